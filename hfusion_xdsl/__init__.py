@@ -1,0 +1,1 @@
+"""A compiler and simulator on xDSL for the Ascend A5 vector core."""
