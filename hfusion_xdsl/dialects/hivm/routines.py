@@ -1,0 +1,97 @@
+"""Whole-buffer ops that the vendor's A5 code leaves to library routines. They are read, not run."""
+
+from abc import ABC
+
+from xdsl.dialects.builtin import (
+    I64,
+    DenseArrayBase,
+    IntegerAttr,
+    MemRefType,
+    TensorType,
+    i64,
+)
+from xdsl.irdl import (
+    IRDLOperation,
+    irdl_op_definition,
+    operand_def,
+    opt_prop_def,
+    opt_result_def,
+    prop_def,
+    traits_def,
+)
+from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
+
+_INS = "attr-dict `ins` `(` $src `:` type($src) `)`"
+_OUTS = "`outs` `(` $dst `:` type($dst) `)`"
+_RESULT = "(`->` type($result)^)?"
+
+
+class RoutineOperation(IRDLOperation, ABC):
+    """An op whose first operand is its source and whose last is its destination."""
+
+    result = opt_result_def(TensorType)
+
+    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
+
+    def axes(self) -> tuple[int, ...]:
+        """The axes that the op names."""
+        return tuple(a.value.data for a in self.properties.values() if isa(a, IntegerAttr))
+
+    def verify_(self) -> None:
+        src, *_, dst = self.operand_types
+        assert isa(dst, MemRefType | TensorType)
+        element = src.element_type if isa(src, MemRefType | TensorType) else src
+        if element != dst.element_type:
+            raise VerifyException(f"reads {element} elements but writes {dst.element_type}")
+        rank = dst.get_num_dims()
+        for axis in self.axes():
+            if not -rank <= axis < rank:
+                raise VerifyException(f"names axis {axis}, but {dst} has rank {rank}")
+
+
+@irdl_op_definition
+class VBrcOp(RoutineOperation):
+    """`dst[i] = src`, or `src[i]` with index 0 along `broadcast_dims`."""
+
+    name = "hivm.hir.vbrc"
+
+    src = operand_def()
+    dst = operand_def(MemRefType | TensorType)
+    broadcast_dims = prop_def(DenseArrayBase[I64], default_value=DenseArrayBase.from_list(i64, []))
+
+    assembly_format = f"{_INS} {_OUTS} (`broadcast_dims` `=` $broadcast_dims^)? {_RESULT}"
+
+    def axes(self) -> tuple[int, ...]:
+        return self.broadcast_dims.get_values()
+
+
+@irdl_op_definition
+class VFlipOp(RoutineOperation):
+    """`dst[i] = src[n - 1 - i]` along `flip_axis`."""
+
+    name = "hivm.hir.vflip"
+
+    src = operand_def(MemRefType | TensorType)
+    dst = operand_def(MemRefType | TensorType)
+    flip_axis = prop_def(IntegerAttr[I64])
+
+    assembly_format = f"{_INS} {_OUTS} `flip_axis` `=` $flip_axis {_RESULT}"
+
+
+@irdl_op_definition
+class VGatherOp(RoutineOperation):
+    """`dst[i] = src[indices[i]]` along `gather_axis`."""
+
+    name = "hivm.hir.vgather"
+
+    src = operand_def(MemRefType | TensorType)
+    indices = operand_def(MemRefType | TensorType)
+    dst = operand_def(MemRefType | TensorType)
+    gather_axis = opt_prop_def(IntegerAttr[I64])
+
+    assembly_format = (
+        f"{_INS} `indices` `(` $indices `:` type($indices) `)` {_OUTS}"
+        f" (`gather_axis` `=` $gather_axis^)? {_RESULT}"
+    )
