@@ -6,6 +6,7 @@ from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
+    opt_operand_def,
     prop_def,
     result_def,
     traits_def,
@@ -20,6 +21,7 @@ from hfusion_xdsl.dialects.ave.lanewise import (
     UnaryOperation,
     VectorScalarOperation,
     VectorShiftOperation,
+    syntax,
 )
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
@@ -365,7 +367,7 @@ class VMulaOp(LanewiseOperation):
     rhs = operand_def(T)
     mask = operand_def(MASK)
 
-    assembly_format = "$acc `,` $lhs `,` $rhs `,` $mask attr-dict `:` type($acc) `,` type($mask)"
+    assembly_format = syntax("acc lhs rhs mask", "acc mask")
 
 
 @irdl_op_definition
@@ -377,8 +379,9 @@ class MullOp(IRDLOperation):
     lhs = operand_def(T)
     rhs = operand_def(T)
     mask = operand_def(MASK)
+    pass_thru = opt_operand_def(T)
     low = result_def(T)
     high = result_def(T)
 
     traits = traits_def(Pure())
-    assembly_format = "$lhs `,` $rhs `,` $mask attr-dict `:` type($lhs) `,` type($mask)"
+    assembly_format = syntax("lhs rhs mask", "lhs mask")

@@ -3,10 +3,7 @@
 from abc import ABC
 from typing import ClassVar
 
-from xdsl.dialects.builtin import (
-    IntegerType,
-    i1,
-)
+from xdsl.dialects.builtin import IntegerType, i1
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -19,57 +16,55 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from hfusion_xdsl.dialects.ave.types import (
-    MASK,
-    REGISTER,
-    Kind,
-    Value,
-    check_kind,
-    check_scalar,
-)
+from hfusion_xdsl.dialects.ave.types import MASK, REGISTER, Kind, Value, check_kind, check_scalar
+
+T = VarConstraint("T", REGISTER)
+
+
+def syntax(operands: str, typed: str) -> str:
+    """The format `a, b, ... : type(a), ...`, with an optional `pass_thru` at the end of each."""
+    values = " `,` ".join(f"${name}" for name in operands.split())
+    types = " `,` ".join(f"type(${name})" for name in typed.split())
+    return f"{values} (`,` $pass_thru^)? attr-dict `:` {types} (`,` type($pass_thru)^)?"
 
 
 class LanewiseOperation(IRDLOperation, ABC):
     """An op whose result has the type of its first operand."""
 
-    T: ClassVar = VarConstraint("T", REGISTER)
     KIND: ClassVar[Kind | None] = None
 
+    pass_thru = opt_operand_def(T)
     res = result_def(T)
 
+    irdl_options = (ParsePropInAttrDict(),)
     traits = traits_def(Pure())
+
+    def __init__(self, *operands: Value):
+        super().__init__(operands=[*operands, None], result_types=[SSAValue.get(operands[0]).type])
 
     def verify_(self) -> None:
         check_kind(self.res, self.KIND)
-
-
-T = LanewiseOperation.T
 
 
 class UnaryOperation(LanewiseOperation, ABC):
     src = operand_def(T)
     mask = operand_def(MASK)
 
-    assembly_format = "$src `,` $mask attr-dict `:` type($src) `,` type($mask)"
+    assembly_format = syntax("src mask", "src mask")
 
     def __init__(self, src: Value, mask: Value):
-        super().__init__(operands=[src, mask], result_types=[SSAValue.get(src).type])
+        super().__init__(src, mask)
 
 
 class BinaryOperation(LanewiseOperation, ABC):
     lhs = operand_def(T)
     rhs = operand_def(T)
     mask = operand_def(MASK)
-    pass_thru = opt_operand_def(T)
 
-    irdl_options = (ParsePropInAttrDict(),)
-    assembly_format = (
-        "$lhs `,` $rhs `,` $mask (`,` $pass_thru^)? attr-dict `:` type($lhs) `,` type($mask)"
-        " (`,` type($pass_thru)^)?"
-    )
+    assembly_format = syntax("lhs rhs mask", "lhs mask")
 
     def __init__(self, lhs: Value, rhs: Value, mask: Value):
-        super().__init__(operands=[lhs, rhs, mask, None], result_types=[SSAValue.get(lhs).type])
+        super().__init__(lhs, rhs, mask)
 
 
 class VectorScalarOperation(LanewiseOperation, ABC):
@@ -77,12 +72,10 @@ class VectorScalarOperation(LanewiseOperation, ABC):
     scalar = operand_def()
     mask = operand_def(MASK)
 
-    assembly_format = (
-        "$src `,` $scalar `,` $mask attr-dict `:` type($src) `,` type($scalar) `,` type($mask)"
-    )
+    assembly_format = syntax("src scalar mask", "src scalar mask")
 
     def __init__(self, src: Value, scalar: Value, mask: Value):
-        super().__init__(operands=[src, scalar, mask], result_types=[SSAValue.get(src).type])
+        super().__init__(src, scalar, mask)
 
     def verify_(self) -> None:
         super().verify_()
@@ -93,9 +86,7 @@ class ShiftOperation(LanewiseOperation, ABC):
     KIND: ClassVar = "integers"
 
     def __init__(self, src: Value, amount: Value, mask: Value, signed: Value):
-        super().__init__(
-            operands=[src, amount, mask, signed], result_types=[SSAValue.get(src).type]
-        )
+        super().__init__(src, amount, mask, signed)
 
 
 class VectorShiftOperation(ShiftOperation, ABC):
@@ -104,9 +95,7 @@ class VectorShiftOperation(ShiftOperation, ABC):
     mask = operand_def(MASK)
     signed = operand_def(i1)
 
-    assembly_format = (
-        "$src `,` $amount `,` $mask `,` $signed attr-dict `:` type($src) `,` type($mask)"
-    )
+    assembly_format = syntax("src amount mask signed", "src mask")
 
 
 class ScalarShiftOperation(ShiftOperation, ABC):
@@ -115,7 +104,4 @@ class ScalarShiftOperation(ShiftOperation, ABC):
     mask = operand_def(MASK)
     signed = operand_def(i1)
 
-    assembly_format = (
-        "$src `,` $amount `,` $mask `,` $signed attr-dict `:` type($src) `,` type($amount) `,`"
-        " type($mask)"
-    )
+    assembly_format = syntax("src amount mask signed", "src amount mask")

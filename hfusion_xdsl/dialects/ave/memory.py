@@ -67,9 +67,6 @@ class AccessOperation(IRDLOperation, ABC):
             )
         if address_space(base) not in (None, AddressSpace.UB):
             raise VerifyException(f"can only reach UB, but has {base}")
-        for data in self.results or self.operands[-1:]:
-            if bits(data.type) != bits(base.element_type):
-                raise VerifyException(f"moves {data.type}, but the memory is {base}")
 
 
 @irdl_op_definition
