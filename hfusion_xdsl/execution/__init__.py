@@ -1,0 +1,1 @@
+"""Runs a module at any level: one engine, which the NumPy reference and the simulator extend."""

@@ -1,0 +1,46 @@
+"""How much a run may do, and how much it has done."""
+
+from dataclasses import dataclass
+
+MAX_STEPS = 10**9
+MAX_MEMORY = 2 * 2**30
+
+
+class Fault(Exception):
+    """A fault at run time. The engine makes it a `CompileError` at the op that was running."""
+
+
+@dataclass
+class Meter:
+    """Counts executed ops and live bytes against their limits."""
+
+    max_steps: int = MAX_STEPS
+    max_memory: int = MAX_MEMORY
+    steps: int = 0
+    memory: int = 0
+
+    def expect(self, steps: int) -> None:
+        """Refuse work that is sure to pass the step limit."""
+        if self.steps + steps > self.max_steps:
+            raise Fault(
+                f"the run takes more than {self.max_steps} steps; raise the limit with --max-steps"
+            )
+
+    def spend(self, steps: int) -> None:
+        self.expect(steps)
+        self.steps += steps
+
+    def make_room(self, size: int) -> None:
+        """Refuse `size` more bytes if they would pass the memory limit."""
+        if self.memory + size > self.max_memory:
+            raise Fault(
+                f"the run needs {self.memory + size} bytes of memory, more than the limit of "
+                f"{self.max_memory}; raise it with --max-memory"
+            )
+
+    def reserve(self, size: int) -> None:
+        self.make_room(size)
+        self.memory += size
+
+    def release(self, size: int) -> None:
+        self.memory -= size

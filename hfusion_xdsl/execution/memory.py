@@ -1,0 +1,186 @@
+"""Allocations, and memrefs as strided views on them."""
+
+import math
+import weakref
+from collections.abc import Sequence
+from typing import Any, Protocol
+
+import numpy as np
+from xdsl.ir import Operation
+
+from hfusion_xdsl.execution.dtypes import BOOL, UNSIGNED, Array, DType, is_float
+from hfusion_xdsl.execution.limits import Fault, Meter
+from hfusion_xdsl.execution.values import Tensor, check_shape
+
+UNDEFINED_WORD = {size: int.from_bytes(b"\1" * size) for size in UNSIGNED}
+"""The marks of an undefined element, read as one integer, by element size."""
+
+
+class Watcher(Protocol):
+    def before_write(self, view: "MemRef", value: Tensor, op: Operation | None) -> None: ...
+
+
+class Allocation:
+    """Bytes, and for each whether it is undefined. All start undefined unless `defined`."""
+
+    def __init__(self, size: int, name: str, meter: Meter | None = None, *, defined: bool = False):
+        if meter is not None:
+            meter.reserve(size)
+            weakref.finalize(self, meter.release, size)
+        self.name = name
+        self.size = size
+        self.bytes: Array = np.zeros(size, np.uint8)
+        self.undefined: Array = np.zeros(size, BOOL) if defined else np.ones(size, BOOL)
+        self.watcher: Watcher | None = None
+        """Told of each `MemRef.write`, and of each `store` that `MemRef` makes."""
+        self._typed: dict[DType, tuple[Array, Array]] = {}
+
+    def typed(self, dtype: DType) -> tuple[Array, Array]:
+        """The bytes as elements, and an integer for each that is not 0 if it is undefined."""
+        if (found := self._typed.get(dtype)) is None:
+            end = self.size - self.size % dtype.itemsize
+            marks = self.undefined[:end].view(UNSIGNED[dtype.itemsize])
+            found = self._typed[dtype] = self.bytes[:end].view(dtype), marks
+        return found
+
+
+def row_major(shape: Sequence[int]) -> tuple[int, ...]:
+    return tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
+
+
+def strided(flat: Array, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Array:
+    """A window on a contiguous array, with offset and strides in elements."""
+    size = flat.itemsize
+    steps = [stride * size if extent > 1 else 0 for extent, stride in zip(shape, strides)]
+    return np.ndarray(tuple(shape), flat.dtype, flat.view(np.uint8), offset * size, steps)
+
+
+class MemRef:
+    """Element `i` is at `offset + sum(i * strides)`, in elements from the allocation's start.
+
+    `base` is where this view's own buffer starts, from which `reinterpret_cast` counts. It is not
+    0 where buffers share an allocation, as in UB. A view may reach outside its allocation; an
+    access may not.
+    """
+
+    __slots__ = ("allocation", "base", "data", "dtype", "marks", "offset", "shape", "strides")
+
+    def __init__(
+        self,
+        allocation: Allocation,
+        dtype: DType,
+        offset: int,
+        shape: Sequence[int],
+        strides: Sequence[int] | None = None,
+        base: int = 0,
+    ):
+        self.allocation = allocation
+        self.dtype = dtype
+        self.offset = offset
+        self.shape = tuple(shape)
+        self.strides = row_major(shape) if strides is None else tuple(strides)
+        self.base = base
+        self.data, self.marks = allocation.typed(dtype)
+
+    @staticmethod
+    def allocate(
+        shape: Sequence[int],
+        dtype: DType,
+        name: str,
+        meter: Meter | None = None,
+        strides: Sequence[int] | None = None,
+        offset: int = 0,
+    ) -> "MemRef":
+        """A view on a new, undefined allocation that just holds it."""
+        strides = row_major(shape) if strides is None else strides
+        last = offset + sum((size - 1) * max(stride, 0) for size, stride in zip(shape, strides))
+        size = 0 if 0 in shape else max(last + 1, 0) * dtype.itemsize
+        return MemRef(Allocation(size, name, meter), dtype, offset, shape, strides)
+
+    @staticmethod
+    def holding(value: Tensor, name: str, meter: Meter | None = None) -> "MemRef":
+        """A new buffer with a copy of `value`."""
+        known = value.undefined is None
+        allocation = Allocation(value.data.nbytes, name, meter, defined=known)
+        view = MemRef(allocation, value.data.dtype, 0, value.shape)
+        if known:
+            view.data.reshape(value.shape)[...] = value.data
+        else:
+            view.write(value)
+        return view
+
+    def view(self, offset: int, shape: Sequence[int], strides: Sequence[int]) -> "MemRef":
+        """Another view on the same buffer."""
+        return MemRef(self.allocation, self.dtype, offset, shape, strides, self.base)
+
+    def span(self) -> tuple[int, int]:
+        """The lowest and the highest element that a view of at least one element touches."""
+        low = high = self.offset
+        for size, stride in zip(self.shape, self.strides):
+            if stride < 0:
+                low += (size - 1) * stride
+            else:
+                high += (size - 1) * stride
+        return low, high
+
+    def windows(self, access: str) -> tuple[Array, Array]:
+        """The elements and their marks, in place, after a bounds check."""
+        if 0 in self.shape:
+            return self.data[:0].reshape(self.shape), self.marks[:0].reshape(self.shape)
+        low, high = self.span()
+        if low < 0 or high >= len(self.data):
+            raise self._outside(access, low if low < 0 else high)
+        layout = self.offset, self.shape, self.strides
+        return strided(self.data, *layout), strided(self.marks, *layout)
+
+    def read(self, *, copy: bool = True) -> Tensor:
+        """All elements. Without `copy`, the result is good only until the next write."""
+        data, marks = self.windows("read")
+        return Tensor(data.copy() if copy else data, marks != 0 if marks.any() else None)
+
+    def write(self, value: Tensor, op: Operation | None = None) -> None:
+        """Write a tensor of this shape, or one of rank 0 to every element."""
+        if value.shape:
+            check_shape(value.shape, self.shape, "the source")
+        data, marks = self.windows("write")
+        if self.allocation.watcher is not None and data.size:
+            self.allocation.watcher.before_write(self, value, op)
+        data[...] = value.data
+        if value.undefined is None:
+            marks[...] = 0
+        else:
+            marks[...] = value.undefined * marks.dtype.type(UNDEFINED_WORD[marks.itemsize])
+
+    def locate(self, indices: Sequence[int], access: str) -> int:
+        """The place of one element in the allocation, after a bounds check."""
+        at = self.offset
+        for index, size, stride in zip(indices, self.shape, self.strides):
+            if not 0 <= index < size:
+                raise Fault(
+                    f"{access} out of bounds: index {list(indices)} of a view of "
+                    f"{self.allocation.name} with shape {list(self.shape)}"
+                )
+            at += index * stride
+        if not 0 <= at < len(self.data):
+            raise self._outside(access, at)
+        return at
+
+    def load(self, indices: Sequence[int]) -> Any:
+        at = self.locate(indices, "read")
+        if self.marks[at]:
+            return None
+        return self.data[at] if is_float(self.dtype) else int(self.data[at])
+
+    def store(self, indices: Sequence[int], value: Any, op: Operation | None = None) -> None:
+        at = self.locate(indices, "write")
+        if value is None or self.allocation.watcher is not None:
+            self.view(at, (), ()).write(Tensor.of(value, self.dtype), op)
+        else:
+            self.data[at] = value
+            self.marks[at] = 0
+
+    def _outside(self, access: str, at: int) -> Fault:
+        return Fault(
+            f"{access} out of bounds: element {at} of {self.allocation.name}, "
+            f"which has {len(self.data)} elements"
+        )
