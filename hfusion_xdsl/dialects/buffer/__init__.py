@@ -1,0 +1,22 @@
+"""On-chip buffers and views of them: Triton-Ascend's buffer language (docs/buffers.md)."""
+
+from xdsl.ir import Dialect
+
+from .ops import AllocOp, CopyOp, SubviewOp, ToBufferOp, ToTensorOp
+from .rules import View, Violation
+from .views import is_user_view, view_of
+
+Buffer = Dialect("buffer", [AllocOp, SubviewOp, ToTensorOp, ToBufferOp, CopyOp])
+
+__all__ = [
+    "AllocOp",
+    "Buffer",
+    "CopyOp",
+    "SubviewOp",
+    "ToBufferOp",
+    "ToTensorOp",
+    "View",
+    "Violation",
+    "is_user_view",
+    "view_of",
+]

@@ -1,0 +1,1 @@
+"""Passes over on-chip buffers and their views."""

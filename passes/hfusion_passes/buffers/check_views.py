@@ -1,0 +1,31 @@
+"""Holds the views in a vendor dump to the rules that `buffer.subview` verifies."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass
+
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects.buffer import is_user_view, view_of
+from hfusion_xdsl.levels import level_of
+
+
+@dataclass(frozen=True)
+class CheckBufferViews(ModulePass):
+    """Refuses a user's `memref.subview` that breaks a subview rule, and changes nothing.
+
+    The views that Triton makes for masks are exempt, and so is all code at the `a5` level.
+    """
+
+    name = "check-buffer-views"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for view in op.walk():
+            if not isinstance(view, memref.SubviewOp) or not is_user_view(view):
+                continue
+            if (violation := view_of(view).violation()) is not None:
+                if level_of(op) == "a5":
+                    return
+                raise CompileError(str(violation), view)

@@ -1,0 +1,1 @@
+"""Passes that bring what Triton-Ascend prints to the HFusion level."""

@@ -1,0 +1,48 @@
+"""From Triton-Ascend's `.ttadapter` level to the HFusion level."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import Rewriter
+
+from hfusion_passes.triton import elementwise, movement
+from hfusion_passes.triton.replacement import Replacement, Rule, replace_ops
+from hfusion_xdsl.dialects import tt
+
+
+def _return(op: tt.ReturnOp, new: Replacement) -> list[SSAValue]:
+    new.add(func.ReturnOp(*op.operands))
+    return []
+
+
+_RULES: dict[str, Rule] = {**elementwise.RULES, **movement.RULES, tt.ReturnOp.name: _return}
+
+
+def _as_func(op: tt.FuncOp) -> Operation:
+    function = func.FuncOp.create(
+        properties=op.properties, attributes=op.attributes, regions=[op.detach_region(0)]
+    )
+    function.location = op.location
+    return function
+
+
+@dataclass(frozen=True)
+class ConvertTritonToHFusion(ModulePass):
+    """Recognises the ops that Triton spells with calls, strided slices, generics and `arith`.
+
+    What has no exact equivalent stays as it is.
+    """
+
+    name = "convert-triton-to-hfusion"
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        replace_ops(op, _RULES)
+        for function in list(op.ops):
+            if isinstance(function, tt.FuncOp):
+                Rewriter.replace_op(function, _as_func(function))
+            elif movement.builtin_of(function):
+                Rewriter.erase_op(function)
