@@ -6,32 +6,69 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
-from xdsl.dialects.builtin import FileLineColLoc
-from xdsl.ir import Operation
+from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import DiagnosticException
+
+from hfusion_xdsl.locations import Position, Source, callers, position_of, positions
+
+__all__ = ["CompileError", "Diagnostic", "collect_remarks", "position_of", "remark"]
+
+_QUOTED_WIDTH = 200
+
+
+def _report(at: Position, severity: str, message: str) -> str:
+    """One message, with its source line and a caret. A long line is cut around the caret."""
+    head = f"{at}: {severity}: {message}"
+    if not (line := at.source_line()).strip():
+        return head
+    caret = min(max(at.column - 1, 0), len(line))
+    start = max(0, caret - _QUOTED_WIDTH // 2) if len(line) > _QUOTED_WIDTH else 0
+    end = start + _QUOTED_WIDTH
+    before = "..." * (start > 0) + line[start:caret]
+    quoted = before + line[caret:end] + "..." * (end < len(line))
+    quoted = "".join(char if char.isprintable() or char == "\t" else "?" for char in quoted)
+    indent = "".join(char if char == "\t" else " " for char in before)
+    return f"{head}\n{quoted}\n{indent}^"
+
+
+def _nearest_location(op: Operation | None) -> Attribute | None:
+    while op is not None and position_of(op.location) is None:
+        op = op.parent_op()
+    return None if op is None else op.location
 
 
 @dataclass(frozen=True)
 class Diagnostic:
-    """One message, and where it points."""
+    """One message, and where it points: at `location`, or else at `op` or the op around it."""
 
     severity: str
     message: str
     op: Operation | None = None
+    location: Attribute | None = None
+
+    def __post_init__(self) -> None:
+        # The op may have left its parent by the time that the message is shown.
+        if self.location is None:
+            object.__setattr__(self, "location", _nearest_location(self.op))
 
     def __str__(self) -> str:
-        at = self.op.location if self.op else None
-        if isinstance(at, FileLineColLoc):
-            where = f"{at.filename.data}:{at.line.data}:{at.column.data}: "
-            return f"{where}{self.severity}: {self.message}"
-        return f"{self.severity}: {self.message}"
+        if (at := position_of(self.location)) is None:
+            return f"{self.severity}: {self.message}"
+        reports = [_report(at, self.severity, self.message)]
+        reports += [_report(call, "note", "called from here") for call in callers(self.location)]
+        *_, last = positions(self.location)
+        if isinstance(last.file, Source) and not isinstance(at.file, Source):
+            reports.append(_report(last, "note", "in the IR here"))
+        return "\n".join(reports)
 
 
 class CompileError(DiagnosticException):
     """A fault in the user's program or data. `str()` gives the text to show."""
 
-    def __init__(self, message: str, op: Operation | None = None):
-        self.diagnostic = Diagnostic("error", message, op)
+    def __init__(
+        self, message: str, op: Operation | None = None, location: Attribute | None = None
+    ):
+        self.diagnostic = Diagnostic("error", message, op, location)
         super().__init__(str(self.diagnostic))
 
 

@@ -27,4 +27,6 @@ UNIVERSE = Universe(
     all_dialects={
         name: lazy(f"hfusion_xdsl.dialects.{name}", dialect) for name, dialect in _DIALECTS.items()
     },
+    all_frontends={"bishengir": lazy("hfusion_xdsl.text.plugin", "VendorFrontend")},
+    all_targets={"bishengir": lazy("hfusion_xdsl.text.plugin", "VendorTarget")},
 )

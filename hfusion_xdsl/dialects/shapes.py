@@ -1,0 +1,77 @@
+"""Shape and type checks that verifiers share. Every message gives the values."""
+
+from collections.abc import Sequence
+from typing import cast
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ContainerType, IntegerType, ShapedType, Signedness
+from xdsl.ir import Attribute
+from xdsl.utils.exceptions import VerifyException
+
+Shape = Sequence[int]
+
+
+def shape_of(type: Attribute) -> tuple[int, ...]:
+    """The dims of a shaped type; none for a scalar."""
+    return type.get_shape() if isinstance(type, ShapedType) else ()
+
+
+def element_of(type: Attribute) -> Attribute:
+    """The element type of a shaped type; a scalar type itself."""
+    if isinstance(type, ContainerType):
+        return cast(ContainerType[Attribute], type).get_element_type()
+    return type
+
+
+def is_signless(type: Attribute) -> bool:
+    return isinstance(type, IntegerType) and type.signedness.data == Signedness.SIGNLESS
+
+
+def show(shape: Shape) -> str:
+    return "[" + ", ".join("?" if dim == DYNAMIC_INDEX else str(dim) for dim in shape) + "]"
+
+
+def compatible(first: Shape, second: Shape) -> bool:
+    """Whether two shapes can be equal at run time."""
+    return len(first) == len(second) and all(
+        a == b or DYNAMIC_INDEX in (a, b) for a, b in zip(first, second)
+    )
+
+
+def expect_shape(what: str, type: Attribute, shape: Shape, why: str) -> None:
+    if not compatible(shape_of(type), shape):
+        raise VerifyException(
+            f"{what} must have shape {show(shape)} ({why}), but has {show(shape_of(type))}"
+        )
+
+
+def expect_element(what: str, type: Attribute, other: str, like: Attribute) -> None:
+    if element_of(type) != element_of(like):
+        raise VerifyException(
+            f"{what} must have the element type of {other}, {element_of(like)}, "
+            f"but has {element_of(type)}"
+        )
+
+
+def expect_alike(what: str, type: Attribute, other: str, like: Attribute) -> None:
+    """Check for the same shape and element type."""
+    expect_shape(what, type, shape_of(like), f"that of {other}")
+    expect_element(what, type, other, like)
+
+
+def expect_axis(what: str, axis: int, rank: int, *, from_end: bool = False) -> None:
+    least = -rank if from_end else 0
+    if not least <= axis < rank:
+        allowed = f"from {least} to {rank - 1}" if rank else "none"
+        raise VerifyException(f"{what} {axis} names no dim of rank {rank} (allowed: {allowed})")
+
+
+def expect_axes(what: str, axes: Sequence[int], rank: int) -> None:
+    for axis in axes:
+        expect_axis(what, axis, rank)
+    if len(set(axes)) != len(axes):
+        raise VerifyException(f"{what}s {list(axes)} name a dim twice")
+
+
+def expect_count(what: str, found: int, *allowed: int) -> None:
+    if found not in allowed:
+        raise VerifyException(f"needs {' or '.join(map(str, allowed))} {what}, but has {found}")

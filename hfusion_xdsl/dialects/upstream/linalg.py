@@ -1,0 +1,156 @@
+"""The named `linalg` ops that xDSL lacks, or has for one element type only."""
+
+from abc import ABC
+from collections.abc import Sequence
+from typing import Any, ClassVar
+
+from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.ir import Operation
+from xdsl.irdl import irdl_op_definition, opt_prop_def
+
+from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.dialects.structured import ElementwiseOperation, StructuredOperation, Value
+from hfusion_xdsl.dialects.upstream.attributes import (
+    BinaryFn,
+    BinaryFnAttr,
+    TypeFn,
+    TypeFnAttr,
+    UnaryFn,
+    UnaryFnAttr,
+)
+
+
+class _Function(ElementwiseOperation, ABC):
+    @property
+    def type_fn(self) -> TypeFn:
+        """How inputs are converted to the element type of the output."""
+        cast = self.properties.get("cast")
+        return cast.data if isinstance(cast, TypeFnAttr) else TypeFn.CAST_SIGNED
+
+
+class UnaryOperation(_Function, ABC):
+    """Applies a function to each element."""
+
+    ARITY: ClassVar = 1
+    FUNCTION: ClassVar[UnaryFn]
+
+    @property
+    def function(self) -> UnaryFn:
+        fun = self.properties.get("fun")
+        return fun.data if isinstance(fun, UnaryFnAttr) else self.FUNCTION
+
+    def verify_elements(self) -> None:
+        if self.function not in (UnaryFn.ABS, UnaryFn.NEGF, UnaryFn.SQUARE):
+            self.expect_kind(self.function, floats=True)
+
+
+class BinaryOperation(_Function, ABC):
+    """Applies a function to each pair of elements."""
+
+    ARITY: ClassVar = 2
+    FUNCTION: ClassVar[BinaryFn]
+
+    @property
+    def function(self) -> BinaryFn:
+        fun = self.properties.get("fun")
+        return fun.data if isinstance(fun, BinaryFnAttr) else self.FUNCTION
+
+    def verify_elements(self) -> None:
+        if self.function in (BinaryFn.POWF, BinaryFn.DIV_UNSIGNED):
+            self.expect_kind(self.function, floats=self.function == BinaryFn.POWF)
+
+
+@irdl_op_definition
+class ElemwiseUnaryOp(UnaryOperation):
+    """Applies `fun` (by default `exp`) to each element.
+
+    Syntax: `%r = linalg.elemwise_unary {fun = #linalg.unary_fn<abs>}
+    ins(%x : tensor<4xf32>) outs(%init : tensor<4xf32>) -> tensor<4xf32>`
+    """
+
+    name = "upstream.elemwise_unary"
+    FUNCTION: ClassVar = UnaryFn.EXP
+
+    fun = opt_prop_def(UnaryFnAttr)
+    cast = opt_prop_def(TypeFnAttr)
+
+    def __init__(self, function: UnaryFn | str, inputs: Sequence[Value], init: Value):
+        super().__init__(inputs, init, fun=UnaryFnAttr(UnaryFn(function)))
+
+
+@irdl_op_definition
+class ElemwiseBinaryOp(BinaryOperation):
+    """Applies `fun` (by default `add`) to each pair of elements.
+
+    Syntax: `%r = linalg.elemwise_binary {fun = #linalg.binary_fn<mul>}
+    ins(%a, %b : tensor<4xf32>, f32) outs(%init : tensor<4xf32>) -> tensor<4xf32>`
+    """
+
+    name = "upstream.elemwise_binary"
+    FUNCTION: ClassVar = BinaryFn.ADD
+
+    fun = opt_prop_def(BinaryFnAttr)
+    cast = opt_prop_def(TypeFnAttr)
+
+    def __init__(self, function: BinaryFn | str, inputs: Sequence[Value], init: Value):
+        super().__init__(inputs, init, fun=BinaryFnAttr(BinaryFn(function)))
+
+
+class Contraction(StructuredOperation, ABC):
+    """Adds sums of products to the output."""
+
+    ARITY: ClassVar = 2
+    DIMS: ClassVar[str]
+    """A letter for each dim of each operand, as in `numpy.einsum`."""
+
+    cast = opt_prop_def(TypeFnAttr)
+
+    def verify_types(self) -> None:
+        sizes: dict[str, int] = {}
+        operands = self.DIMS.replace("->", ",").split(",")
+        for number, (letters, type) in enumerate(zip(operands, self.operand_types)):
+            known = [sizes.get(letter, DYNAMIC_INDEX) for letter in letters]
+            shapes.expect_shape(f"operand {number}", type, known, f"by {self.DIMS}")
+            sizes |= {k: size for k, size in zip(letters, shape_of(type)) if size != DYNAMIC_INDEX}
+
+
+def _named(base: type[Any], name: str, doc: str, **fields: object) -> type[Operation]:
+    """Define an op that differs from others of its base only by a constant."""
+    title = name.title().replace("_", "") + "Op"
+    members = {"name": f"upstream.{name}", "__doc__": doc, "__module__": __name__, **fields}
+    members["__annotations__"] = dict.fromkeys(fields, ClassVar)
+    op: Any = type(title, (base,), members)
+    return irdl_op_definition(op)
+
+
+_UNARY = ("abs", "ceil", "floor", "negf", "reciprocal", "round", "rsqrt", "square", "tanh", "erf")
+_BINARY = ("div", "div_unsigned", "powf")
+_CONTRACTIONS = {
+    "dot": "k,k->",
+    "matvec": "mk,k->m",
+    "vecmat": "k,kn->n",
+    "matmul": "mk,kn->mn",
+    "matmul_transpose_a": "km,kn->mn",
+    "matmul_transpose_b": "mk,nk->mn",
+    "batch_matmul": "bmk,bkn->bmn",
+    "batch_matmul_transpose_a": "bkm,bkn->bmn",
+    "batch_matmul_transpose_b": "bmk,bnk->bmn",
+}
+
+OPERATIONS = [
+    ElemwiseUnaryOp,
+    ElemwiseBinaryOp,
+    *(
+        _named(UnaryOperation, f, f"`linalg.elemwise_unary` with `{f}`.", FUNCTION=UnaryFn(f))
+        for f in _UNARY
+    ),
+    *(
+        _named(BinaryOperation, f, f"`linalg.elemwise_binary` with `{f}`.", FUNCTION=BinaryFn(f))
+        for f in _BINARY
+    ),
+    *(
+        _named(Contraction, name, f"Adds the product `{dims}` to the output.", DIMS=dims)
+        for name, dims in _CONTRACTIONS.items()
+    ),
+]

@@ -1,0 +1,225 @@
+"""Reads the vendor's text, and gives every op a location."""
+
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import (
+    FileLineColLoc,
+    FusedLoc,
+    IntAttr,
+    LocationAttr,
+    ModuleOp,
+    NoneAttr,
+    StringAttr,
+    UnknownLoc,
+)
+from xdsl.ir import Attribute, Dialect, Operation, SSAValue
+from xdsl.irdl import IRDLOperation
+from xdsl.parser import UnresolvedOperand
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import ParseError
+from xdsl.utils.lexer import Position, Span
+from xdsl.utils.mlir_lexer import MLIRTokenKind, PunctuationSpelling
+
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.locations import Source
+from hfusion_xdsl.text import limits
+from hfusion_xdsl.text.attribute_reader import AttributeReader
+from hfusion_xdsl.text.source import normalise
+from hfusion_xdsl.text.syntax import SYNTAX, is_stock
+from hfusion_xdsl.text.verifier import explain, verify
+
+_INCOMPLETE_DIALECTS = ("linalg.", "bufferization.", "arith.", "affine.")
+_NO_METADATA = NoneAttr()
+
+
+@cache
+def _dialects() -> dict[str, Callable[[], Dialect]]:
+    return Universe.get_multiverse().all_dialects
+
+
+def make_context() -> Context:
+    """A context that loads any installed dialect when it is first named."""
+    ctx = Context()
+    for name, factory in _dialects().items():
+        ctx.register_dialect(name, factory)
+    return ctx
+
+
+def parse(text: str, filename: str = "<input>") -> ModuleOp:
+    """Read and verify a module. Messages call the text `filename`."""
+    module = read(make_context(), text, filename)
+    verify(module)
+    return module
+
+
+def read(ctx: Context, text: str, filename: str) -> ModuleOp:
+    """Read a module without verifying it."""
+    if len(text) > limits.TEXT_SIZE:
+        raise CompileError(f"'{filename}' is larger than the limit of {limits.TEXT_SIZE >> 20} MiB")
+    lines = _Lines(Source(filename, text := normalise(text)))
+    reader = None
+    try:
+        reader = _Reader(ctx, lines)
+        return reader.read_module()
+    except ParseError as error:
+        at, message = error.span.start, error.msg.strip().rstrip("!.")
+    except RecursionError:
+        at, message = reader.pos if reader else 0, "this nests too deeply"
+    except Exception as error:
+        # xDSL's ops and attributes refuse what they cannot hold with all kinds of exception.
+        at, name = reader.open_ops[-1] if reader and reader.open_ops else (None, "")
+        message = f"invalid '{name}' op: {explain(error)}" if name else explain(error)
+        at = at if at is not None else reader.pos if reader else 0
+    if message[1:2].islower():
+        message = message[0].lower() + message[1:]
+    raise CompileError(message, location=lines.locate(min(at, len(text.rstrip()))))
+
+
+class _Lines:
+    """Turns positions into locations, in time that grows with the distance between them."""
+
+    def __init__(self, source: Source):
+        self.source = source
+        self._name = StringAttr(source)
+        self._at, self._line, self._line_start = 0, 1, 0
+
+    def locate(self, at: Position) -> FileLineColLoc:
+        if at < self._at:
+            self._at, self._line, self._line_start = 0, 1, 0
+        text = self.source.text
+        if crossed := text.count("\n", self._at, at):
+            self._line += crossed
+            self._line_start = text.rfind("\n", self._at, at) + 1
+        self._at = at
+        return FileLineColLoc(self._name, IntAttr(self._line), IntAttr(at - self._line_start + 1))
+
+
+class _Reader(AttributeReader):
+    def __init__(self, ctx: Context, lines: _Lines):
+        super().__init__(ctx, lines.source.text, lines.source)
+        self._lines = lines
+        self.open_ops: list[tuple[Position, str]] = []
+        self._stray: dict[str, Attribute] = {}
+        self._first_uses: dict[str, Span] = {}
+
+    def read_module(self) -> ModuleOp:
+        start = self._lines.locate(self.pos)
+        ops: list[Operation] = []
+        while (kind := self._current_token.kind) is not MLIRTokenKind.EOF:
+            if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
+                self._parse_alias_def()
+            elif kind is MLIRTokenKind.FILE_METADATA_BEGIN:
+                self.raise_error("file metadata ('{-# ... #-}') is not supported")
+            else:
+                ops.append(self.expect(self.parse_optional_operation, "expected an op"))
+        for name in self.forward_ssa_references:
+            self.raise_error(f"use of undefined value %{name}", self._first_uses[name])
+        if len(ops) == 1 and isinstance(ops[0], ModuleOp):
+            return ops[0]
+        module = ModuleOp(ops)
+        module.location = start
+        return module
+
+    def parse_operation(self) -> Operation:
+        start = self.pos
+        read_at = self._lines.locate(start)
+        bound = self._parse_op_result_list()
+        token = self._current_token
+        custom = self._parse_optional_token(MLIRTokenKind.BARE_IDENT) is not None
+        name = (
+            token.text if custom else self.expect(self.parse_optional_str_literal, "expected an op")
+        )
+        cls = self._op_class(name, token.span)
+
+        if len(self.open_ops) > limits.NESTING:
+            self.raise_error(f"regions nest deeper than the limit of {limits.NESTING}", start)
+        self.open_ops.append((start, name))
+        self._parser_state.dialect_stack.append(cls.dialect_name())
+        outer, self._stray = self._stray, {}
+        if custom:
+            syntax = SYNTAX.get(cls.name)
+            op = syntax.parse(self, cls) if syntax else cls.parse(self)
+            op.attributes |= self._stray
+            op.location = self.parse_optional_location() or op.location
+        else:
+            op = self._parse_generic_operation(cls)
+        self._stray = outer
+        _sort_attributes(op)
+        self._parser_state.dialect_stack.pop()
+        self.open_ops.pop()
+
+        _locate(op, read_at)
+        self._bind(op, bound, start)
+        return op
+
+    def _op_class(self, name: str, at: Span) -> type[Operation]:
+        if name.startswith(_INCOMPLETE_DIALECTS):
+            from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME
+
+            if own := BY_VENDOR_NAME.get(name):
+                return own
+        stack = self._parser_state.dialect_stack
+        if cls := self.ctx.get_optional_op(name, dialect_stack=stack):
+            return cls
+        if name.startswith("tt."):
+            self.raise_error(
+                f"'{name}' is Triton IR, which is above the levels that are read here; "
+                "give the kernel's ttadapter dump",
+                at,
+            )
+        self.raise_error(f"unknown op '{name}'", at)
+
+    def _bind(self, op: Operation, bound: list[tuple[Span, int]], at: Position) -> None:
+        if bound and (count := sum(size for _, size in bound)) != len(op.results):
+            self.raise_error(f"the op has {len(op.results)} results, but {count} are named", at)
+        first = 0
+        for span, size in bound:
+            self._register_ssa_definition(span.text[1:], op.results[first : first + size], span)
+            first += size
+
+    def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
+        super()._register_ssa_definition(name, values, span)
+        for value in values:
+            # xDSL takes one `_1` off a hint and adds its own, so one that is left could clash.
+            while (hint := value.name_hint) != value.extract_valid_name(hint or None) and hint:
+                value.name_hint = hint
+
+    def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> Any:
+        if (name := operand.operand_name) not in self.ssa_values:
+            if name not in self.forward_ssa_references:
+                self._first_uses[name] = operand.span
+        return super().resolve_operand(operand, type)
+
+    def parse_punctuation(
+        self, punctuation: PunctuationSpelling, context_msg: str = ""
+    ) -> PunctuationSpelling:
+        # In MLIR an op's attributes come before its colon. Many of xDSL's parsers leave them out.
+        if punctuation == ":" and self._current_token.kind is MLIRTokenKind.L_BRACE:
+            if not self._depth:
+                self._stray |= self.parse_optional_attr_dict()
+        return super().parse_punctuation(punctuation, context_msg)
+
+
+def _sort_attributes(op: Operation) -> None:
+    """xDSL and MLIR 19 differ in which attributes of an upstream op are properties."""
+    if isinstance(op, IRDLOperation) and is_stock(op):
+        own = op.get_irdl_definition().properties
+        for name in [name for name in op.properties if name not in own]:
+            op.attributes[name] = op.properties.pop(name)
+        for name in [name for name in op.attributes if name in own]:
+            op.properties[name] = op.attributes.pop(name)
+
+
+def _locate(op: Operation, read_at: LocationAttr) -> None:
+    """Add the line of IR to the op's location. Ops that its syntax implies get the same."""
+    if isinstance(op.location, UnknownLoc):
+        op.location = read_at
+    else:
+        op.location = FusedLoc((op.location, read_at), _NO_METADATA)
+    for region in op.regions:
+        for inner in (inner for block in region.blocks for inner in block.ops):
+            if isinstance(inner.location, UnknownLoc):
+                inner.location = op.location

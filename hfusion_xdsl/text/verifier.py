@@ -1,0 +1,107 @@
+"""Verifies a module, and reports the first fault at its op's location."""
+
+from xdsl.dialects.builtin import StringAttr
+from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
+from xdsl.irdl.dominance import DominanceInfo
+from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
+from xdsl.utils.exceptions import DiagnosticException, VerifyException
+
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.text.checks import check
+from hfusion_xdsl.text.source import SPLIT_HINT
+from hfusion_xdsl.text.writer import vendor_name
+
+
+def verify(module: Operation) -> None:
+    """Raise a `CompileError` at the first op that breaks a rule.
+
+    This checks more than `module.verify()`, and takes what is valid in MLIR but not in xDSL.
+    """
+    outside = {
+        value
+        for op in module.walk()
+        for value in op.operands
+        if module.parent is not None and not module.is_ancestor(value.owner)
+    }
+    _verify_op(module, outside)
+
+
+def explain(error: Exception) -> str:
+    """An exception of xDSL's as one line."""
+    if isinstance(error, DiagnosticException | ValueError | NotImplementedError | OverflowError):
+        lines = (line.strip() for line in str(error).splitlines())
+        if text := " ".join(filter(None, lines)):
+            return text[0].lower() + text[1:] if text[1:2].islower() else text
+    if isinstance(error, NotImplementedError):
+        return "xDSL does not support this form"
+    return "its operands, types or attributes are malformed"
+
+
+def _fault(op: Operation, message: str) -> CompileError:
+    return CompileError(f"'{vendor_name(op)}' op {message}", op)
+
+
+def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
+    for number, value in enumerate(op.operands):
+        if value not in visible:
+            gone = isinstance(value, ErasedSSAValue)
+            why = (
+                "has been erased" if gone else "is not defined before it, in a region that it sees"
+            )
+            raise _fault(op, f"uses a value that {why} (operand {number})")
+    if op.regions:
+        isolated = op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
+        for region in op.regions:
+            _verify_region(op, region, set() if isolated else visible)
+        if op.has_trait(SymbolTable, value_if_unregistered=False):
+            _verify_symbols(op)
+    try:
+        _verify_successors(op)
+        check(op)
+    except CompileError:
+        raise
+    except Exception as error:
+        # xDSL's verifiers assume much about an op, and fail in all kinds of way when that is false.
+        raise _fault(op, explain(error)) from None
+
+
+def _verify_region(parent: Operation, region: Region, visible: set[SSAValue]) -> None:
+    blocks = list(region.blocks)
+    dominance = DominanceInfo(region) if len(blocks) > 1 else None
+    for block in blocks:
+        defined = list[SSAValue](block.args)
+        if dominance is not None:
+            for other in blocks:
+                if dominance.strictly_dominates(other, block):
+                    defined += [*other.args, *(value for op in other.ops for value in op.results)]
+        visible.update(defined)
+        for op in block.ops:
+            _verify_op(op, visible)
+            visible.update(op.results)
+            defined += op.results
+        visible.difference_update(defined)
+        if dominance is not None or not parent.has_trait(NoTerminator):
+            _verify_terminator(parent, block)
+
+
+def _verify_terminator(parent: Operation, block: Block) -> None:
+    if (last := block.last_op) is None:
+        raise _fault(parent, "has an empty block, which needs a terminator")
+    if not last.has_trait(IsTerminator):
+        raise _fault(last, f"ends a block of '{vendor_name(parent)}', but is no terminator")
+
+
+def _verify_successors(op: Operation) -> None:
+    if op.successors and op.next_op is not None:
+        raise VerifyException("has successors, so it must end its block")
+    if any(successor.parent is not op.parent_region() for successor in op.successors):
+        raise VerifyException("branches to a block of another region")
+
+
+def _verify_symbols(table: Operation) -> None:
+    seen: set[str] = set()
+    for op in (op for region in table.regions for block in region.blocks for op in block.ops):
+        if isinstance(name := op.get_attr_or_prop("sym_name"), StringAttr):
+            if name.data in seen:
+                raise _fault(op, f"defines @{name.data} a second time{SPLIT_HINT}")
+            seen.add(name.data)
