@@ -92,7 +92,7 @@ class _SubviewCanonicalization(HasCanonicalizationPatternsTrait):
 class SubviewOp(IRDLOperation):
     """A window on a buffer, which copies nothing: `result[i] = source[offsets + i]`.
 
-    It obeys the eight subview rules. Those that depend on a runtime offset are checked when it runs.
+    It obeys the eight subview rules. What depends on a runtime offset is checked when it runs.
     """
 
     name = "buffer.subview"

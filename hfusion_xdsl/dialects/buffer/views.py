@@ -123,7 +123,8 @@ def _origin(buffer: SSAValue) -> SSAValue:
         elif isinstance(buffer, OpResult) and isinstance(op, scf.ForOp):
             buffer = op.iter_args[buffer.index]
         elif isinstance(buffer, OpResult) and isinstance(op, scf.IfOp):
-            assert (terminator := op.true_region.block.last_op) is not None
+            terminator = op.true_region.block.last_op
+            assert terminator is not None
             buffer = terminator.operands[buffer.index]
         elif isinstance(buffer, BlockArgument) and isinstance(
             loop := buffer.block.parent_op(), scf.ForOp

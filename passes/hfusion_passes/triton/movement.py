@@ -1,25 +1,21 @@
-"""Triton's spellings of flip, gather, split, join, arange and reshape, as ops that say so."""
+"""Triton's spellings of split, join, arange and reshape, as ops that say so."""
 
 from collections.abc import Sequence
 from math import prod
 
-from xdsl.dialects import arith, func, tensor
+from xdsl.dialects import arith, tensor
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntegerAttr, IntegerType, TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Operation, SSAValue
-from xdsl.traits import SymbolTable
-from xdsl.utils.exceptions import VerifyException
+from xdsl.ir import SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_passes.triton.replacement import Replacement, Rule
-from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion
 
 _Shape = tuple[int, ...]
-_BUILTIN_OPERANDS = {"flip": 2, "gather": 3}
 
 
-def _static_shape(value: SSAValue) -> _Shape | None:
+def static_shape(value: SSAValue) -> _Shape | None:
     if isa(value.type, TensorType) and value.type.has_static_shape():
         return value.type.get_shape()
     return None
@@ -66,7 +62,7 @@ def _reshaped(new: Replacement, value: SSAValue, shape: _Shape) -> SSAValue:
 
 
 def _reshape(op: tensor.ReshapeOp, new: Replacement) -> list[SSAValue] | None:
-    source, target = _static_shape(op.source), _static_shape(op.result)
+    source, target = static_shape(op.source), static_shape(op.result)
     if not source or not target or prod(source) != prod(target) or 0 in source:
         return None
     result = _reshaped(new, op.source, target)
@@ -76,7 +72,7 @@ def _reshape(op: tensor.ReshapeOp, new: Replacement) -> list[SSAValue] | None:
 
 def _channel(op: tensor.ExtractSliceOp | tensor.InsertSliceOp, whole: SSAValue) -> int | None:
     """0 or 1, if the slice is every second element along the last dim of `whole`."""
-    if not (shape := _static_shape(whole)) or shape[-1] % 2 or 0 in shape:
+    if not (shape := static_shape(whole)) or shape[-1] % 2 or 0 in shape:
         return None
     *outer_offsets, channel = op.static_offsets.get_values()
     is_channel = (
@@ -89,7 +85,7 @@ def _channel(op: tensor.ExtractSliceOp | tensor.InsertSliceOp, whole: SSAValue) 
 
 
 def _split(op: tensor.ExtractSliceOp, new: Replacement) -> list[SSAValue] | None:
-    if (channel := _channel(op, op.source)) is None or not (shape := _static_shape(op.result)):
+    if (channel := _channel(op, op.source)) is None or not (shape := static_shape(op.result)):
         return None
     return [_reshaped(new, new.value(hfusion.DeinterleaveOp(op.source, channel)), shape)]
 
@@ -99,7 +95,7 @@ def _join(op: tensor.InsertSliceOp, new: Replacement) -> list[SSAValue] | None:
     if not isinstance(first := op.dest.owner, tensor.InsertSliceOp):
         return None
     halves = {_channel(insert, insert.dest): insert.source for insert in (first, op)}
-    if set(halves) != {0, 1} or not all(map(_static_shape, halves.values())):
+    if set(halves) != {0, 1} or not all(map(static_shape, halves.values())):
         return None
     shape = tuple(op.static_sizes.get_values())
     even, odd = (_reshaped(new, halves[channel], shape) for channel in (0, 1))
@@ -131,48 +127,9 @@ def _arange(op: linalg.GenericOp, new: Replacement) -> list[SSAValue] | None:
     return [new.value(hfusion.ArangeOp(init, strides, zero))]
 
 
-def builtin_of(function: Operation | None) -> str | None:
-    """Which op a declaration stands for. Triton numbers the names if a kernel has several."""
-    if not isinstance(function, func.FuncOp) or not function.is_declaration:
-        return None
-    name = function.sym_name.data.rstrip("_0123456789")
-    return next((kind for kind in _BUILTIN_OPERANDS if name == f"triton_{kind}"), None)
-
-
-def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
-    if (kind := builtin_of(SymbolTable.lookup_symbol(op, op.callee))) is None:
-        return None
-    tensors = [*op.arguments[:-1], *op.res]
-    constant = op.arguments[-1].owner if op.arguments else None
-    if (
-        (len(op.arguments), len(op.res)) != (_BUILTIN_OPERANDS[kind], 1)
-        or not all(map(_static_shape, tensors))
-        or not (isinstance(constant, arith.ConstantOp) and isa(constant.value, IntegerAttr))
-    ):
-        raise CompileError(f"triton_{kind} needs tensors of static shape and a constant axis", op)
-    source, axis = op.arguments[0], constant.value.value.data
-    if -(rank := len(_static_shape(source) or ())) <= axis < 0:
-        axis += rank
-    if kind == "flip":
-        named = hfusion.FlipOp(source, axis)
-    else:
-        init = new.value(tensor.EmptyOp((), op.res[0].type))
-        named = hfusion.GatherOp(source, op.arguments[1], init, axis)
-    result = new.value(named)
-    try:
-        named.verify()
-    except VerifyException as error:
-        raise CompileError(f"'{named.name}' op {str(error).splitlines()[0]}", op) from None
-    if result.type != op.res[0].type:
-        raise CompileError(f"triton_{kind} gives {result.type}, not {op.res[0].type}", op)
-    new.leftovers.append(op.arguments[-1])
-    return [result]
-
-
 RULES: dict[str, Rule] = {
     tensor.ReshapeOp.name: _reshape,
     tensor.ExtractSliceOp.name: _split,
     tensor.InsertSliceOp.name: _join,
     linalg.GenericOp.name: _arange,
-    func.CallOp.name: _call,
 }

@@ -9,7 +9,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import Rewriter
 
-from hfusion_passes.triton import elementwise, movement
+from hfusion_passes.triton import calls, elementwise, movement
 from hfusion_passes.triton.replacement import Replacement, Rule, replace_ops
 from hfusion_xdsl.dialects import tt
 
@@ -19,7 +19,12 @@ def _return(op: tt.ReturnOp, new: Replacement) -> list[SSAValue]:
     return []
 
 
-_RULES: dict[str, Rule] = {**elementwise.RULES, **movement.RULES, tt.ReturnOp.name: _return}
+_RULES: dict[str, Rule] = {
+    **calls.RULES,
+    **elementwise.RULES,
+    **movement.RULES,
+    tt.ReturnOp.name: _return,
+}
 
 
 def _as_func(op: tt.FuncOp) -> Operation:
@@ -44,5 +49,4 @@ class ConvertTritonToHFusion(ModulePass):
         for function in list(op.ops):
             if isinstance(function, tt.FuncOp):
                 Rewriter.replace_op(function, _as_func(function))
-            elif movement.builtin_of(function):
-                Rewriter.erase_op(function)
+        calls.erase_unused_declarations(op)
