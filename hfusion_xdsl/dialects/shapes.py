@@ -3,7 +3,14 @@
 from collections.abc import Sequence
 from typing import cast
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, ContainerType, IntegerType, ShapedType, Signedness
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    ContainerType,
+    IndexType,
+    IntegerType,
+    ShapedType,
+    Signedness,
+)
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
@@ -56,6 +63,11 @@ def expect_alike(what: str, type: Attribute, other: str, like: Attribute) -> Non
     """Check for the same shape and element type."""
     expect_shape(what, type, shape_of(like), f"that of {other}")
     expect_element(what, type, other, like)
+
+
+def expect_integers(what: str, type: Attribute) -> None:
+    if not isinstance(element := element_of(type), IntegerType | IndexType):
+        raise VerifyException(f"{what} must be integers, but are {element}")
 
 
 def expect_axis(what: str, axis: int, rank: int, *, from_end: bool = False) -> None:

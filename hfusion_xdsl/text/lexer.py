@@ -39,7 +39,8 @@ _KINDS = dict(MLIRTokenKind.__members__)
 class Lexer(MLIRLexer):
     def lex(self) -> MLIRToken:
         match = _TOKEN.match(self.input.content, self.pos)
-        assert match is not None and (group := match.lastgroup) is not None
+        assert match is not None and match.lastgroup is not None
+        group = match.lastgroup
         start, self.pos = match.span(group)
         span = Span(start, self.pos, self.input)
         if group == "punctuation":

@@ -188,18 +188,18 @@ class _Reader(AttributeReader):
                 value.name_hint = hint
 
     def resolve_operand(self, operand: UnresolvedOperand, type: Any) -> Any:
-        if (name := operand.operand_name) not in self.ssa_values:
-            if name not in self.forward_ssa_references:
-                self._first_uses[name] = operand.span
+        name = operand.operand_name
+        if name not in self.ssa_values and name not in self.forward_ssa_references:
+            self._first_uses[name] = operand.span
         return super().resolve_operand(operand, type)
 
     def parse_punctuation(
         self, punctuation: PunctuationSpelling, context_msg: str = ""
     ) -> PunctuationSpelling:
         # In MLIR an op's attributes come before its colon. Many of xDSL's parsers leave them out.
-        if punctuation == ":" and self._current_token.kind is MLIRTokenKind.L_BRACE:
-            if not self._depth:
-                self._stray |= self.parse_optional_attr_dict()
+        at_brace = self._current_token.kind is MLIRTokenKind.L_BRACE
+        if at_brace and punctuation == ":" and not self._depth:
+            self._stray |= self.parse_optional_attr_dict()
         return super().parse_punctuation(punctuation, context_msg)
 
 

@@ -2,7 +2,14 @@
 
 from xdsl.ir import Dialect
 
-from hfusion_xdsl.dialects.hfusion import attributes, elementwise, movement
+from hfusion_xdsl.dialects.hfusion import (
+    attributes,
+    computation,
+    device,
+    elementwise,
+    memory,
+    movement,
+)
 from hfusion_xdsl.dialects.hfusion.attributes import (
     AtomicKind,
     BinaryFn,
@@ -67,5 +74,7 @@ __all__ = [
 ]
 
 HFusion = Dialect(
-    "hfusion", [*movement.OPERATIONS, *elementwise.OPERATIONS], [*attributes.ATTRIBUTES]
+    "hfusion",
+    [op for part in (movement, elementwise, computation, memory, device) for op in part.OPERATIONS],
+    [*attributes.ATTRIBUTES],
 )

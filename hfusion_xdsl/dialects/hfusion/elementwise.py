@@ -31,7 +31,6 @@ from hfusion_xdsl.dialects.hfusion.attributes import (
     BinaryFnAttr,
     CompareFn,
     CompareFnAttr,
-    EvictionPolicyAttr,
     RoundMode,
     RoundModeAttr,
     TernaryFn,
@@ -281,8 +280,6 @@ class LoadOp(_Copying):
     """
 
     name = "hfusion.load"
-
-    eviction_policy = opt_prop_def(EvictionPolicyAttr)
 
 
 @irdl_op_definition

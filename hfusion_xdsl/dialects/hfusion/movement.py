@@ -157,9 +157,9 @@ class DeinterleaveOp(IRDLOperation):
     def print(self, printer: Printer) -> None:
         printer.print_string(" ")
         printer.print_ssa_value(self.input)
+        printer.print_string(f" channel<{'all' if len(self.channels) == 2 else self.channels[0]}>")
         printer.print_op_attributes(self.attributes)
-        channel = "all" if len(self.channels) == 2 else self.channels[0]
-        printer.print_string(f" channel<{channel}> : ")
+        printer.print_string(" : ")
         printer.print_attribute(self.input.type)
         printer.print_string(" -> ")
         printer.print_list(self.result_types, printer.print_attribute)
@@ -349,14 +349,13 @@ class ArangeOp(ImpliedBody):
         def parse_index() -> SSAValue:
             return parser.parse_operand(IndexType())
 
-        entries = parser.parse_optional_attr_dict()
         offset = None
         if parser.parse_optional_keyword("offset"):
             with parser.in_square_brackets():
                 offset = parse_index()
         parser.parse_keyword("strides")
         strides = parser.parse_comma_separated_list(parser.Delimiter.SQUARE, parse_index)
-        entries |= parser.parse_optional_attr_dict()
+        entries = parser.parse_optional_attr_dict()
         start = parser.pos
         if len(outputs := structured.parse_group(parser, "outs")) != 1:
             parser.raise_error("expected 'outs' with one operand", start)
@@ -364,12 +363,12 @@ class ArangeOp(ImpliedBody):
         return structured.assemble(cls, operands, [structured.parse_results(parser)], entries)
 
     def print(self, printer: Printer) -> None:
-        printer.print_op_attributes(self.attributes)
         if self.offset is not None:
             with printer.delimited(" offset[", "]"):
                 printer.print_ssa_value(self.offset)
         with printer.delimited(" strides[", "]"):
             printer.print_list(self.strides, printer.print_ssa_value)
+        printer.print_op_attributes(self.attributes)
         structured.print_group(printer, "outs", self.outputs)
         structured.print_results(printer, self)
 

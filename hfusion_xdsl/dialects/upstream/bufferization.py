@@ -88,7 +88,7 @@ class ToTensorOp(IRDLOperation):
 
 @irdl_op_definition
 class ToMemrefOp(IRDLOperation):
-    """A new memref that holds a tensor. The newer `bufferization.to_buffer %t : T to M` is read too.
+    """A new memref that holds a tensor. The newer `to_buffer %t : T to M` is read too.
 
     Syntax: `%m = bufferization.to_memref %t : memref<4xf32>`
     """
