@@ -1,6 +1,5 @@
 """Reads the geometry of a subview off the IR, and tells users' views from the compiler's."""
 
-import operator
 from collections.abc import Callable, Iterator
 
 from xdsl.dialects import arith, memref, scf
@@ -29,12 +28,12 @@ _ALIASES = (*_CASTS, *_RESHAPES, memref.ReinterpretCastOp, memref.SubviewOp, Sub
 _INDEX_BYTES = 8
 
 _FOLDS: dict[type[Operation], Callable[..., int]] = {
-    arith.IndexCastOp: operator.pos,
-    arith.ExtSIOp: operator.pos,
-    arith.TruncIOp: operator.pos,
-    arith.AddiOp: operator.add,
-    arith.SubiOp: operator.sub,
-    arith.MuliOp: operator.mul,
+    arith.IndexCastOp: int,
+    arith.ExtSIOp: int,
+    arith.TruncIOp: int,
+    arith.AddiOp: int.__add__,
+    arith.SubiOp: int.__sub__,
+    arith.MuliOp: int.__mul__,
 }
 _FOLD_DEPTH = 8
 

@@ -44,7 +44,8 @@ def _reshaped(new: Replacement, value: SSAValue, shape: _Shape) -> SSAValue:
     """`value` in another shape, by a collapse and an expansion. Neither has rank or size 0."""
     assert isa(value.type, TensorType)
     source, element = value.type.get_shape(), value.type.element_type
-    merged, split = zip(*_groups(source, shape))
+    groups = _groups(source, shape)
+    merged, split = [group for group, _ in groups], [group for _, group in groups]
     if len(merged) < len(source):
         between = [prod(source[dim] for dim in group) for group in merged]
         collapse = tensor.CollapseShapeOp.create(

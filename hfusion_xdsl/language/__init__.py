@@ -1,0 +1,6 @@
+"""Kernels in Python, with the names of Triton and of Triton-Ascend's buffer language."""
+
+from . import al, bl, tl
+from .kernel import CompiledKernel, Kernel, compile_kernel, jit
+
+__all__ = ["CompiledKernel", "Kernel", "al", "bl", "compile_kernel", "jit", "tl"]

@@ -1,0 +1,68 @@
+"""Conversions between element types."""
+
+from xdsl.dialects import arith
+from xdsl.dialects.tensor import EmptyOp
+from xdsl.ir import Operation
+
+from hfusion_xdsl.dialects import hfusion
+
+from . import dtypes
+from .shapes import reshape
+from .tracing import apply, fail, value_of
+from .values import Operand, as_tensor, constant, ir_type, tensor
+
+
+def _conversion(source: dtypes.dtype, target: dtypes.dtype) -> type[Operation]:
+    widens = source.primitive_bitwidth < target.primitive_bitwidth
+    if source.is_floating() and target.is_floating():
+        return arith.ExtFOp if widens else arith.TruncFOp
+    if source.is_floating():
+        return arith.FPToSIOp if target.is_int_signed() else arith.FPToUIOp
+    if target.is_floating():
+        return arith.SIToFPOp if source.is_int_signed() else arith.UIToFPOp
+    if not widens:
+        return arith.TruncIOp
+    return arith.ExtSIOp if source.is_int_signed() else arith.ExtUIOp
+
+
+def _toward_zero(x: tensor, dtype: dtypes.dtype) -> tensor:
+    block = reshape(x, x.shape or (1,))
+    init = value_of(EmptyOp((), ir_type(dtype, block.shape)))
+    return reshape(tensor(value_of(hfusion.CastOp(block.handle, init, "trunc")), dtype), x.shape)
+
+
+def cast(
+    input: Operand,
+    dtype: dtypes.dtype,
+    fp_downcast_rounding: str | None = None,
+    bitcast: bool = False,
+) -> tensor:
+    """`input` as another type. Floats narrow to nearest even (`"rtne"`) or toward zero (`"rtz"`).
+
+    A float truncates to an integer, and an integer wraps. `bitcast` keeps the bits instead.
+    """
+    x, dtype = as_tensor(input), dtypes.as_dtype(dtype)
+    if x.dtype.ir == dtype.ir:
+        return tensor(x.handle, dtype)
+    bits, target_bits = x.dtype.primitive_bitwidth, dtype.primitive_bitwidth
+    if bitcast:
+        if bits != target_bits:
+            fail(f"cannot bitcast {x.dtype} ({bits} bits) to {dtype} ({target_bits} bits)")
+        return tensor(apply(arith.BitcastOp, [x.handle], ir_type(dtype, x.shape)), dtype)
+    if fp_downcast_rounding is not None:
+        if fp_downcast_rounding not in ("rtne", "rtz"):
+            fail(f"fp_downcast_rounding must be 'rtne' or 'rtz', not {fp_downcast_rounding!r}")
+        if x.dtype.is_int() or dtype.is_int() or bits <= target_bits:
+            fail(f"fp_downcast_rounding is for narrowing a float, not for {x.dtype} to {dtype}")
+    if dtype.is_bool():
+        return as_tensor(x != constant(0, x.dtype))
+    if x.dtype.is_floating() and dtypes.float32 not in (x.dtype, dtype):
+        x = cast(x, dtypes.float32)
+    if fp_downcast_rounding == "rtz":
+        return _toward_zero(x, dtype)
+    return tensor(apply(_conversion(x.dtype, dtype), [x.handle], ir_type(dtype, x.shape)), dtype)
+
+
+def convert(operand: Operand, dtype: dtypes.dtype) -> tensor:
+    """A tensor cast to `dtype`, or a number made directly in it."""
+    return cast(operand, dtype) if isinstance(operand, tensor) else constant(operand, dtype)

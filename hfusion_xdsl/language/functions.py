@@ -1,0 +1,104 @@
+"""Elementwise functions."""
+
+from collections.abc import Callable
+from enum import Enum, auto
+from typing import Any
+
+from xdsl.dialects import arith, math
+from xdsl.ir import Operation
+
+from . import dtypes
+from .casts import cast
+from .operators import Binary, unify
+from .tracing import apply, fail
+from .values import Operand, as_tensor, tensor
+
+
+class PropagateNan(Enum):
+    """Whether a NaN wins a maximum or minimum."""
+
+    NONE = auto()
+    ALL = auto()
+
+
+MAXIMUM = {
+    PropagateNan.NONE: Binary("maximum", arith.MaxSIOp, arith.MaxUIOp, arith.MaxnumfOp),
+    PropagateNan.ALL: Binary("maximum", arith.MaxSIOp, arith.MaxUIOp, arith.MaximumfOp),
+}
+MINIMUM = {
+    PropagateNan.NONE: Binary("minimum", arith.MinSIOp, arith.MinUIOp, arith.MinnumfOp),
+    PropagateNan.ALL: Binary("minimum", arith.MinSIOp, arith.MinUIOp, arith.MinimumfOp),
+}
+
+
+def _on_floats(op: type[Operation], *operands: tensor) -> tensor:
+    x = operands[0]
+    if not x.dtype.is_floating():
+        fail(f"tl.{op.name.partition('.')[2]} needs floats, not {x.dtype}: use .to(tl.float32)")
+    return tensor(apply(op, [each.handle for each in operands], x.handle.type), x.dtype)
+
+
+def _unary(op: type[Operation]) -> Callable[[Operand], tensor]:
+    def function(x: Operand) -> tensor:
+        return _on_floats(op, as_tensor(x))
+
+    function.__name__ = function.__qualname__ = op.name.partition(".")[2]
+    function.__doc__ = f"`{op.name}` of each element, which must be a float."
+    return function
+
+
+exp, exp2 = _unary(math.ExpOp), _unary(math.Exp2Op)
+log, log2 = _unary(math.LogOp), _unary(math.Log2Op)
+sqrt, rsqrt = _unary(math.SqrtOp), _unary(math.RsqrtOp)
+sin, cos = _unary(math.SinOp), _unary(math.CosOp)
+tanh, erf = _unary(math.TanhOp), _unary(math.ErfOp)
+floor, ceil = _unary(math.FloorOp), _unary(math.CeilOp)
+
+
+def abs(x: Operand) -> tensor:
+    """The magnitude of each element."""
+    x = as_tensor(x)
+    if x.dtype.is_int_unsigned():
+        return x
+    op = math.AbsIOp if x.dtype.is_int() else math.AbsFOp
+    return tensor(apply(op, [x.handle], x.handle.type), x.dtype)
+
+
+def sigmoid(x: Operand) -> tensor:
+    """`1 / (1 + exp(-x))`."""
+    return 1 / (1 + exp(-as_tensor(x)))
+
+
+def fma(x: Operand, y: Operand, z: Operand) -> tensor:
+    """`x * y + z`, rounded once."""
+    x, y = unify(x, y)
+    x, z = unify(x, z)
+    return _on_floats(math.FmaOp, x, unify(y, z)[0], z)
+
+
+def without_bfloat16(operand: Operand) -> tensor:
+    """Triton takes maxima, minima and sums of bfloat16 in float32."""
+    x = as_tensor(operand)
+    return cast(x, dtypes.float32) if x.dtype == dtypes.bfloat16 else x
+
+
+def maximum(x: Operand, y: Operand, propagate_nan: PropagateNan = PropagateNan.NONE) -> tensor:
+    """The larger of each pair. A NaN loses, unless `propagate_nan` is `PropagateNan.ALL`."""
+    return MAXIMUM[propagate_nan](without_bfloat16(x), without_bfloat16(y))
+
+
+def minimum(x: Operand, y: Operand, propagate_nan: PropagateNan = PropagateNan.NONE) -> tensor:
+    """The smaller of each pair. A NaN loses, unless `propagate_nan` is `PropagateNan.ALL`."""
+    return MINIMUM[propagate_nan](without_bfloat16(x), without_bfloat16(y))
+
+
+def clamp(
+    x: Operand, min: Operand, max: Operand, propagate_nan: PropagateNan = PropagateNan.NONE
+) -> tensor:
+    """`x`, held between `min` and `max`."""
+    return minimum(maximum(x, min, propagate_nan), max, propagate_nan)
+
+
+def cdiv(x: Any, div: Any) -> Any:
+    """`x / div` rounded up, for positive integers. Of constants it is a constant."""
+    return (x + div - 1) // div

@@ -1,0 +1,114 @@
+"""`@jit`, and the ways to compile and run a kernel."""
+
+import inspect
+from collections.abc import Callable, Mapping
+from functools import cached_property, update_wrapper
+from itertools import count
+from typing import Any, NoReturn
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl import driver, runner
+from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.levels import Level
+from hfusion_xdsl.report import Report
+from hfusion_xdsl.text import to_mlir
+
+from . import dtypes
+from .function import Traced, map_results, trace_function
+from .signature import Argument, Binding, bind_call, bind_types
+from .tracing import NO_POINTERS, fail, is_tracing
+
+
+class CompiledKernel:
+    """A kernel for one set of arguments, at each level."""
+
+    def __init__(self, traced: Traced, binding: Binding):
+        self.tensor: ModuleOp = driver.transform(traced.module, "convert-triton-to-hfusion")
+        """The module of `hfusion`, `linalg`, `tensor` and `buffer` ops."""
+        self._returned = traced.returned
+        self._arguments = binding.runtime
+
+    def __repr__(self) -> str:
+        return to_mlir(self.tensor)
+
+    @cached_property
+    def loops(self) -> ModuleOp:
+        """The module of loops over memory."""
+        return driver.compile(self.tensor, "loops")
+
+    @cached_property
+    def a5(self) -> ModuleOp:
+        """The module of vector code, DMA and flags."""
+        return driver.compile(self.tensor, "a5")
+
+    def run(self, level: Level = "a5", **options: Any) -> Report:
+        """Run on the arguments that it was compiled for. The options are `hfusion_xdsl.run`'s."""
+        for name, value in self._arguments.items():
+            if isinstance(value, str | dtypes.dtype):
+                fail(f"cannot run, since argument '{name}' is only a type, {value!r}")
+        return runner.run(self.tensor, list(self._arguments.values()), level, **options)
+
+    def results(self, level: Level = "a5") -> Any:
+        """What the kernel returns, as NumPy arrays and scalars."""
+        report, numbers = self.run(level), count()
+        for each in report.remarks:
+            remark(each.message, each.op, each.severity)
+        if not report.matches:
+            message = f"the code at level {level} differs from the reference: {report.mismatch}"
+            raise CompileError(message, self.tensor)
+
+        def result(type: Argument) -> object:
+            array = np.asarray(report.outputs[f"result{next(numbers)}"])
+            return array.view(type.dtype.numpy).reshape(type.shape)[()]
+
+        return map_results(result, self._returned)
+
+
+class Kernel:
+    """A Python function that is traced into IR.
+
+    Called with NumPy arrays, it compiles and runs at `a5`. Called from a kernel, it is inlined.
+    """
+
+    def __init__(self, fn: Callable[..., Any]):
+        if not inspect.isfunction(fn):
+            fail(f"@jit needs a Python function, not {fn!r}")
+        self.fn: Callable[..., Any] = fn
+        update_wrapper(self, fn)
+
+    def __repr__(self) -> str:
+        return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
+
+    def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
+        if is_tracing():
+            return self.fn(*args, **kwargs)
+        return self.compile(*args, **kwargs).results()
+
+    def __getitem__(self, grid: object) -> NoReturn:
+        fail(f"call {self.fn.__name__}(...) without a grid: {NO_POINTERS}")
+
+    def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
+        """The kernel for these arguments. A type such as `"fp32[8, 64]"` may stand for an array."""
+        binding = bind_call(self.fn, args, kwargs)
+        return CompiledKernel(trace_function(binding), binding)
+
+
+def jit(fn: Callable[..., Any]) -> Kernel:
+    """Make a kernel of a function that takes tensors and scalars, and returns tensors."""
+    return Kernel(fn)
+
+
+def compile_kernel(
+    kernel: Kernel, signature: Mapping[Any, object], constants: Mapping[Any, object]
+) -> str:
+    """The kernel's IR as Triton-Ascend first builds it: a `tt.func`, with Python locations.
+
+    `signature` has the type of each runtime parameter, such as `"i32"` or `"fp16[8, 64]"`, and
+    `constants` the value of each `tl.constexpr`. Keys are names or positions.
+    """
+    if not isinstance(kernel, Kernel):  # pyright: ignore[reportUnnecessaryIsInstance]
+        fail(f"compile_kernel needs a @jit function, not {kernel!r}")
+    traced = trace_function(bind_types(kernel.fn, signature, constants), as_triton=True)
+    return to_mlir(driver.transform(traced.module, "convert-buffer-to-memref"))

@@ -1,0 +1,129 @@
+"""Reshaping, broadcasting and transposing."""
+
+from math import prod
+
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import (
+    DenseArrayBase,
+    DenseIntOrFPElementsAttr,
+    IndexType,
+    IntegerAttr,
+    TensorType,
+    i64,
+)
+from xdsl.dialects.linalg.ops import BroadcastOp, FillOp, TransposeOp
+from xdsl.dialects.tensor import EmptyOp, ExtractOp, ReshapeOp
+from xdsl.ir import SSAValue
+
+from . import dtypes
+from .tracing import fail, value_of
+from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, ir_type, tensor
+
+
+def empty(shape: Shape, dtype: dtypes.dtype) -> SSAValue:
+    return value_of(EmptyOp((), TensorType(dtype.ir, shape)))
+
+
+def filled(scalar: tensor, shape: Shape) -> SSAValue:
+    """An IR tensor, of rank 0 too, that holds `scalar` everywhere."""
+    init = empty(shape, scalar.dtype)
+    return value_of(FillOp([scalar.handle], [init], [init.type]))
+
+
+def index_constant(number: int) -> SSAValue:
+    return value_of(arith.ConstantOp(IntegerAttr(number, IndexType())))
+
+
+def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor:
+    """The same elements, in row-major order, in another shape. One size may be -1."""
+    x, sizes = as_tensor(input), as_ints(shape, "the shape")
+    if sizes.count(-1) == 1 and (rest := -prod(sizes)) > 0 and x.numel % rest == 0:
+        sizes = tuple(x.numel // rest if size == -1 else size for size in sizes)
+    if prod(sizes) != x.numel or any(size < 0 for size in sizes):
+        fail(f"cannot reshape {x}, of {x.numel} elements, to {list(sizes)}")
+    if isinstance(earlier := x.handle.owner, ReshapeOp):
+        x = tensor(earlier.source, x.dtype)
+    if sizes == x.shape:
+        return x
+    if not x.shape:
+        return tensor(filled(x, sizes), x.dtype)
+    if not sizes:
+        origin = [index_constant(0)] * len(x.shape)
+        return tensor(value_of(ExtractOp(x.handle, origin, x.dtype.ir)), x.dtype)
+    listed = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [len(sizes)]), sizes)
+    op = ReshapeOp(x.handle, value_of(arith.ConstantOp(listed)), ir_type(x.dtype, sizes))
+    return tensor(value_of(op), x.dtype)
+
+
+def ravel(x: Operand, can_reorder: bool = False) -> tensor:
+    """`x` with one dim."""
+    return reshape(x, as_tensor(x).numel)
+
+
+def expand_dims(input: Operand, axis: object) -> tensor:
+    """`input` with a dim of size 1 at each `axis` of the result."""
+    x, listed = as_tensor(input), as_ints([axis], "the axes")
+    rank = len(x.shape) + len(listed)
+    axes = {as_axis(each, rank) for each in listed}
+    if len(axes) != len(listed):
+        fail(f"the axes {list(listed)} name one dim twice")
+    sizes = iter(x.shape)
+    return reshape(x, [1 if dim in axes else next(sizes) for dim in range(rank)])
+
+
+def broadcast_to(input: Operand, *shape: object) -> tensor:
+    """`input` repeated along its dims of size 1, and along new leading ones."""
+    x, sizes = as_tensor(input), as_shape(*shape)
+    padded = (1,) * (len(sizes) - len(x.shape)) + x.shape
+    if len(padded) != len(sizes) or any(n not in (1, m) for n, m in zip(padded, sizes)):
+        fail(f"cannot broadcast {x} to {list(sizes)}")
+    if padded == sizes:
+        return reshape(x, sizes)
+    added = [dim for dim, size in enumerate(padded) if size == 1]
+    x = reshape(x, [size for size in padded if size != 1])
+    if not x.shape:
+        return tensor(filled(x, sizes), x.dtype)
+    init = empty(sizes, x.dtype)
+    op = BroadcastOp(x.handle, init, DenseArrayBase.from_list(i64, added), init.type)
+    return tensor(value_of(op), x.dtype)
+
+
+def broadcast_all(*operands: tensor) -> list[tensor]:
+    rank = max(len(x.shape) for x in operands)
+    shape: list[int] = []
+    for sizes in zip(*((1,) * (rank - len(x.shape)) + x.shape for x in operands)):
+        if len(lengths := set(sizes) - {1}) > 1:
+            fail(
+                f"the shapes {' and '.join(str(list(x.shape)) for x in operands)} do not broadcast"
+            )
+        shape.append(max(lengths, default=1))
+    return [broadcast_to(x, shape) for x in operands]
+
+
+def broadcast(input: Operand, other: Operand) -> tuple[tensor, tensor]:
+    """Both, in their common shape."""
+    first, second = broadcast_all(as_tensor(input), as_tensor(other))
+    return first, second
+
+
+def permute(input: Operand, *dims: object) -> tensor:
+    """Dim `i` of the result is dim `dims[i]` of `input`."""
+    x, listed = as_tensor(input), as_ints(dims, "the dims")
+    order = [as_axis(dim, len(x.shape)) for dim in listed]
+    if sorted(order) != list(range(len(x.shape))):
+        fail(f"{list(listed)} is not a permutation of the dims of {x}")
+    if order == sorted(order):
+        return x
+    init = empty(tuple(x.shape[dim] for dim in order), x.dtype)
+    op = TransposeOp(x.handle, init, DenseArrayBase.from_list(i64, order), init.type)
+    return tensor(value_of(op), x.dtype)
+
+
+def trans(input: Operand, *dims: object) -> tensor:
+    """`permute`, which with no `dims` swaps the last two."""
+    x = as_tensor(input)
+    if dims:
+        return permute(x, *dims)
+    if (rank := len(x.shape)) < 2:
+        fail(f"transposing needs at least two dims, but this is a {x}")
+    return permute(x, *range(rank - 2), rank - 1, rank - 2)

@@ -1,0 +1,42 @@
+// RUN: hfusion-opt %s -p convert-buffer-to-memref | filecheck %s
+
+!ub = memref<8x16xf16, #hivm.address_space<ub>>
+!view = memref<4x16xf16, strided<[16, 1], offset: ?>, #hivm.address_space<ub>>
+
+func.func @every_op(%t: tensor<8x16xf16>, %n: index) {
+  // CHECK:      %a = memref.alloc() : memref<8x16xf16>
+  // CHECK-NEXT: annotation.mark %a {effects = ["write", "read"]} : memref<8x16xf16>
+  %a = buffer.alloc : memref<8x16xf16>
+
+  // CHECK-NEXT: %u = memref.alloc() : memref<8x16xf16, #hivm.address_space<ub>>
+  // CHECK-NEXT: annotation.mark %u {mem_unique} :
+  // CHECK-NEXT: annotation.mark %u {effects = ["write", "read"]} :
+  %u = buffer.alloc unique : !ub
+
+  // CHECK-NEXT: %p = bufferization.to_memref %t : memref<8x16xf16>
+  %p = buffer.to_buffer %t : tensor<8x16xf16> to memref<8x16xf16>
+
+  // CHECK-NEXT: %[[COPY:.*]] = bufferization.to_memref %t : memref<8x16xf16>
+  // CHECK-NEXT: %q = memref.memory_space_cast %[[COPY]] : memref<8x16xf16> to memref<8x16xf16, #hivm.address_space<ub>>
+  %q = buffer.to_buffer %t : tensor<8x16xf16> to !ub
+
+  // CHECK-NEXT: annotation.mark %t keys = ["bind_buffer"] values = [%u : memref<8x16xf16, #hivm.address_space<ub>>] : tensor<8x16xf16>
+  buffer.to_buffer %t : tensor<8x16xf16> bind_buffer %u : !ub
+
+  // CHECK-NEXT: %v = memref.subview %q[%n, 0] [4, 16] [1, 1] : memref<{{.*}}> to memref<4x16xf16, strided<[16, 1], offset: ?>, #hivm.address_space<ub>>
+  %v = buffer.subview %q[%n, 0] [4, 16] [1, 1] : !ub to !view
+
+  // CHECK-NEXT: %whole = bufferization.to_tensor %a restrict writable : memref<8x16xf16>
+  %whole = buffer.to_tensor %a writable : memref<8x16xf16> to tensor<8x16xf16>
+
+  // CHECK-NEXT: %[[PLAIN:.*]] = memref.memory_space_cast %v : memref<{{.*}}> to memref<4x16xf16, strided<[16, 1], offset: ?>>
+  // CHECK-NEXT: %part = bufferization.to_tensor %[[PLAIN]] restrict : memref<4x16xf16, strided<[16, 1], offset: ?>>
+  %part = buffer.to_tensor %v : !view to tensor<4x16xf16>
+
+  // CHECK-NEXT: hivm.hir.copy ins(%q : memref<{{.*}}>) outs(%u : memref<{{.*}}>)
+  buffer.copy %q, %u : !ub to !ub
+
+  // CHECK-NEXT: %unused = memref.subview %u[%n, 0]
+  %unused = buffer.subview %u[%n, 0] [4, 16] [1, 1] : !ub to !view
+  return
+}
