@@ -1,1 +1,37 @@
-"""A compiler and simulator on xDSL for the Ascend A5 vector core."""
+"""A compiler and simulator on xDSL for the Ascend A5 vector core (docs/python.md).
+
+Every run of `xdsl-opt` imports this package, so each name below is loaded when it is first used.
+"""
+
+from importlib import import_module
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from hfusion_xdsl.diagnostics import CompileError
+    from hfusion_xdsl.driver import apply, compile
+    from hfusion_xdsl.report import Report
+    from hfusion_xdsl.runner import check_rewrite, run
+    from hfusion_xdsl.text import parse, to_mlir
+
+__all__ = ["CompileError", "Report", "apply", "check_rewrite", "compile", "parse", "run", "to_mlir"]
+
+_HOMES = {
+    "CompileError": "diagnostics",
+    "Report": "report",
+    "apply": "driver",
+    "check_rewrite": "runner",
+    "compile": "driver",
+    "parse": "text",
+    "run": "runner",
+    "to_mlir": "text",
+}
+
+
+def __getattr__(name: str) -> object:
+    if name not in _HOMES:
+        raise AttributeError(f"module '{__name__}' has no attribute '{name}'")
+    return getattr(import_module(f"{__name__}.{_HOMES[name]}"), name)
+
+
+def __dir__() -> list[str]:
+    return sorted({*globals(), *__all__})

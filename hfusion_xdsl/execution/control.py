@@ -76,7 +76,7 @@ def mapped(
     return evaluate
 
 
-@CONTROL.register(affine.ApplyOp, affine.MinOp, "upstream.affine_max", "upstream.max")
+@CONTROL.register(affine.ApplyOp, affine.MinOp, "upstream.affine_max")
 def _affine_value(op: Any, builder: Builder) -> Step:
     results, places = formulas(op.map.data), builder.slots(op.operands)
     pick, out = min if isinstance(op, affine.MinOp) else max, builder.slot(op.results[0])

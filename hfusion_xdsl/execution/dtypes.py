@@ -10,6 +10,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
 from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.text import float_bits
 
 Array: TypeAlias = NDArray[Any]
 DType: TypeAlias = np.dtype[Any]
@@ -89,7 +90,7 @@ def constant_array(attribute: Attribute) -> Array:
     if isinstance(attribute, builtin.FloatAttr):
         number = cast(builtin.FloatAttr, attribute)
         dtype = dtype_of(number.type)
-        return np.frombuffer(number.type.pack((number.value.data,)), dtype).reshape(())
+        return np.array(float_bits(number), UNSIGNED[dtype.itemsize]).view(dtype)
     if not isinstance(attribute, builtin.DenseIntOrFPElementsAttr):
         raise Fault(f"a constant of kind '{attribute.name}' can be read but not run")
     dense = cast(builtin.DenseIntOrFPElementsAttr, attribute)

@@ -10,8 +10,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.limits import Fault, Meter
 from hfusion_xdsl.execution.memory import MemRef
-from hfusion_xdsl.execution.names import written_name
 from hfusion_xdsl.execution.values import defined
+from hfusion_xdsl.text.writer import vendor_name
 
 Slots: TypeAlias = list[Any]
 Step: TypeAlias = Callable[[Slots], None]
@@ -86,7 +86,7 @@ class Engine:
     def build(self, op: Operation, builder: "Builder") -> Step | None:
         """The closure for one op. Every op passes through here."""
         if (build := self.table.lookup(type(op))) is None:
-            raise Fault(f"'{written_name(op)}' can be read but not run")
+            raise Fault(f"'{vendor_name(op)}' can be read but not run")
         return build(op, builder)
 
     def error(self, fault: Fault | str, op: Operation | None) -> CompileError:

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-MAX_STEPS = 10**9
+MAX_STEPS = 2**30
 MAX_MEMORY = 2 * 2**30
 
 

@@ -3,7 +3,7 @@
 import math
 import weakref
 from collections.abc import Sequence
-from typing import Any, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from xdsl.ir import Operation
@@ -16,8 +16,29 @@ UNDEFINED_WORD = {size: int.from_bytes(b"\1" * size) for size in UNSIGNED}
 """The marks of an undefined element, read as one integer, by element size."""
 
 
+class Place(NamedTuple):
+    """Some elements of an allocation: those of a view, or those at a list of addresses."""
+
+    view: "MemRef"
+    at: Array | None = None
+
+    def get(self, flat: Array) -> Array:
+        """What an array with an entry for each element of the allocation has there."""
+        if self.at is not None:
+            return flat[self.at]
+        return strided(flat, self.view.offset, self.view.shape, self.view.strides)
+
+    def set(self, flat: Array, value: Any) -> None:
+        if self.at is None:
+            self.get(flat)[...] = value
+        else:
+            flat[self.at] = value
+
+
 class Watcher(Protocol):
-    def before_write(self, view: "MemRef", value: Tensor, op: Operation | None) -> None: ...
+    def before_read(self, view: "MemRef", place: Place) -> None: ...
+
+    def before_write(self, view: "MemRef", place: Place, value: Tensor, op: Any) -> None: ...
 
 
 class Allocation:
@@ -32,7 +53,7 @@ class Allocation:
         self.bytes: Array = np.zeros(size, np.uint8)
         self.undefined: Array = np.zeros(size, BOOL) if defined else np.ones(size, BOOL)
         self.watcher: Watcher | None = None
-        """Told of each `MemRef.write`, and of each `store` that `MemRef` makes."""
+        """Told of each access that a `MemRef` makes."""
         self._typed: dict[DType, tuple[Array, Array]] = {}
 
     def typed(self, dtype: DType) -> tuple[Array, Array]:
@@ -136,7 +157,11 @@ class MemRef:
     def read(self, *, copy: bool = True) -> Tensor:
         """All elements. Without `copy`, the result is good only until the next write."""
         data, marks = self.windows("read")
-        return Tensor(data.copy() if copy else data, marks != 0 if marks.any() else None)
+        if self.allocation.watcher is not None and data.size:
+            self.allocation.watcher.before_read(self, Place(self))
+        return Tensor(
+            data.copy() if copy else data, np.asarray(marks != 0) if marks.any() else None
+        )
 
     def write(self, value: Tensor, op: Operation | None = None) -> None:
         """Write a tensor of this shape, or one of rank 0 to every element."""
@@ -144,12 +169,27 @@ class MemRef:
             check_shape(value.shape, self.shape, "the source")
         data, marks = self.windows("write")
         if self.allocation.watcher is not None and data.size:
-            self.allocation.watcher.before_write(self, value, op)
+            self.allocation.watcher.before_write(self, Place(self), value, op)
         data[...] = value.data
+        marks[...] = self._marks_of(value)
+
+    def gather(self, at: Array) -> Tensor:
+        """The elements at these places in the allocation, which the caller has checked."""
+        if self.allocation.watcher is not None:
+            self.allocation.watcher.before_read(self, Place(self, at))
+        marks = np.asarray(self.marks[at] != 0)
+        return Tensor(np.asarray(self.data[at]), marks if marks.any() else None)
+
+    def scatter(self, at: Array, value: Tensor, op: Operation | None = None) -> None:
+        if self.allocation.watcher is not None:
+            self.allocation.watcher.before_write(self, Place(self, at), value, op)
+        self.data[at] = value.data
+        self.marks[at] = self._marks_of(value)
+
+    def _marks_of(self, value: Tensor) -> Any:
         if value.undefined is None:
-            marks[...] = 0
-        else:
-            marks[...] = value.undefined * marks.dtype.type(UNDEFINED_WORD[marks.itemsize])
+            return 0
+        return value.undefined * self.marks.dtype.type(UNDEFINED_WORD[self.dtype.itemsize])
 
     def locate(self, indices: Sequence[int], access: str) -> int:
         """The place of one element in the allocation, after a bounds check."""
@@ -167,6 +207,8 @@ class MemRef:
 
     def load(self, indices: Sequence[int]) -> Any:
         at = self.locate(indices, "read")
+        if self.allocation.watcher is not None:
+            self.allocation.watcher.before_read(self, Place(self, np.array(at)))
         if self.marks[at]:
             return None
         return self.data[at] if is_float(self.dtype) else int(self.data[at])
@@ -174,7 +216,7 @@ class MemRef:
     def store(self, indices: Sequence[int], value: Any, op: Operation | None = None) -> None:
         at = self.locate(indices, "write")
         if value is None or self.allocation.watcher is not None:
-            self.view(at, (), ()).write(Tensor.of(value, self.dtype), op)
+            self.scatter(np.array(at), Tensor.of(value, self.dtype), op)
         else:
             self.data[at] = value
             self.marks[at] = 0

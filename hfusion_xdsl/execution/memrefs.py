@@ -106,7 +106,7 @@ def build_store(op: memref.StoreOp | affine.StoreOp, builder: Builder) -> Step:
     return lambda slots: slots[target].store(indices(slots), slots[value], op)
 
 
-@MEMREFS.register(memref.CopyOp, "upstream.copy", "upstream.memref_copy", "hivm.hir.copy")
+@MEMREFS.register(memref.CopyOp, "hivm.hir.copy")
 def build_copy(op: Operation, builder: Builder) -> Step:
     source, target = builder.slots(op.operands[:2])
     outs, meter = builder.slots(op.results), builder.engine.meter

@@ -61,10 +61,10 @@ class Tensor(NamedTuple):
 
 def move(function: Callable[..., Array], *tensors: Tensor) -> Tensor:
     """Apply a function that only rearranges elements, to the data and to the undefined marks."""
-    data = function(*(tensor.data for tensor in tensors))
+    data = np.asarray(function(*(tensor.data for tensor in tensors)))
     if all(tensor.undefined is None for tensor in tensors):
         return Tensor(data)
-    undefined = function(*(tensor.mask() for tensor in tensors))
+    undefined = np.asarray(function(*(tensor.mask() for tensor in tensors)))
     return Tensor(data, undefined if undefined.any() else None)
 
 

@@ -1,0 +1,106 @@
+"""The `hfusion` command. It imports the compiler only once the arguments are parsed."""
+
+import argparse
+import os
+import sys
+from collections.abc import Sequence
+
+_UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+_INTERRUPTED, _BROKEN_PIPE = 130, 141
+
+
+def _natural(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    return int(text)
+
+
+def _amount(text: str) -> int:
+    """A number, with K, M, G or T for a power of 1024."""
+    unit = _UNITS.get(text[-1:].upper())
+    return _natural(text[:-1]) * unit if unit else _natural(text)
+
+
+def _grid(text: str) -> list[int]:
+    return [_natural(part.strip()) for part in text.split(",")]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hfusion", description="Compile and simulate programs for the Ascend A5 vector core."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        own.add_argument("file", metavar="FILE", help="MLIR at any level; - for standard input")
+        own.add_argument(
+            "--cores", type=_natural, default=1, metavar="N", help="spread tiles over N cores"
+        )
+        return own
+
+    add = command("compile", "lower a module and print it").add_argument
+    add("--to", choices=("loops", "a5"), default="a5", help="the level to stop at (default: a5)")
+    add("-o", "--output", default="-", metavar="OUT", help="write here, not to standard output")
+
+    add = command("run", "lower a module, run it, and compare with its own level").add_argument
+    add("--level", choices=("tensor", "loops", "a5"), default="a5", help="(default: a5)")
+    add("--inputs", metavar="IN.npz", help="arrays arg0, arg1, ... (default: seeded ones)")
+    add("--outputs", metavar="OUT.npz", help="save the results and the memref arguments")
+    add("--grid", type=_grid, default=[1], metavar="X,Y,Z", help="programs of a Triton kernel")
+    add("--function", metavar="NAME", help="the function to run, if there are several")
+    add("--seed", type=_natural, default=0, metavar="N", help="for seeded inputs (default: 0)")
+    add("--size", type=_natural, metavar="N", help="each ? of a seeded input (default: 16)")
+    add("--max-steps", type=_amount, metavar="N", help="limit on executed ops (default: 1G)")
+    add("--max-memory", type=_amount, metavar="BYTES", help="limit on live data (default: 2G)")
+    return parser
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    parser = _parser()
+    options = parser.parse_args(argv)
+    if options.version:
+        from importlib.metadata import version
+
+        print("hfusion", version("hfusion-xdsl"))
+        return 0
+    if options.command is None:
+        parser.error("give a command: compile or run")
+    from hfusion_xdsl import commands
+    from hfusion_xdsl.diagnostics import CompileError
+
+    try:
+        return commands.compile(options) if options.command == "compile" else commands.run(options)
+    except CompileError as error:
+        print(error, file=sys.stderr)
+        return 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    try:
+        status = _dispatch(argv)
+        sys.stdout.flush()
+    except KeyboardInterrupt:
+        return _INTERRUPTED
+    except BrokenPipeError:
+        # Python flushes standard output once more as it exits, and would complain.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return _BROKEN_PIPE
+    except Exception as error:
+        if os.environ.get("HFUSION_TRACEBACK"):
+            raise
+        print(f"error: {_explain(error)}", file=sys.stderr)
+        return 1
+    return status
+
+
+def _explain(error: Exception) -> str:
+    if isinstance(error, RecursionError):
+        return "the program nests too deeply"
+    if isinstance(error, MemoryError):
+        return "out of memory"
+    if isinstance(error, OSError):
+        return error.strerror or str(error)
+    first_line = str(error).strip().partition("\n")[0]
+    return f"internal {type(error).__name__}: {first_line} (HFUSION_TRACEBACK=1 shows where)"

@@ -1,0 +1,69 @@
+"""What `hfusion compile` and `hfusion run` do."""
+
+import sys
+from argparse import Namespace
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl import driver, files, text
+
+
+def _modules(path: str) -> list[ModuleOp]:
+    name = "<stdin>" if path == "-" else path
+    return [text.parse(chunk, name) for chunk in text.split(text.read_source(path))]
+
+
+def compile(options: Namespace) -> int:
+    lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options.file))
+    printed = "\n// -----\n".join(text.to_mlir(module).rstrip("\n") for module in lowered) + "\n"
+    if options.output == "-":
+        sys.stdout.write(printed)
+    else:
+        files.write_whole(options.output, lambda file: file.write(printed.encode()))
+    return 0
+
+
+def run(options: Namespace) -> int:
+    from hfusion_xdsl import runner
+    from hfusion_xdsl.diagnostics import CompileError
+    from hfusion_xdsl.execution.limits import MAX_MEMORY, MAX_STEPS
+    from hfusion_xdsl.execution.signature import entry_names, find_entry, functions_of
+
+    modules = _modules(options.file)
+    if options.function is not None:
+        name = options.function.removeprefix("@")
+        jobs = [(each, name) for each in modules if name in functions_of(each)]
+        jobs = jobs or [(modules[0], name)]
+    else:
+        jobs = [(module, name) for module in modules for name in entry_names(module)]
+    names = dict.fromkeys(name for _, name in jobs)
+    if len(names) > 1 and (options.inputs or options.outputs):
+        message = f"arrays are for one function; choose from {', '.join(names)} with --function"
+        raise CompileError(message, modules[0])
+    max_memory = MAX_MEMORY if options.max_memory is None else options.max_memory
+    outputs = {}
+    for module, name in jobs:
+        keys = [parameter.key for parameter in find_entry(module, name).inputs]
+        report = runner.run(
+            module,
+            files.read_arrays(options.inputs, keys, max_memory) if options.inputs else None,
+            options.level,
+            grid=options.grid,
+            cores=options.cores,
+            function=name,
+            seed=options.seed,
+            size=options.size,
+            progress=True,
+            max_steps=MAX_STEPS if options.max_steps is None else options.max_steps,
+            max_memory=max_memory,
+        )
+        for remark in report.remarks:
+            print(remark, file=sys.stderr)
+        print(report, flush=True)
+        if report.mismatch is not None:
+            message = f"level {report.level} differs from {report.reference}: {report.mismatch}"
+            raise CompileError(message, find_entry(module, name).function)
+        outputs = report.outputs
+    if options.outputs:
+        files.write_arrays(options.outputs, outputs)
+    return 0

@@ -1,0 +1,116 @@
+"""Applies passes, which it finds by name as `xdsl-opt` does."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import TypeAlias
+
+from xdsl.context import Context
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.passes import ModulePass, PassPipeline
+from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
+from xdsl.universe import Universe
+from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
+
+from hfusion_xdsl import target, text
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.levels import LEVELS, Level, level_of
+
+Program: TypeAlias = ModuleOp | str
+Stage: TypeAlias = str | ModulePass | RewritePattern
+Pipeline: TypeAlias = Stage | Sequence[Stage]
+
+
+@dataclass(frozen=True)
+class _PatternPass(ModulePass):
+    name = "apply-pattern"
+
+    pattern: RewritePattern
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        PatternRewriteWalker(self.pattern).rewrite_module(op)
+
+
+@cache
+def _known_passes() -> dict[str, Callable[[], type[ModulePass]]]:
+    return Universe.get_multiverse().all_passes
+
+
+def passes_of(pipeline: Pipeline) -> list[ModulePass]:
+    if isinstance(pipeline, ModulePass):
+        return [pipeline]
+    if isinstance(pipeline, RewritePattern):
+        return [_PatternPass(pipeline)]
+    if not isinstance(pipeline, str):
+        return [each for stage in pipeline for each in passes_of(stage)]
+    try:
+        return list(PassPipeline.parse_spec(_known_passes(), pipeline).passes)
+    except (ValueError, ArgSpecParseError) as error:
+        reason = str(error).strip().splitlines()[-1].strip()
+        raise CompileError(f"bad pipeline '{pipeline}': {reason}") from None
+
+
+def module_of(program: Program) -> ModuleOp:
+    """Text parsed, or a module verified."""
+    if isinstance(program, str):
+        return text.parse(program)
+    text.verify(program)
+    return program
+
+
+def transform(module: ModuleOp, pipeline: Pipeline) -> ModuleOp:
+    """Apply a pipeline in place, and verify the outcome."""
+    context, passes = text.make_context(), passes_of(pipeline)
+    for each in passes:
+        try:
+            each.apply(context, module)
+        except CompileError:
+            raise
+        except DiagnosticException as error:
+            raise CompileError(f"{each.name}: {error}", module) from None
+    try:
+        text.verify(module)
+    except CompileError as error:
+        names, cause = ",".join(each.name for each in passes), error.diagnostic
+        message = f"the output of {names} is not valid: {cause.message}"
+        raise CompileError(message, cause.op, cause.location) from None
+    return module
+
+
+def apply(module: Program, pipeline: Pipeline) -> ModuleOp:
+    """A new module: `module` after `pipeline`.
+
+    A pipeline is a string as for `xdsl-opt -p`, a pass, a rewrite pattern, or a sequence of those.
+    """
+    return transform(_own_copy(module), pipeline)
+
+
+def lowering(start: Level, to: Level, cores: int, module: ModuleOp) -> list[str]:
+    """The passes that take a module from one level to another."""
+    if to not in LEVELS:
+        raise CompileError(f"the level is one of {', '.join(LEVELS)}, not '{to}'")
+    if not 1 <= cores <= target.VECTOR_CORES:
+        raise CompileError(f"the number of cores is from 1 to {target.VECTOR_CORES}, not {cores}")
+    if start == "a5":
+        if to != "a5":
+            raise CompileError(f"the module is at level a5, and cannot go back to {to}", module)
+        if cores != 1:
+            raise CompileError("the module is at level a5, so its cores are settled", module)
+        return []
+    first = "hfusion-to-loops" if start == "tensor" and to != "tensor" else "check-buffer-views"
+    return [first, f"loops-to-a5{{cores={cores}}}"] if to == "a5" else [first]
+
+
+def compile(module: Program, to: Level = "a5", cores: int = 1) -> ModuleOp:
+    """A new module: `module` lowered to a level, with its tiles spread over `cores` cores."""
+    return lower(_own_copy(module), to, cores)
+
+
+def lower(module: ModuleOp, to: Level, cores: int) -> ModuleOp:
+    """`compile`, in place."""
+    return transform(module, lowering(level_of(module), to, cores, module))
+
+
+def _own_copy(program: Program) -> ModuleOp:
+    module = module_of(program)
+    return module.clone() if module is program else module

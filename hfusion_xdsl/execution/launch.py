@@ -1,0 +1,161 @@
+"""Calls a function as its convention says: once, on each core, or at each point of a grid."""
+
+import math
+from collections.abc import Iterator, Mapping
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import ShapedType
+from xdsl.ir import Operation
+
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution.core import CORE
+from hfusion_xdsl.execution.dtypes import Array, dtype_of
+from hfusion_xdsl.execution.engine import Engine
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.memory import MemRef
+from hfusion_xdsl.execution.memrefs import allocate
+from hfusion_xdsl.execution.signature import Parameter, Signature, sizes_function
+from hfusion_xdsl.execution.values import Tensor, defined, first_index
+from hfusion_xdsl.execution.watching import WriteLog
+
+Grid = tuple[int, int, int]
+_ALLOCATED = ("result", "workspace")
+
+
+def launch(
+    engine: Engine, signature: Signature, inputs: Mapping[str, Array], grid: Grid
+) -> dict[str, Array]:
+    """Run to the end. Returns the results, and what each memref input then holds."""
+    try:
+        return _Launch(engine, signature, grid).run(inputs)
+    except Fault as fault:
+        raise CompileError(str(fault), signature.function) from None
+
+
+class _Launch:
+    def __init__(self, engine: Engine, signature: Signature, grid: Grid):
+        self.engine = engine
+        self.signature = signature
+        self.grid = grid
+        self.logs: dict[Parameter, WriteLog] = {}
+        if not signature.has_grid and grid != (1, 1, 1):
+            raise Fault(f"@{signature.name} is no Triton kernel, so it takes no grid")
+        if signature.cores < 1 or (signature.cores > 1 and grid != (1, 1, 1)):
+            raise Fault(f"@{signature.name} cannot run on {signature.cores} cores with this grid")
+
+    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+        engine, signature = self.engine, self.signature
+        values = {p: self._argument(p, inputs) for p in signature.parameters}
+        sizes = self._sizes([v for p, v in values.items() if p.role not in _ALLOCATED])
+        engine.block_count = math.prod(self.grid) * signature.cores
+        engine.meter.expect(engine.block_count)
+        for parameter in signature.parameters:
+            if parameter.role in _ALLOCATED:
+                shape = [size if size >= 0 else next(sizes) for size in parameter.shape]
+                values[parameter] = allocate(parameter.type, shape, parameter.key, engine.meter)
+            if parameter.is_memref:
+                allocation = values[parameter].allocation
+                log = WriteLog(allocation, engine, self._name, exclusive=signature.cores > 1)
+                allocation.watcher = self.logs[parameter] = log
+        returned: list[Any] = []
+        try:
+            for index in range(engine.block_count):
+                self._enter(index)
+                point = self._point(index)
+                given = [point[p.number] if p.role == "program" else v for p, v in values.items()]
+                returned = engine.launch(signature.function, given)
+        finally:
+            for parameter in self.logs:
+                values[parameter].allocation.watcher = None
+        outputs = self._results(returned)
+        for parameter in self.logs:
+            if parameter.role in ("input", "result"):
+                array = self._contents(parameter, values[parameter])
+                outputs[parameter.key] = array.reshape(inputs.get(parameter.key, array).shape)
+        return {key: outputs[key] for key in sorted(outputs, key=_order)}
+
+    def _point(self, index: int) -> Grid:
+        x, y, _ = self.grid
+        return index % x, index // x % y, index // (x * y)
+
+    def _name(self, index: int) -> str:
+        if self.signature.cores > 1:
+            return f"core {index}"
+        has_id = any(parameter.role == "program" for parameter in self.signature.parameters)
+        return f"program {self._point(index)}" if has_id else f"block {index}"
+
+    def _enter(self, index: int) -> None:
+        self.engine.block_index = index
+        if self.signature.has_grid or self.signature.cores > 1:
+            self.engine.context = f", in {self._name(index)}" if index >= 0 else ""
+
+    def _argument(self, parameter: Parameter, inputs: Mapping[str, Array]) -> Any:
+        meter, key = self.engine.meter, parameter.key
+        if parameter.role == "grid":
+            return self.grid[parameter.number]
+        if parameter.role == "runtime" and parameter.is_memref:
+            return allocate(parameter.type, [max(n, 0) for n in parameter.shape], key, meter)
+        if parameter.role != "input":
+            return 0
+        array = inputs[key].view(dtype_of(parameter.type))
+        if not parameter.is_memref:
+            return (
+                Tensor(array) if isinstance(parameter.type, ShapedType) else Tensor(array).scalar()
+            )
+        if array.ndim != len(parameter.shape):
+            array = array.reshape([max(size, -1) for size in parameter.shape])
+        view = allocate(parameter.type, array.shape, key, meter)
+        view.write(Tensor(array))
+        return view
+
+    def _sizes(self, arguments: list[Any]) -> Iterator[int]:
+        """Each `?` of the arguments that the caller allocates."""
+        allocated = [p for p in self.signature.parameters if p.role in _ALLOCATED]
+        if not (count := sum(size < 0 for parameter in allocated for size in parameter.shape)):
+            return iter(())
+        function = self.engine.symbols.get(sizes_function(self.signature.function) or "")
+        if function is None:
+            raise Fault("a result or workspace has a `?` size, but no function gives it")
+        sizes = Engine(self.engine.module, CORE, self.engine.meter).launch(function, arguments)
+        if len(sizes) != count:
+            raise Fault(f"{count} sizes are needed, but the function for them gives {len(sizes)}")
+        return map(defined, sizes)
+
+    def _results(self, returned: list[Any]) -> dict[str, Array]:
+        keys = self.signature.returned_keys(len(returned))
+        terminator = self.signature.function.regions[0].blocks[0].last_op
+        results: dict[str, Array] = {}
+        for key, value, of in zip(keys, returned, terminator.operands if terminator else ()):
+            tensor = (
+                value.read() if isinstance(value, MemRef) else Tensor.of(value, dtype_of(of.type))
+            )
+            if tensor.undefined is not None and tensor.undefined.any():
+                raise self._undefined(key, first_index(tensor.undefined), terminator)
+            if not tensor.data.flags.owndata:
+                self.engine.meter.make_room(tensor.data.nbytes)
+            results[key] = np.array(tensor.data, order="C")
+        return results
+
+    def _contents(self, parameter: Parameter, view: MemRef) -> Array:
+        data, undefined = view.read(copy=False)
+        if undefined is not None:
+            index = first_index(undefined)
+            op, program = self.logs[parameter].writer(view, view.locate(index, "read"))
+            self._enter(program)
+            if program < 0:
+                raise Fault(f"{element_name(parameter.key, index)} is never written")
+            raise self._undefined(parameter.key, index, op or self.signature.function)
+        return np.asarray(data, order="C").view(parameter.dtype)
+
+    def _undefined(self, key: str, index: tuple[int, ...], op: Operation | None) -> CompileError:
+        where = element_name(key, index)
+        return self.engine.error(f"an uninitialised or undefined value reaches {where}", op)
+
+
+def element_name(key: str, index: tuple[int, ...]) -> str:
+    return f"{key}{list(index)}" if index else key
+
+
+def _order(key: str) -> tuple[bool, int, str]:
+    return key.startswith("arg"), len(key), key

@@ -1,0 +1,28 @@
+"""The NumPy reference. It runs the tensor level one op at a time, and the loops level as written.
+
+It shares no index arithmetic with the lowering.
+"""
+
+from collections.abc import Callable
+from importlib import import_module
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl.execution.batching import BATCHING
+from hfusion_xdsl.execution.core import CORE
+from hfusion_xdsl.execution.dtypes import Array
+from hfusion_xdsl.execution.engine import Engine, Table
+from hfusion_xdsl.execution.limits import Meter
+from hfusion_xdsl.execution.reference.base import TENSORS
+
+for _name in ("buffers", "calls", "functions", "movement", "regions"):
+    import_module(f"{__name__}.{_name}")
+
+REFERENCE = Table(TENSORS, BATCHING, CORE)
+
+
+class Reference(Engine):
+    def __init__(self, module: ModuleOp, meter: Meter | None = None):
+        super().__init__(module, REFERENCE, meter)
+        self.bias: Callable[[tuple[int, ...]], Array] | None = None
+        """If set, each float sum moves by this share of the error that another order could make."""

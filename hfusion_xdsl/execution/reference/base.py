@@ -1,0 +1,97 @@
+"""How the reference defines an op: as a function from its operands to whole tensors."""
+
+import math
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, TypeAlias, TypeVar
+
+import numpy as np
+from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ShapedType
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.execution.dtypes import DType, dtype_of
+from hfusion_xdsl.execution.engine import Build, Builder, Engine, Slots, Step, Table
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.memory import MemRef
+from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, defined, move
+
+TENSORS = Table()
+
+
+class Operands:
+    """The values that one run of an op can see."""
+
+    def __init__(self, engine: Engine, places: dict[SSAValue, int], slots: Slots):
+        self.engine = engine
+        self._places = places
+        self._slots = slots
+
+    def raw(self, value: SSAValue) -> Any:
+        return self._slots[self._places[value]]
+
+    def __getitem__(self, value: SSAValue) -> Tensor:
+        """A tensor, a snapshot of a memref, or a scalar as a tensor of rank 0."""
+        found = self.raw(value)
+        return found.read() if isinstance(found, MemRef) else Tensor.of(found, dtype_of(value.type))
+
+    def shape(self, value: SSAValue) -> tuple[int, ...]:
+        return self.raw(value).shape
+
+    def integers(
+        self, values: Iterable[SSAValue], static: DenseArrayBase[Any] | Sequence[int] | None = None
+    ) -> list[int]:
+        """Defined integers. `values` fill the `?` places of `static`."""
+        numbers = [defined(self.raw(value)) for value in values]
+        if static is None:
+            return numbers
+        entries = static.get_values() if isinstance(static, DenseArrayBase) else static
+        if sum(entry == DYNAMIC_INDEX for entry in entries) != len(numbers):
+            raise Fault("the op needs one operand for each dynamic size, offset and stride")
+        return [numbers.pop(0) if entry == DYNAMIC_INDEX else int(entry) for entry in entries]
+
+    def make_room(self, shape: Sequence[int], dtype: DType) -> None:
+        """Check a shape before a tensor of it is made."""
+        check_sizes(list(shape))
+        self.engine.meter.make_room(math.prod(shape) * dtype.itemsize)
+
+
+Meaning: TypeAlias = Callable[[Any, Operands], Tensor | list[Tensor]]
+MeaningT = TypeVar("MeaningT", bound=Meaning)
+
+
+def repeated(value: Tensor, shape: Sequence[int]) -> Tensor:
+    return move(lambda array: np.broadcast_to(array, shape), value)
+
+
+def builder_for(meaning: Meaning) -> Build:
+    """The closure builder for an op whose results, or memref outputs, `meaning` gives."""
+
+    def build(op: Operation, builder: Builder) -> Step:
+        engine, outs = builder.engine, builder.slots(op.results)
+        places = {value: builder.slot(value) for inner in op.walk() for value in inner.operands}
+        targets = [] if outs else builder.slots(getattr(op, "outputs", op.operands[-1:]))
+        shapes = [t.get_shape() if isinstance(t, ShapedType) else None for t in op.result_types]
+
+        def step(slots: Slots) -> None:
+            found = meaning(op, Operands(engine, places, slots))
+            values = [found] if isinstance(found, Tensor) else found
+            for out, shape, value in zip(outs, shapes, values):
+                if shape is None:
+                    slots[out] = value.scalar()
+                else:
+                    check_shape(value.shape, shape, "the result")
+                    slots[out] = value.charged_to(engine.meter)
+            for target, value in zip(targets, values):
+                check_shape(value.shape, slots[target].shape, "the source")
+                slots[target].write(value.charged_to(engine.meter), op)
+
+        return step
+
+    return build
+
+
+def meaning_of(*keys: type[Operation] | str) -> Callable[[MeaningT], MeaningT]:
+    def register(meaning: MeaningT) -> MeaningT:
+        TENSORS.register(*keys)(builder_for(meaning))
+        return meaning
+
+    return register

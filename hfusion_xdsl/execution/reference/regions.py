@@ -1,0 +1,170 @@
+"""`linalg.generic`, `map` and `reduce`: ops whose region says what to do with the elements."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Block
+from xdsl.ir.affine import AffineDimExpr, AffineMap
+
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.execution import elementwise
+from hfusion_xdsl.execution.control import formulas
+from hfusion_xdsl.execution.dtypes import INDEX, Array, finfo
+from hfusion_xdsl.execution.lanes import counter
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.reference.base import Operands, meaning_of, repeated
+from hfusion_xdsl.execution.reference.calls import Payload
+from hfusion_xdsl.execution.rounding import F64, to_float
+from hfusion_xdsl.execution.values import Tensor, check_shape, move
+
+_ANY_ORDER = frozenset(
+    (
+        *("addi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui"),
+        *("maximumf", "minimumf", "maxnumf", "minnumf"),
+    )
+)
+_IN_ORDER = {"addf": np.add, "mulf": np.multiply}
+_LANES = 64
+
+
+def _positions(shape: Sequence[int]) -> list[Tensor]:
+    return [counter(np.arange(n, dtype=INDEX), dim, len(shape)) for dim, n in enumerate(shape)]
+
+
+@meaning_of(upstream.MapOp)
+def _map(op: upstream.MapOp, given: Operands) -> Tensor:
+    inputs, shape = [given[value] for value in op.inputs], given.shape(op.init)
+    for number, value in enumerate(inputs):
+        check_shape(value.shape, shape, f"input {number}")
+    if 0 in shape:
+        return given[op.init]
+    return repeated(Payload(given, _positions(shape)).block(op.body.block, inputs)[0], shape)
+
+
+@meaning_of(upstream.ReduceOp, linalg.ReduceOp)
+def _reduce(op: Any, given: Operands) -> list[Tensor]:
+    """Folds in row-major order."""
+    operands, block = [given[value] for value in op.operands], op.regions[0].block
+    inputs, totals = operands[: len(operands) // 2], operands[len(operands) // 2 :]
+    dims, full = op.dimensions.get_values(), inputs[0].shape
+    kept = tuple(size for dim, size in enumerate(full) if dim not in dims)
+    for number, (value, total) in enumerate(zip(inputs, totals)):
+        check_shape(value.shape, full, f"input {number}")
+        check_shape(total.shape, kept, f"output {number}")
+    if 0 in full:
+        return totals
+
+    def stacked(array: Array) -> Array:
+        return np.moveaxis(array, dims, range(len(dims))).reshape(-1, *kept)
+
+    stacks = [move(stacked, value) for value in inputs]
+    name = _combiner(block)
+    if name in _ANY_ORDER or name in _IN_ORDER:
+        terms = move(lambda first, rest: np.concatenate((first[None], rest)), totals[0], stacks[0])
+        return [_fold_tree(name, terms) if name in _ANY_ORDER else _fold(name, terms, given)]
+    given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
+    across, lanes = iter(_positions(kept)), Payload(given)
+    counters = [None if dim in dims else next(across) for dim in range(len(full))]
+    for row, point in enumerate(np.ndindex(*(full[dim] for dim in dims))):
+        along = iter(point)
+        lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
+        totals = lanes.block(block, [*(_at(stack, row) for stack in stacks), *totals])
+    return [repeated(total, kept) for total in totals]
+
+
+def _at(value: Tensor, key: Any) -> Tensor:
+    return move(lambda array: array[key], value)
+
+
+def _combiner(block: Block) -> str:
+    """The one function that a reduction's region applies to its two arguments, if that is all."""
+    first, *rest = block.ops
+    simple = len(rest) == 1 and len(block.args) == 2 and set(first.operands) == set(block.args)
+    if simple and first.name in elementwise.OP_NAMES and rest[0].operands[0] in first.results:
+        return elementwise.name_of(first)
+    return ""
+
+
+def _fold_tree(name: str, terms: Tensor) -> Tensor:
+    while (count := len(terms.data)) > 1:
+        pairs = [_at(terms, slice(first, count - count % 2, 2)) for first in (0, 1)]
+        halved = elementwise.apply(name, pairs, terms.data.dtype)
+        odd = _at(terms, slice(count - count % 2, count))
+        terms = move(lambda *parts: np.concatenate(parts), halved, odd)
+    return _at(terms, 0)
+
+
+def _fold(name: str, terms: Tensor, given: Operands) -> Tensor:
+    dtype = terms.data.dtype
+    total = np.array(_IN_ORDER[name].accumulate(terms.data, axis=0, dtype=dtype)[-1])
+    bias = getattr(given.engine, "bias", None)
+    if bias is not None and name == "addf":
+        shift = bias(total.shape) * _order_error(terms.data, total)
+        total = to_float(
+            np.asarray(total.astype(F64) + np.nan_to_num(shift, posinf=0, neginf=0)), dtype
+        )
+    marks = None if terms.undefined is None else np.asarray(terms.undefined.any(axis=0))
+    return elementwise.with_marks(total, marks)
+
+
+def _order_error(terms: Array, total: Array) -> Array:
+    """How far from `total` a sum can be that is taken lane by lane, then as a tree."""
+    wide, count = terms.astype(F64), len(terms)
+    roundings = math.log2(count) + count / _LANES + 1
+    bound = roundings * float(finfo(terms.dtype).eps) / 2 * abs(wide).sum(axis=0)
+    return abs(total.astype(F64) - wide.sum(axis=0)) + bound
+
+
+def _extents(maps: list[AffineMap], operands: list[Tensor]) -> list[int]:
+    extents: dict[int, int] = {}
+    for number, (of, value) in enumerate(zip(maps, operands)):
+        for dim, (result, size) in enumerate(zip(of.results, value.shape)):
+            if not isinstance(result, AffineDimExpr):
+                continue
+            if (known := extents.setdefault(result.position, size)) != size:
+                raise Fault(f"dim {dim} of operand {number} has size {size}, but {known} is needed")
+    if len(extents) != maps[0].num_dims:
+        raise Fault("no operand gives the size of one of the loops")
+    return [extents[dim] for dim in range(len(extents))]
+
+
+def _key(of: AffineMap, counters: list[Tensor], shape: tuple[int, ...]) -> tuple[Array, ...]:
+    key = tuple(np.asarray(f([each.data for each in counters])) for f in formulas(of))
+    for dim, (index, size) in enumerate(zip(key, shape)):
+        if not 0 <= index.min() <= index.max() < size:
+            raise Fault(f"an indexing map reaches outside dim {dim}, whose size is {size}")
+    return key
+
+
+@meaning_of(linalg.GenericOp)
+def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
+    """Loops that index every output run as lanes; the others run in order."""
+    operands, maps = [given[value] for value in op.operands], [m.data for m in op.indexing_maps]
+    extents, count = _extents(maps, operands), len(op.inputs)
+    if 0 in extents:
+        return operands[count:]
+    serial = [
+        dim
+        for dim in range(len(extents))
+        if not all(AffineDimExpr(dim) in of.results for of in maps[count:])
+    ]
+    shape = [1 if dim in serial else size for dim, size in enumerate(extents)]
+    given.make_room(shape, INDEX)
+    given.engine.meter.spend(math.prod(extents[dim] for dim in serial) * len(op.body.block.ops))
+    outputs = [(value.data.copy(), value.mask().copy()) for value in operands[count:]]
+    operands[count:] = [Tensor(data, marks) for data, marks in outputs]
+    counters = _positions(shape)
+    lanes = Payload(given, counters)
+    for point in np.ndindex(*(extents[dim] for dim in serial)):
+        for dim, index in zip(serial, point):
+            counters[dim] = Tensor(np.array(index, INDEX))
+        keys = [_key(of, counters, value.shape) for of, value in zip(maps, operands)]
+        results = lanes.block(op.body.block, [_at(v, key) for v, key in zip(operands, keys)])
+        for (data, marks), key, result in zip(outputs, keys[count:], results):
+            wanted = np.broadcast_shapes(*(index.shape for index in key))
+            for array, new in ((data, result.data), (marks, result.mask())):
+                array[key] = new.reshape(()) if new.size == 1 else np.broadcast_to(new, wanted)
+    return [elementwise.with_marks(data, marks) for data, marks in outputs]

@@ -1,0 +1,59 @@
+"""What a run found."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl.diagnostics import Diagnostic
+from hfusion_xdsl.execution.comparison import Mismatch
+from hfusion_xdsl.execution.dtypes import Array
+from hfusion_xdsl.execution.values import show_shape
+from hfusion_xdsl.levels import Level
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """The outcome of `run` or `check_rewrite`. `str()` gives what `hfusion run` prints."""
+
+    function: str
+    level: Level
+    module: ModuleOp
+    """The module that ran."""
+    inputs: dict[str, Array]
+    outputs: dict[str, Array]
+    """`result0`, `result1`, ..., then each memref argument."""
+    reference: Level | None = None
+    """The level of the run that this one was compared with, if there was one."""
+    mismatch: Mismatch | None = None
+    exact: bool = True
+    """False if the outputs match only within the tolerance, or not at all."""
+    statistics: Any = None
+    """The simulator's counts and modelled cycles, at level `a5`."""
+    trace: Any = None
+    """The simulator's trace, if it was asked for."""
+    remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
+
+    @property
+    def matches(self) -> bool:
+        return self.mismatch is None
+
+    def __bool__(self) -> bool:
+        return self.matches
+
+    def __repr__(self) -> str:
+        outputs = (f"{key} {show_shape(a.shape)} {a.dtype}" for key, a in self.outputs.items())
+        rows = [("outputs", ", ".join(outputs) or "none")]
+        if self.statistics is not None:
+            rows += self.statistics.lines()
+        width = max(len(label) for label, _ in rows)
+        head = f"@{self.function} at level {self.level}: {self._verdict()}"
+        return "\n".join([head, *(f"  {label:{width}}  {value}" for label, value in rows)])
+
+    def _verdict(self) -> str:
+        if self.reference is None:
+            return "ran clean"
+        other = "the original" if self.reference == self.level else f"level {self.reference}"
+        if self.mismatch is not None:
+            return f"differs from {other}: {self.mismatch}"
+        return f"matches {other} {'bit for bit' if self.exact else 'within tolerance'}"
