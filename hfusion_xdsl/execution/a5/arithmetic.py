@@ -1,0 +1,253 @@
+"""Closures for vector arithmetic, comparisons, reductions and casts.
+
+The meaning of each function is that of the scalar op, from `elementwise.FUNCTIONS`.
+"""
+
+from collections.abc import Callable
+from typing import Any, TypeAlias
+
+import numpy as np
+from xdsl.dialects.builtin import VectorType
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl import target
+from hfusion_xdsl.dialects import ave, hivm
+from hfusion_xdsl.execution.a5.machine import machine_of
+from hfusion_xdsl.execution.a5.registers import (
+    DEFINED,
+    Codes,
+    Lanes,
+    Mask,
+    Register,
+    either,
+    lane_dtype,
+    register,
+    splat,
+)
+from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
+from hfusion_xdsl.execution.dtypes import SIGNED, UNSIGNED, Array, DType, bits, finfo, is_float
+from hfusion_xdsl.execution.elementwise import DIVISIONS, FUNCTIONS, Kernel
+from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.rounding import F64, float_to_int, round_to_integral, to_float
+
+ARITHMETIC = Table()
+
+_BITWISE = ("andi", "ori", "xori", "not")
+_KERNELS: dict[str, Kernel] = FUNCTIONS | {"not": np.invert, "negi": np.negative}
+_MEANINGS: dict[type[Operation], tuple[str | None, str | None]] = {
+    op: meaning
+    for ops, meaning in {
+        (ave.VAddOp, ave.VAddsOp): ("addi", "addf"),
+        (ave.VSubOp,): ("subi", "subf"),
+        (ave.VMulOp, ave.VMulsOp): ("muli", "mulf"),
+        (ave.VDivOp, ave.VDivFHPOp): ("divsi", "divf"),
+        (ave.VModOp,): ("remsi", "remf"),
+        (ave.VModUIOp,): ("remui", None),
+        (ave.VMinOp, ave.VMinsOp, ave.VSMinOp, ave.VSMinsOp): ("minsi", "minimumf"),
+        (ave.VMaxOp, ave.VMaxsOp, ave.VSMaxOp, ave.VSMaxsOp): ("maxsi", "maximumf"),
+        (ave.VUMinOp, ave.VUMinsOp): ("minui", None),
+        (ave.VUMaxOp, ave.VUMaxsOp): ("maxui", None),
+        (ave.VAndOp,): ("andi", "andi"),
+        (ave.VOrOp,): ("ori", "ori"),
+        (ave.VXorOp,): ("xori", "xori"),
+        (ave.VNotOp,): ("not", "not"),
+        (ave.VNegOp,): ("negi", "negf"),
+        (ave.VAbsOp,): ("absi", "absf"),
+        (ave.VExpOp,): (None, "exp"),
+        (ave.VLnOp,): (None, "log"),
+        (ave.VSqrtOp,): (None, "sqrt"),
+        (ave.VShlOp, ave.VShlsOp): ("shli", None),
+        (ave.VShrOp, ave.VShrsOp): ("shrui", None),
+    }.items()
+    for op in ops
+}
+"""The function for integers, and for floats."""
+_REDUCTIONS: dict[str, tuple[str, str | None]] = {
+    "add": ("addi", "addf"),
+    "min": ("minsi", "minimumf"),
+    "max": ("maxsi", "maximumf"),
+    "umin": ("minui", None),
+    "umax": ("maxui", None),
+    "xori": ("xori", None),
+}
+
+Reader: TypeAlias = Callable[[Slots], Register]
+
+
+def _reader(op: Operation, value: SSAValue, dtype: DType, builder: Builder) -> Reader:
+    if not isinstance(value.type, VectorType):
+        return splat(op, value, dtype, builder)
+    place = builder.slot(value)
+    return lambda slots: slots[place]
+
+
+def _outside(lanes: Lanes, codes: Codes, op: Operation, ub: UnifiedBuffer) -> Codes:
+    """Add that a lane is undefined unless the mask is known to have it."""
+    if lanes.full:
+        return codes
+    inactive = np.uint8(ub.code(op, "a lane that the mask of {} leaves out"))
+    codes = np.where(lanes.active, 0 if codes is None else codes, inactive)
+    return codes if lanes.undefined is None else np.where(lanes.undefined, lanes.undefined, codes)
+
+
+def _function_name(op: Any, dtype: DType, builder: Builder) -> str:
+    name = _MEANINGS[type(op)][is_float(dtype)]
+    if name is None or op.pass_thru is not None:
+        raise Fault(f"this form of '{op.name}' can be read but not run")
+    if name == "divsi" and op.cast.data is hivm.Cast.UNSIGNED:
+        return "divui"
+    if name == "shrui":
+        if (signed := builder.template[builder.slot(op.signed)]) is None:
+            raise Fault("whether a shift is signed must be a constant")
+        return "shrsi" if signed else name
+    return name
+
+
+@ARITHMETIC.register(*_MEANINGS)
+def _lanewise(op: Any, builder: Builder) -> Step:
+    dtype, ub = lane_dtype(op.res), machine_of(builder).ub
+    name, width = _function_name(op, dtype, builder), dtype.itemsize
+    values = op.operands[: 1 if isinstance(op, ave.UnaryOperation) else 2]
+    if isinstance(op, ave.VShlsOp | ave.VShrsOp) and op.amount.type != op.res.type.element_type:
+        raise Fault("only a shift by a scalar of the element type can be run")
+    readers = [_reader(op, value, dtype, builder) for value in values]
+    kernel, divides = _KERNELS[name], name in DIVISIONS
+    read_as = SIGNED[width] if name in _BITWISE else dtype
+    mask, out = builder.slots((op.mask, op.res))
+
+    def step(slots: Slots) -> None:
+        arrays: list[Array] = []
+        codes = None
+        for read in readers:
+            operand = read(slots)
+            arrays.append(operand.data.view(read_as))
+            if operand.undefined is not None:
+                codes = either(codes, operand.lane_codes(width))
+        if divides and not arrays[1].all():
+            codes = either(codes, (arrays[1] == 0) * np.uint8(ub.code(op, "a division by 0 in {}")))
+        slots[out] = register(kernel(*arrays), _outside(slots[mask].lanes(width), codes, op, ub))
+
+    return step
+
+
+@ARITHMETIC.register(ave.VCmpOp, ave.VCmpsOp)
+def _compare(op: ave.VCmpOp | ave.VCmpsOp, builder: Builder) -> Step:
+    dtype, relation = lane_dtype(op.operands[0]), op.cmp.data.lower()
+    if is_float(dtype):
+        if relation.startswith("u"):
+            raise Fault(f"<{op.cmp.data}> compares integers, not floats")
+        name = "cmpf une" if relation == "ne" else f"cmpf o{relation}"
+    else:
+        name = f"cmpi {'s' if relation[0] in 'lg' else ''}{relation}"
+    lhs, rhs = (_reader(op, value, dtype, builder) for value in op.operands[:2])
+    kernel, mask, width = FUNCTIONS[name], builder.slot(op.mask), dtype.itemsize
+
+    def compare(slots: Slots) -> Mask:
+        a, b, lanes = lhs(slots), rhs(slots), slots[mask].lanes(width)
+        codes = either(a.lane_codes(width), b.lane_codes(width))
+        codes = either(None if codes is None else codes * lanes.active, lanes.undefined)
+        return Mask.of_lanes(kernel(a.data.view(dtype), b.data.view(dtype)) & lanes.active, codes)
+
+    return builder.assign(op.res, compare)
+
+
+@ARITHMETIC.register(ave.ReductionOp)
+def _reduce(op: ave.ReductionOp, builder: Builder) -> Step:
+    dtype, ub = lane_dtype(op.src), machine_of(builder).ub
+    if (name := _REDUCTIONS[op.kind.data][is_float(dtype)]) is None or op.res.type != op.src.type:
+        raise Fault(f"this form of '{op.name}' can be read but not run")
+    kernel, (source, mask), width = FUNCTIONS[name], builder.slots(op.operands), dtype.itemsize
+
+    def reduce(slots: Slots) -> Register:
+        lanes = slots[mask].lanes(width)
+        values = slots[source].data.view(dtype)[lanes.active]
+        while (half := len(values) // 2) > 0:
+            pairs = kernel(values[: 2 * half : 2], values[1 : 2 * half : 2])
+            values = np.concatenate((pairs, values[2 * half :]))
+        data, codes = DEFINED.copy(), DEFINED + ub.code(op, "a lane that {} does not fill")
+        if len(values) or op.kind.data is ave.CombiningKind.ADD:
+            data[: values.nbytes] = values.view(np.uint8)
+            taken = slots[source].lane_codes(width)
+            taken = either(None if taken is None else taken * lanes.active, lanes.undefined)
+            codes[:width] = 0 if taken is None else taken.max()
+        return Register(data, codes)
+
+    return builder.assign(op.res, reduce)
+
+
+Conversion: TypeAlias = Callable[[Array], tuple[Array, Array | None]]
+"""Gives the converted lanes, and those among them whose value is not documented."""
+
+
+def _conversion(op: ave.CastOperation, source: DType, to: DType) -> Conversion:
+    rnd, sat = op.properties.get("rnd"), op.properties.get("sat")
+    mode = rnd.data.value if isinstance(rnd, hivm.RoundModeAttr) else "rint"
+    if mode == hivm.RoundMode.TRUNCWITHOVERFLOW or (isinstance(op, ave.VTrcOp) and source != to):
+        raise Fault(f"this form of '{op.name}' can be read but not run")
+    read_as = UNSIGNED[source.itemsize] if isinstance(op, ave.VExtUIOp | ave.VUIToFpOp) else source
+
+    if isinstance(op, ave.VTrcOp):
+        return lambda x: (round_to_integral(x, mode), None)
+    if isinstance(op, ave.VFpToSIOp | ave.VFpToUIOp):
+        unsigned = isinstance(op, ave.VFpToUIOp)
+
+        def to_integer(x: Array) -> tuple[Array, Array | None]:
+            whole = round_to_integral(x, mode)
+            result = float_to_int(whole, to, unsigned=unsigned)
+            if sat is None or sat:
+                return result, None
+            return result, (bits(result) if unsigned else result) != whole.astype(F64)
+
+        return to_integer
+    if isinstance(op, ave.VTruncFOp) and sat:
+        most = float(finfo(to).max)
+        return lambda x: (to_float(x.astype(F64).clip(-most, most), to, mode), ~np.isfinite(x))
+    if isinstance(op, ave.VTruncIOp) and sat:
+        # With no `uni`, the vendor picks an unsigned destination for 8 bits.
+        signs = op.uni.data if op.uni else "si2ui" if to.itemsize == 1 else "si2si"
+        read_as = UNSIGNED[source.itemsize] if signs.startswith("ui") else source
+        limits = np.iinfo(UNSIGNED[to.itemsize] if signs.endswith("ui") else to)
+        return lambda x: (
+            x.view(read_as).astype(np.int64).clip(limits.min, limits.max).astype(to),
+            None,
+        )
+    if is_float(to):
+        return lambda x: (to_float(x.view(read_as), to, mode), None)
+    return lambda x: (x.view(read_as).astype(to), None)
+
+
+@ARITHMETIC.register(ave.CastOperation)
+def _cast(op: ave.CastOperation, builder: Builder) -> Step:
+    machine, source, to = machine_of(builder), lane_dtype(op.src), lane_dtype(op.res)
+    ub, convert, (place, mask) = machine.ub, _conversion(op, source, to), builder.slots(op.operands)
+    ratio = max(source.itemsize, to.itemsize) // min(source.itemsize, to.itemsize)
+    if ratio == 4 and "pp" not in op.properties:
+        raise Fault(f"the lanes of a 4:1 '{op.name}' are not documented, so it cannot be run")
+    part, every = slice(op.position % ratio, None, ratio), slice(None)
+    taken, filled = (part, every) if source.itemsize < to.itemsize else (every, part)
+    count, has_sat = target.REGISTER_BYTES // to.itemsize, "sat" in op.properties
+
+    def cast(slots: Slots) -> Register:
+        if has_sat and not machine.casts_heed_sat:
+            machine.warn(
+                "on a device this cast ignores its `sat`, since the kernel has not run "
+                f"'hivm.hir.set_ctrl false at ctrl[{target.SATURATION_CTRL_BIT}]'",
+                op,
+            )
+        value: Register = slots[place]
+        lanes, unknown = convert(np.ascontiguousarray(value.data.view(source)[taken]))
+        enabled = slots[mask].lanes(source.itemsize)
+        codes = _outside(enabled, value.lane_codes(source.itemsize), op, ub)
+        codes = None if codes is None else codes[taken]
+        if unknown is not None and unknown.any():
+            code = ub.code(op, "a value that is out of the range of {}")
+            codes = either(codes, unknown * np.uint8(code))
+        if len(lanes) == count:
+            return register(lanes, codes)
+        data = np.zeros(count, to)
+        spread = np.full(count, ub.code(op, "a lane that {} does not fill"), np.uint8)
+        data[filled], spread[filled] = lanes, 0 if codes is None else codes
+        return register(data, spread)
+
+    return builder.assign(op.res, cast)

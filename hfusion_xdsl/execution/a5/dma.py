@@ -1,0 +1,225 @@
+"""Closures for buffers in UB and for what touches them from the kernel: DMA and scalar access."""
+
+import math
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import affine, memref
+from xdsl.ir import Operation
+
+from hfusion_xdsl import target
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
+from hfusion_xdsl.execution import memrefs
+from hfusion_xdsl.execution.a5.cost import copy_cycles, transfer_cycles
+from hfusion_xdsl.execution.a5.machine import Machine, machine_of
+from hfusion_xdsl.execution.a5.ub import BufferView, buffer_of, check_inside, extent, show
+from hfusion_xdsl.execution.dtypes import BOOL, UNSIGNED, dtype_of
+from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.memory import UNDEFINED_WORD, MemRef, row_major
+from hfusion_xdsl.execution.values import ELEMENTS_PER_STEP, check_shape, check_sizes
+
+DMA = Table()
+
+_BLOCK = target.BLOCK_BYTES
+
+
+@DMA.register(hivm.PointerCastOp)
+def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
+    if hivm.address_space(op.result.type) is not AddressSpace.UB or len(op.addrs) != 1:
+        raise Fault("only a pointer_cast of one address in UB can be run")
+    machine, dtype = machine_of(builder), dtype_of(op.result.type)
+    address = builder.integers(op.addrs)
+    sizes = builder.integers(op.dynamic_sizes, memrefs.shape_of(op.result))
+    static, offset = memrefs.layout_of(op.result.type)
+
+    def view(slots: Slots) -> MemRef:
+        (start,), shape = address(slots), sizes(slots)
+        check_sizes(shape)
+        if start % _BLOCK:
+            raise Fault(f"misaligned buffer: address {start} is not a multiple of {_BLOCK}")
+        strides = [packed if s is None else s for s, packed in zip(static, row_major(shape))]
+        first = start // dtype.itemsize + (offset or 0)
+        buffer = range(start, extent(MemRef(machine.ub, dtype, first, shape, strides)).stop)
+        if start < 0 or buffer.stop > machine.ub.size:
+            raise Fault(
+                f"UB overflow: the buffer takes {show(buffer)}, but UB has {machine.ub.size} bytes"
+            )
+        machine.statistics.peak_ub = max(machine.statistics.peak_ub, buffer.stop)
+        return BufferView(machine.ub, dtype, first, shape, strides, buffer)
+
+    return builder.assign(op.result, view)
+
+
+@DMA.register(memref.AllocOp, memref.AllocaOp)
+def _alloc(op: memref.AllocOp | memref.AllocaOp, builder: Builder) -> Step:
+    if hivm.address_space(op.memref.type) not in (None, AddressSpace.GM):
+        raise Fault(
+            "A5 code places its buffers with 'hivm.hir.pointer_cast'; this one has no address"
+        )
+    return memrefs.build_allocation(op.memref, op.dynamic_sizes, builder)
+
+
+@DMA.register(memref.CopyOp, memref.DeallocOp, "linalg.fill")
+def _no_instruction(op: Operation, builder: Builder) -> None:
+    raise Fault(f"'{op.name}' has no place in A5 code, which uses DMA and vector functions")
+
+
+def _operands(op: hivm.TransferOperation, builder: Builder) -> list[int]:
+    if op.results:
+        raise Fault(f"'{op.name}' on tensors can be read but not run")
+    if len(op.operands) > 2 or op.properties.get("init_out_buffer"):
+        raise Fault(f"'{op.name}' with padding can be read but not run")
+    if not isinstance(op, hivm.CopyOp):
+        if dtype_of(op.operands[0].type) == BOOL:
+            raise Fault("illegal DMA: it cannot move i1; declare the memrefs as i8")
+        if not memrefs.shape_of(op.operands[0]):
+            raise Fault("illegal DMA: it cannot move rank 0; use rank 1")
+    return builder.slots(op.operands)
+
+
+def _is_empty(machine: Machine, source: MemRef, destination: MemRef) -> bool:
+    check_shape(source.shape, destination.shape, "the source")
+    machine.meter.spend(math.prod(source.shape) // ELEMENTS_PER_STEP)
+    return 0 in source.shape
+
+
+def _rows(local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
+    """Check that DMA can do a transfer, and give its bytes in UB, with a row as the last dim."""
+    buffer, size = buffer_of(local), local.dtype.itemsize
+    if remote.allocation is local.allocation:
+        raise Fault("illegal DMA: both sides are in UB")
+    check_inside(extent(local), buffer, "write" if load else "read")
+    if (start := local.offset * size) % _BLOCK:
+        raise Fault(f"misaligned DMA: it starts at byte {start} of UB, not a multiple of {_BLOCK}")
+    shape, pitches = list(local.shape), [stride * size for stride in local.strides]
+    if shape[-1] == 1 or pitches[-1] == size:
+        row_bytes = shape.pop() * size
+        pitches.pop()
+    else:
+        row_bytes = size
+    for count, pitch in zip(shape, pitches):
+        if count > 1 and (pitch % _BLOCK or pitch < (row_bytes if load else 0)):
+            raise Fault(
+                f"illegal DMA: rows of {row_bytes} bytes are {pitch} bytes apart in UB, "
+                f"but each must start a {_BLOCK}-byte block of its own"
+            )
+    steps = [stride * size for count, stride in zip(remote.shape, remote.strides) if count > 1]
+    if load and len(remote.shape) > 1 and min(steps, default=0) < 0:
+        raise Fault(f"illegal DMA: a load of several rows has negative strides {remote.strides}")
+    for what, value, most in (
+        ("the number of rows", shape[-1] if shape else 1, target.DMA_MAX_ROWS),
+        ("the GM pitch", max(steps, default=0), target.DMA_MAX_GM_PITCH_BYTES),
+    ):
+        if value > most:
+            raise Fault(f"illegal DMA: {what} is {value}, but at most {most} is possible")
+    return MemRef(local.allocation, UNSIGNED[1], start, (*shape, row_bytes), (*pitches, 1))
+
+
+def _cycles(rows: MemRef, remote: MemRef) -> float:
+    """A row is one burst if it is contiguous in GM too; else each element is."""
+    burst = rows.shape[-1] if remote.strides[-1] == 1 else remote.dtype.itemsize
+    return transfer_cycles(math.prod(rows.shape) // burst, burst)
+
+
+@DMA.register(hivm.LoadOp)
+def _load(op: hivm.LoadOp, builder: Builder) -> Step:
+    machine, (src, dst) = machine_of(builder), _operands(op, builder)
+    ub = machine.ub
+
+    def step(slots: Slots) -> None:
+        source, destination = slots[src], slots[dst]
+        if _is_empty(machine, source, destination):
+            return
+        rows = _rows(destination, source, load=True)
+        value = source.read(copy=False)
+        *outer, row_bytes = rows.shape
+        blocks = rows.view(rows.offset, (*outer, row_bytes + -row_bytes % _BLOCK), rows.strides)
+        _, codes = blocks.windows("write")
+        machine.pipes.access(Pipe.MTE2, op, source.allocation, source, write=False)
+        machine.pipes.access(Pipe.MTE2, op, ub, blocks, write=True)
+        if row_bytes % _BLOCK:
+            codes[..., row_bytes:] = ub.code(
+                op, "the rest of a row's last block, which {} clobbers"
+            )
+        destination.write(value, op)
+        if value.undefined is not None:
+            codes[..., :row_bytes] *= ub.code(op, "undefined bytes of GM that {} loads")
+        machine.statistics.dma_loads += 1
+        machine.statistics.bytes_loaded += value.data.nbytes
+        machine.occupy(Pipe.MTE2, op, _cycles(rows, source), writes=[extent(blocks)])
+
+    return step
+
+
+@DMA.register(hivm.StoreOp)
+def _store(op: hivm.StoreOp, builder: Builder) -> Step:
+    if op.atomic_kind is not None and op.atomic_kind.data is not hivm.AtomicKind.NONE:
+        raise Fault("an atomic store can be read but not run")
+    machine, (src, dst) = machine_of(builder), _operands(op, builder)
+
+    def step(slots: Slots) -> None:
+        source, destination = slots[src], slots[dst]
+        if _is_empty(machine, source, destination):
+            return
+        rows = _rows(source, destination, load=False)
+        value = source.read(copy=False)
+        if value.undefined is not None and op not in machine.undefined_stores:
+            machine.undefined_stores[op] = machine.ub.explain(rows.windows("read")[1])
+        machine.pipes.access(Pipe.MTE3, op, machine.ub, rows, write=False)
+        destination.write(value, op)
+        machine.pipes.access(Pipe.MTE3, op, destination.allocation, destination, write=True)
+        machine.statistics.dma_stores += 1
+        machine.statistics.bytes_stored += value.data.nbytes
+        machine.occupy(Pipe.MTE3, op, _cycles(rows, destination), reads=[extent(rows)])
+
+    return step
+
+
+@DMA.register(hivm.CopyOp)
+def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
+    machine, (src, dst) = machine_of(builder), _operands(op, builder)
+
+    def step(slots: Slots) -> None:
+        source, destination = slots[src], slots[dst]
+        if _is_empty(machine, source, destination):
+            return
+        for view, write in ((source, False), (destination, True)):
+            check_inside(extent(view), buffer_of(view), "write" if write else "read")
+            machine.pipes.access(Pipe.V, op, machine.ub, view, write=write)
+        for into, taken in zip(destination.windows("write"), source.windows("read")):
+            np.copyto(into, taken)
+        contiguous = source.shape and source.strides[-1] == destination.strides[-1] == 1
+        row = source.shape[-1] if contiguous else 1
+        cycles = copy_cycles(math.prod(source.shape) // row, row * source.dtype.itemsize)
+        machine.occupy(Pipe.V, op, cycles, [extent(source)], [extent(destination)])
+
+    return step
+
+
+@DMA.register(memref.LoadOp, affine.LoadOp, memref.StoreOp, affine.StoreOp)
+def _scalar_access(op: Any, builder: Builder) -> Step:
+    machine, write = machine_of(builder), not op.results
+    access = (memrefs.build_store if write else memrefs.build_load)(op, builder)
+    place, indices = builder.slot(op.memref), memrefs.indices_of(op, builder)
+    verb = "write" if write else "read"
+
+    def step(slots: Slots) -> None:
+        view: MemRef = slots[place]
+        at, size = view.locate(indices(slots), verb), view.dtype.itemsize
+        access(slots)
+        if view.allocation is machine.ub:
+            spans = [range(at * size, (at + 1) * size)]
+            check_inside(spans[0], buffer_of(view), verb)
+            cells = slice(at * size, (at + 1) * size)
+            if write and view.marks[at]:
+                code = machine.ub.code(op, "an undefined scalar that {} stores")
+                view.marks[at] = code * UNDEFINED_WORD[size]
+        else:
+            spans, cells = [], view.view(at, (), ())
+        machine.pipes.access(Pipe.S, op, view.allocation, cells, write=write)
+        reads, writes = ([], spans) if write else (spans, [])
+        machine.occupy(Pipe.S, op, target.SCALAR_ACCESS_CYCLES, reads, writes)
+
+    return step

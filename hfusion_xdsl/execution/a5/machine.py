@@ -1,0 +1,91 @@
+"""The state of a simulated core, which the closures of all A5 ops share."""
+
+from collections.abc import Iterable
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Operation
+
+from hfusion_xdsl.diagnostics import remark
+from hfusion_xdsl.dialects.hivm import Pipe
+from hfusion_xdsl.execution.a5.cost import Schedule, Tally
+from hfusion_xdsl.execution.a5.hazards import AccessLog
+from hfusion_xdsl.execution.a5.pipes import Pipes
+from hfusion_xdsl.execution.a5.statistics import Activity, Statistics, Trace
+from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
+from hfusion_xdsl.execution.engine import Builder, Engine, Table
+from hfusion_xdsl.execution.limits import Meter
+
+
+class Machine(Engine):
+    """An engine with a UB and pipes."""
+
+    def __init__(self, module: ModuleOp, table: Table, meter: Meter | None):
+        super().__init__(module, table, meter)
+        self.ub = UnifiedBuffer()
+        self.pipes = Pipes()
+        self.log = AccessLog()
+        self.schedule = Schedule()
+        self.statistics = Statistics()
+        self.recording: Trace | None = None
+        """The trace, while the launch that it follows is running."""
+        self.casts_heed_sat = False
+        self.undefined_stores: dict[Operation, str] = {}
+        """For each DMA store that has written undefined bytes to GM, where the first came from."""
+        self.tallies: dict[Block, Tally] = {}
+        self._warned: set[Operation] = set()
+
+    def tally(self, block: Block | None) -> Tally:
+        assert block is not None
+        if block not in self.tallies:
+            self.tallies[block] = Tally(block)
+        return self.tallies[block]
+
+    def count(self, tallies: Iterable[Tally]) -> None:
+        """Move the runs of some blocks into the statistics."""
+        for tally in tallies:
+            if tally.runs:
+                for name, each in tally.names.items():
+                    self.statistics.instructions[name] += each * tally.runs
+            tally.reset()
+
+    def warn(self, message: str, op: Operation) -> None:
+        """Give a warning, once for each op."""
+        if op not in self._warned:
+            self._warned.add(op)
+            remark(message, op, "warning")
+
+    def occupy(
+        self,
+        pipe: Pipe,
+        op: Operation,
+        cycles: float,
+        reads: Iterable[range] = (),
+        writes: Iterable[range] = (),
+    ) -> None:
+        """Put work on a pipe's schedule, and in the trace."""
+        start, end = self.schedule.run(pipe, cycles)
+        if (trace := self.recording) is None:
+            return
+        new = Activity(pipe, op, start, end, tuple(reads), tuple(writes))
+        last = trace.timeline[-1] if trace.timeline else None
+        if last and last.pipe is pipe is Pipe.S and last.end == start:
+            trace.timeline[-1] = last._replace(
+                end=end,
+                reads=_hull(*last.reads, *new.reads),
+                writes=_hull(*last.writes, *new.writes),
+            )
+        elif len(trace.timeline) < trace.max_activities:
+            trace.timeline.append(new)
+        else:
+            trace.timeline_is_cut = True
+
+
+def _hull(*spans: range) -> tuple[range, ...]:
+    if not spans:
+        return ()
+    return (range(min(span.start for span in spans), max(span.stop for span in spans)),)
+
+
+def machine_of(builder: Builder) -> Machine:
+    assert isinstance(builder.engine, Machine)
+    return builder.engine

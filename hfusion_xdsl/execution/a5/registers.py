@@ -1,0 +1,167 @@
+"""Vector registers and masks as slots hold them. None of their arrays is ever written to."""
+
+from collections.abc import Callable
+from functools import cache, reduce
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+from xdsl.dialects.builtin import VectorType
+from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.execution.a5.machine import machine_of
+from hfusion_xdsl.execution.dtypes import BOOL, Array, DType, dtype_of
+from hfusion_xdsl.execution.engine import Builder, Slots
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.values import Tensor
+from hfusion_xdsl.target import REGISTER_BYTES
+
+Codes: TypeAlias = Array | None
+"""For each byte, lane or bit, 0 or the code of why it is undefined. `None` if all are defined."""
+
+DEFINED: Array = np.zeros(REGISTER_BYTES, np.uint8)
+
+
+class Register(NamedTuple):
+    """256 bytes, whatever the type of the value."""
+
+    data: Array
+    undefined: Codes = None
+
+    def codes(self) -> Array:
+        return DEFINED if self.undefined is None else self.undefined
+
+    def lane_codes(self, width: int) -> Codes:
+        """A lane is undefined if any of its bytes is."""
+        codes = self.undefined
+        while codes is not None and width > 1:
+            codes, width = np.maximum(codes[::2], codes[1::2]), width // 2
+        return codes
+
+
+def register(data: Array, codes: Codes) -> Register:
+    """A register from lanes of any type, and from codes for each lane or for each byte."""
+    if codes is None or not np.count_nonzero(codes):
+        return Register(data.view(np.uint8))
+    return Register(data.view(np.uint8), codes.repeat(REGISTER_BYTES // len(codes)))
+
+
+def rearrange(function: Callable[..., Array], *registers: Register) -> Register:
+    """Apply a function that only moves bytes, or puts in zeros, to the data and to the codes."""
+    data = function(*(each.data for each in registers))
+    if all(each.undefined is None for each in registers):
+        return Register(data)
+    return register(data, function(*(each.codes() for each in registers)))
+
+
+def either(*codes: Codes) -> Codes:
+    """Undefined wherever one of them is."""
+    found = [each for each in codes if each is not None]
+    return reduce(np.maximum, found) if found else None
+
+
+class Lanes(NamedTuple):
+    """A mask as lanes of one width see it."""
+
+    active: Array
+    undefined: Codes
+    prefix: int | None
+    """How many lanes are active, if those are the first ones."""
+    full: bool
+
+
+class Mask:
+    """256 bits, one for each byte of a register, whatever the type of the value."""
+
+    __slots__ = ("_lanes", "bits", "undefined")
+
+    def __init__(self, bits: Array, undefined: Codes = None):
+        self.bits = bits
+        self.undefined = undefined if undefined is not None and undefined.any() else None
+        self._lanes: dict[int, Lanes] = {}
+
+    @staticmethod
+    def of_lanes(active: Array, undefined: Codes = None) -> "Mask":
+        """The mask in which the first bit of each lane is as given, and the others are 0."""
+        width = REGISTER_BYTES // len(active)
+        bits, codes = np.zeros(REGISTER_BYTES, BOOL), None
+        bits[::width] = active
+        if undefined is not None:
+            codes = DEFINED.copy()
+            codes[::width] = undefined
+        return Mask(bits, codes)
+
+    def lanes(self, width: int) -> Lanes:
+        if (lanes := self._lanes.get(width)) is None:
+            active, codes = self.bits[::width], None
+            if self.undefined is not None and self.undefined[::width].any():
+                codes = self.undefined[::width]
+            count = int(np.count_nonzero(active))
+            prefix = count if np.count_nonzero(active[:count]) == count else None
+            lanes = Lanes(active, codes, prefix, count == len(active) and codes is None)
+            self._lanes[width] = lanes
+        return lanes
+
+
+@cache
+def first_lanes(count: int, width: int) -> Mask:
+    return Mask.of_lanes(np.arange(REGISTER_BYTES // width) < count)
+
+
+def lane_dtype(value: SSAValue) -> DType:
+    """The type of the lanes of a value, which must fill a register."""
+    dtype = dtype_of(value.type)
+    if dtype == BOOL or dtype.itemsize > 4:
+        raise Fault(f"a register has lanes of 8, 16 or 32 bits, so {value.type} cannot be run")
+    if (
+        not isa(value.type, VectorType)
+        or value.type.element_count() * dtype.itemsize != REGISTER_BYTES
+    ):
+        raise Fault(
+            f"{value.type} does not fill a register, so its lanes have no fixed places; "
+            "only full registers can be run"
+        )
+    return dtype
+
+
+def mask_width(value: SSAValue) -> int:
+    """The bytes in a lane of the mask that an op makes."""
+    note = (
+        value.owner.attributes.get("functionType") if isinstance(value.owner, Operation) else None
+    )
+    if isinstance(note, ave.FuncDistAttr) and note.data.startswith("pb"):
+        return int(note.data.removeprefix("pb")) // 8
+    if not isa(value.type, VectorType) or value.type.element_count() not in (64, 128, 256):
+        raise Fault(f"a mask has 64, 128 or 256 lanes, so {value.type} cannot be run")
+    return REGISTER_BYTES // value.type.element_count()
+
+
+def splat(
+    op: Operation, scalar: SSAValue, dtype: DType, builder: Builder
+) -> Callable[[Slots], Register]:
+    """A reader of a scalar operand, as a register with it in every lane."""
+    place, ub = builder.slot(scalar), machine_of(builder).ub
+    lanes = REGISTER_BYTES // dtype.itemsize
+    last: list[object] = [None]
+    made = [Register(DEFINED)]
+
+    def read(slots: Slots) -> Register:
+        if (value := slots[place]) is None:
+            return Register(DEFINED, DEFINED + ub.code(op, "an undefined scalar operand of {}"))
+        if value is not last[0]:
+            last[0], made[0] = value, Register(np.full(lanes, value, dtype).view(np.uint8))
+        return made[0]
+
+    return read
+
+
+def as_tensor(content: Register | Mask, value: SSAValue) -> Tensor:
+    """The lanes of a register or mask, at the type of the value that holds it."""
+    if isinstance(content, Mask):
+        lanes = content.lanes(mask_width(value))
+        data, codes = lanes.active, lanes.undefined
+    else:
+        data = content.data.view(dtype_of(value.type))
+        codes = content.lane_codes(data.itemsize)
+    return Tensor(data, None if codes is None else codes != 0)
