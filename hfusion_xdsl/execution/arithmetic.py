@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import TensorType, VectorType
 from xdsl.ir import Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.execution import elementwise
 from hfusion_xdsl.execution.dtypes import BOOL, DType, bits, constant_array, dtype_of, signed, wrap
@@ -22,9 +23,9 @@ _ANY_SIGN: dict[str, _Shortcut] = {
     "addi": operator.add,
     "subi": operator.sub,
     "muli": operator.mul,
-    "andi": operator.and_,
-    "ori": operator.or_,
-    "xori": operator.xor,
+    "andi": lambda a, b: a & b,
+    "ori": lambda a, b: a | b,
+    "xori": lambda a, b: a ^ b,
     "minsi": min,
     "maxsi": max,
     "cmpi eq": operator.eq,
@@ -36,10 +37,10 @@ _ANY_SIGN: dict[str, _Shortcut] = {
 }
 """Python's own operators, which agree with the table wherever their result fits the type."""
 _NOT_NEGATIVE: dict[str, _Shortcut] = {
-    **dict.fromkeys(("divsi", "divui", "floordivsi"), operator.floordiv),
+    **dict.fromkeys(("divsi", "divui", "floordivsi"), lambda a, b: a // b),
     **dict.fromkeys(("remsi", "remui"), operator.mod),
     **dict.fromkeys(("ceildivsi", "ceildivui"), lambda a, b: -(-a // b)),
-    **dict.fromkeys(("shrsi", "shrui"), operator.rshift),
+    **dict.fromkeys(("shrsi", "shrui"), lambda a, b: a >> b),
     "shli": lambda a, b: a << min(b, 64),
     "minui": min,
     "maxui": max,
@@ -53,10 +54,6 @@ _FLOAT = {"addf": np.add, "subf": np.subtract, "mulf": np.multiply, "divf": np.d
 _RESIZES = ("index_cast", "index_castui", "extsi", "extui", "trunci")
 
 
-def is_tensor(value: SSAValue) -> bool:
-    return isinstance(value.type, TensorType)
-
-
 @ARITHMETIC.register(arith.ConstantOp)
 def _constant(op: arith.ConstantOp, builder: Builder) -> None:
     value = Tensor(constant_array(op.value))
@@ -66,8 +63,8 @@ def _constant(op: arith.ConstantOp, builder: Builder) -> None:
 @ARITHMETIC.register("ub.poison")
 def _poison(op: Operation, builder: Builder) -> None:
     result = op.results[0]
-    if isinstance(shaped := result.type, TensorType):
-        builder.constant(result, Tensor.empty(shaped.get_shape(), dtype_of(result.type)))
+    if isa(shaped := result.type, TensorType):
+        builder.constant(result, Tensor.empty(shaped.get_shape(), dtype_of(shaped)))
 
 
 @ARITHMETIC.register(*elementwise.OP_NAMES)

@@ -12,7 +12,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from xdsl.dialects import affine, memref, scf
 from xdsl.dialects.builtin import ShapedType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.execution.control import build_loop, trip_count
 from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of
@@ -36,6 +36,8 @@ class _Access(NamedTuple):
     at: Array
     value: Tensor | None
     """What a store writes; `None` for a load."""
+    scope: object
+    """Accesses share a scope if they are in one run of one block, and so have the same lanes."""
 
 
 class _Batch(Lanes):
@@ -49,6 +51,13 @@ class _Batch(Lanes):
         self.widest = 1
         self.steps = 0
         self.accesses: list[_Access] = []
+        self._scope = object()
+
+    def block(self, block: Block, arguments: Sequence[Tensor] = ()) -> list[Tensor]:
+        outer, self._scope = self._scope, object()
+        results = super().block(block, arguments)
+        self._scope = outer
+        return results
 
     def loop(self, op: _Loop, iterations: range) -> None:
         count = trip_count(iterations)
@@ -73,7 +82,8 @@ class _Batch(Lanes):
             view, value = self.outer(op.memref), self.get(op.value)
             marks = None if value.undefined is None else self._flat(value.undefined)
             at = self._flat(self.addresses(op, view))
-            self.accesses.append(_Access(op, view, at, Tensor(self._flat(value.data), marks)))
+            stored = Tensor(self._flat(value.data), marks)
+            self.accesses.append(_Access(op, view, at, stored, self._scope))
             return ()
         if not isinstance(op, _Loop):
             return super().evaluate(op)
@@ -91,7 +101,7 @@ class _Batch(Lanes):
     def load(self, op: Operation, view: MemRef) -> Tensor:
         at = self.addresses(op, view)
         if view.allocation in self.written:
-            self.accesses.append(_Access(op, view, self._flat(at), None))
+            self.accesses.append(_Access(op, view, self._flat(at), None, self._scope))
         return view.gather(at)
 
     def _flat(self, array: Array) -> Array:
@@ -134,7 +144,7 @@ class _Batch(Lanes):
 def _updates(load: _Access, store: _Access) -> bool:
     """Whether each lane loads just the address that it then stores to."""
     return (
-        load.op.parent_block() is store.op.parent_block()
+        load.scope is store.scope
         and load.op.is_before_in_block(store.op)
         and np.array_equal(load.at, store.at)
     )
@@ -172,7 +182,7 @@ def _loop(op: _Loop, builder: Builder) -> Step:
             except Fault:
                 failures += 1
                 break
-            for store, view, at, value in lanes.accesses:
+            for store, view, at, value, _ in lanes.accesses:
                 try:
                     if value is not None:
                         view.scatter(at, value, store)

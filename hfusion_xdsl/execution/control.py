@@ -122,9 +122,9 @@ def iterations_of(op: scf.ForOp | affine.ForOp, builder: Builder) -> Callable[[S
     return lambda slots: _range(slots[start], slots[stop], slots[step])
 
 
-def _range(start: Any, stop: Any, step: Any) -> range:
+def _range(start: int | None, stop: int | None, step: int | None) -> range:
     if start is None or stop is None or step is None:
-        defined(None, "a loop bound")
+        raise Fault("an undefined value is used as a loop bound")
     if step <= 0:
         raise Fault(f"a loop's step is {step}, but must be positive")
     return range(start, stop, step)

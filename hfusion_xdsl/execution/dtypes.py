@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.text import float_bits
@@ -44,7 +45,7 @@ def dtype_of(of: Attribute) -> DType:
     element = element_type(of)
     if isinstance(element, builtin.IndexType):
         return INDEX
-    if isinstance(element, builtin.IntegerType):
+    if isa(element, builtin.IntegerType):
         if element.bitwidth == 1:
             return BOOL
         if element.bitwidth in (8, 16, 32, 64):

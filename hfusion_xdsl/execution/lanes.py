@@ -1,7 +1,6 @@
 """Evaluates a block of scalar ops at many points at once, with an array for each value."""
 
 from collections.abc import Callable, Sequence
-from functools import reduce
 from typing import Any
 
 import numpy as np
@@ -63,8 +62,10 @@ class Lanes:
             return [self.counters[op.dim.value.data]]
         if op.name in ("affine.apply", "affine.min", "upstream.affine_max"):
             pick = "minsi" if isinstance(op, affine.MinOp) else "maxsi"
-            results = self.mapped(op.map.data, op.operands)
-            return [reduce(lambda a, b: elementwise.apply(pick, (a, b), INDEX), results)]
+            best, *others = self.mapped(op.map.data, op.operands)
+            for other in others:
+                best = elementwise.apply(pick, (best, other), INDEX)
+            return [best]
         if isinstance(op, scf.IfOp):
             return self._branch(op)
         if isinstance(op, memref.LoadOp | affine.LoadOp):
@@ -118,8 +119,7 @@ class Lanes:
     def _take(self, source: Tensor, indices: list[Array]) -> Tensor:
         if not source.data.size:
             return Tensor.empty((), source.data.dtype)
-        marks = None if source.undefined is None else source.undefined[tuple(indices)]
-        return with_marks(np.asarray(source.data[tuple(indices)]), marks)
+        return source.at(tuple(indices))
 
     def _branch(self, op: scf.IfOp) -> Sequence[Tensor]:
         condition, before = self.known(self.get(op.cond), "a condition"), self.active

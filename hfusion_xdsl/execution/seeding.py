@@ -102,7 +102,7 @@ class Seeder:
         if position != 1:
             return None
         if op.name == "hfusion.gather":
-            return self._shape(op.source)[op.axis]
+            return self._shape(op.source)[int(op.axis)]
         if isinstance(op, func.CallOp) and op.callee.string_value().startswith("triton_gather"):
             return min(self._shape(op.operands[0]), default=1)
         return None

@@ -1,7 +1,7 @@
 """Which function to run, and what each of its arguments is for."""
 
 from dataclasses import dataclass
-from typing import Any, Literal, cast
+from typing import Any, Literal
 
 from xdsl.dialects import func
 from xdsl.dialects.builtin import IntegerAttr, MemRefType, ModuleOp, ShapedType, StringAttr, i32
@@ -60,10 +60,10 @@ class Signature:
         self.name = symbol_name(function) or ""
         arguments = function.regions[0].blocks[0].args
         marks: Any = function.properties.get("arg_attrs")
-        attributes = [each.data for each in marks] if marks else [{}] * len(arguments)
+        attributes: list[Any] = [each.data for each in marks] if marks else [{}] * len(arguments)
         launched = self._launch_roles([arg.type for arg in arguments], attributes)
         self.parameters = [
-            _parameter(arg, cast(dict[str, Any], entries), launched.get(arg.index))
+            _parameter(arg, entries, launched.get(arg.index))
             for arg, entries in zip(arguments, attributes)
         ]
         self.inputs = [each for each in self.parameters if each.role == "input"]

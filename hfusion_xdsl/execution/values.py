@@ -5,7 +5,7 @@ undefined scalar is `None`. A tensor is a `Tensor`, and a memref a `memory.MemRe
 """
 
 import weakref
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -49,6 +49,22 @@ class Tensor(NamedTuple):
         if self.undefined is not None and self.undefined:
             return None
         return self.data[()] if is_float(self.data.dtype) else int(self.data)
+
+    def rearranged(self, function: Callable[[Array], Array]) -> "Tensor":
+        """`move`, for one tensor."""
+        return move(function, self)
+
+    def at(self, key: Any) -> "Tensor":
+        """The elements that a NumPy key picks."""
+        return self.rearranged(lambda array: array[key])
+
+    def reshaped(self, shape: Sequence[int]) -> "Tensor":
+        return self.rearranged(lambda array: array.reshape(shape))
+
+    def repeated(self, shape: Sequence[int]) -> "Tensor":
+        if self.shape == tuple(shape):
+            return self
+        return self.rearranged(lambda array: np.broadcast_to(array, shape))
 
     def charged_to(self, meter: Meter) -> "Tensor":
         """Count the work of making this tensor, and its bytes for as long as they live."""

@@ -4,7 +4,6 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-import numpy as np
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ShapedType
 from xdsl.ir import Operation, SSAValue
 
@@ -12,7 +11,7 @@ from hfusion_xdsl.execution.dtypes import DType, dtype_of
 from hfusion_xdsl.execution.engine import Build, Builder, Engine, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.memory import MemRef
-from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, defined, move
+from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, defined
 
 TENSORS = Table()
 
@@ -56,10 +55,6 @@ class Operands:
 
 Meaning: TypeAlias = Callable[[Any, Operands], Tensor | list[Tensor]]
 MeaningT = TypeVar("MeaningT", bound=Meaning)
-
-
-def repeated(value: Tensor, shape: Sequence[int]) -> Tensor:
-    return move(lambda array: np.broadcast_to(array, shape), value)
 
 
 def builder_for(meaning: Meaning) -> Build:

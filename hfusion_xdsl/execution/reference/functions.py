@@ -10,7 +10,7 @@ from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.execution import elementwise
 from hfusion_xdsl.execution.dtypes import BOOL, Array, DType, bits, dtype_of, is_float
 from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.reference.base import Operands, meaning_of, repeated
+from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.casts import convert
 from hfusion_xdsl.execution.values import Tensor, check_shape
 
@@ -133,10 +133,6 @@ def _inputs(op: Any, given: Operands) -> tuple[list[Tensor], tuple[int, ...], DT
     return inputs, shape, dtype
 
 
-def _filling(value: Tensor, shape: tuple[int, ...]) -> Tensor:
-    return value if value.shape == shape else repeated(value, shape)
-
-
 @meaning_of(hfusion.ElemwiseUnaryOp, hfusion.ElemwiseBinaryOp, hfusion.ElemwiseTernaryOp)
 @meaning_of(hfusion.SelectOp, upstream.UnaryOperation, upstream.BinaryOperation)
 @meaning_of(linalg.AddOp, linalg.SubOp, linalg.MulOp, linalg.MaxOp, linalg.MinOp)
@@ -146,7 +142,7 @@ def _function(op: Any, given: Operands) -> Tensor:
     function = function_of(op)
     dtypes = [BOOL if function == "select" else dtype, dtype, dtype]
     operands = [_converted(op, value, to) for value, to in zip(inputs, dtypes)]
-    return _filling(evaluate(function, *operands), shape)
+    return evaluate(function, *operands).repeated(shape)
 
 
 @meaning_of(linalg.FillOp, linalg.CopyOp, hfusion.LoadOp, hfusion.StoreOp)
@@ -155,26 +151,26 @@ def _copy(op: Any, given: Operands) -> Tensor:
     if atomic is not None and atomic.data != "none":
         raise Fault("an atomic 'hfusion.store' can be read but not run")
     (value,), shape, dtype = _inputs(op, given)
-    return _filling(_converted(op, value, dtype), shape)
+    return _converted(op, value, dtype).repeated(shape)
 
 
 @meaning_of(hfusion.CompareOp)
 def _compare(op: hfusion.CompareOp, given: Operands) -> Tensor:
     inputs, shape, _ = _inputs(op, given)
-    return _filling(evaluate(op.function, *inputs), shape)
+    return evaluate(op.function, *inputs).repeated(shape)
 
 
 @meaning_of(hfusion.BitcastOp)
 def _bitcast(op: hfusion.BitcastOp, given: Operands) -> Tensor:
     (value,), shape, dtype = _inputs(op, given)
-    return _filling(_bitcast_to(value, dtype), shape)
+    return _bitcast_to(value, dtype).repeated(shape)
 
 
 @meaning_of(hfusion.CastOp)
 def _cast(op: hfusion.CastOp, given: Operands) -> Tensor:
     (value,), shape, dtype = _inputs(op, given)
-    if op.type_fn == "bitcast":
-        return _filling(_bitcast_to(value, dtype), shape)
+    if str(op.type_fn) == "bitcast":
+        return _bitcast_to(value, dtype).repeated(shape)
     data = convert(
         value.data,
         dtype,
@@ -183,7 +179,7 @@ def _cast(op: hfusion.CastOp, given: Operands) -> Tensor:
         to_unsigned=op.result_unsigned,
         saturate=op.saturate,
     )
-    return _filling(Tensor(np.asarray(data), value.undefined), shape)
+    return Tensor(np.asarray(data), value.undefined).repeated(shape)
 
 
 @meaning_of(hfusion.IsNanOp, hfusion.IsInfOp, hfusion.IsFiniteOp)

@@ -17,13 +17,8 @@ from hfusion_xdsl.execution.memrefs import check_expansion, groups_of, kept_dims
 from hfusion_xdsl.execution.reference.base import (
     Operands,
     meaning_of,
-    repeated,
 )
 from hfusion_xdsl.execution.values import Tensor, check_shape, check_slice, move, show_shape
-
-
-def _reshaped(value: Tensor, shape: Sequence[int]) -> Tensor:
-    return move(lambda array: array.reshape(shape), value)
 
 
 def _but(shape: Sequence[int], axis: int) -> tuple[int, ...]:
@@ -42,7 +37,7 @@ def _interleave(op: hfusion.InterleaveOp, given: Operands) -> Tensor:
     first, second = (given[value] for value in op.inputs)
     check_shape(second.shape, first.shape, "the second input")
     given.make_room(shape := (*first.shape[:-1], 2 * first.shape[-1]), first.data.dtype)
-    return _reshaped(move(lambda *pair: np.stack(pair, axis=-1), first, second), shape)
+    return move(lambda *pair: np.stack(pair, axis=-1), first, second).reshaped(shape)
 
 
 @meaning_of(hfusion.DeinterleaveOp)
@@ -50,15 +45,11 @@ def _deinterleave(op: hfusion.DeinterleaveOp, given: Operands) -> list[Tensor]:
     source = given[op.input]
     if source.shape[-1] % 2:
         raise Fault(f"deinterleave needs an even last dim, but it is {source.shape[-1]}")
-    return [_select(source, (..., slice(channel, None, 2))) for channel in op.channels]
-
-
-def _select(source: Tensor, key: Any) -> Tensor:
-    return move(lambda array: array[key], source)
+    return [source.at((..., slice(channel, None, 2))) for channel in op.channels]
 
 
 def flipped(source: Tensor, axis: int) -> Tensor:
-    return move(lambda array: np.flip(array, _axis(axis, array.ndim)), source)
+    return source.rearranged(lambda array: np.flip(array, _axis(axis, array.ndim)))
 
 
 @meaning_of(hfusion.FlipOp)
@@ -74,7 +65,7 @@ def gathered(source: Tensor, index: Tensor, init: Tensor, axis: int) -> Tensor:
     hit = (wanted >= 0) & (wanted < source.shape[axis])
     picked = init
     if hit.any():
-        picked = move(lambda array: np.take_along_axis(array, wanted * hit, axis), source)
+        picked = source.rearranged(lambda array: np.take_along_axis(array, wanted * hit, axis))
     choice = Tensor(hit, index.undefined)
     return elementwise.apply("select", (choice, picked, init), source.data.dtype)
 
@@ -96,7 +87,7 @@ def _arange(op: hfusion.ArangeOp, given: Operands) -> Tensor:
 @meaning_of(linalg.TransposeOp)
 def _transpose(op: linalg.TransposeOp, given: Operands) -> Tensor:
     order = op.permutation.get_values()
-    result = move(lambda array: array.transpose(order), given[op.inputs[0]])
+    result = given[op.inputs[0]].rearranged(lambda array: array.transpose(order))
     check_shape(given.shape(op.outputs[0]), result.shape, "the output")
     return result
 
@@ -106,7 +97,8 @@ def _broadcast(op: linalg.BroadcastOp, given: Operands) -> Tensor:
     source, shape, added = given[op.input], given.shape(op.init), op.dimensions.get_values()
     kept = tuple(size for dim, size in enumerate(shape) if dim not in added)
     check_shape(source.shape, kept, "the input")
-    return repeated(move(lambda array: np.expand_dims(array, added), source), shape)
+    given.make_room(shape, source.data.dtype)
+    return source.rearranged(lambda array: np.expand_dims(array, added)).repeated(shape)
 
 
 @meaning_of(tensor.EmptyOp, "bufferization.alloc_tensor")
@@ -122,7 +114,7 @@ def _empty(op: Any, given: Operands) -> Tensor:
 def _splat(op: tensor.SplatOp, given: Operands) -> Tensor:
     shape = given.integers(op.dynamicSizes, shape_of(op.result))
     given.make_room(shape, dtype_of(op.result.type))
-    return repeated(given[op.input], shape)
+    return given[op.input].repeated(shape)
 
 
 @meaning_of(tensor.FromElementsOp)
@@ -130,7 +122,7 @@ def _from_elements(op: tensor.FromElementsOp, given: Operands) -> Tensor:
     if not op.elements:
         return Tensor.empty(shape_of(op.result), dtype_of(op.result.type))
     elements = move(lambda *each: np.stack(each), *(given[value] for value in op.elements))
-    return _reshaped(elements, shape_of(op.result))
+    return elements.reshaped(shape_of(op.result))
 
 
 @meaning_of(tensor.ConcatOp)
@@ -145,14 +137,14 @@ def _concat(op: tensor.ConcatOp, given: Operands) -> Tensor:
 @meaning_of(tensor.CollapseShapeOp)
 def _collapse(op: tensor.CollapseShapeOp, given: Operands) -> Tensor:
     source = given[op.src]
-    return _reshaped(source, [math.prod(source.shape[d] for d in g) for g in groups_of(op)])
+    return source.reshaped([math.prod(source.shape[d] for d in g) for g in groups_of(op)])
 
 
 @meaning_of(tensor.ExpandShapeOp)
 def _expand(op: tensor.ExpandShapeOp, given: Operands) -> Tensor:
     source, shape = given[op.src], given.integers(op.dynamic_output_shape, op.static_output_shape)
     check_expansion(source.shape, shape, groups_of(op))
-    return _reshaped(source, shape)
+    return source.reshaped(shape)
 
 
 @meaning_of(tensor.ReshapeOp)
@@ -163,7 +155,7 @@ def _reshape(op: tensor.ReshapeOp, given: Operands) -> Tensor:
         raise Fault("an undefined value is used as a size")
     if min(shape, default=0) < 0 or math.prod(shape) != source.data.size:
         raise Fault(f"cannot reshape {show_shape(source.shape)} to {shape}")
-    return _reshaped(source, shape)
+    return source.reshaped(shape)
 
 
 def _window(op: Any, given: Operands, shape: Sequence[int]) -> tuple[Any, list[int]]:
@@ -189,7 +181,7 @@ def _extract_slice(op: tensor.ExtractSliceOp, given: Operands) -> Tensor:
     shape = _kept(op, sizes, op.result)
     if 0 in sizes:
         return Tensor(np.zeros(shape, source.data.dtype))
-    return _reshaped(_select(source, key), shape)
+    return source.at(key).reshaped(shape)
 
 
 def _inserted(part: Tensor, whole: Tensor, key: Any) -> Tensor:
@@ -206,7 +198,7 @@ def _insert_slice(op: tensor.InsertSliceOp, given: Operands) -> Tensor:
     source, whole = given[op.source], given[op.dest]
     key, sizes = _window(op, given, whole.shape)
     check_shape(source.shape, _kept(op, sizes, op.source), "the source")
-    return whole if 0 in sizes else _inserted(_reshaped(source, sizes), whole, key)
+    return whole if 0 in sizes else _inserted(source.reshaped(sizes), whole, key)
 
 
 def _point(op: Any, given: Operands, shape: tuple[int, ...]) -> tuple[int, ...]:
@@ -219,7 +211,7 @@ def _point(op: Any, given: Operands, shape: tuple[int, ...]) -> tuple[int, ...]:
 @meaning_of(tensor.ExtractOp)
 def _extract(op: tensor.ExtractOp, given: Operands) -> Tensor:
     source = given[op.tensor]
-    return _select(source, _point(op, given, source.shape))
+    return source.at(_point(op, given, source.shape))
 
 
 @meaning_of(tensor.InsertOp)
@@ -244,4 +236,4 @@ def _pad(op: tensor.PadOp, given: Operands) -> Tensor:
         return source if source.data.size else Tensor(np.zeros(shape, source.data.dtype))
     position = [counter(np.arange(size), dim, len(shape)) for dim, size in enumerate(shape)]
     (fill,) = lanes.block(op.region.block, position)
-    return _inserted(source, repeated(fill, shape), key)
+    return _inserted(source, fill.repeated(shape), key)

@@ -15,7 +15,7 @@ from hfusion_xdsl.execution.control import formulas
 from hfusion_xdsl.execution.dtypes import INDEX, Array, finfo
 from hfusion_xdsl.execution.lanes import counter
 from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.reference.base import Operands, meaning_of, repeated
+from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.calls import Payload
 from hfusion_xdsl.execution.rounding import F64, to_float
 from hfusion_xdsl.execution.values import Tensor, check_shape, move
@@ -41,7 +41,7 @@ def _map(op: upstream.MapOp, given: Operands) -> Tensor:
         check_shape(value.shape, shape, f"input {number}")
     if 0 in shape:
         return given[op.init]
-    return repeated(Payload(given, _positions(shape)).block(op.body.block, inputs)[0], shape)
+    return Payload(given, _positions(shape)).block(op.body.block, inputs)[0].repeated(shape)
 
 
 @meaning_of(upstream.ReduceOp, linalg.ReduceOp)
@@ -49,7 +49,8 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     """Folds in row-major order."""
     operands, block = [given[value] for value in op.operands], op.regions[0].block
     inputs, totals = operands[: len(operands) // 2], operands[len(operands) // 2 :]
-    dims, full = op.dimensions.get_values(), inputs[0].shape
+    dims: tuple[int, ...] = op.dimensions.get_values()
+    full = inputs[0].shape
     kept = tuple(size for dim, size in enumerate(full) if dim not in dims)
     for number, (value, total) in enumerate(zip(inputs, totals)):
         check_shape(value.shape, full, f"input {number}")
@@ -60,10 +61,10 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     def stacked(array: Array) -> Array:
         return np.moveaxis(array, dims, range(len(dims))).reshape(-1, *kept)
 
-    stacks = [move(stacked, value) for value in inputs]
+    stacks = [value.rearranged(stacked) for value in inputs]
     name = _combiner(block)
     if name in _ANY_ORDER or name in _IN_ORDER:
-        terms = move(lambda first, rest: np.concatenate((first[None], rest)), totals[0], stacks[0])
+        terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), stacks[0])
         return [_fold_tree(name, terms) if name in _ANY_ORDER else _fold(name, terms, given)]
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
     across, lanes = iter(_positions(kept)), Payload(given)
@@ -71,12 +72,8 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     for row, point in enumerate(np.ndindex(*(full[dim] for dim in dims))):
         along = iter(point)
         lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
-        totals = lanes.block(block, [*(_at(stack, row) for stack in stacks), *totals])
-    return [repeated(total, kept) for total in totals]
-
-
-def _at(value: Tensor, key: Any) -> Tensor:
-    return move(lambda array: array[key], value)
+        totals = lanes.block(block, [*(stack.at(row) for stack in stacks), *totals])
+    return [total.repeated(kept) for total in totals]
 
 
 def _combiner(block: Block) -> str:
@@ -90,11 +87,11 @@ def _combiner(block: Block) -> str:
 
 def _fold_tree(name: str, terms: Tensor) -> Tensor:
     while (count := len(terms.data)) > 1:
-        pairs = [_at(terms, slice(first, count - count % 2, 2)) for first in (0, 1)]
+        pairs = [terms.at(slice(first, count - count % 2, 2)) for first in (0, 1)]
         halved = elementwise.apply(name, pairs, terms.data.dtype)
-        odd = _at(terms, slice(count - count % 2, count))
+        odd = terms.at(slice(count - count % 2, count))
         terms = move(lambda *parts: np.concatenate(parts), halved, odd)
-    return _at(terms, 0)
+    return terms.at(0)
 
 
 def _fold(name: str, terms: Tensor, given: Operands) -> Tensor:
@@ -162,7 +159,7 @@ def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
         for dim, index in zip(serial, point):
             counters[dim] = Tensor(np.array(index, INDEX))
         keys = [_key(of, counters, value.shape) for of, value in zip(maps, operands)]
-        results = lanes.block(op.body.block, [_at(v, key) for v, key in zip(operands, keys)])
+        results = lanes.block(op.body.block, [v.at(key) for v, key in zip(operands, keys)])
         for (data, marks), key, result in zip(outputs, keys[count:], results):
             wanted = np.broadcast_shapes(*(index.shape for index in key))
             for array, new in ((data, result.data), (marks, result.mask())):
