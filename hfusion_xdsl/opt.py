@@ -66,6 +66,8 @@ class _Opt(xDSLOptMain):
         except CompileError:
             raise
         except Exception as error:
+            if os.environ.get("HFUSION_TRACEBACK"):
+                raise
             fault = f"{type(error).__name__}: {error}"
             raise CompileError(f"pass '{step.name}' failed with {fault}", module) from error
         if self.args.time_passes:

@@ -1,11 +1,13 @@
 """Shape and type checks that verifiers share. Every message gives the values."""
 
+import math
 from collections.abc import Sequence
 from typing import cast
 
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     ContainerType,
+    FixedBitwidthType,
     IndexType,
     IntegerType,
     ShapedType,
@@ -35,6 +37,10 @@ def is_signless(type: Attribute) -> bool:
 
 def show(shape: Shape) -> str:
     return "[" + ", ".join("?" if dim == DYNAMIC_INDEX else str(dim) for dim in shape) + "]"
+
+
+def product(sizes: Shape) -> int:
+    return DYNAMIC_INDEX if DYNAMIC_INDEX in sizes else math.prod(sizes)
 
 
 def compatible(first: Shape, second: Shape) -> bool:
@@ -87,3 +93,29 @@ def expect_axes(what: str, axes: Sequence[int], rank: int) -> None:
 def expect_count(what: str, found: int, *allowed: int) -> None:
     if found not in allowed:
         raise VerifyException(f"needs {' or '.join(map(str, allowed))} {what}, but has {found}")
+
+
+def expect_types(what: str, found: Sequence[Attribute], expected: Sequence[Attribute]) -> None:
+    if list(found) != list(expected):
+        wanted, has = (", ".join(map(str, types)) for types in (expected, found))
+        raise VerifyException(f"{what} must be ({wanted}), but are ({has})")
+
+
+def expect_same_width(source: Attribute, result: Attribute) -> None:
+    first, second = element_of(source), element_of(result)
+    if not (
+        isinstance(first, FixedBitwidthType)
+        and isinstance(second, FixedBitwidthType)
+        and first.bitwidth == second.bitwidth
+    ):
+        raise VerifyException(f"needs types of one width, but has {first} and {second}")
+
+
+def expect_reshape(source: Attribute, result: Attribute, sizes: Attribute | None = None) -> None:
+    """Check for the same elements in another shape. `sizes` is the type that holds that shape."""
+    before, after = shape_of(source), shape_of(result)
+    expect_element("the result", result, "the source", source)
+    if sizes is not None:
+        expect_shape("the shape operand", sizes, [len(after)], "the result's rank")
+    if not compatible([product(before)], [product(after)]):
+        raise VerifyException(f"shapes {show(before)} and {show(after)} differ in element count")

@@ -32,6 +32,7 @@ from hfusion_xdsl.dialects.shapes import (
     expect_axes,
     expect_count,
     expect_shape,
+    expect_types,
     shape_of,
 )
 
@@ -164,11 +165,9 @@ def verify_destinations(op: Operation, outputs: Sequence[SSAValue]) -> None:
     kinds = {type.name for type in op.operand_types}
     if {TensorType.name, MemRefType.name} <= kinds:
         raise VerifyException("must work on tensors only or on memrefs only, but has both")
-    if list(op.result_types) != (expected := tensors_among(outputs)):
-        wanted, found = (", ".join(map(str, types)) for types in (expected, op.result_types))
-        raise VerifyException(
-            f"must return the types of its tensor outputs, ({wanted}), but returns ({found})"
-        )
+    expect_types(
+        "the result types, as of its tensor outputs,", op.result_types, tensors_among(outputs)
+    )
 
 
 def verify_reduction(

@@ -1,7 +1,7 @@
 """Attributes, types and locations as MLIR 19 writes them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, get_args
 
@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import (
     DenseIntOrFPElementsAttr,
     FloatAttr,
     FusedLoc,
+    IndexType,
     IntegerAttr,
     IntegerType,
     LocationAttr,
@@ -23,7 +24,8 @@ from xdsl.dialects.builtin import (
     ShapedType,
     UnregisteredAttr,
 )
-from xdsl.ir import Attribute, TypeAttribute
+from xdsl.ir import Attribute, SSAValue, TypeAttribute
+from xdsl.ir.affine import AffineMap, AffineSet
 from xdsl.parser import Parser, ParserState
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.lexer import Input, Position
@@ -31,6 +33,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind
 
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.text import constants, limits
+from hfusion_xdsl.text.affine_reader import AffineReader
 from hfusion_xdsl.text.lexer import Lexer
 from hfusion_xdsl.text.source import SPLIT_HINT
 
@@ -171,6 +174,17 @@ class AttributeReader(Parser):
         assert issubclass(cls, dlti.DLTIEntryMap)
         entries = self.parse_comma_separated_list(self.Delimiter.ANGLE, parse_entry)
         return cls.new((ArrayAttr(entries),))
+
+    def parse_affine_map(self) -> AffineMap:
+        return AffineReader(self._parser_state).parse_affine_map()
+
+    def parse_affine_set(self) -> AffineSet:
+        return AffineReader(self._parser_state).parse_affine_set()
+
+    def parse_affine_map_of_ssa_ids(self) -> tuple[AffineMap, Sequence[SSAValue[IndexType]]]:
+        reader = AffineReader(self._parser_state)
+        map, names = reader.parse_subscripts(self.parse_optional_unresolved_operand)
+        return map, [self.resolve_operand(name, IndexType()) for name in names]
 
     # Dense constants
 

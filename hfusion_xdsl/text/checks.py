@@ -1,6 +1,5 @@
 """MLIR's rules for xDSL's own ops, where xDSL checks too little or too much."""
 
-import math
 from collections.abc import Callable, Sequence
 from typing import Any
 
@@ -14,12 +13,12 @@ from xdsl.dialects.builtin import (
     StridedLayoutAttr,
     i1,
 )
-from xdsl.ir import Attribute, Block, Operation
+from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
 from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects import shapes, structured
-from hfusion_xdsl.dialects.shapes import Shape, element_of, shape_of, show
+from hfusion_xdsl.dialects.shapes import Shape, element_of, product, shape_of, show
 
 _Check = Callable[[Any], None]
 _CHECKS: dict[str, tuple[_Check, bool]] = {}
@@ -27,8 +26,10 @@ _CHECKS: dict[str, tuple[_Check, bool]] = {}
 
 def check(op: Operation) -> None:
     """Verify one op, but not those in its regions."""
-    if op.name.startswith(("arith.", "math.")) and op.operands and _on_shaped_types(op):
+    if is_shaped_scalar_op(op):
         return _elementwise(op)
+    if op.name == "linalg.index":
+        return _index(op)
     rule, replaces = _CHECKS.get(op.name, (None, False))
     if replaces:
         _declared_types(op)
@@ -56,16 +57,6 @@ def _known(*values: int) -> bool:
     return DYNAMIC_INDEX not in values
 
 
-def _product(sizes: Shape) -> int:
-    return math.prod(sizes) if _known(*sizes) else DYNAMIC_INDEX
-
-
-def _expect_types(what: str, found: Sequence[Attribute], expected: Sequence[Attribute]) -> None:
-    if list(found) != list(expected):
-        wanted, has = (", ".join(map(str, types)) for types in (expected, found))
-        raise VerifyException(f"{what} must be ({wanted}), but are ({has})")
-
-
 def _static(op: Any, name: str, count: int, dynamic: str | None = None) -> tuple[int, ...]:
     """The list `static_<name>`, checked against its length and its operands."""
     values: tuple[int, ...] = op.properties[f"static_{name}"].get_values()
@@ -78,8 +69,23 @@ def _static(op: Any, name: str, count: int, dynamic: str | None = None) -> tuple
 # arith and math
 
 
-def _on_shaped_types(op: Operation) -> bool:
-    return any(isinstance(type, ShapedType) for type in (*op.operand_types, *op.result_types))
+def is_shaped_scalar_op(op: Operation) -> bool:
+    """Whether this is an `arith` or `math` op that works on each element of tensors or vectors."""
+    return (
+        op.name.startswith(("arith.", "math."))
+        and len(op.operands) > 0
+        and any(isinstance(type, ShapedType) for type in (*op.operand_types, *op.result_types))
+    )
+
+
+def scalar_twin(op: Operation, operands: Sequence[SSAValue]) -> Operation:
+    """The same op on single elements."""
+    return op.create(
+        operands=operands,
+        result_types=[element_of(type) for type in op.result_types],
+        properties=dict(op.properties),
+        attributes=dict(op.attributes),
+    )
 
 
 def _elementwise(op: Operation) -> None:
@@ -90,14 +96,12 @@ def _elementwise(op: Operation) -> None:
     if len({(type.name, shape_of(type)) for type in types}) > 1 or types[0].name == "memref":
         found = ", ".join(map(str, types))
         raise VerifyException(f"needs tensors or vectors of one shape, but has {found}")
-    scalars = Block(arg_types=map(element_of, op.operand_types))
-    results = [element_of(type) for type in op.result_types]
-    check(op.create(operands=scalars.args, result_types=results, properties=op.properties))
+    check(scalar_twin(op, Block(arg_types=map(element_of, op.operand_types)).args))
 
 
 @_rule("arith.cmpi", "arith.cmpf")
 def _comparison(op: Any) -> None:
-    _expect_types("the operand types", op.operand_types, [op.lhs.type] * 2)
+    shapes.expect_types("the operand types", op.operand_types, [op.lhs.type] * 2)
     if not 0 <= op.predicate.value.data < (10 if op.name == "arith.cmpi" else 16):
         raise VerifyException(f"has no predicate number {op.predicate.value.data}")
 
@@ -105,6 +109,8 @@ def _comparison(op: Any) -> None:
 @_rule("arith.extf", "arith.truncf")
 def _float_resize(op: Any) -> None:
     source, result = op.operand_types[0], op.result_types[0]
+    if op.attributes.get("roundingmode"):
+        raise VerifyException("has a rounding mode, which is not supported; use hfusion.cast")
     change = "wider" if op.name == "arith.extf" else "narrower"
     if (result.bitwidth - source.bitwidth) * (1 if change == "wider" else -1) <= 0:
         raise VerifyException(f"needs a result {change} than {source}, but has {result}")
@@ -173,7 +179,7 @@ def _layout(type: Any) -> tuple[int, list[int]] | None:
         return offset, strides
     if type.layout.name == "none":
         shape = shape_of(type)
-        return 0, [_product(shape[dim + 1 :]) for dim in range(len(shape))]
+        return 0, [product(shape[dim + 1 :]) for dim in range(len(shape))]
     return None
 
 
@@ -196,17 +202,32 @@ def _expect_layout(type: Attribute, offset: int, strides: Shape) -> None:
         )
 
 
+def _explain_as_buffer_view(op: Any) -> None:
+    """For a view that a kernel's author made, the buffer rules say more about bad bounds."""
+    from hfusion_xdsl.dialects.buffer import is_user_view, view_of
+
+    rank = len(shape_of(op.source.type))
+    for name in ("offsets", "sizes", "strides"):
+        _static(op, name, rank)
+    if is_user_view(op) and (broken := view_of(op).violation()) and broken.rule in (1, 2, 3):
+        raise VerifyException(str(broken))
+
+
 @_rule("memref.subview", replaces=True)
 def _subview(op: Any) -> None:
-    kept = _slice(op, op.source.type, op.result.type)
+    try:
+        kept = _slice(op, op.source.type, op.result.type)
+    except VerifyException:
+        _explain_as_buffer_view(op)
+        raise
     _expect_same_space(op)
     if (layout := _layout(op.source.type)) is None:
         return
     start, strides = layout
     offsets, steps = op.static_offsets.get_values(), op.static_strides.get_values()
-    terms = [start, *(_product(pair) for pair in zip(offsets, strides) if pair[0] != 0)]
+    terms = [start, *(product(pair) for pair in zip(offsets, strides) if pair[0] != 0)]
     offset = sum(terms) if _known(*terms) else DYNAMIC_INDEX
-    _expect_layout(op.result.type, offset, [_product((strides[d], steps[d])) for d in kept])
+    _expect_layout(op.result.type, offset, [product((strides[d], steps[d])) for d in kept])
 
 
 @_rule("memref.reinterpret_cast", replaces=True)
@@ -246,7 +267,7 @@ def _reassociation(op: Any, collapsed: Attribute, expanded: Attribute) -> None:
         shapes.expect_shape("the expanded type", expanded, [1] * len(wide), "one element")
     elif [dim for group in groups for dim in group] != list(range(len(wide))) or not all(groups):
         raise VerifyException(f"groups {groups} must name each of the {len(wide)} dims, in order")
-    products = [_product([wide[dim] for dim in group]) for group in groups]
+    products = [product([wide[dim] for dim in group]) for group in groups]
     if list(narrow) != products:
         raise VerifyException(
             f"groups {groups} of shape {show(wide)} make {show(products)}, not {show(narrow)}"
@@ -268,11 +289,7 @@ def _expand_shape(op: Any) -> None:
 
 @_rule("tensor.reshape", replaces=True)
 def _reshape(op: Any) -> None:
-    source, result = shape_of(op.source.type), shape_of(op.result.type)
-    shapes.expect_element("the result", op.result.type, "the source", op.source.type)
-    shapes.expect_shape("the shape operand", op.shape.type, [len(result)], "the result's rank")
-    if not shapes.compatible([_product(source)], [_product(result)]):
-        raise VerifyException(f"shapes {show(source)} and {show(result)} differ in element count")
+    shapes.expect_reshape(op.source.type, op.result.type, op.shape.type)
 
 
 # Other tensor and memref ops
@@ -286,8 +303,10 @@ def _pad(op: Any) -> None:
     shapes.expect_shape("the result", op.result.type, shape, "low + size + high")
     shapes.expect_element("the result", op.result.type, "the source", op.source.type)
     block = op.region.block
-    _expect_types("the region's arguments", block.arg_types, [IndexType()] * len(source))
-    _expect_types("the yielded types", block.last_op.operand_types, [element_of(op.source.type)])
+    shapes.expect_types("the region's arguments", block.arg_types, [IndexType()] * len(source))
+    shapes.expect_types(
+        "the yielded types", block.last_op.operand_types, [element_of(op.source.type)]
+    )
 
 
 @_rule("tensor.concat", replaces=True)
@@ -316,12 +335,12 @@ def _element_access(op: Any) -> None:
     if op.name == "tensor.insert":
         whole, element = op.operand_types[1], whole
     shapes.expect_count("indices", len(op.indices), len(shape_of(whole)))
-    _expect_types("the element types", [element], [element_of(whole)])
+    shapes.expect_types("the element types", [element], [element_of(whole)])
 
 
 @_rule("tensor.from_elements")
 def _from_elements(op: Any) -> None:
-    shapes.expect_count("elements", len(op.operands), _product(shape_of(op.result_types[0])))
+    shapes.expect_count("elements", len(op.operands), product(shape_of(op.result_types[0])))
 
 
 @_rule("memref.global")
@@ -337,7 +356,7 @@ def _get_global(op: Any) -> None:
     target = SymbolTable.lookup_symbol(op, op.name_)
     if target is None or target.name != "memref.global":
         raise VerifyException(f"names {op.name_}, which is no memref.global")
-    _expect_types("the result types", op.result_types, [target.properties["type"]])
+    shapes.expect_types("the result types", op.result_types, [target.properties["type"]])
 
 
 # linalg
@@ -394,12 +413,19 @@ def _named(op: Any) -> None:
 def _generic(op: Any) -> None:
     structured.verify_destinations(op, op.outputs)
     elements = [element_of(type) for type in op.outputs.types]
-    _expect_types("the yielded types", op.body.block.last_op.operand_types, elements)
+    shapes.expect_types("the yielded types", op.body.block.last_op.operand_types, elements)
 
 
-@_rule("linalg.index", replaces=True)
 def _index(op: Any) -> None:
-    loops = len(op.parent_op().get_attr_or_prop("iterator_types") or ())
+    """xDSL's own verifier takes this op only within `linalg.generic`."""
+    shapes.expect_types("the types", [*op.operand_types, *op.result_types], [IndexType()])
+    parent = op.parent_op()
+    if parent.name == "linalg.generic":
+        loops = len(parent.iterator_types)
+    elif parent.name in ("upstream.map", "upstream.reduce"):
+        loops = len(shape_of(parent.operand_types[0]))
+    else:
+        raise VerifyException("must be in the region of a linalg op")
     shapes.expect_axis("dim", op.dim.value.data, loops)
 
 
@@ -420,11 +446,27 @@ def _function(op: Any) -> None:
 def _if(op: Any) -> None:
     for region in op.regions:
         if region.blocks:
-            _expect_types("the yielded types", region.block.last_op.operand_types, op.result_types)
+            shapes.expect_types(
+                "the yielded types", region.block.last_op.operand_types, op.result_types
+            )
         elif op.results:
             raise VerifyException("has results, so it needs an else region")
 
 
+@_rule("affine.load", "affine.store")
+def _affine_access(op: Any) -> None:
+    map = op.map.data
+    shapes.expect_count("subscripts", len(map.results), len(shape_of(op.memref.type)))
+    shapes.expect_count("operands for its map", len(op.indices), map.num_dims + map.num_symbols)
+
+
+@_rule("affine.if")
+def _affine_if(op: Any) -> None:
+    condition = op.condition.data
+    shapes.expect_count("operands", len(op.args), condition.num_dims + condition.num_symbols)
+    _if(op)
+
+
 @_rule("scf.for")
 def _for(op: Any) -> None:
-    _expect_types("the result types", op.result_types, op.iter_args.types)
+    shapes.expect_types("the result types", op.result_types, op.iter_args.types)

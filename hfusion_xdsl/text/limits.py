@@ -14,3 +14,6 @@ RANK = 32
 
 INTEGER_WIDTH = 4096
 """Bits in an integer type."""
+
+AFFINE_OPERATIONS = 200
+"""Operations in one affine map or set."""

@@ -31,7 +31,15 @@ from hfusion_xdsl.text.source import normalise
 from hfusion_xdsl.text.syntax import SYNTAX, is_stock
 from hfusion_xdsl.text.verifier import explain, verify
 
-_INCOMPLETE_DIALECTS = ("linalg.", "bufferization.", "arith.", "affine.")
+_INCOMPLETE_DIALECTS = (
+    "linalg.",
+    "bufferization.",
+    "arith.",
+    "affine.",
+    "memref.",
+    "tensor.",
+    "vector.",
+)
 _NO_METADATA = NoneAttr()
 
 
@@ -211,6 +219,8 @@ def _sort_attributes(op: Operation) -> None:
             op.attributes[name] = op.properties.pop(name)
         for name in [name for name in op.attributes if name in own]:
             op.properties[name] = op.attributes.pop(name)
+        if op.name == "memref.global":
+            op.properties.setdefault("sym_visibility", StringAttr("public"))
 
 
 def _locate(op: Operation, read_at: LocationAttr) -> None:

@@ -60,20 +60,24 @@ def _separates(line: str) -> bool:
     return line == _SEPARATOR or line.startswith(f"{_SEPARATOR}// IR Dump")
 
 
-def write_output(path: str, text: str) -> None:
+def write_output(path: str, content: str | bytes) -> None:
     """Write to standard output for `-`. A file is replaced whole, or left as it was."""
     if path == "-":
-        sys.stdout.write(text)
+        if isinstance(content, str):
+            sys.stdout.write(content)
+        else:
+            sys.stdout.buffer.write(content)
         sys.stdout.flush()
         return
+    data = content.encode() if isinstance(content, str) else content
     try:
         if os.path.exists(path) and not os.path.isfile(path):
-            Path(path).write_text(text, encoding="utf-8")  # A device or a pipe.
+            Path(path).write_bytes(data)  # A device or a pipe.
             return
         target = Path(path).resolve()
         draft = target.with_name(f".{target.name}.{os.getpid()}.tmp")
         try:
-            draft.write_text(text, encoding="utf-8")
+            draft.write_bytes(data)
             if target.exists():
                 draft.chmod(target.stat().st_mode)
             draft.replace(target)

@@ -11,19 +11,21 @@ from xdsl.dialects.builtin import (
     DenseIntOrFPElementsAttr,
     FloatAttr,
     ShapedType,
+    StringAttr,
     UnregisteredOp,
 )
 from xdsl.ir import Attribute, BlockArgument, Data, Operation, SSAValue
 from xdsl.printer import Printer
 from xdsl.traits import IsolatedFromAbove
 
-from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.structured import ImpliedBody
 from hfusion_xdsl.text import constants
 from hfusion_xdsl.text.attribute_reader import DLTI_MAPS
 from hfusion_xdsl.text.syntax import SYNTAX, is_stock, print_location
 
-_PRINT_THEIR_ATTRIBUTES = ("builtin.module", "arith.constant", "scf.for", "tensor.expand_shape")
+_PRINT_THEIR_ATTRIBUTES = ("builtin.module", "arith.constant", "tensor.expand_shape")
+_MISPLACE_THEIR_ATTRIBUTES = ("tensor.reshape", "memref.dim")
 
 
 def to_mlir(module: Operation, *, generic: bool = False) -> str:
@@ -77,29 +79,43 @@ class _Writer(Printer):
     def _print_without_results(self, op: Operation) -> None:
         if self._takes_custom_form(op):
             self.print_string(vendor_name(op))
-            if syntax := SYNTAX.get(op.name):
+            if (syntax := SYNTAX.get(op.name)) and syntax.print:
                 syntax.print(self, op)
             else:
                 op.print(self)
         else:
             self.print_string_literal(vendor_name(op))
-            attributes = op.attributes
-            if isinstance(op, UnregisteredOp):
-                op.attributes = {k: v for k, v in attributes.items() if k != "op_name__"}
-            self.print_op_with_default_format(op)
-            op.attributes = attributes
+            self._print_generic(op)
         print_location(self, op.location)
+
+    def _print_generic(self, op: Operation) -> None:
+        properties, attributes = dict(op.properties), dict(op.attributes)
+        if isinstance(op, UnregisteredOp):
+            del attributes["op_name__"]
+        elif op.name == "affine.if":  # It has no properties in MLIR 19.
+            properties, attributes = {}, properties | attributes
+        elif op.name == "memref.global" and properties["sym_visibility"] == StringAttr("public"):
+            del properties["sym_visibility"]  # Only xDSL needs it.
+        self.print_operands(op.operands)
+        self.print_successors(op.successors)
+        self._print_op_properties(properties)
+        self.print_regions(op.regions)
+        self.print_op_attributes(attributes)
+        self.print_string(" : ")
+        self.print_operation_type(op)
 
     def _takes_custom_form(self, op: Operation) -> bool:
         if self.print_generic_format:
-            return isinstance(op, ImpliedBody)
-        if op.name in SYNTAX:
+            return isinstance(op, ImpliedBody) or _converts_implicitly(op)
+        if (syntax := SYNTAX.get(op.name)) and syntax.print:
             return True
         if type(op).print is Operation.print:
             return False
+        if not (op.attributes and is_stock(op)) or op.name in _PRINT_THEIR_ATTRIBUTES:
+            return True
         # Most of xDSL's hand-written printers drop attributes.
-        by_hand = is_stock(op) and getattr(op, "assembly_format", None) is None
-        return not (by_hand and op.attributes) or op.name in _PRINT_THEIR_ATTRIBUTES
+        by_hand = getattr(op, "assembly_format", None) is None
+        return not by_hand and op.name not in _MISPLACE_THEIR_ATTRIBUTES
 
     def print_ssa_value(self, value: SSAValue) -> str:
         if (hint := value.name_hint) and value not in self._ssa_values:
@@ -156,6 +172,14 @@ class _Writer(Printer):
         keyed = name == "dlti.target_system_spec"
         with self.delimited(f"#{name}<", ">"):
             self.print_list(entries, print_device if keyed else self.print_attribute)
+
+
+def _converts_implicitly(op: Operation) -> bool:
+    """MLIR's region for such an op has a conversion, which xDSL's lacks."""
+    return (
+        op.name in ("linalg.fill", "linalg.copy")
+        and len(set(map(element_of, op.operand_types))) > 1
+    )
 
 
 def _has_two_static_results(op: Operation) -> bool:

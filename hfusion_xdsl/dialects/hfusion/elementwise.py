@@ -7,7 +7,6 @@ from typing import ClassVar
 from xdsl.dialects.builtin import (
     AnyFloat,
     BoolAttr,
-    FixedBitwidthType,
     IntegerAttr,
     TensorType,
     i1,
@@ -253,13 +252,7 @@ class BitcastOp(ElementwiseOperation):
         super().__init__([input], init)
 
     def verify_elements(self) -> None:
-        source, result = map(element_of, self.operand_types)
-        if not (
-            isinstance(source, FixedBitwidthType)
-            and isinstance(result, FixedBitwidthType)
-            and source.bitwidth == result.bitwidth
-        ):
-            raise VerifyException(f"needs types of one width, but has {source} and {result}")
+        shapes.expect_same_width(*self.operand_types)
 
 
 class _Copying(ElementwiseOperation, ABC):

@@ -4,9 +4,11 @@ A plug-in cannot add to a dialect of xDSL's. So the reader turns `linalg.map` in
 which stock `xdsl-opt` can print and read, and the writer turns it back.
 """
 
+from collections.abc import Sequence
+
 from xdsl.ir import Attribute, Dialect, Operation
 
-from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, payload, scalar
+from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, shaped
 from hfusion_xdsl.dialects.upstream.attributes import BinaryFn, TypeFn, UnaryFn
 from hfusion_xdsl.dialects.upstream.bufferization import (
     MaterializeInDestinationOp,
@@ -43,22 +45,22 @@ __all__ = [
     "Upstream",
 ]
 
-_OPERATIONS: list[type[Operation]] = [
-    *bufferization.OPERATIONS,
-    *linalg.OPERATIONS,
-    *payload.OPERATIONS,
-    *scalar.OPERATIONS,
-]
+_BY_DIALECT: dict[str, Sequence[type[Operation]]] = {
+    "affine": [AffineMaxOp],
+    "arith": [IndexCastUIOp, RemFOp],
+    "bufferization": bufferization.OPERATIONS,
+    "linalg": [*linalg.OPERATIONS, MapOp, ReduceOp],
+    "memref": [shaped.ReshapeOp, shaped.AssumeAlignmentOp],
+    "tensor": [shaped.BitcastOp, shaped.GenerateOp],
+    "vector": [shaped.ShapeCastOp, shaped.ConstantMaskOp],
+}
+_OPERATIONS = [op for ops in _BY_DIALECT.values() for op in ops]
 
 VENDOR_NAMES: dict[type[Operation] | type[Attribute], str] = {
-    cls: cls.name.replace("upstream", dialect)
-    for dialect, classes in (
-        ("bufferization", bufferization.OPERATIONS),
-        ("linalg", [*linalg.OPERATIONS, *payload.OPERATIONS, *attributes.ATTRIBUTES]),
-        ("arith", scalar.OPERATIONS),
-    )
+    cls: f"{dialect}.{cls.name.partition('.')[2].removeprefix('affine_')}"
+    for dialect, classes in (*_BY_DIALECT.items(), ("linalg", attributes.ATTRIBUTES))
     for cls in classes
-} | {AffineMaxOp: "affine.max"}
+}
 """The name in MLIR of each op and attribute here."""
 
 BY_VENDOR_NAME: dict[str, type[Operation]] = {VENDOR_NAMES[op]: op for op in _OPERATIONS} | {

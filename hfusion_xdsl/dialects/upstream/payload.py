@@ -32,7 +32,7 @@ def _parse_short_form(parser: Parser) -> _Short | None:
     """Read `{ arith.addf {attributes} }`, which stands for a region of that one op."""
     if not parser.parse_optional_punctuation("{"):
         return None
-    short = parser.parse_identifier(" for the name of an op"), parser.parse_optional_attr_dict()
+    short = parser.parse_identifier(), parser.parse_optional_attr_dict()
     parser.parse_punctuation("}")
     return short
 
@@ -83,13 +83,8 @@ class _WithPayload(IRDLOperation, ABC):
         last = self.body.block.last_op
         if last is None or last.name != "linalg.yield":
             raise VerifyException("needs a region that ends in linalg.yield")
-        for verb, found, values in (
-            ("take", self.body.block.arg_types, taken),
-            ("yield", last.operand_types, given),
-        ):
-            if list(found) != _elements(values):
-                wanted, has = (", ".join(map(str, ts)) for ts in (_elements(values), found))
-                raise VerifyException(f"the region must {verb} ({wanted}), not ({has})")
+        shapes.expect_types("the region's arguments", self.body.block.arg_types, _elements(taken))
+        shapes.expect_types("the yielded types", last.operand_types, _elements(given))
 
 
 @irdl_op_definition
@@ -205,6 +200,3 @@ class ReduceOp(_WithPayload):
         structured.verify_destinations(self, self.outputs)
         structured.verify_reduction(self.inputs, self.outputs, self.dims)
         self.verify_body(self.operands[:], self.outputs)
-
-
-OPERATIONS = [MapOp, ReduceOp]

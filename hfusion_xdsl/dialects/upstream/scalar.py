@@ -101,6 +101,3 @@ class AffineMaxOp(IRDLOperation):
         shapes.expect_count("operands", len(self.arguments), map.num_dims + map.num_symbols)
         if not map.results:
             raise VerifyException("needs a map with at least one result")
-
-
-OPERATIONS = [IndexCastUIOp, RemFOp, AffineMaxOp]
