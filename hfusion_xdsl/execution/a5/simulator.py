@@ -7,6 +7,7 @@ from xdsl.dialects.builtin import ModuleOp, VectorType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl import target
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5 import functions
@@ -53,6 +54,12 @@ class Simulator(Machine):
         core.scalar += self.schedule.busy.scalar
         core.total += self.schedule.end
         return results
+
+    def error(self, fault: Fault | str, op: Operation | None) -> CompileError:
+        # A store is blamed without a `Fault` only after the run, for an undefined output.
+        if isinstance(fault, str) and op in self.undefined_stores:
+            fault += f" ({self.undefined_stores[op]})"
+        return super().error(fault, op)
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
         functions.check_placement(op)
