@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from math import prod
 
 from xdsl.dialects import arith, tensor
+from xdsl.dialects.bufferization import AllocTensorOp
 from xdsl.dialects.builtin import ArrayAttr, IndexType, IntegerAttr, IntegerType, TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import SSAValue
@@ -128,7 +129,13 @@ def _arange(op: linalg.GenericOp, new: Replacement) -> list[SSAValue] | None:
     return [new.value(hfusion.ArangeOp(init, strides, zero))]
 
 
+def _alloc_tensor(op: AllocTensorOp, new: Replacement) -> list[SSAValue]:
+    """Triton starts a reduction to a scalar from one. As a value it is no more than this."""
+    return [op.copy or new.value(tensor.EmptyOp(op.dynamic_sizes, op.tensor.type))]
+
+
 RULES: dict[str, Rule] = {
+    AllocTensorOp.name: _alloc_tensor,
     tensor.ReshapeOp.name: _reshape,
     tensor.ExtractSliceOp.name: _split,
     tensor.InsertSliceOp.name: _join,

@@ -84,3 +84,12 @@ tt.func public @unused_view() attributes {noinline = false} {
   %view = memref.subview %alloc[8] [16] [1] : memref<64xf32> to memref<16xf32, strided<[1], offset: 8>>
   tt.return
 }
+
+// CHECK-LABEL: @alloc_tensor
+// CHECK-NEXT:  %fresh = tensor.empty() : tensor<f32>
+// CHECK-NEXT:  return %fresh, %x
+func.func @alloc_tensor(%x: tensor<8xf32>) -> (tensor<f32>, tensor<8xf32>) {
+  %fresh = bufferization.alloc_tensor() : tensor<f32>
+  %same = bufferization.alloc_tensor() copy(%x) : tensor<8xf32>
+  return %fresh, %same : tensor<f32>, tensor<8xf32>
+}
