@@ -69,14 +69,14 @@ def _no_instruction(op: Operation, builder: Builder) -> None:
 def _operands(op: hivm.TransferOperation, builder: Builder) -> list[int]:
     if op.results:
         raise Fault(f"'{op.name}' on tensors can be read but not run")
-    if len(op.operands) > 2 or op.properties.get("init_out_buffer"):
+    if len(op.operands) > 2 and not isinstance(op, hivm.LoadOp):
         raise Fault(f"'{op.name}' with padding can be read but not run")
     if not isinstance(op, hivm.CopyOp):
         if dtype_of(op.operands[0].type) == BOOL:
             raise Fault("illegal DMA: it cannot move i1; declare the memrefs as i8")
         if not memrefs.shape_of(op.operands[0]):
             raise Fault("illegal DMA: it cannot move rank 0; use rank 1")
-    return builder.slots(op.operands)
+    return builder.slots(op.operands[:2])
 
 
 def _is_empty(machine: Machine, source: MemRef, destination: MemRef) -> bool:
@@ -123,10 +123,22 @@ def _cycles(rows: MemRef, remote: MemRef) -> float:
     return transfer_cycles(math.prod(rows.shape) // burst, burst)
 
 
+def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:
+    """The slot of the value for the rest of each row's last block. Without one it is undefined."""
+    left = builder.template[builder.slot(op.left_padding_num)] if op.left_padding_num else 0
+    if left != 0 or op.right_padding_num or op.init_out_buffer:
+        raise Fault("a load that pads more than the end of a row's last block cannot be run")
+    if op.pad_value and op.pad_mode and op.pad_mode.data is hivm.PadMode.VALUE:
+        if dtype_of(op.pad_value.type) != dtype_of(op.dst.type):
+            raise Fault(f"the pad value is {op.pad_value.type}, which is not the element type")
+        return builder.slot(op.pad_value)
+    return builder.literal(None)
+
+
 @DMA.register(hivm.LoadOp)
 def _load(op: hivm.LoadOp, builder: Builder) -> Step:
     machine, (src, dst) = machine_of(builder), _operands(op, builder)
-    ub = machine.ub
+    ub, pad = machine.ub, _pad_slot(op, builder)
 
     def step(slots: Slots) -> None:
         source, destination = slots[src], slots[dst]
@@ -136,13 +148,15 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
         value = source.read(copy=False)
         *outer, row_bytes = rows.shape
         blocks = rows.view(rows.offset, (*outer, row_bytes + -row_bytes % _BLOCK), rows.strides)
-        _, codes = blocks.windows("write")
+        data, codes = blocks.windows("write")
         machine.pipes.access(Pipe.MTE2, op, source.allocation, source, write=False)
         machine.pipes.access(Pipe.MTE2, op, ub, blocks, write=True)
-        if row_bytes % _BLOCK:
-            codes[..., row_bytes:] = ub.code(
-                op, "the rest of a row's last block, which {} clobbers"
-            )
+        if slots[pad] is not None:
+            fill = np.full(_BLOCK // source.dtype.itemsize, slots[pad], source.dtype).view(np.uint8)
+            data[..., row_bytes:], codes[..., row_bytes:] = fill[: -row_bytes % _BLOCK], 0
+        elif row_bytes % _BLOCK:
+            code = ub.code(op, "the rest of a row's last block, which {} clobbers")
+            codes[..., row_bytes:] = code
         destination.write(value, op)
         if value.undefined is not None:
             codes[..., :row_bytes] *= ub.code(op, "undefined bytes of GM that {} loads")

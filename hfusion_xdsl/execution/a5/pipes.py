@@ -95,13 +95,12 @@ class Pipes:
             raise Fault(
                 f"{flag} is set twice: it is still up from {describe(self.raised[flag][0])}"
             )
-        clock = self._known[flag.source] | {flag.source: len(self._ops)}
-        if (cleared := self._cleared.get(flag, 0)) > clock[flag.target]:
-            raise Fault(
-                f"{flag} may be set twice: nothing holds {flag.source} until "
-                f"{describe(self._ops[cleared - 1])} has cleared it"
-            )
-        self.raised[flag] = op, clock
+        self.raised[flag] = op, self._known[flag.source] | {flag.source: len(self._ops)}
+
+    def late_wait(self, flag: Flag) -> Operation | None:
+        """The wait that last cleared a flag, if a new set of it is not ordered after that wait."""
+        cleared = self._cleared.get(flag, 0)
+        return self._ops[cleared - 1] if cleared > self._known[flag.source][flag.target] else None
 
     def wait(self, flag: Flag, op: Operation) -> None:
         if flag not in self.raised:

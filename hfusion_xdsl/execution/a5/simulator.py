@@ -20,6 +20,7 @@ from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
 from hfusion_xdsl.execution.a5.registers import as_tensor
 from hfusion_xdsl.execution.a5.statistics import Cycles, Snapshot, Trace
+from hfusion_xdsl.execution.a5.ub import describe
 from hfusion_xdsl.execution.core import CORE
 from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault, Meter
@@ -118,6 +119,13 @@ def _flag(op: hivm.FlagOperation, builder: Builder) -> Step:
         if isinstance(op, hivm.SetFlagOp):
             machine.pipes.set(flag, op)
             machine.schedule.set(source, flag)
+            # Only a warning, since the vendor's own code does this.
+            if source is not to and (wait := machine.pipes.late_wait(flag)):
+                machine.warn(
+                    f"{flag} may be set twice: nothing holds {source} until "
+                    f"{describe(wait)} has cleared it",
+                    op,
+                )
         else:
             machine.pipes.wait(flag, op)
             machine.schedule.wait(to, flag)
