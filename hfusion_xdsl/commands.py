@@ -5,7 +5,9 @@ from argparse import Namespace
 
 from xdsl.dialects.builtin import ModuleOp
 
-from hfusion_xdsl import driver, files, text
+from hfusion_xdsl import driver, text
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.text.source import write_output
 
 
 def _modules(path: str) -> list[ModuleOp]:
@@ -16,16 +18,14 @@ def _modules(path: str) -> list[ModuleOp]:
 def compile(options: Namespace) -> int:
     lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options.file))
     printed = "\n// -----\n".join(text.to_mlir(module).rstrip("\n") for module in lowered) + "\n"
-    if options.output == "-":
-        sys.stdout.write(printed)
-    else:
-        files.write_whole(options.output, lambda file: file.write(printed.encode()))
+    write_output(options.output, printed)
     return 0
 
 
 def run(options: Namespace) -> int:
+    # Imported here because compiling needs no NumPy.
     from hfusion_xdsl import runner
-    from hfusion_xdsl.diagnostics import CompileError
+    from hfusion_xdsl.execution import npz
     from hfusion_xdsl.execution.limits import MAX_MEMORY, MAX_STEPS
     from hfusion_xdsl.execution.signature import entry_names, find_entry, functions_of
 
@@ -46,7 +46,7 @@ def run(options: Namespace) -> int:
         keys = [parameter.key for parameter in find_entry(module, name).inputs]
         report = runner.run(
             module,
-            files.read_arrays(options.inputs, keys, max_memory) if options.inputs else None,
+            npz.read_arrays(options.inputs, keys, max_memory) if options.inputs else None,
             options.level,
             grid=options.grid,
             cores=options.cores,
@@ -65,5 +65,5 @@ def run(options: Namespace) -> int:
             raise CompileError(message, find_entry(module, name).function)
         outputs = report.outputs
     if options.outputs:
-        files.write_arrays(options.outputs, outputs)
+        npz.write_arrays(options.outputs, outputs)
     return 0

@@ -1,7 +1,7 @@
 """What a run found."""
 
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -10,6 +10,9 @@ from hfusion_xdsl.execution.comparison import Mismatch
 from hfusion_xdsl.execution.dtypes import Array
 from hfusion_xdsl.execution.values import show_shape
 from hfusion_xdsl.levels import Level
+
+if TYPE_CHECKING:
+    from hfusion_xdsl.execution.a5 import Statistics, Trace
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,9 +31,9 @@ class Report:
     mismatch: Mismatch | None = None
     exact: bool = True
     """False if the outputs match only within the tolerance, or not at all."""
-    statistics: Any = None
+    statistics: "Statistics | None" = None
     """The simulator's counts and modelled cycles, at level `a5`."""
-    trace: Any = None
+    trace: "Trace | None" = None
     """The simulator's trace, if it was asked for."""
     remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
 

@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from typing import TYPE_CHECKING
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -22,6 +23,9 @@ from hfusion_xdsl.execution.signature import Signature, entry_names, find_entry
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.report import Report
 
+if TYPE_CHECKING:
+    from hfusion_xdsl.execution.a5 import Trace
+
 _SHIFTED_RUNS = 6
 
 
@@ -32,7 +36,7 @@ class _Runner:
     grid: Grid
     max_steps: int = MAX_STEPS
     max_memory: int = MAX_MEMORY
-    trace: bool = False
+    trace: "bool | Trace" = False
     progress: bool = False
 
     def meter(self) -> Meter:
@@ -122,7 +126,7 @@ def run(
     function: str | None = None,
     seed: int = 0,
     size: int | None = None,
-    trace: bool = False,
+    trace: "bool | Trace" = False,
     progress: bool = False,
     max_steps: int = MAX_STEPS,
     max_memory: int = MAX_MEMORY,

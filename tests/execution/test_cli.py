@@ -1,0 +1,164 @@
+"""`hfusion compile` and `hfusion run`, with good files and bad ones."""
+
+import io
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from hfusion_xdsl import commands, driver, runner
+from hfusion_xdsl.cli import main
+from hfusion_xdsl.execution import progress
+
+FLIP = """func.func @main(%x: tensor<2x3xf32>) -> tensor<2x3xf32> {
+  %r = hfusion.flip %x : tensor<2x3xf32> flip_axis = 1 -> tensor<2x3xf32>
+  return %r : tensor<2x3xf32>
+}
+"""
+X = np.arange(6, dtype=np.float32).reshape(2, 3)
+RUN = ["run", "k.mlir", "--level", "loops", "--inputs", "in.npz", "--outputs", "out.npz"]
+
+
+@pytest.fixture(autouse=True)
+def folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.delenv("HFUSION_TRACEBACK", raising=False)
+    Path("k.mlir").write_text(FLIP)
+    np.savez("in.npz", arg0=X)
+
+
+def refusal(capsys, *arguments):
+    """The message of a command that must fail and leave every file as it was."""
+    Path("out.npz").write_text("old")
+    before = sorted(os.listdir())
+    assert main(arguments) == 1
+    assert Path("out.npz").read_text() == "old" and sorted(os.listdir()) == before
+    return capsys.readouterr().err
+
+
+def test_run_reports(capsys):
+    assert main(["run", "k.mlir"]) == 0
+    out = capsys.readouterr().out
+    assert out.startswith("@main at level a5: matches level tensor bit for bit")
+    assert all(
+        word in out for word in ("instructions", "DMA", "peak UB", "modelled cycles", "bound")
+    )
+
+
+@pytest.mark.parametrize("array", [X, np.asfortranarray(X), X.astype(">f4")])
+def test_any_order_of_elements_and_bytes(array):
+    np.savez("in.npz", arg0=array)
+    assert main(RUN) == 0
+    np.testing.assert_array_equal(np.load("out.npz")["result0"], X[:, ::-1], strict=True)
+
+
+def test_bf16_is_raw_bits():
+    Path("k.mlir").write_text(FLIP.replace("f32", "bf16"))
+    np.savez("in.npz", arg0=(raw := np.uint16([[0x7F81, 0x8000, 1], [2, 3, 4]])))
+    assert main(RUN) == 0
+    np.testing.assert_array_equal(np.load("out.npz")["result0"], raw[:, ::-1], strict=True)
+
+
+@pytest.mark.parametrize(
+    ("arrays", "message"),
+    [
+        ({"x": X}, "arg0 (tensor<2x3xf32>) is missing"),
+        ({"arg0": X.T}, "arg0 (tensor<2x3xf32>) needs shape 2x3, but the array has 3x2"),
+        ({"arg0": X.astype(float)}, "needs dtype float32, but the array has float64"),
+        ({"arg0": np.array(["a"])}, "needs dtype float32, but the array has <U1"),
+        ({"arg0": np.array([{}])}, "arg0 in 'in.npz' holds pickled objects"),
+    ],
+)
+def test_wrong_arrays(arrays, message, capsys):
+    np.savez("in.npz", **arrays)
+    assert message in refusal(capsys, *RUN)
+
+
+def test_damaged_and_missing_files(capsys):
+    whole = Path("in.npz").read_bytes()
+    Path("in.npz").write_bytes(whole.replace(X.tobytes(), X[::-1].tobytes()))
+    assert "arg0 in 'in.npz' is damaged" in refusal(capsys, *RUN)
+    Path("in.npz").write_bytes(whole[:100])
+    assert "'in.npz' is damaged or is no .npz file" in refusal(capsys, *RUN)
+    os.remove("in.npz")
+    assert "cannot read 'in.npz'" in refusal(capsys, *RUN)
+    assert "cannot write 'no/out'" in refusal(
+        capsys, "compile", "k.mlir", "--to=loops", "-o", "no/out"
+    )
+
+
+def test_limits_have_flags(capsys):
+    assert "--max-steps" in refusal(capsys, *RUN, "--max-steps", "5")
+    assert "--max-memory" in refusal(capsys, *RUN, "--max-memory", "30")
+    assert main([*RUN, "--max-steps", "1K", "--max-memory", "1K"]) == 0
+
+
+def test_bad_input_is_located(capsys):
+    Path("k.mlir").write_text(f"{FLIP}// -----\n{FLIP.replace('axis = 1', 'axis = 2')}")
+    assert refusal(capsys, "compile", "k.mlir", "-o", "out.npz").startswith("k.mlir:7:3: error: ")
+
+
+def test_each_module_of_a_split_file(capsys):
+    Path("k.mlir").write_text(f"{FLIP}// -----\n{FLIP.replace('main', 'other')}")
+    assert main(["compile", "k.mlir", "--to", "loops", "-o", "loops.mlir"]) == 0
+    assert main(["run", "loops.mlir", "--level", "loops"]) == 0
+    heads = [line for line in capsys.readouterr().out.splitlines() if line.startswith("@")]
+    assert heads == ["@main at level loops: ran clean", "@other at level loops: ran clean"]
+    assert "choose from main, other with --function" in refusal(capsys, *RUN)
+    assert main([*RUN, "--function", "other"]) == 0
+
+
+def test_a_mismatch_exits_1(capsys, monkeypatch):
+    wrong = driver.compile(FLIP.replace("axis = 1", "axis = 0"), "loops")
+    monkeypatch.setattr(driver, "transform", lambda module, pipeline: wrong)
+    assert "result0[0, 0] is 3.0, expected 2.0 (6 elements differ)" in refusal(capsys, *RUN)
+
+
+@pytest.mark.parametrize("error", [KeyError("slot"), RecursionError(), MemoryError()])
+def test_an_unexpected_exception_is_one_line(error, capsys, monkeypatch):
+    def fail(options):
+        raise error
+
+    monkeypatch.setattr(commands, "run", fail)
+    message = refusal(capsys, *RUN)
+    assert message.startswith("error: ") and message.count("\n") == 1
+
+
+def test_an_interrupt_in_mid_write_ends_quietly(capsys, monkeypatch):
+    def interrupted(*paths):
+        raise KeyboardInterrupt
+
+    monkeypatch.setattr(os, "replace", interrupted)
+    assert main(RUN) == 130
+    assert not capsys.readouterr().err and sorted(os.listdir()) == ["in.npz", "k.mlir"]
+
+
+def test_a_closed_pipe_ends_quietly():
+    reader, writer = os.pipe()
+    os.close(reader)
+    code = "import sys; from hfusion_xdsl.cli import main; sys.exit(main())"
+    command = [sys.executable, "-c", code, "compile", "k.mlir", "--to", "loops"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE)
+    os.close(writer)
+    assert (done.returncode, done.stderr) == (141, b"")
+
+
+def test_a_long_run_shows_progress_on_a_terminal(monkeypatch):
+    class Terminal(io.StringIO):
+        def isatty(self):
+            return True
+
+    def slow_launch(*arguments, launch=runner.launch):
+        while "running" not in terminal.getvalue():
+            time.sleep(0.001)
+        return launch(*arguments)
+
+    monkeypatch.setattr(sys, "stderr", terminal := Terminal())
+    monkeypatch.setattr(progress, "DELAY_SECONDS", 0.004)
+    monkeypatch.setattr(runner, "launch", slow_launch)
+    assert main(RUN) == 0
+    assert "running tensor: " in terminal.getvalue() and terminal.getvalue().endswith("\r\x1b[K")
