@@ -42,6 +42,7 @@ _T = TypeVar("_T")
 _SHAPED = ("tensor", "memref", "vector")
 _LOCATIONS = get_args(LocationAttr)
 _RENAMED = {f"linalg.{kind}_fn": f"upstream.{kind}_fn" for kind in ("unary", "binary", "type")}
+_COMPLETE_DIALECTS = ("hfusion.", "ave.", "upstream.", "arith.", "linalg.", "dlti.")
 DLTI_MAPS = ("dlti.target_system_spec", "dlti.target_device_spec", "dlti.dl_spec")
 
 
@@ -126,9 +127,12 @@ class AttributeReader(Parser):
         return self._nested(super().parse_optional_attribute)
 
     def parse_optional_builtin_int_or_float_attr(self) -> IntegerAttr | FloatAttr | None:
-        literal = self._current_token.text
+        start, literal = self.pos, self._current_token.text
         attr = super().parse_optional_builtin_int_or_float_attr()
-        if isinstance(attr, FloatAttr) and literal.startswith("0x"):
+        if isinstance(attr, IntegerAttr) and isinstance(attr.type, IndexType):
+            if not -(1 << 63) <= attr.value.data < 1 << 63:
+                self.raise_error("an index must fit in 64 signed bits", start)
+        elif isinstance(attr, FloatAttr) and literal.startswith("0x"):
             return constants.float_attr(int(literal, 16), attr.type)
         return attr
 
@@ -138,7 +142,8 @@ class AttributeReader(Parser):
         name = _RENAMED.get(attr_name, attr_name)
         if name in DLTI_MAPS and not is_type:
             return self._parse_dlti_map(name)
-        if not self._in_type and self.ctx.get_optional_attr(name) is None:
+        may_be_new = not (self._in_type or name.startswith(_COMPLETE_DIALECTS))
+        if may_be_new and self.ctx.get_optional_attr(name) is None:
             return self._parse_unknown_attribute(name, starting_opaque_pos)
         start = self.pos
         try:

@@ -460,6 +460,12 @@ def _affine_access(op: Any) -> None:
     shapes.expect_count("operands for its map", len(op.indices), map.num_dims + map.num_symbols)
 
 
+@_rule("affine.for")
+def _affine_for(op: Any) -> None:
+    if (step := op.step.value.data) <= 0:
+        raise VerifyException(f"needs a positive step, but has {step}")
+
+
 @_rule("affine.if")
 def _affine_if(op: Any) -> None:
     condition = op.condition.data

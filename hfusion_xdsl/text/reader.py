@@ -1,6 +1,7 @@
 """Reads the vendor's text, and gives every op a location."""
 
 from collections.abc import Callable, Sequence
+from difflib import get_close_matches
 from functools import cache
 from typing import Any
 
@@ -178,7 +179,13 @@ class _Reader(AttributeReader):
                 "give the kernel's ttadapter dump",
                 at,
             )
-        self.raise_error(f"unknown op '{name}'", at)
+        known = [
+            op.name for op in self.ctx.loaded_ops if op.dialect_name() == name.partition(".")[0]
+        ]
+        near = get_close_matches(name[:100], known, 1, 0.9)
+        self.raise_error(
+            f"unknown op '{name}'" + "".join(f"; did you mean '{n}'?" for n in near), at
+        )
 
     def _bind(self, op: Operation, bound: list[tuple[Span, int]], at: Position) -> None:
         if bound and (count := sum(size for _, size in bound)) != len(op.results):

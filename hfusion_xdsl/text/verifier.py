@@ -56,7 +56,7 @@ def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
         if op.has_trait(SymbolTable, value_if_unregistered=False):
             _verify_symbols(op)
     try:
-        _verify_successors(op)
+        _verify_structure(op)
         check(op)
     except CompileError:
         raise
@@ -91,7 +91,9 @@ def _verify_terminator(parent: Operation, block: Block) -> None:
         raise _fault(last, f"ends a block of '{vendor_name(parent)}', but is no terminator")
 
 
-def _verify_successors(op: Operation) -> None:
+def _verify_structure(op: Operation) -> None:
+    if both := op.properties.keys() & op.attributes.keys():
+        raise VerifyException(f"has '{min(both)}' both as a property and as an attribute")
     if op.successors and op.next_op is not None:
         raise VerifyException("has successors, so it must end its block")
     if any(successor.parent is not op.parent_region() for successor in op.successors):

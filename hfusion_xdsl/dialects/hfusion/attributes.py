@@ -1,8 +1,9 @@
-"""The enums of the `hfusion` dialect."""
+"""The enums and markers of the `hfusion` dialect."""
 
 from enum import auto
 
 from xdsl.dialects.utils import EnumAttribute
+from xdsl.ir import ParametrizedAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.utils.str_enum import StrEnum
 
@@ -183,6 +184,16 @@ class ReduceWithIndexKindAttr(AngledEnum, EnumAttribute[ReduceWithIndexKind]):
     name = "hfusion.reduce_with_index_kind"
 
 
+class PaddingOption(StrEnum):
+    ZERO = auto()
+    NAN = auto()
+
+
+@irdl_attr_definition
+class PaddingOptionAttr(AngledEnum, EnumAttribute[PaddingOption]):
+    name = "hfusion.padding_option"
+
+
 class FusionKind(StrEnum):
     PURE_ELEMWISE = "PURE_ELEMWISE"
     ANY_PB = "ANY_PB"
@@ -201,7 +212,24 @@ class FusionKindAttr(AngledEnum, EnumAttribute[FusionKind]):
     name = "hfusion.fusion_kind"
 
 
+def _marker(mnemonic: str) -> type[ParametrizedAttribute]:
+    """Define an attribute that says something by being there."""
+    title = mnemonic.title().replace("_", "") + "Attr"
+    members = {"name": f"hfusion.{mnemonic}", "__module__": __name__}
+    return irdl_attr_definition(type(title, (ParametrizedAttribute,), members))
+
+
+_MARKERS = (
+    "bind_sub_block",
+    "multi_buffer",
+    "reduce_composed",
+    "return_operand_num",
+    "stride_align_dims",
+    "stride_align_value_in_byte",
+)
+
 ATTRIBUTES = [
+    *map(_marker, _MARKERS),
     UnaryFnAttr,
     BinaryFnAttr,
     TernaryFnAttr,
@@ -213,5 +241,6 @@ ATTRIBUTES = [
     CacheModifierAttr,
     EvictionPolicyAttr,
     ReduceWithIndexKindAttr,
+    PaddingOptionAttr,
     FusionKindAttr,
 ]
