@@ -1,0 +1,46 @@
+"""Element rules: how an op says where each element of its result comes from.
+
+An op with a rule gets fusion, loops, A5 code and simulation. See docs/extending.md.
+"""
+
+from . import elementwise as elementwise
+from . import movement as movement
+from .casts import convert
+from .elements import (
+    Element,
+    apply,
+    compare,
+    constant,
+    lookup,
+    position,
+    read,
+    select,
+    shape,
+    size,
+    where,
+)
+from .index import Index, maximum, minimum
+from .registry import element_rule, has_rule
+from .scalars import offset, scalar
+
+__all__ = [
+    "Element",
+    "Index",
+    "apply",
+    "compare",
+    "constant",
+    "convert",
+    "element_rule",
+    "has_rule",
+    "lookup",
+    "maximum",
+    "minimum",
+    "offset",
+    "position",
+    "read",
+    "scalar",
+    "select",
+    "shape",
+    "size",
+    "where",
+]

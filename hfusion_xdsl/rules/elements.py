@@ -1,0 +1,392 @@
+"""Elements: scalar expressions that say what a tensor holds at one index."""
+
+from __future__ import annotations
+
+import operator
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, cast
+
+from xdsl.dialects import builtin
+from xdsl.ir import Attribute, SSAValue
+
+from .index import Atom, Index, Size, Test, as_index, maximum, minimum
+from .nodes import Node
+
+
+@dataclass(frozen=True, eq=False)
+class Kind:
+    """A scalar type, in a form that is quick to compare."""
+
+    type: Attribute
+    bits: int
+    is_float: bool
+
+    @property
+    def bytes(self) -> int:
+        return (self.bits + 7) // 8
+
+    def __str__(self) -> str:
+        return str(self.type)
+
+
+class UnsupportedError(Exception):
+    """A rule cannot describe this op. The message says why."""
+
+
+@cache
+def kind_of(type: Attribute) -> Kind:
+    """The kind of a scalar type, or of the elements of a shaped one."""
+    if isinstance(type, builtin.ContainerType):
+        return kind_of(cast(builtin.ContainerType[Attribute], type).get_element_type())
+    if isinstance(type, builtin.IndexType):
+        return Kind(type, 64, False)
+    if isinstance(type, builtin.IntegerType | builtin.AnyFloat):
+        return Kind(type, type.bitwidth, not isinstance(type, builtin.IntegerType))
+    raise UnsupportedError(f"the element type {type} is neither an integer nor a float")
+
+
+def integer(bits: int) -> Kind:
+    return kind_of(builtin.IntegerType(bits))
+
+
+I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
+INDEX = kind_of(builtin.IndexType())
+F16, BF16, F32, F64 = map(kind_of, (builtin.f16, builtin.bf16, builtin.f32, builtin.f64))
+
+
+class Element(Node):
+    """A scalar value. `+ - *` work on any kind, and `/` on floats."""
+
+    kind: Kind
+
+    def like(self, value: Element | float) -> Element:
+        return value if isinstance(value, Element) else constant(value, self.kind)
+
+    def _arithmetic(self, stem: str, a: Element | float, b: Element | float) -> Element:
+        return apply(f"arith.{stem}{'f' if self.kind.is_float else 'i'}", self.like(a), b)
+
+    def __add__(self, other: Element | float) -> Element:
+        return self._arithmetic("add", self, other)
+
+    def __sub__(self, other: Element | float) -> Element:
+        return self._arithmetic("sub", self, other)
+
+    def __rsub__(self, other: float) -> Element:
+        return self._arithmetic("sub", other, self)
+
+    def __mul__(self, other: Element | float) -> Element:
+        return self._arithmetic("mul", self, other)
+
+    def __truediv__(self, other: Element | float) -> Element:
+        return apply("arith.divf", self, other)
+
+    def __rtruediv__(self, other: float) -> Element:
+        return apply("arith.divf", self.like(other), self)
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Element:
+        return apply("arith.negf", self) if self.kind.is_float else 0 - self
+
+    def __and__(self, other: Element | int) -> Element:
+        return apply("arith.andi", self, other)
+
+    def __or__(self, other: Element | int) -> Element:
+        return apply("arith.ori", self, other)
+
+    def __xor__(self, other: Element | int) -> Element:
+        return apply("arith.xori", self, other)
+
+    def __invert__(self) -> Element:
+        return self ^ -1
+
+
+@dataclass(eq=False)
+class Constant(Element):
+    """`bits` is the bit pattern, read as a signed integer."""
+
+    kind: Kind
+    bits: int
+
+
+@dataclass(eq=False)
+class Undefined(Element):
+    kind: Kind
+
+
+@dataclass(eq=False)
+class Scalar(Element):
+    """A value of the surrounding program."""
+
+    kind: Kind
+    value: SSAValue
+
+
+@dataclass(eq=False)
+class Position(Element):
+    """An index, used as a value of type `index`."""
+
+    index: Index
+    kind = INDEX
+
+    def parts(self) -> tuple[Node, ...]:
+        return (self.index,)
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return position(parts[0])
+
+
+@dataclass(eq=False)
+class Symbol(Atom):
+    """A value of type `index`, used in an index."""
+
+    element: Element
+
+    def parts(self) -> tuple[Node, ...]:
+        return (self.element,)
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return index_of(parts[0])
+
+
+@dataclass(eq=False)
+class Read(Element):
+    """One element of a tensor or buffer."""
+
+    kind: Kind
+    source: Hashable
+    index: tuple[Index, ...]
+
+    def parts(self) -> tuple[Node, ...]:
+        return self.index
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return Read(self.kind, self.source, tuple(parts))
+
+
+@dataclass(eq=False)
+class Apply(Element):
+    """A scalar `arith` or `math` op, by name. Only comparisons have a `predicate`."""
+
+    kind: Kind
+    name: str
+    predicate: str
+    operands: tuple[Element, ...]
+
+    def parts(self) -> tuple[Node, ...]:
+        return self.operands
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return apply(self.name, *parts, to=self.kind, predicate=self.predicate)
+
+
+@dataclass(eq=False)
+class Where(Element):
+    """`then` if no margin is negative, else `otherwise`. The other side is not evaluated."""
+
+    kind: Kind
+    margins: tuple[Index, ...]
+    then: Element
+    otherwise: Element
+
+    def parts(self) -> tuple[Node, ...]:
+        return *self.margins, self.then, self.otherwise
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return where(Test(tuple(parts[:-2])), parts[-2], parts[-1])
+
+
+def wrap(value: int, bits: int) -> int:
+    """The signed integer of that width with the same low bits."""
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
+def constant(value: float, kind: Kind | Attribute) -> Element:
+    """A number of the given type."""
+    kind = kind if isinstance(kind, Kind) else kind_of(kind)
+    if kind is INDEX:
+        return Position(as_index(wrap(int(value), 64)))
+    if isinstance(kind.type, builtin.AnyFloat):
+        return from_bytes(kind.type.pack((kind.type.round(value),)), kind)
+    return Constant(kind, wrap(int(value), kind.bits))
+
+
+def from_bytes(data: bytes, kind: Kind) -> Element:
+    bits = int.from_bytes(data, "little")
+    return Constant(kind, wrap(bits, kind.bits)) if kind.is_float else constant(bits, kind)
+
+
+def position(index: Index | int) -> Element:
+    """An index as a value of type `index`; `convert` it to use it as data."""
+    index = as_index(index)
+    return atom.element if isinstance(atom := index.atom, Symbol) else Position(index)
+
+
+def index_of(element: Element) -> Index:
+    """The value of an integer element, as an index."""
+    element = resize(element, INDEX)
+    return element.index if isinstance(element, Position) else as_index(Symbol(element))
+
+
+def lookup(element: Element, extent: Index | int) -> Index:
+    """An index taken from data. One that is not in `range(extent)` becomes the last that is."""
+    last = maximum(extent - 1, 0)
+    return index_of(apply("arith.minui", resize(element, INDEX), position(last)))
+
+
+def size(value: SSAValue, dim: int) -> Index:
+    """The length of one dim of a tensor or memref. A negative `dim` counts from the end."""
+    lengths = cast(builtin.ShapedType, value.type).get_shape()
+    if lengths[dim] == builtin.DYNAMIC_INDEX:
+        return as_index(Size(value, dim % len(lengths)))
+    return as_index(lengths[dim])
+
+
+def shape(value: SSAValue) -> tuple[Index, ...]:
+    """The lengths of all dims of a tensor or memref."""
+    if not isinstance(value.type, builtin.ShapedType):
+        raise UnsupportedError(f"{value.type} has no rank")
+    return tuple(size(value, dim) for dim in range(value.type.get_num_dims()))
+
+
+def read(source: SSAValue, index: Sequence[Index | int]) -> Element:
+    """The element of a tensor or memref at `index`, which must be in bounds."""
+    if len(index) != (rank := len(shape(source))):
+        raise UnsupportedError(f"its rule reads a value of rank {rank} with {len(index)} indices")
+    return Read(kind_of(source.type), source, tuple(map(as_index, index)))
+
+
+def where(test: Test, then: Element | float, otherwise: Element | float) -> Element:
+    """Choose by position. Only the chosen side is read, so the other may be out of bounds."""
+    if isinstance(cast(object, test), bool):
+        raise TypeError("`where` needs a test on indices: write `i.equals(j)` for `i == j`")
+    then, otherwise = _alike(then, otherwise)
+    if any(margin.constant is not None and margin.offset < 0 for margin in test.margins):
+        return otherwise
+    margins = tuple(dict.fromkeys(m for m in test.margins if m.constant is None))
+    return Where(then.kind, margins, then, otherwise) if margins and then is not otherwise else then
+
+
+def select(condition: Element, then: Element | float, otherwise: Element | float) -> Element:
+    """Choose by data. Both sides are read."""
+    then, otherwise = _alike(then, otherwise)
+    return apply("arith.select", condition, then, otherwise, to=then.kind)
+
+
+def compare(predicate: str, a: Element, b: Element | float) -> Element:
+    """`arith.cmpi` or `arith.cmpf` with that predicate."""
+    name = "arith.cmpf" if a.kind.is_float else "arith.cmpi"
+    return apply(name, a, b, to=I1, predicate=predicate)
+
+
+def resize(value: Element, kind: Kind, signed: bool = True) -> Element:
+    """An integer at another width."""
+    if value.kind is kind:
+        return value
+    if INDEX in (value.kind, kind):
+        if not signed and kind is INDEX:
+            value = resize(value, I64, signed=False)
+        return apply("arith.index_cast", value, to=kind)
+    if kind.bits < value.kind.bits:
+        return apply("arith.trunci", value, to=kind)
+    return apply("arith.extsi" if signed else "arith.extui", value, to=kind)
+
+
+def bitcast(value: Element, kind: Kind) -> Element:
+    return apply("arith.bitcast", value, to=kind)
+
+
+def apply(
+    name: str,
+    first: Element,
+    *rest: Element | float,
+    to: Kind | Attribute | None = None,
+    predicate: str = "",
+) -> Element:
+    """A scalar `arith` or `math` op. The result has the type `to`, or that of `first`."""
+    kind = first.kind if to is None else to if isinstance(to, Kind) else kind_of(to)
+    operands = (first, *map(first.like, rest))
+    return _fold(name, predicate, operands, kind) or Apply(kind, name, predicate, operands)
+
+
+def _alike(a: Element | float, b: Element | float) -> tuple[Element, Element]:
+    model = a if isinstance(a, Element) else b
+    if not isinstance(model, Element):
+        raise TypeError("one side must have a type: make it with `constant(value, type)`")
+    return model.like(a), model.like(b)
+
+
+def known(element: Element) -> int | None:
+    """The bits of an element that is a constant."""
+    if isinstance(element, Position):
+        return element.index.constant
+    return element.bits if isinstance(element, Constant) else None
+
+
+_ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+    "arith.floordivsi": operator.floordiv,
+    "arith.minsi": minimum,
+    "arith.maxsi": maximum,
+}
+_ON_CONSTANTS: dict[str, Callable[[int, int], int]] = {
+    "arith.addi": operator.add,
+    "arith.subi": operator.sub,
+    "arith.muli": operator.mul,
+    "arith.andi": operator.and_,
+    "arith.ori": operator.or_,
+    "arith.xori": operator.xor,
+}
+_RIGHT_UNITS = {"arith.muli": 1, "arith.andi": -1} | {
+    f"arith.{name}": 0 for name in ("addi", "subi", "ori", "xori", "shli", "shrsi", "shrui")
+}
+_MAX_TERMS = 32
+"""A longer polynomial stays an opaque value, so that repeated products cannot explode."""
+
+
+def _fold(name: str, predicate: str, operands: Sequence[Element], kind: Kind) -> Element | None:
+    a = operands[0]
+    if name == "arith.select":
+        _, then, otherwise = operands
+        if isinstance(a, Constant):
+            return then if a.bits else otherwise
+        if isinstance(otherwise, Undefined) or then is otherwise:
+            return then
+        return otherwise if isinstance(then, Undefined) else None
+    if any(isinstance(operand, Undefined) for operand in operands):
+        return Undefined(kind)
+    if len(operands) == 1:
+        return _fold_cast(name, a, kind)
+    b = operands[1]
+    if kind is INDEX and name in _ON_INDICES:
+        x, y = index_of(a), index_of(b)
+        small = len(x.terms) * len(y.terms) <= _MAX_TERMS and all(len(m) < 8 for m, _ in x.terms)
+        if small and (y.terms or name != "arith.floordivsi"):
+            return position(_ON_INDICES[name](x, y))
+    if name in _ON_CONSTANTS and (x := known(a)) is not None:
+        if (y := known(b)) is not None:
+            return constant(_ON_CONSTANTS[name](x, y), kind)
+        if name != "arith.subi":
+            return apply(name, b, a)
+    if name in _RIGHT_UNITS and known(b) == _RIGHT_UNITS[name]:
+        return a
+    return b if name in ("arith.muli", "arith.andi") and known(b) == 0 else None
+
+
+def _fold_cast(name: str, a: Element, kind: Kind) -> Element | None:
+    if name == "arith.bitcast":
+        if a.kind is kind:
+            return a
+        if isinstance(a, Apply) and a.name == name:
+            return bitcast(a.operands[0], kind)
+        return Constant(kind, a.bits) if isinstance(a, Constant) else None
+    if (value := known(a)) is None:
+        return None
+    if name in ("arith.extsi", "arith.trunci", "arith.index_cast"):
+        return constant(value, kind)
+    return constant(value % (1 << a.kind.bits), kind) if name == "arith.extui" else None

@@ -1,0 +1,261 @@
+"""Indices: integer polynomials in loop counters, sizes and other run-time values."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from math import gcd, prod
+from typing import Any
+
+from xdsl.ir import SSAValue
+
+from .nodes import Node
+
+
+class Atom(Node):
+    """A factor of a term: whatever is not a sum or a product."""
+
+
+Monomial = tuple[Atom, ...]
+
+
+@dataclass(eq=False)
+class Axis(Atom):
+    """The counter of loop `number`, from the outside in."""
+
+    number: int
+
+    def __post_init__(self) -> None:
+        self.children, self.axes = (), frozenset([self.number])
+        self.serial = self.number - 2**16
+
+
+@dataclass(eq=False)
+class Size(Atom):
+    """A dim of a tensor or memref that is known only at run time."""
+
+    value: SSAValue
+    dim: int
+
+
+@dataclass(eq=False)
+class Quotient(Atom):
+    """Division that rounds down. A remainder is `a - b * (a // b)`, so the two recombine."""
+
+    numerator: Index
+    divisor: Index
+
+    def parts(self) -> tuple[Node, ...]:
+        return self.numerator, self.divisor
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return parts[0] // parts[1]
+
+
+@dataclass(eq=False)
+class Extreme(Atom):
+    """The greater or the lesser of two indices."""
+
+    greater: bool
+    a: Index
+    b: Index
+
+    def parts(self) -> tuple[Node, ...]:
+        return self.a, self.b
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return _extreme(self.greater, *parts)
+
+
+@dataclass(eq=False)
+class Index(Node):
+    """An integer expression. `+ - * // %` make indices; `< <= > >=` and `equals` make tests."""
+
+    terms: tuple[tuple[Monomial, int], ...]
+
+    def parts(self) -> tuple[Node, ...]:
+        return tuple(dict.fromkeys(atom for monomial, _ in self.terms for atom in monomial))
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        new = {old: as_index(part) for old, part in zip(self.children, parts)}
+        return total(prod((new[atom] for atom in m), start=as_index(c)) for m, c in self.terms)
+
+    @property
+    def constant(self) -> int | None:
+        """The value, if it is known at compile time."""
+        return None if self.children else self.offset
+
+    @property
+    def offset(self) -> int:
+        """The constant term."""
+        return self.terms[0][1] if self.terms and not self.terms[0][0] else 0
+
+    @property
+    def atom(self) -> Atom | None:
+        """The one atom that this index is, if it is no more than that."""
+        match self.terms:
+            case (((atom,), 1),):
+                return atom
+            case _:
+                return None
+
+    def split(self, atom: Node) -> tuple[Index, Index]:
+        """`(c, rest)` such that this index is `c * atom + rest`, and `rest` has no such factor."""
+        inside = [(_without(m, (atom,)), c) for m, c in self.terms if atom in m]
+        return from_terms(inside), Index(tuple(t for t in self.terms if atom not in t[0]))
+
+    def stride(self, number: int) -> Index:
+        """The coefficient of a loop counter."""
+        return self.split(Axis(number))[0]
+
+    @property
+    def fixed(self) -> Index:
+        """The terms that depend on no loop counter."""
+        return Index(tuple(t for t in self.terms if not any(atom.axes for atom in t[0])))
+
+    def is_multiple_of(self, factor: int) -> bool:
+        return all(c % factor == 0 for _, c in self.terms)
+
+    def __add__(self, other: Index | int) -> Index:
+        return from_terms(self.terms + as_index(other).terms)
+
+    def __mul__(self, other: Index | int) -> Index:
+        if isinstance(other, int):
+            return Index(tuple((m, c * other) for m, c in self.terms) if other else ())
+        return from_terms(
+            (tuple(sorted(m + n, key=lambda atom: atom.serial)), c * d)
+            for m, c in self.terms
+            for n, d in other.terms
+        )
+
+    __radd__, __rmul__ = __add__, __mul__
+
+    def __neg__(self) -> Index:
+        return self * -1
+
+    def __sub__(self, other: Index | int) -> Index:
+        return self + -other
+
+    def __rsub__(self, other: int) -> Index:
+        return -self + other
+
+    def __floordiv__(self, other: Index | int) -> Index:
+        divisor = as_index(other)
+        if not divisor.terms:
+            return ZERO  # Only an empty tensor divides by zero, and it has no element to get wrong.
+        whole, rest = _divide(self, divisor)
+        if not rest.terms or (divisor.constant is not None and rest.constant is not None):
+            return whole
+        if (b := divisor.constant) is not None and b > 0:
+            common = gcd(b, *(c for m, c in rest.terms if m))
+            rest = from_terms((m, c // common) for m, c in rest.terms)
+            divisor = as_index(b // common)
+        return whole + as_index(Quotient(rest, divisor))
+
+    def __mod__(self, other: Index | int) -> Index:
+        return self - self // other * other
+
+    def __ge__(self, other: Index | int) -> Test:
+        return Test((self - other,))
+
+    def __gt__(self, other: Index | int) -> Test:
+        return self >= other + 1
+
+    def __le__(self, other: Index | int) -> Test:
+        return as_index(other) >= self
+
+    def __lt__(self, other: Index | int) -> Test:
+        return as_index(other) > self
+
+    def equals(self, other: Index | int) -> Test:
+        return (self >= other) & (self <= other)
+
+
+@dataclass(frozen=True)
+class Test:
+    """A condition on indices: that none of `margins` is negative. Combine tests with `&`."""
+
+    __test__ = False  # not one of pytest's
+
+    margins: tuple[Index, ...] = ()
+
+    def __and__(self, other: Test) -> Test:
+        return Test(self.margins + other.margins)
+
+    def __bool__(self) -> bool:
+        raise TypeError("a test on indices has no truth value yet: pass it to `where`")
+
+
+def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Index:
+    sums: dict[Monomial, int] = {}
+    for monomial, coefficient in terms:
+        sums[monomial] = sums.get(monomial, 0) + coefficient
+    kept = [term for term in sums.items() if term[1]]
+    if len(kept) > 1:
+        kept.sort(key=lambda term: [atom.serial for atom in term[0]])
+    return Index(tuple(kept))
+
+
+def as_index(value: Node | int) -> Index:
+    if isinstance(value, Index):
+        return value
+    if isinstance(value, Atom):
+        return Index((((value,), 1),))
+    if isinstance(value, Node):
+        raise TypeError("an element is no index: convert it with `lookup`")
+    return Index((((), int(value)),) if value else ())
+
+
+ZERO, ONE = as_index(0), as_index(1)
+
+
+def axis(number: int) -> Index:
+    return as_index(Axis(number))
+
+
+def axes(rank: int) -> tuple[Index, ...]:
+    return tuple(axis(number) for number in range(rank))
+
+
+def total(addends: Iterable[Index]) -> Index:
+    return from_terms(term for addend in addends for term in addend.terms)
+
+
+def product(factors: Iterable[Index]) -> Index:
+    return prod(factors, start=ONE)
+
+
+def ceil_div(a: Index, b: Index | int) -> Index:
+    return (a + b - 1) // b
+
+
+def minimum(a: Index | int, b: Index | int) -> Index:
+    return _extreme(False, as_index(a), as_index(b))
+
+
+def maximum(a: Index | int, b: Index | int) -> Index:
+    return _extreme(True, as_index(a), as_index(b))
+
+
+def _extreme(greater: bool, a: Index, b: Index) -> Index:
+    if (difference := (a - b).constant) is not None:
+        return a if (difference > 0) == greater else b
+    return as_index(Extreme(greater, a, b))
+
+
+def _without(monomial: Monomial, factors: Sequence[Node]) -> Monomial:
+    left = list[Any](monomial)
+    for factor in factors:
+        left.remove(factor)
+    return tuple(left)
+
+
+def _divide(numerator: Index, divisor: Index) -> tuple[Index, Index]:
+    """`(whole, rest)` with `numerator = whole * divisor + rest`."""
+    lead, b = divisor.terms[-1]
+    whole = from_terms(
+        (_without(m, lead), c // b)
+        for m, c in numerator.terms
+        if all(m.count(atom) >= lead.count(atom) for atom in lead) and (c % b == 0 or not m)
+    )
+    return whole, numerator - whole * divisor

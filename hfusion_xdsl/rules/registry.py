@@ -1,0 +1,90 @@
+"""The table of element rules."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeVar
+
+from xdsl.dialects.builtin import ContainerType
+from xdsl.ir import Operation, SSAValue
+
+from .elements import Element, UnsupportedError, kind_of, shape
+from .index import Index, as_index, axes
+
+Op = TypeVar("Op", bound=Operation)
+Elements = Element | Sequence[Element]
+ElementFunction = Callable[[Op, tuple[Index, ...]], Elements]
+ShapeFunction = Callable[[Op], Sequence[Index | int]]
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A tensor: its shape, and its element at the index `axes(rank)`."""
+
+    shape: tuple[Index, ...]
+    element: Element
+
+
+@dataclass(frozen=True)
+class Rule:
+    element: ElementFunction[Any]
+    shape: ShapeFunction[Any] | None
+
+    def define(self, op: Operation) -> list[Definition]:
+        """A definition for each of `destinations(op)`, in terms of the op's operands."""
+        targets = destinations(op)
+        lengths = self._lengths(op, targets[0])
+        found = self.element(op, axes(len(lengths)))
+        elements = [found] if isinstance(found, Element) else list(found)
+        if len(elements) != len(targets) or any(t.type != targets[0].type for t in targets[1:]):
+            alike = all(shape(t) == shape(targets[0]) for t in targets)
+            if len(elements) != len(targets) or not alike:
+                raise UnsupportedError("a rule gives one element for each result, all of one shape")
+        for element, target in zip(elements, targets):
+            if element.kind is not (kind := kind_of(target.type)):
+                raise UnsupportedError(f"its rule gives {element.kind} for a result of {kind}")
+        return [Definition(lengths, element) for element in elements]
+
+    def _lengths(self, op: Operation, target: SSAValue) -> tuple[Index, ...]:
+        declared = shape(target)
+        if all(length.constant is not None for length in declared) or not op.results:
+            return declared
+        if self.shape is None:
+            raise UnsupportedError("its result has a `?` dim, and its rule has no `shape=`")
+        computed = map(as_index, self.shape(op))
+        return tuple(c if d.constant is None else d for d, c in zip(declared, computed))
+
+
+_rules: dict[type[Operation], Rule] = {}
+
+
+def element_rule(
+    *op_classes: type[Op], shape: ShapeFunction[Op] | None = None
+) -> Callable[[ElementFunction[Op]], ElementFunction[Op]]:
+    """Register `rule(op, index)`, which gives the element of the op's result at `index`.
+
+    An op with several results, all of one shape, gives one element for each. `shape(op)` gives the
+    result's dims, and is needed only if its type has a `?`. Subclasses inherit a rule.
+    """
+
+    def register(rule: ElementFunction[Op]) -> ElementFunction[Op]:
+        _rules.update(dict.fromkeys(op_classes, Rule(rule, shape)))
+        return rule
+
+    return register
+
+
+def rule_for(op_class: type[Operation]) -> Rule | None:
+    return next((_rules[base] for base in op_class.__mro__ if base in _rules), None)
+
+
+def has_rule(op: Operation | type[Operation]) -> bool:
+    return rule_for(op if isinstance(op, type) else type(op)) is not None
+
+
+def destinations(op: Operation) -> Sequence[SSAValue]:
+    """What an op computes: its shaped results, or the memrefs in its `outs` if it has no result."""
+    if op.results:
+        return [result for result in op.results if isinstance(result.type, ContainerType)]
+    return getattr(op, "outputs", None) or op.operands[-1:]

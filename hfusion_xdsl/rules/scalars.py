@@ -1,0 +1,199 @@
+"""Scalar IR, read as elements and indices."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from functools import reduce
+from typing import cast
+
+from xdsl.dialects import affine, arith, builtin, memref
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir.affine import (
+    AffineBinaryOpExpr,
+    AffineBinaryOpKind,
+    AffineConstantExpr,
+    AffineDimExpr,
+    AffineExpr,
+    AffineMap,
+    AffineSymExpr,
+)
+
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.text import float_bits
+
+from .elements import (
+    INDEX,
+    Constant,
+    Element,
+    Scalar,
+    UnsupportedError,
+    apply,
+    constant,
+    index_of,
+    kind_of,
+    position,
+    read,
+    resize,
+    size,
+    wrap,
+)
+from .index import Index, as_index, ceil_div, maximum, minimum
+
+_SEEN_THROUGH = (
+    arith.AddiOp,
+    arith.SubiOp,
+    arith.MuliOp,
+    arith.FloorDivSIOp,
+    arith.MinSIOp,
+    arith.MaxSIOp,
+    arith.IndexCastOp,
+    affine.ApplyOp,
+    affine.MinOp,
+    upstream.AffineMaxOp,
+    memref.DimOp,
+)
+"""The ops on `index` that are followed back from a value. Any other result is opaque."""
+
+_MAX_DEPTH = 48
+
+
+class Scalars:
+    """What SSA values mean. `bound` has those that a caller or an earlier `define` settled."""
+
+    def __init__(self, bound: Iterable[tuple[SSAValue, Element]] = ()):
+        self.bound = dict(bound)
+        self._depth = 0
+
+    def element(self, value: SSAValue) -> Element:
+        if (found := self.bound.get(value)) is None:
+            op, kind = value.owner, kind_of(value.type)
+            follow = kind is INDEX and isinstance(op, _SEEN_THROUGH) and self._depth < _MAX_DEPTH
+            if isinstance(op, Operation) and (follow or isinstance(op, arith.ConstantOp)):
+                self._depth += 1
+                found = self.meaning(op)
+                self._depth -= 1
+            found = self.bound[value] = found or Scalar(kind, value)
+        return found
+
+    def index(self, value: SSAValue) -> Index:
+        return index_of(self.element(value))
+
+    def mixed(self, static: builtin.DenseArrayBase, dynamic: Sequence[SSAValue]) -> list[Index]:
+        """A list of offsets, sizes or strides that an op holds partly as operands."""
+        values = iter(dynamic)
+        return [
+            self.index(next(values)) if entry == builtin.DYNAMIC_INDEX else as_index(int(entry))
+            for entry in static.get_values()
+        ]
+
+    def affine(self, map: AffineMap, operands: Sequence[SSAValue]) -> list[Index]:
+        return evaluate_map(map, [self.index(operand) for operand in operands])
+
+    def define(self, op: Operation) -> bool:
+        """Bind the result of a pure scalar op. False if it is no such op."""
+        if (found := self.meaning(op)) is not None:
+            self.bound[op.results[0]] = found
+        return found is not None
+
+    def meaning(self, op: Operation) -> Element | None:
+        if len(op.results) != 1 or isinstance(op.results[0].type, builtin.ContainerType):
+            return None
+        match op:
+            case arith.ConstantOp():
+                return from_attribute(op.value)
+            case affine.ApplyOp():
+                return position(self.affine(op.map.data, op.operands)[0])
+            case affine.MinOp():
+                return position(reduce(minimum, self.affine(op.map.data, op.operands)))
+            case upstream.AffineMaxOp():
+                return position(reduce(maximum, self.affine(op.map.data, op.operands)))
+            case memref.DimOp():
+                dim = self.index(op.index).constant
+                return None if dim is None else position(size(op.source, dim))
+            case _ if is_arithmetic(op):
+                return arithmetic(op, [self.element(operand) for operand in op.operands])
+            case _:
+                return None
+
+
+def is_arithmetic(op: Operation) -> bool:
+    return isinstance(op, upstream.RemFOp | upstream.IndexCastUIOp) or (
+        op.dialect_name() in ("arith", "math") and len(op.results) == 1 and bool(op.operands)
+    )
+
+
+def arithmetic(op: Operation, operands: Sequence[Element]) -> Element:
+    """An `arith` or `math` op on these elements, in place of its own operands."""
+    kind, predicate = kind_of(op.results[0].type), ""
+    if isinstance(op, upstream.IndexCastUIOp):
+        return resize(operands[0], kind, signed=False)
+    if isinstance(op, arith.CmpiOp):
+        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
+    elif isinstance(op, arith.CmpfOp):
+        predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
+    name = "arith.remf" if isinstance(op, upstream.RemFOp) else op.name
+    return apply(name, *operands, to=kind, predicate=predicate)
+
+
+def from_attribute(value: Attribute) -> Element | None:
+    if isinstance(value, builtin.IntegerAttr):
+        number = cast(builtin.IntegerAttr, value)
+        return constant(number.value.data, number.type)
+    if isinstance(value, builtin.FloatAttr):
+        real = cast(builtin.FloatAttr, value)
+        kind = kind_of(real.type)
+        return Constant(kind, wrap(float_bits(real), kind.bits))
+    return None
+
+
+def evaluate_map(map: AffineMap, operands: Sequence[Index]) -> list[Index]:
+    def evaluate(expr: AffineExpr) -> Index:
+        if isinstance(expr, AffineDimExpr):
+            return operands[expr.position]
+        if isinstance(expr, AffineSymExpr):
+            return operands[map.num_dims + expr.position]
+        if isinstance(expr, AffineConstantExpr):
+            return as_index(expr.value)
+        assert isinstance(expr, AffineBinaryOpExpr)
+        a, b = evaluate(expr.lhs), evaluate(expr.rhs)
+        match expr.kind:
+            case AffineBinaryOpKind.Add:
+                return a + b
+            case AffineBinaryOpKind.Mul:
+                return a * b
+            case AffineBinaryOpKind.Mod:
+                return a % b
+            case AffineBinaryOpKind.FloorDiv:
+                return a // b
+            case AffineBinaryOpKind.CeilDiv:
+                return ceil_div(a, b)
+
+    return [evaluate(result) for result in map.results]
+
+
+def scalar(value: SSAValue) -> Element:
+    """A scalar operand, as an element."""
+    return Scalars().element(value)
+
+
+def offset(value: SSAValue) -> Index:
+    """An integer operand, as an index."""
+    return Scalars().index(value)
+
+
+def inline(
+    body: Block, arguments: Sequence[Element], counters: Sequence[Index] = ()
+) -> list[Element]:
+    """What a region of scalar ops yields for these arguments; `counters` answer `linalg.index`."""
+    scalars = Scalars(zip(body.args, arguments))
+    *ops, terminator = body.ops
+    for op in ops:
+        if isinstance(op, linalg.IndexOp):
+            scalars.bound[op.result] = position(counters[op.dim.value.data])
+        elif op.name == "tensor.extract":
+            source, *index = op.operands
+            scalars.bound[op.results[0]] = read(source, [scalars.index(i) for i in index])
+        elif not scalars.define(op):
+            raise UnsupportedError(f"its body holds '{op.name}', which is no scalar arithmetic")
+    return [scalars.element(value) for value in terminator.operands]

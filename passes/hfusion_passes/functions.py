@@ -1,0 +1,125 @@
+"""What the passes share about functions: finding them, and changing their arguments."""
+
+from collections.abc import Generator, Sequence
+from contextlib import contextmanager
+
+from xdsl.dialects import builtin, func, memref
+from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.traits import SymbolTable
+
+from hfusion_xdsl import convention
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import UnsupportedError
+
+from .nests.cleanup import is_pure
+
+
+@contextmanager
+def lowering(op: Operation) -> Generator[None]:
+    """Report what turns out to be unsupported as an error at `op`."""
+    try:
+        yield
+    except UnsupportedError as reason:
+        raise CompileError(f"cannot lower '{op.name}': {reason}", op) from None
+
+
+def bodies(module: builtin.ModuleOp) -> list[func.FuncOp]:
+    """The functions that have a body, apart from vector functions."""
+    found = [op for op in module.ops if isinstance(op, func.FuncOp) and op.body.blocks]
+    for function in found:
+        if len(function.body.blocks) > 1:
+            raise CompileError("cannot lower a function of several blocks: use `scf`", function)
+    return [function for function in found if hivm.VECTOR_FUNCTION not in function.attributes]
+
+
+def kernels(module: builtin.ModuleOp) -> list[func.FuncOp]:
+    """The functions that run on the device: not those that give their sizes."""
+    found = bodies(module)
+    helpers = [_sizes_function(function) for function in found]
+    return [function for function in found if not any(function is h for h in helpers)]
+
+
+def fresh_symbol(module: Operation, stem: str) -> str:
+    taken = {op.get_attr_or_prop("sym_name") for op in module.regions[0].block.ops}
+    names = (f"{stem}_{n}" if n else stem for n in range(len(taken) + 1))
+    return next(name for name in names if builtin.StringAttr(name) not in taken)
+
+
+def argument_attributes(function: func.FuncOp) -> list[dict[str, Attribute]]:
+    if function.arg_attrs is None:
+        return [{} for _ in function.args]
+    return [dict(attributes.data) for attributes in function.arg_attrs]
+
+
+def set_signature(function: func.FuncOp, attributes: Sequence[dict[str, Attribute]]) -> None:
+    """Make the function's type agree with its arguments and with what it returns."""
+    end = function.body.block.last_op
+    results = end.operand_types if end else ()
+    function.function_type = builtin.FunctionType.from_lists(function.body.block.arg_types, results)
+    marked = builtin.ArrayAttr(builtin.DictionaryAttr(entry) for entry in attributes)
+    function.arg_attrs = marked if any(attributes) else None
+
+
+def append_argument(
+    function: func.FuncOp, type: Attribute, mark: str, value: Attribute
+) -> SSAValue:
+    attributes = [*argument_attributes(function), {mark: value}]
+    argument = function.body.block.insert_arg(type, len(function.args))
+    set_signature(function, attributes)
+    return argument
+
+
+def _sizes_function(function: func.FuncOp) -> func.FuncOp | None:
+    name = function.attributes.get(convention.SIZES)
+    found = (
+        SymbolTable.lookup_symbol(function, name)
+        if isinstance(name, builtin.SymbolRefAttr)
+        else None
+    )
+    return found if isinstance(found, func.FuncOp) else None
+
+
+def publish_sizes(function: func.FuncOp, sizes: Sequence[SSAValue]) -> None:
+    """Let the caller work out the `?` dims of the arguments that were appended last."""
+    if not sizes:
+        return
+    marks = {convention.RESULT, convention.WORKSPACE}
+    attributes = argument_attributes(function)
+    given = [arg for arg, marked in zip(function.args, attributes) if not marks & marked.keys()]
+    if (helper := _sizes_function(function)) is None:
+        module, name = function.parent_op(), f"{function.sym_name.data}_sizes"
+        assert module is not None and function.parent is not None
+        body = Block([func.ReturnOp()], arg_types=[arg.type for arg in given])
+        helper = func.FuncOp(fresh_symbol(module, name), (body.arg_types, ()), Region(body))
+        helper.location = function.location
+        function.parent.insert_op_after(helper, function)
+        function.attributes[convention.SIZES] = builtin.SymbolRefAttr(helper.sym_name)
+    body = helper.body.block
+    end, copies = body.last_op, dict[SSAValue, SSAValue](zip(given, body.args))
+    assert end is not None
+    needed = _sources(sizes, given)
+    for op in function.walk():
+        if op in needed:
+            body.insert_op_before(op.clone(copies), end)
+    end.operands = [*end.operands, *(copies[size] for size in sizes)]
+    set_signature(helper, argument_attributes(helper))
+
+
+def _sources(values: Sequence[SSAValue], given: Sequence[BlockArgument]) -> set[Operation]:
+    """The ops that compute `values` from the arguments `given`."""
+    needed: set[Operation] = set()
+    work = list(values)
+    while work:
+        value = work.pop()
+        op = value.owner
+        if value in given or op in needed:
+            continue
+        usable = isinstance(op, Operation) and (is_pure(op) or isinstance(op, memref.LoadOp))
+        if not isinstance(op, Operation) or not usable or isinstance(op, memref.AllocOp):
+            raise UnsupportedError(
+                "the caller must allocate for it, so its size must follow from the arguments alone"
+            )
+        needed.add(op)
+        work += op.operands
+    return needed

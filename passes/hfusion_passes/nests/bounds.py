@@ -1,0 +1,109 @@
+"""Proofs about the range of an index."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from math import inf
+
+from hfusion_xdsl.rules.elements import Apply, Element, Symbol, index_of
+from hfusion_xdsl.rules.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
+from hfusion_xdsl.rules.nodes import Node
+
+_MAX_STEPS = 2000
+"""For one question. Each `min` or `max` may double the work, so a proof can give up."""
+
+
+class Domain:
+    """A box of loop counters, `0 <= axis(k) < extents[k]`, where no guard is negative."""
+
+    def __init__(self, extents: Sequence[Index] = (), guards: Sequence[Index] = ()):
+        self.extents = tuple(extents)
+        self.facts = [*guards, *(e - 1 for e in extents if e.constant is None)]
+        self._lowest: dict[Index, float] = {}
+        self._steps = 0
+
+    def lower(self, index: Index) -> float:
+        """A number that `index` is never below: an integer, or minus infinity."""
+        self._steps = 0
+        return self._lower(index)
+
+    def upper(self, index: Index) -> float:
+        return -self.lower(-index)
+
+    def holds(self, margin: Index) -> bool:
+        """Whether `margin` is never negative."""
+        if self.lower(margin) >= 0:
+            return True
+        return margin.constant is None and any(self.lower(margin - f) >= 0 for f in self.facts)
+
+    def within(self, index: Index, extent: Index) -> bool:
+        return self.holds(index) and self.holds(extent - 1 - index)
+
+    def _lower(self, index: Index) -> float:
+        if (value := index.constant) is not None:
+            return value
+        if (found := self._lowest.get(index)) is None:
+            self._steps += 1
+            found = self._eliminate(index) if self._steps < _MAX_STEPS else -inf
+            self._lowest[index] = found
+        return found
+
+    def _eliminate(self, index: Index) -> float:
+        """Replace one atom by its worst case, as in Fourier-Motzkin elimination."""
+        atom = max(index.children, key=lambda node: (bool(node.axes), node.serial))
+        factor, rest = index.split(atom)
+        if isinstance(atom, Extreme):
+            cases = [self._lower(factor * side + rest) for side in (atom.a, atom.b)]
+            favourable = self._lower(factor if atom.greater else -factor) >= 0
+            if atom in factor.children:
+                return -inf
+            return max(cases) if favourable else min(cases)
+        if atom in factor.children:
+            return -inf
+        rising = self._lower(factor) >= 0
+        if not rising and self._lower(-factor) < 0:
+            return -inf
+        if isinstance(atom, Quotient) and (b := atom.divisor.constant) is not None and b > 0:
+            worst = atom.numerator - (b - 1) if rising else atom.numerator
+            scaled = self._lower(factor * worst + rest * b)
+            return scaled if scaled == -inf else -(-int(scaled) // b)
+        limit = self._range(atom)[0 if rising else 1]
+        return -inf if limit is None else self._lower(factor * limit + rest)
+
+    def _range(self, atom: Node) -> tuple[Index | None, Index | None]:
+        if isinstance(atom, Axis):
+            return ZERO, self.extents[atom.number] - 1
+        if isinstance(atom, Size):
+            return ZERO, None
+        if isinstance(atom, Quotient):
+            natural = self._lower(atom.numerator) >= 0 and self._lower(atom.divisor) >= 0
+            return (ZERO, atom.numerator) if natural else (None, None)
+        found = as_lookup(atom)
+        return (ZERO, found[1]) if found else (None, None)
+
+
+def as_lookup(atom: Node) -> tuple[Element, Index] | None:
+    """`(wanted, last)` if the atom is an index clamped into `0..last`, as `lookup` makes them."""
+    if isinstance(atom, Symbol) and isinstance(clamp := atom.element, Apply):
+        last = index_of(clamp.operands[-1]) if clamp.name == "arith.minui" else None
+        if last is not None and not last.axes and Domain().holds(last):
+            return clamp.operands[0], last
+    return None
+
+
+def varying(index: Index) -> list[Atom]:
+    """The atoms of `index` that change from one iteration to the next."""
+    return [atom for atom in index.children if atom.axes and isinstance(atom, Atom)]
+
+
+def is_linear(index: Index, lookups: bool = False) -> bool:
+    """Whether each term has at most one varying factor, and that a counter (or a lookup)."""
+    return all(sum(bool(atom.axes) for atom in m) <= 1 for m, _ in index.terms) and all(
+        isinstance(atom, Axis) or (lookups and as_lookup(atom)) for atom in varying(index)
+    )
+
+
+def upper_bound(index: Index) -> int | None:
+    """The greatest value of an index that depends on no counter, if one can be proved."""
+    bound = Domain().upper(index)
+    return None if bound == inf else int(bound)

@@ -1,0 +1,51 @@
+"""Remove what rewriting leaves behind.
+
+xDSL's own `dce` keeps every op that declares no effects, and several of `arith` declare none.
+"""
+
+from xdsl.dialects import affine, arith, func, memref, scf
+from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import Element, known
+from hfusion_xdsl.rules.scalars import from_attribute, is_arithmetic
+
+from .views import VIEW_OPS
+
+_REMOVABLE = (
+    *VIEW_OPS,
+    arith.ConstantOp,
+    affine.ApplyOp,
+    affine.MinOp,
+    memref.AllocOp,
+    memref.DimOp,
+    memref.GetGlobalOp,
+    hivm.PointerCastOp,
+)
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether an op touches no memory, and so may be moved or dropped."""
+    return isinstance(op, _REMOVABLE) or is_arithmetic(op)
+
+
+def clean(function: func.FuncOp) -> None:
+    """Drop unused values and empty branches, and keep each constant once, at the top."""
+    for op in list(function.body.walk(reverse=True, region_first=True)):
+        hollow = isinstance(op, scf.IfOp) and all(
+            isinstance(o, scf.IfOp | scf.YieldOp) for o in op.walk()
+        )
+        if (is_pure(op) or hollow) and all(r.first_use is None for r in op.results):
+            Rewriter.erase_op(op)
+    constants: dict[Element, arith.ConstantOp] = {}
+    for op in list(function.body.walk()):
+        if isinstance(op, arith.ConstantOp) and (value := from_attribute(op.value)) is not None:
+            op.detach()
+            if (first := constants.setdefault(value, op)) is not op:
+                op.result.replace_all_uses_with(first.result)
+                op.erase()
+            elif not value.kind.is_float:
+                suffix = "" if str(value.kind) == "index" else f"_{value.kind}"
+                op.result.name_hint = f"c{known(value)}{suffix}"
+    Rewriter.insert_op(list(constants.values()), InsertPoint.at_start(function.body.block))

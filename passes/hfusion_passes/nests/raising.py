@@ -1,0 +1,230 @@
+"""Read loops, copies and fills as nests. Nothing is assumed about where the loops came from."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+
+from xdsl.dialects import affine, memref, scf
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Block, Operation, SSAValue
+
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import (
+    I1,
+    I32,
+    INDEX,
+    Apply,
+    Element,
+    Read,
+    Symbol,
+    UnsupportedError,
+    Where,
+    compare,
+    index_of,
+    kind_of,
+    lookup,
+    position,
+    resize,
+    select,
+    where,
+)
+from hfusion_xdsl.rules.index import Index, Test, as_index, axes, axis, ceil_div
+from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
+from hfusion_xdsl.rules.scalars import Scalars
+
+from .bounds import is_linear
+from .nest import Nest, Store, reads_in
+from .views import VIEW_OPS, View, address_of, flat_view, resolve_size, source_of, view_of
+
+Loop = scf.ForOp | affine.ForOp
+NEST_OPS = (scf.ForOp, affine.ForOp, memref.CopyOp, hivm.CopyOp, linalg.FillOp)
+
+_Memory = dict[tuple[SSAValue, Index], Store]
+"""What an iteration has stored so far, by root and address."""
+
+
+def raise_nest(op: Operation) -> Nest:
+    """The nest that one of `NEST_OPS` runs, or an `UnsupportedError` that says why it is none."""
+    if isinstance(op, Loop):
+        nest = _Raiser().nest(op)
+    else:
+        target = view_of(op.operands[1])
+        index = axes(len(target.sizes))
+        if isinstance(op, linalg.FillOp):
+            value = Scalars().element(op.operands[0])
+        else:
+            value = view_of(op.operands[0]).read(index)
+        if value.kind is not target.kind:
+            raise UnsupportedError(f"it puts {value.kind} in a buffer of {target.kind}")
+        nest = Nest(target.sizes, (Store(target.read(index), value),))
+    sizes = Rewrite(resolve_size)
+    return replace(nest.map(sizes), extents=tuple(map(sizes, nest.extents)))
+
+
+class _Raiser:
+    def __init__(self):
+        self.scalars = Scalars()
+        self.extents: list[Index] = []
+        self.inside: set[Operation] = set()
+
+    def nest(self, loop: Loop) -> Nest:
+        self.inside = set(loop.walk())
+        early: list[Read] = []
+        while True:
+            body = self._enter(loop)
+            inner = [op for op in body.ops if isinstance(op, Loop)]
+            if not inner:
+                break
+            if len(inner) > 1 or self._run((op for op in body.ops if op is not inner[0]), {}):
+                raise UnsupportedError("it is not a perfect nest")
+            early = reads_in(self.scalars.bound.values())
+            loop = inner[0]
+        nest = Nest(tuple(self.extents), tuple(self._run(body.ops, {}).values()))
+        if any(source_of(read).root in nest.written_roots for read in early):
+            raise UnsupportedError("an outer loop reads memory that an inner one writes")
+        return nest
+
+    def _enter(self, loop: Loop) -> Block:
+        if loop.results:
+            raise UnsupportedError("it carries values from one iteration to the next")
+        if isinstance(loop, scf.ForOp):
+            bounds = [self.scalars.index(value) for value in (loop.lb, loop.ub, loop.step)]
+        else:
+            bounds = [
+                *self.scalars.affine(loop.lowerBoundMap.data, loop.lowerBoundOperands),
+                *self.scalars.affine(loop.upperBoundMap.data, loop.upperBoundOperands),
+                as_index(loop.step.value.data),
+            ]
+        if len(bounds) != 3 or any(bound.axes or reads_in([bound]) for bound in bounds):
+            raise UnsupportedError("its bounds change from one iteration to the next")
+        start, end, step = bounds
+        counter = loop.body.block.args[0]
+        value = position(start + step * axis(len(self.extents)))
+        self.scalars.bound[counter] = resize(value, kind_of(counter.type))
+        self.extents.append(ceil_div(end - start, step))
+        return loop.body.block
+
+    def _run(self, ops: Iterable[Operation], memory: _Memory) -> _Memory:
+        for op in ops:
+            if isinstance(op, memref.LoadOp | affine.LoadOp):
+                self.scalars.bound[op.results[0]] = _current(self._access(op), memory)
+            elif isinstance(op, memref.StoreOp | affine.StoreOp):
+                store = Store(self._access(op), self.scalars.element(op.value))
+                memory[store.root, store.address] = store
+            elif isinstance(op, scf.IfOp):
+                self._branch(op, memory)
+            elif not isinstance(op, (*VIEW_OPS, scf.YieldOp, affine.YieldOp)):
+                self._define(op)
+        return memory
+
+    def _define(self, op: Operation) -> None:
+        if not self.scalars.define(op):
+            raise UnsupportedError(f"it holds '{op.name}'")
+        # A counter of a narrower type cannot wrap, so casting it back gives the index itself.
+        value = self.scalars.bound[op.results[0]]
+        if isinstance(op.operands[0].owner if op.operands else None, Block) and value.kind is INDEX:
+            narrow = self.scalars.element(op.operands[0])
+            if op.name == "arith.index_cast" and isinstance(narrow, Apply):
+                self.scalars.bound[op.results[0]] = narrow.operands[0]
+        elif isinstance(op, memref.DimOp) and op.source.owner in self.inside:
+            raise UnsupportedError("it asks for the size of a view made in the loop")
+
+    def _access(self, op: memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp) -> Read:
+        view = view_of(op.memref, self.scalars)
+        if isinstance(op, affine.LoadOp | affine.StoreOp) and op.map is not None:
+            index = self.scalars.affine(op.map.data, op.indices)
+        else:
+            index = [self.scalars.index(value) for value in op.indices]
+        if op.memref.owner not in self.inside:
+            return view.read(index)
+        layout = [view.offset, *view.strides]
+        if reads_in(layout) or not is_linear(view.offset) or any(s.axes for s in view.strides):
+            raise UnsupportedError("it makes a view at an offset that depends on data")
+        if view.offset.axes or any(size.axes for size in view.sizes):
+            return flat_view(view.root).read([view.address(index)])
+        return replace(view, value=None).read(index)
+
+    def _branch(self, op: scf.IfOp, memory: _Memory) -> None:
+        test, negated = _as_test(self.scalars.element(op.cond))
+        blocks = [next(iter(region.blocks), None) for region in op.regions]
+        if negated:
+            blocks.reverse()
+        sides = [self._run(block.ops if block else (), dict(memory)) for block in blocks]
+        for key, store in (sides[0] | sides[1]).items():
+            then, otherwise = (side[key].value if key in side else store.target for side in sides)
+            memory[key] = Store(store.target, where(test, then, otherwise))
+        yields = [block.last_op.operands for block in blocks if block and block.last_op]
+        for result, *values in zip(op.results, *yields):
+            self.scalars.bound[result] = where(test, *map(self.scalars.element, values))
+
+
+def _current(access: Read, memory: _Memory) -> Element:
+    store = memory.get((source_of(access).root, address_of(access)))
+    return access if store is None else store.value
+
+
+def _as_test(condition: Element) -> tuple[Test, bool]:
+    """A condition as a test on indices, and whether that test is its negation."""
+    if isinstance(condition, Apply) and not reads_in([condition]):
+        if condition.name == "arith.andi":
+            (a, not_a), (b, not_b) = map(_as_test, condition.operands)
+            if not (not_a or not_b):
+                return a & b, False
+        if condition.name == "arith.cmpi" and condition.operands[0].kind is INDEX:
+            a, b = map(index_of, condition.operands)
+            tests = {"slt": a < b, "sle": a <= b, "sgt": a > b, "sge": a >= b}
+            if condition.predicate in tests:
+                return tests[condition.predicate], False
+            if condition.predicate in ("eq", "ne"):
+                return a.equals(b), condition.predicate == "ne"
+    return index_of(resize(condition, I32, signed=False)) >= 1, False
+
+
+def make_eager(nest: Nest) -> Nest:
+    """Remove what `refine` left: a `where` becomes a select, and an odd index a lookup.
+
+    A select reads both sides, so a read that a `where` may have kept in bounds is clamped.
+    """
+    domain = nest.domain
+    sides = [side for n in nest.nodes if isinstance(n, Where) for side in (n.then, n.otherwise)]
+    guarded = set(walk(sides))
+    for store in nest.stores:
+        pairs = zip(store.target.index, source_of(store.target).sizes)
+        if store.target in guarded and not all(domain.within(i, size) for i, size in pairs):
+            raise UnsupportedError("it stores under a condition, and maybe out of bounds without")
+
+    def clamp(view: View, index: Sequence[Index], risky: bool) -> list[Index]:
+        clamped: list[Index] = []
+        for i, size in zip(index, view.sizes):
+            unsafe = risky and not domain.within(i, size)
+            if unsafe and not domain.holds(size - 1):
+                raise UnsupportedError("it reads, under a condition, a buffer that may be empty")
+            odd = unsafe or not is_linear(i, lookups=True)
+            clamped.append(lookup(position(i), size) if odd else i)
+        return clamped
+
+    eager = Rewrite()
+    for node in nest.nodes:
+        new: Node = eager(node)
+        if isinstance(new, Read):
+            view = source_of(new)
+            new = view.read(clamp(view, new.index, node in guarded))
+        elif isinstance(new, Where):
+            first, *rest = map(_as_condition, new.margins)
+            for condition in rest:
+                first &= condition
+            new = select(first, new.then, new.otherwise)
+        eager.done[node] = new
+    return replace(nest, stores=tuple(Store(s.target, eager(s.value)) for s in nest.stores))
+
+
+def _as_condition(margin: Index) -> Element:
+    if isinstance(flag := (margin + 1).atom, Symbol):
+        inner = flag.element
+        for name in ("arith.index_cast", "arith.extui"):
+            if isinstance(inner, Apply) and inner.name == name:
+                inner = inner.operands[0]
+                if inner.kind is I1 and name == "arith.extui":
+                    return inner
+    return compare("sge", position(margin), 0)

@@ -1,0 +1,180 @@
+"""Cut a nest's box into pieces on each of which every index is linear.
+
+This one mechanism turns `j % 2` into a loop over pairs, a concat or a pad into one piece for each
+part, and a reshape into loops over its factors.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from dataclasses import replace
+from math import gcd
+
+from hfusion_xdsl.rules.elements import Read, Where, where
+from hfusion_xdsl.rules.index import (
+    ZERO,
+    Index,
+    Quotient,
+    Test,
+    as_index,
+    axis,
+    ceil_div,
+    maximum,
+    minimum,
+)
+from hfusion_xdsl.rules.nodes import Node, Rewrite
+
+from .bounds import is_linear, varying
+from .nest import Nest
+from .simplify import tidy
+
+_MAX_UNROLL = 8
+"""An innermost loop this short is unrolled in place of being cut, so that rows stay whole."""
+
+_MAX_STORES = 16
+
+
+def refine(nest: Nest, limit: int) -> list[Nest] | None:
+    """The pieces, or None if there would be more than `limit`. Some may still not be linear."""
+    done: list[Nest] = []
+    work = [nest]
+    for _ in range(4 * limit):
+        if not work:
+            return _merge_alike(done)
+        if (piece := tidy(work.pop())) is not None:
+            if (parts := next(_cuts(piece), None)) is None:
+                done.append(piece)
+            else:
+                work += reversed(parts)
+        if len(done) + len(work) > limit:
+            break
+    return None
+
+
+def is_plain(nest: Nest) -> bool:
+    """Whether nothing is chosen by position, and each address is linear but for lookups."""
+    return not any(
+        isinstance(node, Where)
+        or (isinstance(node, Read) and not all(is_linear(i, lookups=True) for i in node.index))
+        or (isinstance(node, Quotient) and bool(node.axes))
+        for node in nest.nodes
+    )
+
+
+def _merge_alike(pieces: list[Nest]) -> list[Nest]:
+    merged: list[Nest] = []
+    for piece in pieces:
+        targets = {(store.root, store.address) for store in piece.stores}
+        for number, other in enumerate(merged):
+            if (
+                (other.extents, other.guards) == (piece.extents, piece.guards)
+                and len(other.stores) + len(piece.stores) <= _MAX_STORES
+                and not any((store.root, store.address) in targets for store in other.stores)
+            ):
+                merged[number] = replace(other, stores=other.stores + piece.stores)
+                break
+        else:
+            merged.append(piece)
+    return merged
+
+
+def _cuts(nest: Nest) -> Iterator[list[Nest]]:
+    """Ways to remove an obstacle, outermost first: an inner one may be on a side never taken."""
+    for node in reversed(nest.nodes):
+        if isinstance(node, Where):
+            for margin in node.margins:
+                if is_linear(margin):
+                    yield from _decide(nest, margin)
+                for atom in varying(margin):
+                    yield from _divide(nest, atom)
+    for node in nest.nodes:
+        yield from _divide(nest, node)
+
+
+def _decide(nest: Nest, margin: Index) -> Iterator[list[Nest]]:
+    def assume(holds: bool) -> Nest:
+        def step(node: Node) -> Node:
+            if not isinstance(node, Where) or margin not in node.margins:
+                return node
+            rest = Test(tuple(m for m in node.margins if m is not margin))
+            return where(rest, node.then, node.otherwise) if holds else node.otherwise
+
+        return nest.map(Rewrite(step))
+
+    yield from _split(nest, margin, assume(True), assume(False))
+
+
+def _split(nest: Nest, margin: Index, yes: Nest, no: Nest) -> Iterator[list[Nest]]:
+    """Run `yes` where the margin is not negative, and `no` elsewhere."""
+    if not margin.axes:
+        yield [
+            replace(yes, guards=(*nest.guards, margin)),
+            replace(no, guards=(*nest.guards, -margin - 1)),
+        ]
+        return
+    number = max(margin.axes)
+    extent, slope = nest.extents[number], margin.stride(number).constant
+    if len(margin.axes) > 1 or slope is None:
+        yield from _unroll_shortest(nest, margin)
+    elif 0 < number == len(nest.extents) - 1 and _is_short(extent):
+        yield _unroll(nest, number)
+    else:
+        rest = margin.fixed
+        cut = ceil_div(-rest, slope) if slope > 0 else rest // -slope + 1
+        cut = minimum(maximum(cut, 0), extent)
+        first, second = (no, yes) if slope > 0 else (yes, no)
+        yield [
+            first.subdivide(number, [cut], axis(number)),
+            second.subdivide(number, [extent - cut], axis(number) + cut),
+        ]
+
+
+def _divide(nest: Nest, node: Node) -> Iterator[list[Nest]]:
+    if not isinstance(node, Quotient) or not node.axes:
+        return
+    numerator, divisor = node.numerator, node.divisor
+    if divisor.axes or not is_linear(numerator):
+        return
+    number = max(numerator.axes)
+    slope = numerator.stride(number).constant
+    if len(numerator.axes) == 1 and slope is not None:
+        travel = (nest.extents[number] - 1) * abs(slope)
+        if nest.domain.holds(divisor - travel):  # The quotient takes two values at most.
+            start, rising = numerator.fixed // divisor, slope > 0
+            margin = numerator - (start + 1 if rising else start) * divisor
+            high, low = (start + 1, start) if rising else (start, start - 1)
+            yes, no = (nest.map(Rewrite(given={node: q})) for q in (high, low))
+            yield from _split(nest, margin, yes, no)
+    for number in sorted(numerator.axes):
+        if (slope := numerator.stride(number).constant) is not None:
+            yield from _strip(nest, number, slope, divisor)
+    yield from _unroll_shortest(nest, numerator)
+
+
+def _strip(nest: Nest, number: int, slope: int, divisor: Index) -> Iterator[list[Nest]]:
+    """Make two loops of one, so that the outer moves the quotient by a whole number."""
+    extent = nest.extents[number]
+    period = divisor if (b := divisor.constant) is None else as_index(abs(b) // gcd(b, slope))
+    whole, left = extent // period, extent % period
+    if nest.domain.holds(period - extent) or (b is None and left is not ZERO):
+        return
+    if left is not ZERO:
+        extent = maximum(extent, 0)
+        whole, left = extent // period, extent % period
+    yield [
+        nest.subdivide(number, [whole, period], axis(number) * period + axis(number + 1)),
+        nest.subdivide(number, [left], whole * period + axis(number)),
+    ]
+
+
+def _is_short(extent: Index) -> bool:
+    return extent.constant is not None and extent.offset <= _MAX_UNROLL
+
+
+def _unroll_shortest(nest: Nest, index: Index) -> Iterator[list[Nest]]:
+    if short := [number for number in index.axes if _is_short(nest.extents[number])]:
+        yield _unroll(nest, min(short, key=lambda number: nest.extents[number].offset))
+
+
+def _unroll(nest: Nest, number: int) -> list[Nest]:
+    return [nest.subdivide(number, (), as_index(k)) for k in range(nest.extents[number].offset)]

@@ -1,0 +1,118 @@
+"""Simplification of a nest by what its bounds prove."""
+
+from __future__ import annotations
+
+from dataclasses import replace
+from math import inf
+
+from hfusion_xdsl.rules.elements import (
+    INDEX,
+    Apply,
+    Position,
+    Read,
+    Undefined,
+    Where,
+    index_of,
+    position,
+    where,
+)
+from hfusion_xdsl.rules.index import ZERO, Extreme, Index, Quotient, Test, as_index, ceil_div
+from hfusion_xdsl.rules.nodes import N, Node, Rewrite
+
+from .bounds import Domain, is_linear
+from .nest import Nest
+from .views import address_of, flatten
+
+
+def simplify(node: N, domain: Domain | None = None) -> N:
+    return simplifier(domain or Domain())(node)
+
+
+def simplifier(domain: Domain) -> Rewrite:
+    def atom(node: Node) -> Node:
+        if isinstance(node, Quotient):
+            return _quotient(node, domain)
+        return _extreme(node, domain) if isinstance(node, Extreme) else node
+
+    def step(node: Node) -> Node:
+        if isinstance(node, Index):
+            parts = tuple(map(atom, node.children))
+            return node if parts == node.children else node.rebuild(parts)
+        if isinstance(node, Where):
+            if any(domain.holds(-margin - 1) for margin in node.margins):
+                return node.otherwise
+            open_margins = tuple(m for m in node.margins if not domain.holds(m))
+            return where(Test(open_margins), node.then, node.otherwise)
+        if isinstance(node, Apply) and node.kind is INDEX and len(node.operands) == 2:
+            return _index_op(node, domain)
+        if isinstance(node, Read) and not all(is_linear(i, lookups=True) for i in node.index):
+            # The divisions of a reshape cancel in the address of a dense buffer.
+            return flatten(node) if is_linear(address_of(node), lookups=True) else node
+        return node
+
+    return Rewrite(step)
+
+
+def _quotient(node: Quotient, domain: Domain) -> Node:
+    a, b = node.numerator, node.divisor
+    if b.constant is None:
+        return next((as_index(q) for q in (0, -1) if domain.within(a - q * b, b)), node)
+    low, high = domain.lower(a), domain.upper(a)
+    if -inf < low and high < inf and int(low) // b.offset == int(high) // b.offset:
+        return as_index(int(low) // b.offset)
+    return node
+
+
+def _extreme(node: Extreme, domain: Domain) -> Node:
+    for high, low in ((node.a, node.b), (node.b, node.a)):
+        if domain.holds(high - low):
+            return high if node.greater else low
+    return node
+
+
+def _index_op(node: Apply, domain: Domain) -> Node:
+    """Integer ops that are polynomials or quotients where their operands are not negative."""
+    if not isinstance(node.operands[1], Position):
+        return node
+    a, b = map(index_of, node.operands)
+    name, k = node.name.removeprefix("arith."), b.constant
+    if name == "shli" and k is not None and 0 <= k < 63:
+        return position(a * 2**k)
+    if name == "shrsi" and k is not None and 0 <= k < 63:
+        return position(a // 2**k)
+    if name == "andi" and k is not None and k > 0 and k & (k + 1) == 0:
+        return position(a % (k + 1))
+    if not (domain.holds(a) and domain.holds(b)) or k == 0:
+        return node
+    if name in ("divsi", "divui"):
+        return position(a // b)
+    if name in ("remsi", "remui"):
+        return position(a % b)
+    if name in ("ceildivsi", "ceildivui"):
+        return position(ceil_div(a, b))
+    if name == "shrui" and k is not None and k < 63:
+        return position(a // 2**k)
+    return position(a) if name == "minui" and domain.holds(b - a) else node
+
+
+def tidy(nest: Nest) -> Nest | None:
+    """Simplify, drop loops of one trip and stores of nothing. None if nothing is left."""
+    outside = Domain()
+    guards = [simplify(guard) for guard in nest.guards]
+    extents = tuple(simplify(extent) for extent in nest.extents)
+    inside = Domain((), guards)
+    if any(inside.holds(-e) for e in extents) or any(outside.holds(-g - 1) for g in guards):
+        return None
+    nest = replace(nest, extents=extents)
+    for number in reversed(range(len(extents))):
+        if outside.upper(extents[number]) <= 1:
+            guards.append(extents[number] - 1)
+            nest = nest.subdivide(number, (), ZERO)
+    nest = replace(nest, guards=tuple(g for g in dict.fromkeys(guards) if not outside.holds(g)))
+    nest = nest.map(simplifier(nest.domain))
+    stores = [
+        store
+        for store in nest.stores
+        if store.value is not store.target and not isinstance(store.value, Undefined)
+    ]
+    return replace(nest, stores=tuple(stores)) if stores else None

@@ -1,0 +1,162 @@
+"""A memref as an offset, sizes and strides in the allocation that it views."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import cast
+
+from xdsl.dialects import builtin, func, memref
+from xdsl.ir import Block, Operation, SSAValue
+
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import Element, Kind, Read, UnsupportedError, kind_of, shape
+from hfusion_xdsl.rules.index import ONE, ZERO, Index, Size, as_index, product, total
+from hfusion_xdsl.rules.movement import kept_dims
+from hfusion_xdsl.rules.nodes import Node
+from hfusion_xdsl.rules.scalars import Scalars
+
+VIEW_OPS = (
+    memref.SubviewOp,
+    memref.ReinterpretCastOp,
+    memref.CastOp,
+    memref.MemorySpaceCastOp,
+    memref.CollapseShapeOp,
+    memref.ExpandShapeOp,
+)
+
+
+@dataclass(frozen=True)
+class View:
+    root: SSAValue
+    """The argument, allocation or global. Distinct roots do not overlap."""
+    offset: Index
+    sizes: tuple[Index, ...]
+    strides: tuple[Index, ...]
+    value: SSAValue | None = None
+    """A memref with this layout, if the program has one."""
+
+    @property
+    def kind(self) -> Kind:
+        return kind_of(self.root.type)
+
+    def address(self, index: Sequence[Index]) -> Index:
+        return self.offset + total(i * stride for i, stride in zip(index, self.strides))
+
+    def read(self, index: Sequence[Index]) -> Read:
+        return Read(self.kind, self, tuple(index))
+
+    @property
+    def is_dense(self) -> bool:
+        pairs = zip(self.strides, dense_strides(self.sizes), self.sizes)
+        return all(stride is dense or size is ONE for stride, dense, size in pairs)
+
+
+def source_of(access: Read) -> View:
+    return cast(View, access.source)
+
+
+def address_of(access: Read) -> Index:
+    return source_of(access).address(access.index)
+
+
+def flatten(access: Read) -> Element:
+    """The same access, on a one-dimensional view of its whole allocation."""
+    return flat_view(source_of(access).root).read([address_of(access)])
+
+
+def flat_view(root: SSAValue) -> View:
+    whole = view_of(root)
+    if whole.strides == (ONE,) and whole.offset is ZERO:
+        return whole
+    last = whole.address([size - 1 for size in whole.sizes])
+    length = whole.offset + product(whole.sizes) if whole.is_dense else last + 1
+    return View(root, ZERO, (length,), (ONE,))
+
+
+def dense_strides(sizes: Sequence[Index]) -> tuple[Index, ...]:
+    return tuple(product(sizes[dim + 1 :]) for dim in range(len(sizes)))
+
+
+def memref_type(value: SSAValue) -> builtin.MemRefType:
+    if not isinstance(value.type, builtin.MemRefType):
+        raise UnsupportedError(f"{value.type} is not a memref of known rank")
+    return cast(builtin.MemRefType, value.type)
+
+
+def is_memref(value: SSAValue) -> bool:
+    return isinstance(value.type, builtin.MemRefType)
+
+
+def root_of(value: SSAValue) -> SSAValue:
+    while isinstance(value.owner, VIEW_OPS):
+        value = value.owner.operands[0]
+    return value
+
+
+def on_chip(value: SSAValue) -> bool:
+    return memref_type(root_of(value)).memory_space == hivm.UB
+
+
+def resolve_size(node: Node) -> Node:
+    """A rewrite step that replaces a `?` of a memref by the size that it was given."""
+    if isinstance(node, Size) and is_memref(node.value):
+        return view_of(node.value).sizes[node.dim]
+    return node
+
+
+def view_of(value: SSAValue, scalars: Scalars | None = None) -> View:
+    scalars = scalars or Scalars()
+    op = value.owner
+    if not isinstance(op, VIEW_OPS):
+        return _root_view(value, scalars)
+    source = view_of(op.operands[0], scalars)
+    if isinstance(op, memref.SubviewOp | memref.ReinterpretCastOp):
+        offsets = scalars.mixed(op.static_offsets, op.offsets)
+        sizes = scalars.mixed(op.static_sizes, op.sizes)
+        steps = scalars.mixed(op.static_strides, op.strides)
+        if isinstance(op, memref.ReinterpretCastOp):
+            return View(source.root, offsets[0], tuple(sizes), tuple(steps), value)
+        kept = kept_dims(op.static_sizes.get_values(), memref_type(value).get_shape())
+        strides = tuple(steps[dim] * source.strides[dim] for dim in kept)
+        sizes = tuple(sizes[dim] for dim in kept)
+        return View(source.root, source.address(offsets), sizes, strides, value)
+    if isinstance(op, memref.CollapseShapeOp | memref.ExpandShapeOp):
+        groups = [[dim.value.data for dim in group] for group in op.reassociation]
+        if isinstance(op, memref.CollapseShapeOp):
+            sizes = [product(source.sizes[dim] for dim in group) for group in groups]
+            last = [[d for d in group if source.sizes[d] is not ONE] or group for group in groups]
+            steps = [source.strides[group[-1]] for group in last]
+        else:
+            sizes = scalars.mixed(op.static_output_shape, op.output_shape)
+            steps = [
+                stride * inner
+                for stride, group in zip(source.strides, groups)
+                for inner in dense_strides([sizes[dim] for dim in group])
+            ] or [ONE] * len(sizes)
+        return View(source.root, source.offset, tuple(sizes), tuple(steps), value)
+    sizes = (
+        new if new.constant is not None else old for old, new in zip(source.sizes, shape(value))
+    )
+    return replace(source, sizes=tuple(sizes), value=value)
+
+
+def _root_view(value: SSAValue, scalars: Scalars) -> View:
+    op, type, sizes = value.owner, memref_type(value), shape(value)
+    maker: Operation | None = op.parent_op() if isinstance(op, Block) else op
+    if not isinstance(
+        maker, func.FuncOp | memref.AllocOp | memref.GetGlobalOp | hivm.PointerCastOp
+    ):
+        name = maker.name if maker else "a block"
+        raise UnsupportedError(f"it uses a memref from '{name}', which could be any memory")
+    if isinstance(op, memref.AllocOp):
+        given = iter(op.dynamic_sizes)
+        sizes = tuple(scalars.index(next(given)) if n.constant is None else n for n in sizes)
+    if isinstance(type.layout, builtin.NoneAttr):
+        return View(value, ZERO, sizes, dense_strides(sizes), value)
+    if isinstance(type.layout, builtin.StridedLayoutAttr):
+        layout = [type.layout.get_offset(), *type.layout.get_strides()]
+        offset, *strides = [as_index(entry) for entry in layout if entry is not None] or [ZERO]
+        if None not in layout:
+            return View(value, offset, sizes, tuple(strides), value)
+    raise UnsupportedError(f"the layout of {type} is not known: pass a dense memref and view it")
