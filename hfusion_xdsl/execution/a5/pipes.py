@@ -20,6 +20,7 @@ from hfusion_xdsl.execution.memory import Allocation, MemRef, strided
 PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
 _IN_ORDER = (Pipe.S, Pipe.V)
 """The pipes that finish each op before they start the next."""
+_VERBS = ("reads", "writes")
 
 Clock: TypeAlias = dict[Pipe, int]
 Place: TypeAlias = MemRef | slice | Array
@@ -62,6 +63,12 @@ class _History:
         each = place.dtype.itemsize // self.cell_bytes
         strides = (*(stride * each for stride in place.strides), 1)
         return strided(cells, place.offset * each, (*place.shape, each), strides)
+
+    def first_after(self, tick: int, kind: tuple[Pipe, bool], place: Place) -> tuple[int, int]:
+        """The first byte of a place that was accessed after `tick`, and when."""
+        ticks = self.ticks[kind]
+        cells = self.at(np.arange(len(ticks)), place)[self.at(ticks, place) > tick]
+        return int(cells[0]) * self.cell_bytes, int(ticks[cells[0]])
 
     def record(self, kind: tuple[Pipe, bool], place: Place, tick: int) -> None:
         if kind not in self.ticks:
@@ -120,22 +127,24 @@ class Pipes:
         """Note an access that is in bounds and not empty, or raise a `Race`."""
         history = self._history(memory, place)
         known = self._known[pipe]
-        for (other, wrote), newest in history.newest.items():
-            if (write or wrote) and newest > known[other]:
-                ticks = history.at(history.ticks[other, wrote], place)
-                if ticks.max() > known[other]:
-                    first = np.argmax(ticks > known[other])
-                    cells = np.arange(len(history.ticks[other, wrote]))
-                    byte = int(history.at(cells, place).flat[first]) * history.cell_bytes
-                    earlier = describe(self._ops[int(ticks.flat[first]) - 1])
-                    cure = "pipe_barrier" if other is pipe else f"flag from {other} to {pipe}"
-                    raise Race(
-                        f"race on byte {byte} of {memory.name}: {pipe} "
-                        f"{'writes' if write else 'reads'} it here, {other} "
-                        f"{'writes' if wrote else 'reads'} it in {earlier}, "
-                        f"and no {cure} orders the two",
-                        byte,
-                    )
+        clashes = [
+            (other, wrote)
+            for (other, wrote), newest in history.newest.items()
+            if (write or wrote)
+            and newest > known[other]
+            and history.at(history.ticks[other, wrote], place).max() > known[other]
+        ]
+        if clashes:
+            # A missing flag often leaves a pipe unordered with itself too; name the flag.
+            other, wrote = min(clashes, key=lambda clash: clash[0] is pipe)
+            byte, tick = history.first_after(known[other], (other, wrote), place)
+            cure = "pipe_barrier" if other is pipe else f"flag from {other} to {pipe}"
+            raise Race(
+                f"race on byte {byte} of {memory.name}: {pipe} {_VERBS[write]} it here, "
+                f"{other} {_VERBS[wrote]} it in {describe(self._ops[tick - 1])}, "
+                f"and no {cure} orders the two",
+                byte,
+            )
         history.record((pipe, write), place, self._tick(op))
         if pipe in _IN_ORDER:
             self.barrier(pipe)
