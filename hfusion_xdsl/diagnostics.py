@@ -71,6 +71,10 @@ class CompileError(DiagnosticException):
         self.diagnostic = Diagnostic("error", message, op, location)
         super().__init__(str(self.diagnostic))
 
+    def _render_traceback_(self) -> list[str]:
+        """What IPython shows in place of a traceback."""
+        return [str(self)]
+
 
 _collected: ContextVar[list[Diagnostic] | None] = ContextVar("remarks", default=None)
 

@@ -15,6 +15,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 Shape = Sequence[int]
 
@@ -32,7 +33,7 @@ def element_of(type: Attribute) -> Attribute:
 
 
 def is_signless(type: Attribute) -> bool:
-    return isinstance(type, IntegerType) and type.signedness.data == Signedness.SIGNLESS
+    return isa(type, IntegerType) and type.signedness.data == Signedness.SIGNLESS
 
 
 def show(shape: Shape) -> str:

@@ -9,6 +9,9 @@ CONSTANT_BYTES = 256 << 20
 NESTING = 64
 """Regions within regions; and, apart from those, attributes, types and locations within others."""
 
+BLOCKS = 500
+"""Blocks in one region."""
+
 RANK = 32
 """Dims of a tensor, memref or vector."""
 

@@ -1,15 +1,20 @@
 """Verifies a module, and reports the first fault at its op's location."""
 
-from xdsl.dialects.builtin import StringAttr
+from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
 from xdsl.irdl.dominance import DominanceInfo
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.text import limits
 from hfusion_xdsl.text.checks import check
 from hfusion_xdsl.text.source import SPLIT_HINT
 from hfusion_xdsl.text.writer import vendor_name
+
+_Symbols = dict[str, Operation]
+_REFERENCES = {"func.call": ("callee", "func.func"), "memref.get_global": ("name", "memref.global")}
 
 
 def verify(module: Operation) -> None:
@@ -17,13 +22,11 @@ def verify(module: Operation) -> None:
 
     This checks more than `module.verify()`, and takes what is valid in MLIR but not in xDSL.
     """
-    outside = {
-        value
-        for op in module.walk()
-        for value in op.operands
-        if module.parent is not None and not module.is_ancestor(value.owner)
-    }
-    _verify_op(module, outside)
+    outside = set[SSAValue]()
+    if module.parent is not None:
+        used = (value for op in module.walk() for value in op.operands)
+        outside = {value for value in used if not module.is_ancestor(value.owner)}
+    _verify_op(module, outside, _symbols_around(module))
 
 
 def explain(error: Exception) -> str:
@@ -41,7 +44,7 @@ def _fault(op: Operation, message: str) -> CompileError:
     return CompileError(f"'{vendor_name(op)}' op {message}", op)
 
 
-def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
+def _verify_op(op: Operation, visible: set[SSAValue], symbols: _Symbols) -> None:
     for number, value in enumerate(op.operands):
         if value not in visible:
             gone = isinstance(value, ErasedSSAValue)
@@ -51,13 +54,16 @@ def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
             raise _fault(op, f"uses a value that {why} (operand {number})")
     if op.regions:
         isolated = op.has_trait(IsolatedFromAbove, value_if_unregistered=False)
-        for region in op.regions:
-            _verify_region(op, region, set() if isolated else visible)
         if op.has_trait(SymbolTable, value_if_unregistered=False):
-            _verify_symbols(op)
+            symbols = _symbols_in(op)
+        for region in op.regions:
+            _verify_region(op, region, set() if isolated else visible, symbols)
     try:
         _verify_structure(op)
-        check(op)
+        if op.name in _REFERENCES:
+            _verify_reference(op, symbols)
+        else:
+            check(op)
     except CompileError:
         raise
     except Exception as error:
@@ -65,8 +71,12 @@ def _verify_op(op: Operation, visible: set[SSAValue]) -> None:
         raise _fault(op, explain(error)) from None
 
 
-def _verify_region(parent: Operation, region: Region, visible: set[SSAValue]) -> None:
+def _verify_region(
+    parent: Operation, region: Region, visible: set[SSAValue], symbols: _Symbols
+) -> None:
     blocks = list(region.blocks)
+    if len(blocks) > limits.BLOCKS:
+        raise _fault(parent, f"has a region with more blocks than the limit of {limits.BLOCKS}")
     dominance = DominanceInfo(region) if len(blocks) > 1 else None
     for block in blocks:
         defined = list[SSAValue](block.args)
@@ -76,7 +86,7 @@ def _verify_region(parent: Operation, region: Region, visible: set[SSAValue]) ->
                     defined += [*other.args, *(value for op in other.ops for value in op.results)]
         visible.update(defined)
         for op in block.ops:
-            _verify_op(op, visible)
+            _verify_op(op, visible, symbols)
             visible.update(op.results)
             defined += op.results
         visible.difference_update(defined)
@@ -100,10 +110,35 @@ def _verify_structure(op: Operation) -> None:
         raise VerifyException("branches to a block of another region")
 
 
-def _verify_symbols(table: Operation) -> None:
-    seen: set[str] = set()
+def _symbols_in(table: Operation) -> _Symbols:
+    symbols: _Symbols = {}
     for op in (op for region in table.regions for block in region.blocks for op in block.ops):
-        if isinstance(name := op.get_attr_or_prop("sym_name"), StringAttr):
-            if name.data in seen:
-                raise _fault(op, f"defines @{name.data} a second time{SPLIT_HINT}")
-            seen.add(name.data)
+        name = op.get_attr_or_prop("sym_name")
+        if isinstance(name, StringAttr) and symbols.setdefault(name.data, op) is not op:
+            raise _fault(op, f"defines @{name.data} a second time{SPLIT_HINT}")
+    return symbols
+
+
+def _symbols_around(op: Operation) -> _Symbols:
+    table = op.parent_op()
+    while table is not None and not table.has_trait(SymbolTable, value_if_unregistered=False):
+        table = table.parent_op()
+    return {} if table is None else _symbols_in(table)
+
+
+def _verify_reference(op: Operation, symbols: _Symbols) -> None:
+    """xDSL's own verifier searches the whole module for each call, and skips globals."""
+    key, kind = _REFERENCES[op.name]
+    name = op.properties.get(key)
+    if not isinstance(name, SymbolRefAttr) or name.nested_references or op.regions:
+        raise VerifyException(f"needs a plain symbol as its '{key}', and no region")
+    target = symbols.get(name.root_reference.data)
+    if target is None or target.name != kind:
+        raise VerifyException(f"names {name}, which is no {kind} of this module")
+    type = target.properties.get("function_type", target.properties.get("type"))
+    if isinstance(type, FunctionType):
+        inputs, outputs = type.inputs.data, type.outputs.data
+    else:
+        inputs, outputs = (), (type,) if type else ()
+    shapes.expect_types(f"the operand types for {name}", op.operand_types, inputs)
+    shapes.expect_types(f"the result types of {name}", op.result_types, outputs)

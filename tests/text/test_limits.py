@@ -27,6 +27,10 @@ def doubling(levels):
 DEEP = 100_000
 PAST_A_LIMIT = {
     "regions": (loops(2000), "limit of 64"),
+    "blocks": (
+        "func.func @f() {" + "".join(f"^b{n}: return " for n in range(501)) + "}",
+        "limit of 500",
+    ),
     "arrays": (attribute("[" * DEEP), "limit of 64"),
     "types": (attribute("tuple<" * DEEP), "limit of 64"),
     "constants": (attribute("dense<" + "[" * DEEP), "limit of 64"),

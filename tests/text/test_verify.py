@@ -101,6 +101,8 @@ hfusion.interleve %a, %a   # did you mean 'hfusion.interleave'
 "affine.for"() <{lowerBoundMap = affine_map<() -> (0)>, upperBoundMap = affine_map<() -> (4)>, step = 0 : index, operandSegmentSizes = array<i32: 0, 0, 0>}> ({ ^bb0(%j: index): affine.yield }) : () -> ()   # positive step
 "hfusion.flip"(%r) <{flip_axis = 0}> {flip_axis = 1} : (!r) -> !r   # both as a property
 arith.negf %x {mode = #hfusion.round_mod<rint>} : f32   # 'hfusion.round_mod' is not registered
+func.call @f(%x) : (f32) -> ()   # but are (f32)
+func.call @g() : () -> ()   # @g, which is no func.func
 tt.load %a   # ttadapter
 arith.constant dense<[1, 2]> : tensor<3xi8>   # shape [2]
 arith.constant dense<256> : tensor<3xi8>   # 256 is out of range

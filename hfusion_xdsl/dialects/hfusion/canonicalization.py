@@ -2,7 +2,7 @@
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, IntegerType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from hfusion_xdsl.dialects.hfusion.movement import (
@@ -51,11 +51,8 @@ class InterleaveOfDeinterleave(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: InterleaveOp, rewriter: PatternRewriter) -> None:
         def source(value: SSAValue, channel: int) -> SSAValue | None:
-            inner = value.owner
-            if isinstance(inner, DeinterleaveOp) and (channel, value) in zip(
-                inner.channels, inner.results
-            ):
-                return inner.input
+            if isinstance(value, OpResult) and isinstance(inner := value.op, DeinterleaveOp):
+                return inner.input if inner.channels[value.index] == channel else None
             return None
 
         whole = source(op.inputs[0], 0)

@@ -16,7 +16,12 @@ class Syntax(NamedTuple):
 
     parse: Callable[[Parser, Any], Operation]
     print: Callable[[Printer, Any], None] | None = None
-    """None if the op's own way of printing is right."""
+    """None leaves the choice between xDSL's printer and the generic form to the writer."""
+
+
+def print_as_xdsl(printer: Printer, op: Operation) -> None:
+    """For an op whose own printer is right, attributes included."""
+    op.print(printer)
 
 
 def is_stock(op: Operation) -> bool:

@@ -75,7 +75,9 @@ def _print_function(printer: Printer, op: Any) -> None:
     if outputs:
         bare = len(outputs) == 1 and not op.res_attrs and not isinstance(outputs[0], FunctionType)
         with printer.delimited(*((" -> ", "") if bare else (" -> (", ")"))):
-            printer.print_list(enumerate(outputs), lambda o: print_typed(o[1], op.res_attrs, o[0]))
+            printer.print_list(
+                range(len(outputs)), lambda i: print_typed(outputs[i], op.res_attrs, i)
+            )
     printer.print_op_attributes(op.attributes, print_keyword=True)
     if entry is not None:
         printer.print_string(" ")

@@ -12,7 +12,7 @@ from xdsl.printer import Printer
 
 from hfusion_xdsl.dialects import structured
 from hfusion_xdsl.dialects.shapes import element_of
-from hfusion_xdsl.text.syntax.common import Syntax
+from hfusion_xdsl.text.syntax.common import Syntax, print_as_xdsl
 
 
 def _parse_named(parser: Parser, cls: Any) -> Operation:
@@ -80,5 +80,5 @@ _SETTINGS = {"linalg.transpose": "permutation", "linalg.broadcast": "dimensions"
 
 SYNTAX: dict[str, Syntax] = {
     **dict.fromkeys(_NAMED, Syntax(_parse_named, _print_named)),
-    "linalg.generic": Syntax(_parse_generic, lambda printer, op: op.print(printer)),
+    "linalg.generic": Syntax(_parse_generic, print_as_xdsl),
 }

@@ -12,7 +12,7 @@ from xdsl.traits import IsTerminator
 
 from hfusion_xdsl.dialects import structured
 from hfusion_xdsl.dialects.shapes import element_of
-from hfusion_xdsl.text.syntax.common import Syntax
+from hfusion_xdsl.text.syntax.common import Syntax, print_as_xdsl
 
 
 def _parse_body(
@@ -158,7 +158,7 @@ def _print_access(printer: Printer, op: Any) -> None:
 
 
 SYNTAX: dict[str, Syntax] = {
-    "scf.for": Syntax(_parse_for, lambda printer, op: op.print(printer)),
+    "scf.for": Syntax(_parse_for, print_as_xdsl),
     "scf.parallel": Syntax(_parse_parallel),
     "affine.if": Syntax(_parse_affine_if, _print_affine_if),
     "affine.load": Syntax(_parse_access, _print_access),
