@@ -1,6 +1,6 @@
 """Interleave two audio channels. `kernel.ttadapter` is its dump, with BLOCK = 256."""
 
-import triton
+import triton  # isort: skip_file
 import triton.language as tl
 
 

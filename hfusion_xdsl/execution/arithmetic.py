@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import TensorType, VectorType
+from xdsl.dialects.builtin import MemRefType, TensorType, VectorType
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
@@ -14,6 +14,7 @@ from hfusion_xdsl.execution import elementwise
 from hfusion_xdsl.execution.dtypes import BOOL, DType, bits, constant_array, dtype_of, signed, wrap
 from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.memory import MemRef
 from hfusion_xdsl.execution.values import Tensor, check_shape
 
 ARITHMETIC = Table()
@@ -57,7 +58,10 @@ _RESIZES = ("index_cast", "index_castui", "extsi", "extui", "trunci")
 @ARITHMETIC.register(arith.ConstantOp)
 def _constant(op: arith.ConstantOp, builder: Builder) -> None:
     value = Tensor(constant_array(op.value))
-    builder.constant(op.result, value if _is_shaped(op.result) else value.scalar())
+    if isinstance(op.result.type, MemRefType):
+        builder.constant(op.result, MemRef.holding(value, "a constant", builder.engine.meter))
+    else:
+        builder.constant(op.result, value if _is_shaped(op.result) else value.scalar())
 
 
 @ARITHMETIC.register("ub.poison")

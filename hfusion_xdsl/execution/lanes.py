@@ -59,7 +59,7 @@ class Lanes:
         if isinstance(op, arith.ConstantOp):
             return [Tensor(constant_array(op.value))]
         if op.name == "linalg.index":
-            return [self.counters[op.dim.value.data]]
+            return [self.counters[int(op.dim.value.data)]]
         if op.name in ("affine.apply", "affine.min", "upstream.affine_max"):
             pick = "minsi" if isinstance(op, affine.MinOp) else "maxsi"
             best, *others = self.mapped(op.map.data, op.operands)

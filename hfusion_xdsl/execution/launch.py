@@ -94,8 +94,11 @@ class _Launch:
         meter, key = self.engine.meter, parameter.key
         if parameter.role == "grid":
             return self.grid[parameter.number]
-        if parameter.role == "runtime" and parameter.is_memref:
-            return allocate(parameter.type, [max(n, 0) for n in parameter.shape], key, meter)
+        if parameter.role == "runtime" and isinstance(parameter.type, ShapedType):
+            shape = [max(size, 0) for size in parameter.shape]
+            if parameter.is_memref:
+                return allocate(parameter.type, shape, key, meter)
+            return Tensor.empty(shape, parameter.dtype)
         if parameter.role != "input":
             return 0
         array = inputs[key].view(dtype_of(parameter.type))

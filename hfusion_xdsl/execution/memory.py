@@ -121,13 +121,8 @@ class MemRef:
     @staticmethod
     def holding(value: Tensor, name: str, meter: Meter | None = None) -> "MemRef":
         """A new buffer with a copy of `value`."""
-        known = value.undefined is None
-        allocation = Allocation(value.data.nbytes, name, meter, defined=known)
-        view = MemRef(allocation, value.data.dtype, 0, value.shape)
-        if known:
-            view.data.reshape(value.shape)[...] = value.data
-        else:
-            view.write(value)
+        view = MemRef.allocate(value.shape, value.data.dtype, name, meter)
+        view.write(value)
         return view
 
     def view(self, offset: int, shape: Sequence[int], strides: Sequence[int]) -> "MemRef":

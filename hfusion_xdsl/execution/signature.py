@@ -14,7 +14,7 @@ from hfusion_xdsl.execution.engine import symbol_name
 from hfusion_xdsl.execution.limits import Fault
 
 Role = Literal["input", "result", "workspace", "runtime", "grid", "program"]
-_TRITON_PLACES = ("SyncBlockLockArgIdx", "WorkspaceArgIdx")
+_TRITON_MARKS = ("SyncBlockLockArgIdx", "WorkspaceArgIdx", "global_kernel")
 _RUNTIME_KINDS = ("ffts_base_address", "sync_block_lock", "workspace")
 
 
@@ -91,18 +91,18 @@ class Signature:
         """
         own = self.function.attributes
         kinds = [str(getattr(each.get("hacc.arg_type"), "data", "")) for each in attributes]
-        if not any(name in own for name in (*_TRITON_PLACES, "global_kernel")):
-            return {}
-        added = {place for place, kind in enumerate(kinds) if kind in _RUNTIME_KINDS}
-        places: list[Any] = [own.get(name) for name in _TRITON_PLACES]
-        added = added or {each.value.data for each in places if isinstance(each, IntegerAttr)}
-        roles: dict[int, tuple[Role, int]] = {place: ("runtime", place) for place in added}
         count = 3 if _RUNTIME_KINDS[0] in kinds or "func_dyn_memref_args" in own else 6
-        if types[-count:] != [i32] * count:
-            message = f"@{self.name} is a Triton kernel, so its last {count} arguments must be i32"
-            raise CompileError(message, self.function)
+        end = sum(
+            not {convention.RESULT, convention.WORKSPACE} & each.keys() for each in attributes
+        )
+        if not any(name in own for name in _TRITON_MARKS) or types[:end][-count:] != [i32] * count:
+            return {}
+        places: list[Any] = [own.get(name) for name in _TRITON_MARKS]
+        added = [place for place, kind in enumerate(kinds) if kind in _RUNTIME_KINDS]
+        added = added or [each.value.data for each in places if isinstance(each, IntegerAttr)]
+        roles: dict[int, tuple[Role, int]] = {place: ("runtime", place) for place in added}
         for step in range(count):
-            roles[len(types) - count + step] = ("grid" if step < 3 else "program", step % 3)
+            roles[end - count + step] = ("grid" if step < 3 else "program", step % 3)
         return roles
 
 

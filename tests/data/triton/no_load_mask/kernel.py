@@ -1,6 +1,6 @@
 """A broken kernel: the first load has no mask."""
 
-import triton
+import triton  # isort: skip_file
 import triton.language as tl
 
 

@@ -1,6 +1,6 @@
 """A broken kernel: the store has no mask."""
 
-import triton
+import triton  # isort: skip_file
 import triton.language as tl
 
 

@@ -1,6 +1,6 @@
 """A broken kernel: every program stores to the first block."""
 
-import triton
+import triton  # isort: skip_file
 import triton.language as tl
 
 
