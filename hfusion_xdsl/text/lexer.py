@@ -33,6 +33,10 @@ _TOKEN = re.compile(
     )""",
     re.ASCII | re.VERBOSE,
 )
+_STRAY_CHARACTERS = {
+    '"': "this string has a bad escape, or does not end on its line",
+    "\x1b": "the text holds a terminal's colour codes; save it without them",
+}
 _KINDS = dict(MLIRTokenKind.__members__)
 
 
@@ -48,9 +52,8 @@ class Lexer(MLIRLexer):
         if group == "STRING_LIT":
             return _string(StringLiteral(start, self.pos, self.input))
         if group == "other":
-            if match[group] == '"':
-                raise ParseError(span, "this string has a bad escape, or does not end on its line")
-            raise ParseError(span, f"unexpected character {match[group]!r}")
+            plain = f"unexpected character {match[group]!r}"
+            raise ParseError(span, _STRAY_CHARACTERS.get(match[group], plain))
         return Token(_KINDS[group], span)
 
     def alias_definitions(self) -> Iterator[tuple[str, int]]:

@@ -66,6 +66,7 @@ def test_split_modules_keep_their_line_numbers(tmp_path, capsys):
         (BROKEN.encode(), [], "flip_axis 1"),
         (CLEAN.encode(), ["-p", "no-such-pass"], "no-such-pass"),
         (b"ML\xefR\x01", [], "bytecode"),
+        (b"\x1b[1m" + CLEAN.encode(), [], "colour codes"),
         (None, [], "cannot read"),
     ],
 )

@@ -1,41 +1,18 @@
 """MLIR's rules for xDSL's own ops, where xDSL checks too little or too much."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    AnyFloat,
-    DenseIntOrFPElementsAttr,
-    IndexType,
-    IntegerType,
-    ShapedType,
-    StridedLayoutAttr,
-    i1,
-)
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.dialects.builtin import ShapedType, i1
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
-from hfusion_xdsl.dialects import shapes, structured
-from hfusion_xdsl.dialects.shapes import Shape, element_of, product, shape_of, show
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.text.checks import linalg, scalars, tensors, views
 from hfusion_xdsl.text.checks.registry import CHECKS
 
 # Importing each of the four modules registers its checks.
-__all__ = [
-    "Shape",
-    "check",
-    "is_shaped_scalar_op",
-    "linalg",
-    "product",
-    "scalar_twin",
-    "scalars",
-    "shapes",
-    "show",
-    "structured",
-    "tensors",
-    "views",
-]
+__all__ = ["check", "is_shaped_scalar_op", "linalg", "scalar_twin", "scalars", "tensors", "views"]
 
 
 def check(op: Operation) -> None:
