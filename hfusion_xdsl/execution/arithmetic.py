@@ -59,7 +59,7 @@ _RESIZES = ("index_cast", "index_castui", "extsi", "extui", "trunci")
 def _constant(op: arith.ConstantOp, builder: Builder) -> None:
     value = Tensor(constant_array(op.value))
     if isinstance(op.result.type, MemRefType):
-        builder.constant(op.result, MemRef.holding(value, "a constant", builder.engine.meter))
+        builder.constant(op.result, MemRef.holding(value.data, "a constant", builder.engine.meter))
     else:
         builder.constant(op.result, value if _is_shaped(op.result) else value.scalar())
 

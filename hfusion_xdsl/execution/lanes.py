@@ -70,6 +70,9 @@ class Lanes:
             return self._branch(op)
         if isinstance(op, memref.LoadOp | affine.LoadOp):
             return [self.load(op, self.outer(op.memref))]
+        if op.name in ("memref.dim", "tensor.dim"):
+            sizes = Tensor(np.array(self.outer(op.source).shape, INDEX))
+            return [self._take(sizes, self._checked([self.get(op.index)], sizes.shape))]
         if op.name == "tensor.extract":
             source: Tensor = self.values.get(op.tensor) or self.outer(op.tensor)
             return [self._take(source, self.indices(op, source.shape))]
@@ -88,9 +91,10 @@ class Lanes:
     def indices(self, op: Any, shape: Sequence[int]) -> list[Array]:
         """The indices of an access, checked in the active lanes, and 0 in the others."""
         if isinstance(op, affine.LoadOp | affine.StoreOp):
-            given = self.mapped(op.map.data, op.indices)
-        else:
-            given = [self.get(index) for index in op.indices]
+            return self._checked(self.mapped(op.map.data, op.indices), shape)
+        return self._checked([self.get(index) for index in op.indices], shape)
+
+    def _checked(self, given: Sequence[Tensor], shape: Sequence[int]) -> list[Array]:
         indices: list[Array] = []
         for dim, (value, size) in enumerate(zip(given, shape)):
             index = self._only_active(self.known(value))

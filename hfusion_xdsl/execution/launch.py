@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Iterator, Mapping
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
-from xdsl.dialects.builtin import ShapedType
+from xdsl.dialects.builtin import MemRefType, NoneAttr, ShapedType
 from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import CompileError
@@ -108,6 +108,8 @@ class _Launch:
             )
         if array.ndim != len(parameter.shape):
             array = array.reshape([max(size, -1) for size in parameter.shape])
+        if isinstance(cast(MemRefType, parameter.type).layout, NoneAttr):
+            return MemRef.holding(array, key, meter)
         view = allocate(parameter.type, array.shape, key, meter)
         view.write(Tensor(array))
         return view

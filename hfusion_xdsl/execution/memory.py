@@ -119,10 +119,11 @@ class MemRef:
         return MemRef(Allocation(size, name, meter), dtype, offset, shape, strides)
 
     @staticmethod
-    def holding(value: Tensor, name: str, meter: Meter | None = None) -> "MemRef":
-        """A new buffer with a copy of `value`."""
-        view = MemRef.allocate(value.shape, value.data.dtype, name, meter)
-        view.write(value)
+    def holding(array: Array, name: str, meter: Meter | None = None) -> "MemRef":
+        """A new buffer with a copy of `array`."""
+        allocation = Allocation(array.nbytes, name, meter, defined=True)
+        view = MemRef(allocation, array.dtype, 0, array.shape)
+        view.data.reshape(array.shape)[...] = array
         return view
 
     def view(self, offset: int, shape: Sequence[int], strides: Sequence[int]) -> "MemRef":

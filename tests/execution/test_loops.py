@@ -67,6 +67,10 @@ BODIES = {
           scf.yield %u : i32
         }
         memref.store %s, %b[%i] : !m""",
+    "a size": """%size = memref.dim %a, %c0 : !m
+        %k = arith.subi %size, %next : index
+        %x = memref.load %a[%k] : !m
+        memref.store %x, %b[%i] : !m""",
     "a triangle": """scf.for %j = %c0 to %i step %c3 {
           %x = memref.load %a[%j] : !m
           memref.store %x, %b[%i] : !m
@@ -133,6 +137,17 @@ def test_views_globals_and_affine_loops():
     }"""
     got = hx.run(text, [START[:12], np.zeros((3, 2), np.int32)], "loops").outputs["arg1"]
     np.testing.assert_array_equal(got, START[:12].reshape(3, 4)[::-1, 1::2] * [1, 100])
+
+
+def test_an_argument_keeps_its_layout():
+    text = """!m = memref<2x2xi32, strided<[1, 5], offset: 3>>
+    func.func @f(%a: !m) -> i32 {
+      %v = memref.reinterpret_cast %a to offset: [8], sizes: [], strides: [] : !m to memref<i32, strided<[], offset: 8>>
+      %x = memref.load %v[] : memref<i32, strided<[], offset: 8>>
+      return %x : i32
+    }"""
+    outputs = hx.run(text, [[[1, 2], [3, 4]]], "loops").outputs
+    assert outputs["result0"] == 2 and outputs["arg0"].tolist() == [[1, 2], [3, 4]]
 
 
 def test_a_nest_past_the_step_limit_is_refused_before_it_starts():
