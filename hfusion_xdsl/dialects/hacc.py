@@ -9,6 +9,7 @@ from xdsl.ir import Attribute, Dialect, ParametrizedAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.parser import AttrParser
 from xdsl.printer import Printer
+from xdsl.utils.hints import isa
 from xdsl.utils.str_enum import StrEnum
 
 from hfusion_xdsl.dialects._attributes import Angled
@@ -106,7 +107,7 @@ class _Position(ParametrizedAttribute):
 
     def print_parameters(self, printer: Printer) -> None:
         (position,) = self.parameters
-        assert isinstance(position, IntAttr)
+        assert isa(position, IntAttr)
         printer.print_string(f"<{position.data}>")
 
 
@@ -149,6 +150,6 @@ Hacc = Dialect(
         TargetAttr,
         TargetDeviceSpecAttr,
         _function_reference("rename_func"),
-        *(_function_reference(t.value) for t in HostFuncType if t is not HostFuncType.HOST_ENTRY),
+        *(_function_reference(t) for t in HostFuncType if t is not HostFuncType.HOST_ENTRY),
     ],
 )

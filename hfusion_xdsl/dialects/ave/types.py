@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import (
     i1,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
-from xdsl.irdl import AttrConstraint, ConstraintContext
+from xdsl.irdl import AttrConstraint, VerificationContext
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
@@ -50,7 +50,7 @@ def element_type(value: Value) -> Attribute:
 class RegisterConstraint(AttrConstraint[VectorType]):
     """A vector that fits in a register. The vendor holds 64-bit data in a pair of them."""
 
-    def verify(self, attr: Attribute, constraint_context: ConstraintContext) -> None:
+    def verify(self, attr: Attribute, constraint_context: VerificationContext) -> None:
         if not isa(attr, VectorType) or attr.get_num_dims() > 1:
             raise VerifyException(f"expected a vector of one dimension, but got {attr}")
         lanes = REGISTER_BYTES * 8 // min(max(bits(attr), 8), 32)
@@ -65,7 +65,7 @@ class RegisterConstraint(AttrConstraint[VectorType]):
 class MaskConstraint(RegisterConstraint):
     """A vector of at most 256 `i1`."""
 
-    def verify(self, attr: Attribute, constraint_context: ConstraintContext) -> None:
+    def verify(self, attr: Attribute, constraint_context: VerificationContext) -> None:
         if not isa(attr, VectorType) or attr.element_type != i1:
             raise VerifyException(f"expected a mask, a vector of i1, but got {attr}")
         super().verify(attr, constraint_context)

@@ -71,8 +71,11 @@ def _blocks(function: Operation) -> list[Block]:
 
 
 def _check_limits(function: func.FuncOp) -> None:
-    if function.function_type.outputs.data:
-        raise CompileError("a vector function returns nothing; registers die with it", function)
+    signature = function.function_type
+    if signature.outputs.data or any(isinstance(each, VectorType) for each in signature.inputs):
+        raise CompileError(
+            "a vector function takes memrefs and scalars, and returns nothing", function
+        )
     for op in function.walk():
         depth = sum(isinstance(each, _LOOPS) for each in (op, *_ancestors(op)))
         if depth > target.MAX_LOOP_DEPTH:

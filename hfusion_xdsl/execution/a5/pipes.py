@@ -17,7 +17,7 @@ from hfusion_xdsl.execution.dtypes import Array
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.memory import Allocation, MemRef, strided
 
-PIPES = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
+PIPES: tuple[Pipe, ...] = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
 _IN_ORDER = (Pipe.S, Pipe.V)
 """The pipes that finish each op before they start the next."""
 _VERBS = ("reads", "writes")
@@ -154,8 +154,9 @@ class Pipes:
         return len(self._ops)
 
     def _history(self, memory: Allocation, place: Place) -> _History:
-        by_element = isinstance(place, MemRef) and not isinstance(memory, UnifiedBuffer)
-        cell_bytes = place.dtype.itemsize if by_element else 1
+        cell_bytes = 1
+        if isinstance(place, MemRef) and not isinstance(memory, UnifiedBuffer):
+            cell_bytes = place.dtype.itemsize
         if (history := self._histories.get(memory)) is None:
             history = self._histories[memory] = _History(memory.size, cell_bytes)
         elif cell_bytes < history.cell_bytes:

@@ -58,7 +58,7 @@ class Simulator(Machine):
 
     def error(self, fault: Fault | str, op: Operation | None) -> CompileError:
         # A store is blamed without a `Fault` only after the run, for an undefined output.
-        if isinstance(fault, str) and op in self.undefined_stores:
+        if isinstance(fault, str) and op is not None and op in self.undefined_stores:
             fault += f" ({self.undefined_stores[op]})"
         return super().error(fault, op)
 
