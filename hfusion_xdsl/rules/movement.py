@@ -26,7 +26,6 @@ from .elements import (
     size,
     where,
 )
-
 from .index import ZERO, Index, Test, as_index, product, total
 from .registry import element_rule
 from .scalars import Scalars, inline, offset, scalar

@@ -46,6 +46,16 @@ class Node(metaclass=_Interned):
 N = TypeVar("N", bound=Node)
 
 
+class Instances:
+    """All nodes of some classes, as something for `walk` to skip."""
+
+    def __init__(self, *classes: type[Node]):
+        self.classes = classes
+
+    def __contains__(self, node: object) -> bool:
+        return isinstance(node, self.classes)
+
+
 def walk(roots: Iterable[Node], skip: Container[Node] = ()) -> list[Node]:
     """Each node under `roots` once, children first. Nodes in `skip` are not entered."""
     done: dict[Node, None] = {}

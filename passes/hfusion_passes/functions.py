@@ -123,3 +123,8 @@ def _sources(values: Sequence[SSAValue], given: Sequence[BlockArgument]) -> set[
         needed.add(op)
         work += op.operands
     return needed
+
+
+def is_triton_kernel(function: func.FuncOp) -> bool:
+    """Whether Triton's runtime launches the function, which fixes its arguments."""
+    return "WorkspaceArgIdx" in function.attributes

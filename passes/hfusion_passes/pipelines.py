@@ -7,7 +7,7 @@ from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl import target
 from hfusion_xdsl.levels import level_of
 
 from .buffers.check_views import CheckBufferViews
@@ -15,7 +15,12 @@ from .buffers.to_memref import ConvertBufferToMemref
 from .lower.inline import InlineCalls
 from .lower.promote import PromoteAllocs
 from .lower.to_loops import LowerTensors
+from .place.placement import PlaceBuffers
+from .place.spaces import AssignSpaces
+from .place.sync import SynchronisePipes
+from .tile.tiling import TileLoops
 from .triton.recognise import ConvertTritonToHFusion
+from .vectorize.vectorization import VectorizeLoops
 
 
 @dataclass(frozen=True)
@@ -45,4 +50,25 @@ class HFusionToLoops(Pipeline):
             InlineCalls(),
             PromoteAllocs(),
             LowerTensors(),
+        )
+
+
+@dataclass(frozen=True)
+class LoopsToA5(Pipeline):
+    """Lower loops to DMA and vector functions. `ub_bytes` plans for less UB than there is."""
+
+    name = "loops-to-a5"
+
+    cores: int = 1
+    ub_bytes: int = target.UB_BYTES
+
+    def passes(self) -> tuple[ModulePass, ...]:
+        ub_bytes = min(self.ub_bytes, target.UB_BYTES)
+        return (
+            InlineCalls(),
+            AssignSpaces(ub_bytes),
+            TileLoops(self.cores, ub_bytes),
+            PlaceBuffers(ub_bytes),
+            VectorizeLoops(),
+            SynchronisePipes(),
         )

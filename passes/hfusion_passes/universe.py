@@ -10,6 +10,14 @@ _PASSES = {
     "check-buffer-views": "buffers.check_views.CheckBufferViews",
     "convert-buffer-to-memref": "buffers.to_memref.ConvertBufferToMemref",
     "convert-triton-to-hfusion": "triton.recognise.ConvertTritonToHFusion",
+    "hfusion-inline-calls": "lower.inline.InlineCalls",
+    "hfusion-promote-allocs": "lower.promote.PromoteAllocs",
+    "hfusion-lower-tensors": "lower.to_loops.LowerTensors",
+    "a5-assign-spaces": "place.spaces.AssignSpaces",
+    "a5-tile": "tile.tiling.TileLoops",
+    "a5-place": "place.placement.PlaceBuffers",
+    "a5-vectorize": "vectorize.vectorization.VectorizeLoops",
+    "a5-synchronise": "place.sync.SynchronisePipes",
 }
 
 UNIVERSE = Universe(

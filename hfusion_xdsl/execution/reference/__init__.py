@@ -7,13 +7,16 @@ from collections.abc import Callable
 from importlib import import_module
 
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 
 from hfusion_xdsl.execution.batching import BATCHING
 from hfusion_xdsl.execution.core import CORE
 from hfusion_xdsl.execution.dtypes import Array
-from hfusion_xdsl.execution.engine import Engine, Table
+from hfusion_xdsl.execution.engine import Builder, Engine, Step, Table
 from hfusion_xdsl.execution.limits import Meter
-from hfusion_xdsl.execution.reference.base import TENSORS
+from hfusion_xdsl.execution.reference.base import TENSORS, builder_for
+from hfusion_xdsl.execution.reference.by_rule import evaluate
+from hfusion_xdsl.rules import has_rule
 
 for _name in ("buffers", "calls", "functions", "movement", "regions"):
     import_module(f"{__name__}.{_name}")
@@ -26,3 +29,8 @@ class Reference(Engine):
         super().__init__(module, REFERENCE, meter)
         self.bias: Callable[[tuple[int, ...]], Array] | None = None
         """If set, each float sum moves by this share of the error that another order could make."""
+
+    def build(self, op: Operation, builder: Builder) -> Step | None:
+        if self.table.lookup(type(op)) is None and has_rule(op):
+            return builder_for(evaluate)(op, builder)
+        return super().build(op, builder)

@@ -92,7 +92,10 @@ def _step(user: Operation, buffer: SSAValue) -> Operation | None:
     if isinstance(user, linalg.FillOp):
         branch = user.parent_op()
         if isinstance(branch, scf.IfOp) and branch.parent is not None and not branch.results:
-            alone = all(op in (branch, user) or isinstance(op, scf.YieldOp) for op in branch.walk())
+            inside = [
+                op for region in branch.regions for block in region.blocks for op in block.ops
+            ]
+            alone = all(op is user or isinstance(op, scf.YieldOp) for op in inside)
             if alone and not branch.is_ancestor(buffer.owner):
                 return branch
         return user

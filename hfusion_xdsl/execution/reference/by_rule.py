@@ -1,0 +1,110 @@
+"""The meaning of an op that has an element rule and no reference of its own: a user's op."""
+
+from typing import cast
+
+import numpy as np
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.execution import elementwise
+from hfusion_xdsl.execution.dtypes import Array, dtype_of
+from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.reference.base import Operands
+from hfusion_xdsl.execution.values import Tensor
+from hfusion_xdsl.rules import elements, index
+from hfusion_xdsl.rules.nodes import Node
+from hfusion_xdsl.rules.registry import rule_for
+
+
+def evaluate(op: Operation, given: Operands) -> list[Tensor]:
+    """Work the rule out for all indices at once."""
+    rule = rule_for(type(op))
+    assert rule is not None
+    try:
+        definitions = rule.define(op)
+    except elements.UnsupportedError as reason:
+        raise Fault(f"cannot run '{op.name}': {reason}") from None
+    results: list[Tensor] = []
+    for definition in definitions:
+        shape = tuple(int(_Points(given, []).index(n).item()) for n in definition.shape)
+        given.make_room((len(shape) + 1, *shape), np.dtype(np.int64))
+        points = _Points(given, [grid.ravel() for grid in np.indices(shape)])
+        flat = points.element(definition.element)
+        results.append(Tensor(flat.data.reshape(shape), flat.mask().reshape(shape)))
+    return results
+
+
+class _Points:
+    """Values at a list of indices. `counters[k]` has coordinate `k` of each."""
+
+    def __init__(self, given: Operands, counters: list[Array]):
+        self.given, self.counters = given, counters
+        self.count = len(counters[0]) if counters else 1
+        self._done: dict[Node, Tensor] = {}
+
+    def index(self, node: Node) -> Array:
+        match node:
+            case index.Index():
+                total = np.zeros(self.count, np.int64)
+                for monomial, factor in node.terms:
+                    term = np.full(self.count, elements.wrap(factor, 64))
+                    for atom in monomial:
+                        term *= self.index(atom)
+                    total += term
+                return total
+            case index.Axis():
+                return self.counters[node.number]
+            case index.Size():
+                return np.full(self.count, self.given.shape(node.value)[node.dim])
+            case index.Quotient():
+                return self.index(node.numerator) // self.index(node.divisor)
+            case index.Extreme():
+                pick = np.maximum if node.greater else np.minimum
+                return pick(self.index(node.a), self.index(node.b))
+            case _:
+                value = self.element(cast(elements.Symbol, node).element)
+                if value.mask().any():
+                    raise Fault("an index is undefined")
+                return value.data
+
+    def element(self, node: elements.Element) -> Tensor:
+        if node not in self._done:
+            found, shape = self._element(node), (self.count,)
+            data, marks = (np.broadcast_to(a, shape).copy() for a in (found.data, found.mask()))
+            self._done[node] = elementwise.with_marks(data, marks)
+        return self._done[node]
+
+    def _element(self, node: elements.Element) -> Tensor:
+        dtype = dtype_of(node.kind.type)
+        match node:
+            case elements.Constant():
+                bits = (node.bits % 2**node.kind.bits).to_bytes(dtype.itemsize, "little")
+                return Tensor(np.frombuffer(bits, dtype))
+            case elements.Scalar():
+                return self.given[node.value]
+            case elements.Position():
+                return Tensor(self.index(node.index))
+            case elements.Read():
+                return self._read(node)
+            case elements.Apply():
+                name = f"{node.name.partition('.')[2]} {node.predicate}".strip()
+                return elementwise.apply(name, list(map(self.element, node.operands)), dtype)
+            case elements.Where():
+                holds = np.all([self.index(margin) >= 0 for margin in node.margins], axis=0)
+                data, marks = np.zeros(self.count, dtype), np.zeros(self.count, bool)
+                for chosen, side in ((holds, node.then), (~holds, node.otherwise)):
+                    if chosen.any():
+                        part = _Points(self.given, [c[chosen] for c in self.counters]).element(side)
+                        data[chosen], marks[chosen] = part.data, part.mask()
+                return Tensor(data, marks)
+            case _:
+                return Tensor(np.zeros(1, dtype), np.ones(1, bool))
+
+    def _read(self, node: elements.Read) -> Tensor:
+        source = self.given[cast(SSAValue, node.source)]
+        at = tuple(self.index(i) for i in node.index)
+        for dim, (coordinates, length) in enumerate(zip(at, source.shape)):
+            if (outside := coordinates[(coordinates < 0) | (coordinates >= length)]).size:
+                raise Fault(
+                    f"the op's rule reads index {outside[0]} of dim {dim}, of size {length}"
+                )
+        return Tensor(np.asarray(source.data[at]), np.asarray(source.mask()[at]))

@@ -1,0 +1,1 @@
+"""From loops over any memory to tiles in UB, moved by DMA."""

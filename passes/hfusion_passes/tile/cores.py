@@ -1,0 +1,89 @@
+"""Spreading tiles over cores. Cores never wait for each other, so they must share nothing."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from itertools import combinations
+
+from xdsl.dialects import affine, builtin, func, memref, scf
+from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint
+
+from hfusion_xdsl import convention
+from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import I64, Scalar, UnsupportedError, index_of
+from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
+
+from ..functions import is_triton_kernel
+from ..nests.dependences import may_overlap
+from ..nests.emit import Emitter
+from ..nests.nest import Nest
+from ..nests.parallel import NEST_OPS, parallel_pieces
+from ..nests.views import on_chip, root_of
+
+
+class Cores:
+    """Nests that write GM are shared out. Those that write UB run on every core, each for itself."""
+
+    def __init__(self, function: func.FuncOp, count: int):
+        self.count, self._index = count, ZERO
+        if count == 1:
+            return
+        if is_triton_kernel(function):
+            raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
+        try:
+            _check(function.body.block.ops)
+        except UnsupportedError as reason:
+            remark(f"this function runs on one core: {reason}", function)
+            self.count = 1
+            return
+        function.attributes[convention.CORES] = builtin.IntegerAttr(count, 64)
+        emitter = Emitter(InsertPoint.at_start(function.body.block), function)
+        self._index = index_of(Scalar(I64, emitter.insert(hivm.GetBlockIdxOp()).result))
+
+    def share(self, nest: Nest) -> tuple[Index, Index]:
+        """The first tile of this core, and the distance to its next."""
+        if self.count == 1 or on_chip(nest.stores[0].root):
+            return ZERO, ONE
+        return self._index, as_index(self.count)
+
+
+def _nests(ops: Iterable[Operation]) -> list[Nest]:
+    found: list[Nest] = []
+    for op in ops:
+        if isinstance(op, NEST_OPS):
+            found += parallel_pieces(op)
+        elif isinstance(op, scf.IfOp):
+            found += _nests(
+                inner for region in op.regions for b in region.blocks for inner in b.ops
+            )
+        elif op.regions or isinstance(op, memref.StoreOp | affine.StoreOp):
+            raise UnsupportedError(f"it holds '{op.name}' outside a parallel nest")
+    return found
+
+
+def _check(ops: Iterable[Operation]) -> None:
+    ops = list(ops)
+    nests = _nests(ops)
+    shared = {root for nest in nests for root in nest.written_roots if not on_chip(root)}
+    for nest in nests:
+        places = {on_chip(root) for root in nest.written_roots}
+        if len(places) > 1 or (False in places and any(s.accumulation() for s in nest.stores)):
+            raise UnsupportedError("a nest accumulates in GM, or writes both GM and UB")
+    for op in ops:
+        loads = [o for o in op.walk() if isinstance(o, memref.LoadOp | affine.LoadOp)]
+        if (
+            not isinstance(op, NEST_OPS)
+            and not op.regions
+            and any(root_of(o.memref) in shared for o in loads)
+        ):
+            raise UnsupportedError("it reads back one element of what it wrote to GM")
+    for pair in combinations(nests, 2):
+        for a, b in (pair, pair[::-1]):
+            for store in (store for store in a.stores if store.root in shared):
+                accesses = (*b.reads, *(other.target for other in b.stores))
+                if any(may_overlap(store.target, a, access, b) for access in accesses):
+                    raise UnsupportedError(
+                        "one nest uses what another writes to GM, and cores cannot wait for each other"
+                    )

@@ -1,0 +1,143 @@
+"""The choice of a tile's shape, by modelled cycles."""
+
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from math import ceil, inf, prod
+
+from hfusion_xdsl import target
+from hfusion_xdsl.rules.index import Axis, Index
+from hfusion_xdsl.rules.nodes import Node
+
+from ..nests.bounds import as_lookup, upper_bound
+from ..nests.nest import Nest
+from .footprints import Footprint, Layout, Tile
+
+_ASSUMED_EXTENT = 2**10
+"""What a dim is taken to be, for its cost, when only the run will tell."""
+_ASSUMED_TOTAL = 2**20
+_CALL_CYCLES = 35
+_CYCLES_PER_PIECE_REGISTER = 14
+_LANES = target.REGISTER_BYTES // 4
+
+
+@dataclass(frozen=True)
+class Choice:
+    tile: Tile
+    uniform: frozenset[Node]
+    """Lookups that do not change within a tile, and so only move its transfers."""
+    cycles: float
+
+
+class Search:
+    def __init__(
+        self, nest: Nest, footprints: Sequence[Footprint], temporary: int, budget: int, cores: int
+    ):
+        """`temporary` is the bytes that each point needs in UB apart from its footprints."""
+        self.footprints, self.temporary, self.budget, self.cores = (
+            footprints,
+            temporary,
+            budget,
+            cores,
+        )
+        self.counters: list[Node] = [Axis(number) for number in range(len(nest.extents))]
+        self.extents: dict[Node, Index] = dict(zip(self.counters, nest.extents))
+        for run in (run for footprint in footprints for run in footprint.runs):
+            if run.key is not None and (found := as_lookup(run.key)):
+                self.extents[run.key] = found[1] + 1
+        self.lookups = [key for key in self.extents if key not in self.counters]
+        self.limits = {key: upper_bound(extent) for key, extent in self.extents.items()}
+        guess = _ASSUMED_TOTAL if len(self.counters) == 1 else _ASSUMED_EXTENT
+        self.lengths = {key: max(limit or guess, 1) for key, limit in self.limits.items()}
+        self.lanes = Axis(max(nest.stores[0].address.axes, default=0))
+        self.work = 2 + len(nest.reads)
+
+    def best(self) -> Choice:
+        bounded = None not in self.limits.values()
+        if bounded and self.cores == 1 and (whole := self._price(self.lengths, ())).cycles < inf:
+            return whole
+        ones = dict.fromkeys(self.extents, 1)
+        whole_lookups = {key: self.lengths[key] for key in self.lookups}
+        choices = [self._grow(ones | whole_lookups, self.counters, ())]
+        if self.lookups:
+            choices.append(self._grow(ones, list(self.extents), ()))
+            rows = [key for key in self.lookups if self.lanes.number not in key.axes]
+            free = [
+                k for k in self.extents if k not in rows and not any(k.axes <= r.axes for r in rows)
+            ]
+            if rows:
+                choices.append(self._grow(ones, free, rows))
+        return min(choices, key=lambda choice: choice.cycles)
+
+    def _grow(
+        self, sizes: dict[Node, int], keys: Sequence[Node], uniform: Collection[Node]
+    ) -> Choice:
+        """Double whichever size helps most, the innermost on a tie, while that costs nothing."""
+        best = self._price(sizes, uniform)
+        while True:
+            larger = [
+                self._price(sizes | {key: min(2 * sizes[key], self.lengths[key])}, uniform)
+                for key in reversed(keys)
+                if sizes[key] < self.lengths[key]
+            ]
+            cheapest = min((choice.cycles for choice in larger), default=inf)
+            if cheapest == inf or cheapest > best.cycles * 1.002:
+                return best
+            best = next(choice for choice in larger if choice.cycles <= cheapest * 1.001)
+            sizes = dict(best.tile.sizes)
+
+    def is_cut(self, key: Node, tile: Tile) -> bool:
+        """Whether one tile may not cover all values of a counter or a lookup."""
+        return (limit := self.limits[key]) is None or tile.sizes[key] < limit
+
+    def _price(self, sizes: Mapping[Node, int], uniform: Collection[Node]) -> Choice:
+        trips = {key: ceil(self.lengths[key] / size) for key, size in sizes.items()}
+        cut = {k for k, size in sizes.items() if self.limits[k] is None or size < self.lengths[k]}
+        ragged = frozenset(
+            key
+            for key, size in sizes.items()
+            if (n := self.extents[key].constant) is None or n % size
+        )
+        tile = Tile(sizes, ragged, self.lanes, is_only=not cut)
+        tiled = cut.intersection(self.counters)
+        rounds = ceil(prod(trips[key] for key in self.counters) / self.cores)
+        points = prod(sizes[key] for key in self.counters)
+        row = sizes.get(self.lanes, 1)
+        registers = points / row * ceil(row / _LANES) if 2 * row > _LANES else points / _LANES
+        vector = _CALL_CYCLES + registers * self.work
+        copies = 2 if tiled else 1
+        used, moved, once = copies * self.temporary * points, 0.0, 0.0
+        for footprint in self.footprints:
+            layout = Layout(footprint, tile)
+            keys = [run.key for run in footprint.runs if run.key is not None]
+            pieces = [k for k in keys if k in cut and k in self.lookups and k not in uniform]
+            size = layout.elements * layout.size
+            if layout.rows > target.DMA_MAX_ROWS or (
+                layout.size < 4 and layout.elements > target.NARROW_GATHER_REACH
+            ):
+                return Choice(tile, frozenset(uniform), inf)
+            fullness = prod(
+                self.lengths[k] / (sizes[k] * trips[k]) for k in keys if k not in uniform
+            )
+            cycles = max(layout.cycles() * fullness, target.DMA_MIN_CYCLES)
+            cycles *= footprint.loaded + footprint.stored
+            if pieces:
+                count = prod(trips[key] for key in pieces)
+                used += 2 * size + copies * points * layout.size * len(footprint.members)
+                moved += count * cycles
+                vector += count * (_CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
+            elif is_invariant(footprint, tiled, uniform):
+                used, once = used + size, once + cycles
+            else:
+                used, moved = used + copies * size, moved + cycles
+        total = once + rounds * max(moved, vector) + min(moved, vector)
+        fits = used <= self.budget or all(size == 1 for size in sizes.values())
+        return Choice(tile, frozenset(uniform), total if fits else inf)
+
+
+def is_invariant(footprint: Footprint, tiled: Collection[Node], uniform: Collection[Node]) -> bool:
+    """Whether every tile reads the same box, so that one load before the loop serves all."""
+    return not footprint.stored and not any(
+        r.key in tiled or r.key in uniform for r in footprint.runs
+    )

@@ -1,0 +1,147 @@
+"""The pass that moves each loop nest's data through UB."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from math import prod
+
+from xdsl.context import Context
+from xdsl.dialects import builtin, func
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.rewriter import InsertPoint
+
+from hfusion_xdsl import target
+from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.rules.elements import F64, INDEX, UnsupportedError, kind_of
+from hfusion_xdsl.rules.index import ONE
+
+from ..functions import kernels, lowering
+from ..nests.bounds import upper_bound
+from ..nests.cleanup import clean
+from ..nests.emit import Emitter
+from ..nests.nest import Nest, Store, reads_in
+from ..nests.normalize import distribute, flat, normalize
+from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
+from ..nests.raising import raise_nest
+from ..nests.views import on_chip, source_of
+from ..place.residence import SLACK_BYTES, Lifetimes, byte_size
+from .cores import Cores
+from .footprints import Footprint, footprints
+from .search import Search
+from .tiles import Tiles, handed_over, stored_kind
+from .transfers import direct_transfer, is_copy
+
+_MIN_BUDGET = 2048
+"""Tiles are planned in at least this much; if it is not there, placement lists what is live."""
+_MIN_COPIED_ROW = 64
+"""Bytes. Many shorter rows move faster as dense tiles that vector code repacks."""
+_FEW_ROWS = 64
+
+
+@dataclass(frozen=True)
+class TileLoops(ModulePass):
+    """Cut each nest into tiles that fit in UB, and move them by DMA."""
+
+    name = "a5-tile"
+
+    cores: int = 1
+    ub_bytes: int = target.UB_BYTES
+
+    def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
+        if not 1 <= self.cores <= target.VECTOR_CORES:
+            raise CompileError(f"the A5 has 1 to {target.VECTOR_CORES} cores, not {self.cores}")
+        for function in kernels(op):
+            pattern = TileNest(function, self.ub_bytes, Cores(function, self.cores))
+            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
+            clean(function)
+
+
+class TileNest(RewritePattern):
+    """A loop that is no parallel nest stays as it is, and the loops in it get their turn."""
+
+    def __init__(self, function: func.FuncOp, ub_bytes: int, cores: Cores):
+        self.lifetimes, self.ub_bytes, self.cores = Lifetimes(function), ub_bytes, cores
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if not isinstance(op, NEST_OPS):
+            return
+        emitter = Emitter(InsertPoint.before(op), op)
+        try:
+            pieces = parallel_pieces(op)
+            for piece in pieces:
+                for root in piece.read_roots | piece.written_roots:
+                    if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
+                        raise UnsupportedError(f"DMA does not move {kind}")
+        except UnsupportedError as reason:
+            if isinstance(op, Loop) and not is_innermost(op):
+                return
+            remark(f"this loop runs on the scalar unit: {reason}", op)
+            if not isinstance(op, Loop):
+                with lowering(op):
+                    emitter.nest(raise_nest(op))
+                rewriter.erase(op)
+            return
+        live = sum(byte_size(alloc.memref) or 0 for alloc in self.lifetimes.during(op))
+        budget = max(self.ub_bytes - SLACK_BYTES - live, _MIN_BUDGET)
+        with lowering(op):
+            for piece in pieces:
+                with emitter.guard(piece.guards):
+                    for part in _parts(replace(flat(piece), guards=())):
+                        self._tile(normalize(part), emitter, budget, op)
+        rewriter.erase(op)
+
+    def _tile(self, nest: Nest, emitter: Emitter, budget: int, op: Operation) -> None:
+        first, step = self.cores.share(nest)
+        if step is ONE and (transfer := direct_transfer(nest)):
+            transfer.emit(emitter, load=on_chip(nest.stores[0].root))
+            return
+        found, handed = footprints(nest), handed_over(nest)
+        if not found and not handed:
+            emitter.nest(nest)
+            return
+        copied = len(found) == 2 and _is_worth_copying(nest)
+        if copied:
+            _pair(*found)
+        temporary = sum(stored_kind(value.kind).bytes for value in handed)
+        # A copy uses one buffer for both of its footprints.
+        search = Search(nest, found, temporary, budget * (1 + copied), step.offset)
+        tiles = Tiles(emitter, nest, search, search.best())
+        if any(layout.is_strided and layout.dims[0].count > 1 for layout in tiles.layouts.values()):
+            remark(
+                "the innermost stride in GM is not known to be 1, so DMA may move one element at a time",
+                op,
+            )
+        (tiles.emit_copy if copied else tiles.emit)(first, step)
+
+
+def _is_worth_copying(nest: Nest) -> bool:
+    if not is_copy(nest) or nest.read_roots & nest.written_roots:
+        return False
+    *rows, row = [upper_bound(extent) or target.UB_BYTES for extent in nest.extents or (ONE,)]
+    return row * nest.stores[0].value.kind.bytes >= _MIN_COPIED_ROW or prod(rows) <= _FEW_ROWS
+
+
+def _pair(source: Footprint, destination: Footprint) -> None:
+    """Give both sides of a copy one layout."""
+    strides = {run.key: run.stride for run in source.runs}
+    source.runs = [
+        replace(run, stride=strides[run.key], twin=run.stride) for run in destination.runs
+    ]
+    destination.runs = [replace(run, twin=strides[run.key]) for run in destination.runs]
+
+
+def _parts(nest: Nest) -> list[Nest]:
+    """Separate the stores that share no memory, and the copies that DMA can do alone."""
+    if len(nest.stores) == 1:
+        return [nest]
+    copies = {s for s in nest.stores if _is_worth_copying(normalize(replace(nest, stores=(s,))))}
+    computed = set(reads_in(store.value for store in nest.stores if store not in copies))
+
+    def links(store: Store) -> list[object]:
+        if store in copies and store.value not in computed:
+            return [store]
+        return [store.root, *(source_of(read).root for read in reads_in([store.value]))]
+
+    return distribute(nest, links)

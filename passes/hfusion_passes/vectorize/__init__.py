@@ -1,0 +1,1 @@
+"""From loops over UB to vector functions."""

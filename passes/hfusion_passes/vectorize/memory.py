@@ -1,0 +1,211 @@
+"""Loads and stores, chosen by how an address moves from lane to lane."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from math import inf
+
+import numpy as np
+
+from hfusion_xdsl import target
+from hfusion_xdsl.execution.a5.cost import gather_cycles
+from hfusion_xdsl.rules.elements import I16, Element, Read, UnsupportedError
+from hfusion_xdsl.rules.index import ZERO, Index, as_index, from_terms, maximum, minimum
+
+from ..nests.bounds import upper_bound
+from ..nests.simplify import simplify
+from ..nests.views import flat_view, source_of
+from .code import Buffer, Instruction, instruction
+from .lanes import Lanes, shuffle, view
+from .legalize import Picked
+from .support import log2
+
+_MAX_SHUFFLED_STRIDE = 4
+"""A wider stride is gathered: its rounds of `vdintlv` would take more instructions."""
+
+
+def buffer_of(access: Read) -> Buffer:
+    return Buffer(source_of(access).root, access.kind)
+
+
+class Memory:
+    def __init__(self, lanes: Lanes, index_vector: Callable[[Element], Instruction]):
+        self.lanes, self.index_vector = lanes, index_vector
+        self._unaligned: set[Instruction] = set()
+
+    def load(self, access: Read) -> Instruction:
+        buffer, (address,) = buffer_of(access), access.index
+        picked = [
+            (atom, address.split(atom)[0]) for atom in address.children if isinstance(atom, Picked)
+        ]
+        for atom, stride in picked:
+            address -= as_index(atom) * stride
+        offsets, start = self.lanes.offsets(address), self.lanes.first(address)
+        before = set(self._unaligned)
+        found = None if picked else self._regular(buffer, start, offsets)
+        if found is not None and len(self._unaligned) <= target.UNALIGNED_REGISTERS:
+            return found
+        self._unaligned = before
+        return self._gather(buffer, address, offsets, picked)
+
+    def _regular(self, buffer: Buffer, start: Index, offsets: dict[int, int]) -> Instruction | None:
+        size, spread = buffer.kind.bytes, self.lanes.width // buffer.kind.bytes
+        block = target.BLOCK_BYTES // size
+
+        def follows(pattern: Callable[[int], int]) -> bool:
+            return all(offset == pattern(lane) for lane, offset in offsets.items())
+
+        if not any(offsets.values()):
+            return self._vload(buffer, start, f"BRC_B{8 * size}")
+        lane, offset = next(item for item in offsets.items() if item[1])
+        stride, needed = offset // lane, max(offsets) + 1
+        if (
+            log2(stride) is not None
+            and stride <= _MAX_SHUFFLED_STRIDE * spread
+            and follows(lambda n: n * stride)
+        ):
+            if stride == spread:
+                return self._vload(buffer, start)
+            if stride == 1 and start.is_multiple_of(block):
+                return self._vload(
+                    buffer, start, "UNPK4_B8" if spread == 4 else f"UNPK_B{8 * size}"
+                )
+            if stride <= _MAX_SHUFFLED_STRIDE:
+                return _repeat(self._strided(buffer, start, stride, needed), spread)
+        if offset == 1 and log2(lane) is not None and follows(lambda n: n // lane):
+            copies = lane * spread
+            if size > 1 and copies >= block and start.is_multiple_of(8):
+                return _repeat(self._vload(buffer, start, f"E2B_B{8 * size}"), copies // block)
+            if copies <= _MAX_SHUFFLED_STRIDE:
+                return _repeat(self._vload(buffer, start), copies)
+        if spread == 1 and start.is_multiple_of(block) and follows(lambda n: n % block):
+            return self._vload(buffer, start, "BLK")
+        return None
+
+    def _vload(self, buffer: Buffer, start: Index, pattern: str = "NORM") -> Instruction:
+        unaligned = pattern == "NORM" and not is_aligned(buffer, start)
+        load = instruction("vload", buffer.kind, start, options=[buffer, pattern, unaligned])
+        if unaligned:
+            self._unaligned.add(load)
+        return load
+
+    def _strided(self, buffer: Buffer, start: Index, stride: int, needed: int) -> Instruction:
+        """Every `stride`-th element, packed. Neighbouring channels share all but their last step."""
+        if stride == 1:
+            return self._vload(buffer, start)
+        half, count = stride // 2, target.REGISTER_BYTES // buffer.kind.bytes
+        channel = start.offset // half % 2 if self.lanes.domain.holds(start - half) else 0
+        base = start - channel * half
+        if stride == 2 and buffer.kind.bytes == 4 and is_aligned(buffer, base):
+            both = self._vload(buffer, base, "DINTLV_B32")
+            return instruction("second", buffer.kind, both) if channel else both
+        first = second = self._strided(buffer, base, half, min(2 * needed, count))
+        if 2 * needed > count:
+            second = self._strided(buffer, base + half * count, half, 2 * needed - count)
+        return shuffle("vdintlv", first, second)[channel]
+
+    def _gather(
+        self,
+        buffer: Buffer,
+        address: Index,
+        offsets: dict[int, int],
+        picked: Sequence[tuple[Picked, Index]],
+    ) -> Instruction:
+        """The aligned part of the address moves the base, so that the indices seldom change."""
+        lanes, size = self.lanes, buffer.kind.bytes
+        if lanes.width == 1:
+            raise UnsupportedError("a gather needs lanes of 16 bits")
+        block, start = target.BLOCK_BYTES // size, lanes.first(address)
+        moving = start - start.fixed
+        aligned = from_terms(term for term in moving.terms if term[1] % block == 0)
+        loose = moving - aligned
+        low, high = (
+            min(offsets.values()) + lanes.domain.lower(loose),
+            max(offsets.values()) + lanes.domain.upper(loose),
+        )
+        for atom, stride in picked:
+            if stride.constant is None or (last := upper_bound(atom.last)) is None:
+                low, high = -inf, inf
+            else:
+                low, high = low + min(stride.offset * last, 0), high + max(stride.offset * last, 0)
+        base = aligned + (start.fixed + int(low)) // block * block if low > -inf else ZERO
+        if base is ZERO or not lanes.domain.holds(base):
+            base, low, high = ZERO, 0, flat_view(buffer.root).sizes[0].offset - block
+        if size < 4 and high - low + block > target.NARROW_GATHER_REACH:
+            raise UnsupportedError("a gather of 8 or 16 bits reaches only 65536 elements")
+        vectors = lanes.terms(address)
+        vectors += [lanes.scale(self.index_vector(atom.value), stride) for atom, stride in picked]
+        index = lanes.add(vectors, start - base)
+        cycles = gather_cycles(np.array(list(offsets.values())) * size)
+        index = index if size == 4 else view(index, I16)
+        return instruction(
+            "vgather", buffer.kind, base, index, lanes.active, options=[buffer, cycles]
+        )
+
+    def store(
+        self, buffer: Buffer, address: Index, values: Sequence[Instruction]
+    ) -> list[Instruction]:
+        """Store `values`, a power of two of them, so that they take turns in memory."""
+        lanes, start = self.lanes, self.lanes.first(address)
+        if lanes.top is None:
+            return [self.store_one(buffer, start + k, value) for k, value in enumerate(values)]
+        if lanes.holes and (len(values) > 1 or not is_aligned(buffer, start)):
+            raise UnsupportedError("only an aligned store can skip lanes")
+        stores: list[Instruction] = []
+        for number, value in enumerate(_interleave([view(v, lanes.kind) for v in values])):
+            left = lanes.live * len(values) - number * lanes.count
+            if lanes.domain.holds(-left):
+                break
+            count = simplify(
+                minimum(maximum(left, 0) if number else left, lanes.count), lanes.domain
+            )
+            at = start + number * lanes.count
+            stores.append(
+                self._store(buffer, at, view(value, buffer.kind), count, may_be_empty=number > 0)
+            )
+        return stores
+
+    def _store(
+        self, buffer: Buffer, start: Index, value: Instruction, count: Index, may_be_empty: bool
+    ) -> Instruction:
+        lanes, kind = self.lanes, buffer.kind
+        spread, pattern = lanes.width // kind.bytes, f"NORM_B{kind.bits}"
+        if is_aligned(buffer, start):
+            mask = lanes.active if lanes.holes else lanes.prefix(count)
+            pattern = {1: pattern, 2: f"PK_B{2 * kind.bits}", 4: "PK4_B32"}[spread]
+            return instruction(
+                "masked_store", kind, start, mask, value, options=[buffer, pattern, False]
+            )
+        for _ in range(log2(spread) or 0):
+            value = shuffle("vdintlv", value, value)[0]
+        # An unaligned store of no elements is undefined, so it gets a loop of zero trips or one.
+        trips = [minimum(count, 1)] if may_be_empty and not lanes.domain.holds(count - 1) else []
+        mask = lanes.prefix(count, kind)
+        return instruction(
+            "masked_store", kind, start, mask, value, *trips, options=[buffer, pattern, True]
+        )
+
+    def store_one(self, buffer: Buffer, start: Index, value: Instruction) -> Instruction:
+        kind = buffer.kind
+        options = [buffer, f"ONEPT_B{kind.bits}", False]
+        return instruction(
+            "masked_store", kind, start, self.lanes.all(kind), view(value, kind), options=options
+        )
+
+
+def is_aligned(buffer: Buffer, start: Index) -> bool:
+    return start.is_multiple_of(target.BLOCK_BYTES // buffer.kind.bytes)
+
+
+def _repeat(vector: Instruction, copies: int) -> Instruction:
+    """Each of the first elements `copies` times in a row."""
+    for _ in range(log2(copies) or 0):
+        vector = shuffle("vintlv", vector, vector)[0]
+    return vector
+
+
+def _interleave(vectors: Sequence[Instruction]) -> list[Instruction]:
+    if len(vectors) == 1:
+        return list(vectors)
+    pairs = zip(_interleave(vectors[::2]), _interleave(vectors[1::2]))
+    return [half for even, odd in pairs for half in shuffle("vintlv", even, odd)]
