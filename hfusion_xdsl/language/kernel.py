@@ -33,6 +33,17 @@ class CompiledKernel:
     def __repr__(self) -> str:
         return to_mlir(self.tensor)
 
+    def _repr_html_(self) -> str:
+        from hfusion_xdsl.notebook.display import module_html
+
+        return module_html(self.tensor)
+
+    @property
+    def inputs(self) -> list[Any] | None:
+        """The runtime arguments that it was compiled for, or `None` if one is only a type."""
+        values = list(self._arguments.values())
+        return None if any(isinstance(value, str | dtypes.dtype) for value in values) else values
+
     @cached_property
     def loops(self) -> ModuleOp:
         """The module of loops over memory."""
@@ -80,6 +91,11 @@ class Kernel:
 
     def __repr__(self) -> str:
         return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
+
+    def _repr_html_(self) -> str:
+        from hfusion_xdsl.notebook.display import kernel_html
+
+        return kernel_html(self)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():

@@ -42,6 +42,12 @@ def concatenated_in_ub(x, y):
     return joined.to_tensor()
 
 
+def shifted_down(x, n):
+    buffer = bl.to_buffer(x, UB)
+    al.copy(buffer.subview([0, 0], [3, 16], [1, 1]), buffer.subview([n, 0], [3, 16], [1, 1]))
+    return buffer.to_tensor()
+
+
 def before_and_after_a_write(x, y):
     buffer = bl.to_buffer(x, UB)
     window = buffer.subview([1, 8], [2, 8], [1, 1])
@@ -139,6 +145,7 @@ CASES = {
     ),
     "calls and constants": (lambda x: [halve(x, 2), halve(x, TIMES=1)], (X,), [X / 4, -X / 2]),
     "copies into views": (concatenated_in_ub, (X, Y), np.hstack([X, Y])),
+    "overlapping copy": (shifted_down, (X, 1), X[[0, 0, 1, 2]]),
     "tensors are snapshots": (before_and_after_a_write, (X, Y), (X[1:3, 8:], Y[1:3, 8:], X)),
 }
 

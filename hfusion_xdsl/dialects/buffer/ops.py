@@ -224,7 +224,7 @@ class ToBufferOp(IRDLOperation):
 
 @irdl_op_definition
 class CopyOp(IRDLOperation):
-    """Copies one buffer or view into another of the same shape."""
+    """Copies one buffer or view into another of the same shape. The two may overlap."""
 
     name = "buffer.copy"
 

@@ -133,6 +133,28 @@ def _origin(buffer: SSAValue) -> SSAValue:
             return buffer
 
 
+def _corner(view: SSAValue) -> Numbers | None:
+    """Where a chain of subviews starts in each dim of its buffer, or `None` for any other alias."""
+    assert isa(view.type, MemRefType)
+    corner: Numbers = (0,) * view.type.get_num_dims()
+    while isinstance(op := view.owner, AnySubview):
+        offsets, _, strides = map(_known, mixed_lists(op))
+        if strides != (1,) * len(corner):
+            return None
+        corner = tuple(None if a is None or b is None else a + b for a, b in zip(corner, offsets))
+        view = op.source
+    return corner if view is _origin(view) else None
+
+
+def may_overlap(first: SSAValue, second: SSAValue) -> bool:
+    """Whether two views of one static shape are of one buffer, and not known to lie apart."""
+    if _origin(first) is not _origin(second):
+        return False
+    assert isa(first.type, MemRefType)
+    dims = zip(_corner(first) or (), _corner(second) or (), first.type.get_shape())
+    return not any(a is not None and b is not None and abs(a - b) >= n > 0 for a, b, n in dims)
+
+
 def _is_on_chip(buffer: SSAValue) -> bool:
     origin = _origin(buffer)
     if (space := hivm.address_space(origin.type)) is not None:

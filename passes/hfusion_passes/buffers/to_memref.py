@@ -11,7 +11,7 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.triton.replacement import Replacement, Rule, replace_ops
 from hfusion_xdsl.dialects import annotation, buffer, hivm, upstream
-from hfusion_xdsl.dialects.buffer.views import mixed_lists
+from hfusion_xdsl.dialects.buffer.views import may_overlap, mixed_lists
 
 
 def _without_space(type: MemRefType) -> MemRefType:
@@ -34,23 +34,34 @@ def _subview(op: buffer.SubviewOp, new: Replacement) -> list[SSAValue]:
     return [new.value(memref.SubviewOp.get(op.source, *mixed_lists(op), op.result.type))]
 
 
+def _read(new: Replacement, source: SSAValue, writable: bool) -> SSAValue:
+    assert isa(source.type, MemRefType)
+    source = _cast_space(new, source, _without_space(source.type))
+    return new.value(upstream.ToTensorOp(source, restrict=True, writable=writable))
+
+
+def _write(new: Replacement, tensor: SSAValue, destination: SSAValue) -> None:
+    new.add(annotation.MarkOp(tensor, keys=["bind_buffer"], values=[destination]))
+
+
 def _to_tensor(op: buffer.ToTensorOp, new: Replacement) -> list[SSAValue]:
-    assert isa(op.source.type, MemRefType)
-    source = _cast_space(new, op.source, _without_space(op.source.type))
-    return [new.value(upstream.ToTensorOp(source, restrict=True, writable=bool(op.writable)))]
+    return [_read(new, op.source, op.writable is not None)]
 
 
 def _to_buffer(op: buffer.ToBufferOp, new: Replacement) -> list[SSAValue]:
     if op.result is None:
         assert op.bind_buffer is not None
-        new.add(annotation.MarkOp(op.tensor, keys=["bind_buffer"], values=[op.bind_buffer]))
+        _write(new, op.tensor, op.bind_buffer)
         return []
     copy = new.value(upstream.ToMemrefOp(op.tensor, _without_space(op.result.type)))
     return [_cast_space(new, copy, op.result.type)]
 
 
 def _copy(op: buffer.CopyOp, new: Replacement) -> list[SSAValue]:
-    new.add(hivm.CopyOp(op.source, op.destination))
+    if may_overlap(op.source, op.destination):  # the vendor's copy promises no order
+        _write(new, _read(new, op.source, writable=False), op.destination)
+    else:
+        new.add(hivm.CopyOp(op.source, op.destination))
     return []
 
 

@@ -40,3 +40,19 @@ func.func @every_op(%t: tensor<8x16xf16>, %n: index) {
   %unused = buffer.subview %u[%n, 0] [4, 16] [1, 1] : !ub to !view
   return
 }
+
+!rows = memref<4x8xf32, strided<[8, 1], offset: ?>>
+
+// CHECK-LABEL: @copies_within_a_buffer
+// CHECK:       hivm.hir.copy ins(%top : {{.*}}) outs(%bottom :
+// CHECK-NEXT:  %[[OLD:.*]] = bufferization.to_tensor %top restrict :
+// CHECK-NEXT:  annotation.mark %[[OLD]] keys = ["bind_buffer"] values = [%middle :
+func.func @copies_within_a_buffer() {
+  %a = buffer.alloc : memref<8x8xf32>
+  %top = buffer.subview %a[0, 0] [4, 8] [1, 1] : memref<8x8xf32> to !rows
+  %middle = buffer.subview %a[3, 0] [4, 8] [1, 1] : memref<8x8xf32> to !rows
+  %bottom = buffer.subview %a[4, 0] [4, 8] [1, 1] : memref<8x8xf32> to !rows
+  buffer.copy %top, %bottom : !rows to !rows
+  buffer.copy %top, %middle : !rows to !rows
+  return
+}
