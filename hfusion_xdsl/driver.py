@@ -22,7 +22,7 @@ Pipeline: TypeAlias = Stage | Sequence[Stage]
 
 
 @dataclass(frozen=True)
-class _PatternPass(ModulePass):
+class PatternPass(ModulePass):
     name = "apply-pattern"
 
     pattern: RewritePattern
@@ -40,7 +40,7 @@ def passes_of(pipeline: Pipeline) -> list[ModulePass]:
     if isinstance(pipeline, ModulePass):
         return [pipeline]
     if isinstance(pipeline, RewritePattern):
-        return [_PatternPass(pipeline)]
+        return [PatternPass(pipeline)]
     if not isinstance(pipeline, str):
         return [each for stage in pipeline for each in passes_of(stage)]
     try:

@@ -95,7 +95,7 @@ def _like(array: Array, other: Array | None) -> Array:
     return array.reshape(()) if is_widened else array
 
 
-def _grid(grid: int | Sequence[int]) -> Grid:
+def as_grid(grid: int | Sequence[int]) -> Grid:
     sizes = [int(size) for size in np.atleast_1d(grid)]
     if not 1 <= len(sizes) <= 3 or not all(0 < size < 2**31 for size in sizes):
         raise CompileError(f"a grid is one to three positive i32 sizes, not {sizes}")
@@ -137,7 +137,7 @@ def run(
     `seed`, with `size` for each `?`. A fault raises `CompileError`; a mismatch is in the report.
     """
     module = driver.module_of(module)
-    runner = _Runner(_grid(grid), max_steps, max_memory, trace, progress)
+    runner = _Runner(as_grid(grid), max_steps, max_memory, trace, progress)
     own, signature = level_of(module), find_entry(module, function)
     pipeline = driver.lowering(own, level, cores, module)
     with collect_remarks() as remarks:
@@ -170,7 +170,7 @@ def check_rewrite(
 
     Returns the report of the first run that differs, which is false, or else of the last run.
     """
-    module, runner = driver.module_of(module), _Runner(_grid(grid))
+    module, runner = driver.module_of(module), _Runner(as_grid(grid))
     if trials < 1:
         raise CompileError(f"the number of trials must be positive, not {trials}")
     with collect_remarks() as remarks:

@@ -1,0 +1,55 @@
+"""The page that `hfusion run --report` writes."""
+
+from collections.abc import Callable, Iterator, Sequence
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl import driver
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution.a5 import Trace
+from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.notebook.charts import show_timeline, show_ub
+from hfusion_xdsl.notebook.display import summary
+from hfusion_xdsl.notebook.listing import diagnostic, ir_lines, listing
+from hfusion_xdsl.notebook.lowering import show_passes
+from hfusion_xdsl.notebook.markup import Figure, write_page
+from hfusion_xdsl.notebook.programs import new_trace
+from hfusion_xdsl.notebook.registers import show_registers
+from hfusion_xdsl.notebook.sources import show_sources
+from hfusion_xdsl.notebook.subviews import show_subviews, user_views
+from hfusion_xdsl.report import Report
+
+
+class Page:
+    """Each view that applies, for each run of one command."""
+
+    def __init__(self, title: str, grid: Sequence[int], cores: int):
+        self._title, self._grid, self._cores = title, grid, cores
+        self._figures: list[Figure] = []
+
+    def trace(self) -> Trace:
+        """What to give the next run."""
+        return new_trace()
+
+    def add(self, module: ModuleOp, report: Report) -> None:
+        self._figures += self._views(module, report)
+
+    def save(self, path: str) -> None:
+        write_page(path, self._title, self._figures)
+
+    def _views(self, module: ModuleOp, report: Report) -> Iterator[Figure]:
+        def rerun(show: Callable[..., Figure]) -> Figure:
+            try:
+                return show(module, report.inputs, grid=self._grid, function=report.function)
+            except CompileError as error:
+                return Figure("A view is left out", diagnostic(error.diagnostic))
+
+        yield summary(report)
+        if report.trace is not None:
+            yield from (show(report) for show in (show_timeline, show_ub, show_registers))
+        yield rerun(show_sources)
+        if user_views(module):
+            yield rerun(show_subviews)
+        if (own := level_of(module)) != report.level:
+            yield show_passes(module, driver.lowering(own, report.level, self._cores, module))
+        yield Figure(f"The code at level {report.level}", listing(ir_lines(report.module)))

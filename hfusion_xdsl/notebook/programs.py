@@ -1,0 +1,61 @@
+"""What a view may be given, and how to run it."""
+
+from typing import Any, TypeAlias
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl import driver, runner
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution.a5 import Trace
+from hfusion_xdsl.execution.arrays import Inputs, checked_inputs
+from hfusion_xdsl.execution.dtypes import Array
+from hfusion_xdsl.execution.limits import Meter
+from hfusion_xdsl.execution.seeding import Seeder
+from hfusion_xdsl.execution.signature import Signature, find_entry
+from hfusion_xdsl.language.kernel import CompiledKernel
+from hfusion_xdsl.report import Report
+
+Program: TypeAlias = ModuleOp | str | CompiledKernel
+
+_SNAPSHOTS = 4096
+
+
+def module_of(program: Program) -> ModuleOp:
+    if isinstance(program, CompiledKernel):
+        return program.tensor
+    if not isinstance(program, ModuleOp | str):  # pyright: ignore[reportUnnecessaryIsInstance]
+        kind = type(program).__name__
+        raise CompileError(f"expected a module, its text or kernel.compile(...), not a {kind}")
+    return driver.module_of(program)
+
+
+def _given(program: Program, inputs: Inputs | None) -> Inputs | None:
+    return program.inputs if inputs is None and isinstance(program, CompiledKernel) else inputs
+
+
+def prepare(
+    program: Program, inputs: Inputs | None, function: str | None, size: int | None
+) -> tuple[ModuleOp, Signature, dict[str, Array]]:
+    """The module, the function to run, and the given or seeded arrays."""
+    module = module_of(program)
+    signature = find_entry(module, function)
+    if (inputs := _given(program, inputs)) is None:
+        return module, signature, Seeder(module, signature, size, Meter()).inputs(0)
+    return module, signature, checked_inputs(signature, inputs)
+
+
+def new_trace() -> Trace:
+    """A trace with room for the whole of a typical call of a vector function."""
+    return Trace(max_snapshots=_SNAPSHOTS)
+
+
+def trace_of(program: Program | Report, inputs: Inputs | None, options: dict[str, Any]) -> Trace:
+    """A report's trace, or that of a new run at `a5`."""
+    if not isinstance(program, Report):
+        settings: dict[str, Any] = {"trace": new_trace(), **options}
+        program = runner.run(module_of(program), _given(program, inputs), "a5", **settings)
+    elif inputs is not None or options:
+        raise CompileError("a report has already run, so it takes no inputs or options")
+    if program.trace is None:
+        raise CompileError("this report has no trace: run at level a5 with trace=True")
+    return program.trace
