@@ -45,13 +45,25 @@ class Report:
         return self.matches
 
     def __repr__(self) -> str:
+        rows = self.lines()
+        width = max(len(label) for label, _ in rows)
+        return "\n".join([self.headline(), *(f"  {label:{width}}  {text}" for label, text in rows)])
+
+    def _repr_html_(self) -> str:
+        from hfusion_xdsl.notebook.display import summary
+
+        return summary(self).html()
+
+    def headline(self) -> str:
+        return f"@{self.function} at level {self.level}: {self._verdict()}"
+
+    def lines(self) -> list[tuple[str, str]]:
+        """A label and a text for each line below the headline."""
         outputs = (f"{key} {show_shape(a.shape)} {a.dtype}" for key, a in self.outputs.items())
         rows = [("outputs", ", ".join(outputs) or "none")]
         if self.statistics is not None:
             rows += self.statistics.lines()
-        width = max(len(label) for label, _ in rows)
-        head = f"@{self.function} at level {self.level}: {self._verdict()}"
-        return "\n".join([head, *(f"  {label:{width}}  {value}" for label, value in rows)])
+        return rows
 
     def _verdict(self) -> str:
         if self.reference is None:
