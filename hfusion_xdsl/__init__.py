@@ -11,9 +11,19 @@ if TYPE_CHECKING:
     from hfusion_xdsl.driver import apply, compile
     from hfusion_xdsl.report import Report
     from hfusion_xdsl.runner import check_rewrite, run
-    from hfusion_xdsl.text import parse, to_mlir
+    from hfusion_xdsl.text import parse, register_dialect, to_mlir
 
-__all__ = ["CompileError", "Report", "apply", "check_rewrite", "compile", "parse", "run", "to_mlir"]
+__all__ = [
+    "CompileError",
+    "Report",
+    "apply",
+    "check_rewrite",
+    "compile",
+    "parse",
+    "register_dialect",
+    "run",
+    "to_mlir",
+]
 
 _HOMES = {
     "CompileError": "diagnostics",
@@ -22,9 +32,15 @@ _HOMES = {
     "check_rewrite": "runner",
     "compile": "driver",
     "parse": "text",
+    "register_dialect": "text",
     "run": "runner",
     "to_mlir": "text",
 }
+
+
+def load_ipython_extension(shell: object) -> None:
+    """What `%load_ext hfusion_xdsl` calls."""
+    import_module(f"{__name__}.notebook.extension").load(shell)
 
 
 def __getattr__(name: str) -> object:

@@ -49,10 +49,23 @@ def _dialects() -> dict[str, Callable[[], Dialect]]:
     return Universe.get_multiverse().all_dialects
 
 
+_registered: dict[str, Callable[[], Dialect]] = {}
+
+
+def register_dialect(dialect: Dialect) -> None:
+    """Let this process read a dialect that is not installed. It replaces any of its name."""
+    if dialect.name in _dialects():
+        raise CompileError(f"a dialect '{dialect.name}' is installed, so choose another name")
+    for member in (*dialect.operations, *dialect.attributes):
+        if not member.name.startswith(f"{dialect.name}."):
+            raise CompileError(f"the name '{member.name}' must start with '{dialect.name}.'")
+    _registered[dialect.name] = lambda: dialect
+
+
 def make_context() -> Context:
-    """A context that loads any installed dialect when it is first named."""
+    """A context that loads any installed or registered dialect when it is first named."""
     ctx = Context()
-    for name, factory in _dialects().items():
+    for name, factory in (_dialects() | _registered).items():
         ctx.register_dialect(name, factory)
     return ctx
 
