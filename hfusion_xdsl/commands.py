@@ -41,7 +41,11 @@ def run(options: Namespace) -> int:
         message = f"arrays are for one function; choose from {', '.join(names)} with --function"
         raise CompileError(message, modules[0])
     max_memory = MAX_MEMORY if options.max_memory is None else options.max_memory
-    outputs = {}
+    outputs, page = {}, None
+    if options.report:
+        from hfusion_xdsl.notebook.page import Page
+
+        page = Page(options.file, options.grid, options.cores)
     for module, name in jobs:
         keys = [parameter.key for parameter in find_entry(module, name).inputs]
         report = runner.run(
@@ -53,6 +57,7 @@ def run(options: Namespace) -> int:
             function=name,
             seed=options.seed,
             size=options.size,
+            trace=page.trace() if page else False,
             progress=True,
             max_steps=MAX_STEPS if options.max_steps is None else options.max_steps,
             max_memory=max_memory,
@@ -64,6 +69,10 @@ def run(options: Namespace) -> int:
             message = f"level {report.level} differs from {report.reference}: {report.mismatch}"
             raise CompileError(message, find_entry(module, name).function)
         outputs = report.outputs
+        if page:
+            page.add(module, report)
+    if page:
+        page.save(options.report)
     if options.outputs:
         npz.write_arrays(options.outputs, outputs)
     return 0
