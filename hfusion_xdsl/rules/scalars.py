@@ -45,6 +45,8 @@ _SEEN_THROUGH = (
     arith.SubiOp,
     arith.MuliOp,
     arith.FloorDivSIOp,
+    arith.DivUIOp,
+    arith.RemUIOp,
     arith.MinSIOp,
     arith.MaxSIOp,
     arith.IndexCastOp,

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from math import inf
+from math import gcd, inf
 
 from hfusion_xdsl.rules.elements import Apply, Element, Symbol, index_of
 from hfusion_xdsl.rules.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
@@ -45,6 +45,8 @@ class Domain:
         if (found := self._lowest.get(index)) is None:
             self._steps += 1
             found = self._eliminate(index) if self._steps < _MAX_STEPS else -inf
+            if found > -inf:  # The value is the constant term and a multiple of the others.
+                found += (index.offset - int(found)) % gcd(*(c for m, c in index.terms if m))
             self._lowest[index] = found
         return found
 

@@ -3,8 +3,11 @@
 xDSL's own `dce` keeps every op that declares no effects, and several of `arith` declare none.
 """
 
+from collections import ChainMap
+from collections.abc import Hashable
+
 from xdsl.dialects import affine, arith, func, memref, scf
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.dialects import hivm
@@ -23,6 +26,7 @@ _REMOVABLE = (
     memref.GetGlobalOp,
     hivm.PointerCastOp,
 )
+_INDEX_ARITHMETIC = (arith.SignlessIntegerBinaryOperation, arith.IndexCastOp, memref.DimOp)
 
 
 def is_pure(op: Operation) -> bool:
@@ -49,3 +53,15 @@ def clean(function: func.FuncOp) -> None:
                 suffix = "" if str(value.kind) == "index" else f"_{value.kind}"
                 op.result.name_hint = f"c{known(value)}{suffix}"
     Rewriter.insert_op(list(constants.values()), InsertPoint.at_start(function.body.block))
+    _share(function.body.block, ChainMap())
+
+
+def _share(block: Block, seen: ChainMap[Hashable, Operation]) -> None:
+    """Compute each index once. xDSL's `cse` would also merge loads, and costs several times more."""
+    for op in list(block.ops):
+        if isinstance(op, _INDEX_ARITHMETIC):
+            key = op.name, *op.operands, op.results[0].type
+            if (first := seen.setdefault(key, op)) is not op:
+                Rewriter.replace_op(op, (), first.results)
+        for inner in (inner for region in op.regions for inner in region.blocks):
+            _share(inner, seen.new_child())

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TypeVar
 
 from xdsl.dialects import arith, builtin, math, memref, scf
@@ -25,7 +25,9 @@ from hfusion_xdsl.rules.elements import (
     Undefined,
     UnsupportedError,
     Where,
+    apply,
     compare,
+    index_of,
     position,
     wrap,
 )
@@ -43,7 +45,7 @@ from hfusion_xdsl.rules.nodes import Node, walk
 from hfusion_xdsl.text import float_attr
 
 from .nest import Nest
-from .views import View, memref_type, source_of
+from .views import View, memref_type, source_of, view_of
 
 Op = TypeVar("Op", bound=Operation)
 
@@ -96,6 +98,8 @@ class Emitter:
         """A memref with the layout of `view`."""
         if view.value is not None:
             return view.value
+        if view_of(view.root) == replace(view, value=view.root):
+            return view.root
         if found := self._find(view):
             return found[0]
         root = memref_type(view.root)
@@ -301,6 +305,13 @@ def finish(body: Block, values: Sequence[SSAValue]) -> None:
     """Make a region of `Emitter.loop` yield these values."""
     assert body.last_op is not None
     body.last_op.operands = values
+
+
+def opaque(name: str, a: Index, b: Index | int) -> Index:
+    """`arith.divui` or `arith.remui`, kept as one value in the sums that it goes into."""
+    if as_index(b) is ONE:
+        return a if name == "divui" else ZERO
+    return index_of(apply(f"arith.{name}", position(a), position(b)))
 
 
 def counter_of(loop: scf.ForOp) -> Index:

@@ -20,7 +20,7 @@ from hfusion_xdsl.rules.scalars import Scalars
 
 from ..functions import kernels
 from ..nests.cleanup import clean
-from ..nests.emit import Emitter
+from ..nests.emit import Emitter, opaque
 from ..nests.views import memref_type
 from .residence import SLACK_BYTES, Lifetime, Lifetimes, byte_size
 
@@ -28,7 +28,8 @@ from .residence import SLACK_BYTES, Lifetime, Lifetimes, byte_size
 def slot_of(loop: scf.ForOp) -> Index:
     """0 and 1 in turn, from one iteration to the next."""
     index = Scalars().index
-    return (index(loop.body.block.args[0]) - index(loop.lb)) // index(loop.step) % 2
+    trip = opaque("divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
+    return opaque("remui", trip, 2)
 
 
 def is_pipelined(op: Operation | None) -> bool:

@@ -10,6 +10,7 @@ from math import prod
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl import target
+from hfusion_xdsl.execution.a5.cost import transfer_cycles
 from hfusion_xdsl.rules.elements import Kind, Read, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Axis, Index, as_index
 from hfusion_xdsl.rules.nodes import Node
@@ -138,19 +139,19 @@ class Layout:
         self.size = size = footprint.kind.bytes
         self.dims: list[Dim] = []
         self.front = 0
-        """Elements left free at the start, so that a gather that walks backwards can move its base."""
-        row = Dim(ONE, ONE, 1)
+        """Elements left free at the start, into which a backward gather can move its base."""
+        row, block = Dim(ONE, ONE, 1), target.BLOCK_BYTES // size
         for run in footprint.runs:
             if (count := tile.count(run)) <= 1:
                 continue
             dim = self.dims[-1] if self.dims else row
             step = self._step(dim, run, footprint, tile)
             if step is None:
-                pitch = round_up(dim.pitch * dim.count, target.BLOCK_BYTES // size)
-                if run.key is tile.lanes and pitch * size % (2 * target.BLOCK_BYTES) == 0:
-                    pitch += (
-                        target.BLOCK_BYTES // size
-                    )  # An odd number of blocks spreads the banks.
+                pitch = round_up(dim.pitch * dim.count, block)
+                if run.key is tile.lanes and not footprint.stored and pitch // block % 2 == 0:
+                    pitch += block  # An odd number of blocks spreads a gather over the banks.
+                if not self.dims and run.stride.constant is not None:
+                    self.dims.append(row)  # Rows of one element keep to DMA's fast path.
                 dim, step = Dim(run.stride, run.twin, pitch if self.dims else 1), 1
             if dim not in self.dims[-1:]:
                 self.dims.append(dim)
@@ -202,10 +203,9 @@ class Layout:
 
     def cycles(self) -> float:
         row = self.dims[0].count
-        bursts = row if self.is_strided else -(-row * self.size // target.DMA_BURST_BYTES)
-        each = self.rows * bursts * target.DMA_BURST_BYTES / target.DMA_BYTES_PER_CYCLE
+        bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)
         transfers = prod(dim.count for dim in self.dims[target.DMA_MAX_RANK :])
-        return transfers * max(each, target.DMA_MIN_CYCLES)
+        return transfers * transfer_cycles(self.rows * bursts, length)
 
     def steps(self) -> Sequence[tuple[Run, int]]:
         """Each run that moves within the tile, and its stride in UB."""

@@ -17,7 +17,9 @@ from .footprints import Footprint, Layout, Tile
 _ASSUMED_EXTENT = 2**10
 """What a dim is taken to be, for its cost, when only the run will tell."""
 _ASSUMED_TOTAL = 2**20
-_CALL_CYCLES = 35
+_TILE_CYCLES = 32
+"""Charged for each tile, for its scalar code and flags, which the cost model takes to be free."""
+_TIE = 1.01
 _CYCLES_PER_PIECE_REGISTER = 14
 _LANES = target.REGISTER_BYTES // 4
 
@@ -59,7 +61,10 @@ class Search:
             return whole
         ones = dict.fromkeys(self.extents, 1)
         whole_lookups = {key: self.lengths[key] for key in self.lookups}
-        choices = [self._grow(ones | whole_lookups, self.counters, ())]
+        choices = [
+            self._whole_rows(ones | whole_lookups),
+            self._grow(ones | whole_lookups, self.counters, ()),
+        ]
         if self.lookups:
             choices.append(self._grow(ones, list(self.extents), ()))
             rows = [key for key in self.lookups if self.lanes.number not in key.axes]
@@ -68,7 +73,17 @@ class Search:
             ]
             if rows:
                 choices.append(self._grow(ones, free, rows))
-        return min(choices, key=lambda choice: choice.cycles)
+        cheapest = min(choice.cycles for choice in choices)
+        return next(choice for choice in choices if choice.cycles <= cheapest * _TIE)
+
+    def _whole_rows(self, sizes: dict[Node, int]) -> Choice:
+        """Take inner loops whole while they fit, and part of the next: contiguous transfers."""
+        for key in reversed(self.counters[1:]):
+            whole = sizes | {key: self.lengths[key]}
+            if self._price(whole, ()).cycles == inf:
+                break
+            sizes = whole
+        return self._grow(sizes, self.counters, ())
 
     def _grow(
         self, sizes: dict[Node, int], keys: Sequence[Node], uniform: Collection[Node]
@@ -105,7 +120,7 @@ class Search:
         points = prod(sizes[key] for key in self.counters)
         row = sizes.get(self.lanes, 1)
         registers = points / row * ceil(row / _LANES) if 2 * row > _LANES else points / _LANES
-        vector = _CALL_CYCLES + registers * self.work
+        vector = target.CALL_CYCLES + registers * self.work
         copies = 2 if tiled else 1
         used, moved, once = copies * self.temporary * points, 0.0, 0.0
         for footprint in self.footprints:
@@ -126,12 +141,12 @@ class Search:
                 count = prod(trips[key] for key in pieces)
                 used += 2 * size + copies * points * layout.size * len(footprint.members)
                 moved += count * cycles
-                vector += count * (_CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
+                vector += count * (target.CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
             elif is_invariant(footprint, tiled, uniform):
                 used, once = used + size, once + cycles
             else:
                 used, moved = used + copies * size, moved + cycles
-        total = once + rounds * max(moved, vector) + min(moved, vector)
+        total = once + rounds * (max(moved, vector) + _TILE_CYCLES) + min(moved, vector)
         fits = used <= self.budget or all(size == 1 for size in sizes.values())
         return Choice(tile, frozenset(uniform), total if fits else inf)
 

@@ -38,7 +38,7 @@ from hfusion_xdsl.rules.index import (
 from hfusion_xdsl.rules.nodes import Node
 
 from ..nests.bounds import Domain
-from ..nests.emit import Emitter, counter_of
+from ..nests.emit import Emitter, counter_of, opaque
 from ..nests.nest import Nest, Store, substitution
 from ..nests.normalize import natural
 from ..nests.simplify import simplify
@@ -136,11 +136,11 @@ class Tiles:
             left = counter_of(loop)
             for number in reversed(range(len(keys))):
                 key, size = keys[number], self.tile.sizes[keys[number]]
-                self.starts[key] = (left % trips[number] if number else left) * size
+                self.starts[key] = (opaque("remui", left, trips[number]) if number else left) * size
                 rest = self.extents[key] - self.starts[key]
                 ragged = key in self.tile.ragged and size > 1
                 self.counts[key] = minimum(rest, size) if ragged else as_index(size)
-                left //= trips[number]
+                left = opaque("divui", left, trips[number])
             yield
 
     def _pieces(self, footprint: Footprint) -> list[Node]:

@@ -9,7 +9,7 @@ import numpy as np
 
 from hfusion_xdsl import target
 from hfusion_xdsl.execution.a5.cost import gather_cycles
-from hfusion_xdsl.rules.elements import I16, Element, Read, UnsupportedError
+from hfusion_xdsl.rules.elements import F32, I16, I32, Element, Read, UnsupportedError
 from hfusion_xdsl.rules.index import ZERO, Index, as_index, from_terms, maximum, minimum
 
 from ..nests.bounds import upper_bound
@@ -97,8 +97,11 @@ class Memory:
         channel = start.offset // half % 2 if self.lanes.domain.holds(start - half) else 0
         base = start - channel * half
         if stride == 2 and buffer.kind.bytes == 4 and is_aligned(buffer, base):
-            both = self._vload(buffer, base, "DINTLV_B32")
-            return instruction("second", buffer.kind, both) if channel else both
+            # The vendor's back end aborts on an op that directly uses two such loads. Loading
+            # them as the other 32-bit type puts a cast in between, which costs nothing.
+            other = Buffer(buffer.root, I32 if buffer.kind is F32 else F32)
+            both = self._vload(other, base, "DINTLV_B32")
+            return view(instruction("second", other.kind, both) if channel else both, buffer.kind)
         first = second = self._strided(buffer, base, half, min(2 * needed, count))
         if 2 * needed > count:
             second = self._strided(buffer, base + half * count, half, 2 * needed - count)
@@ -152,7 +155,8 @@ class Memory:
         if lanes.holes and (len(values) > 1 or not is_aligned(buffer, start)):
             raise UnsupportedError("only an aligned store can skip lanes")
         stores: list[Instruction] = []
-        for number, value in enumerate(_interleave([view(v, lanes.kind) for v in values])):
+        whole = [v if v.kind.bytes == lanes.width else view(v, lanes.kind) for v in values]
+        for number, value in enumerate(_interleave(whole)):
             left = lanes.live * len(values) - number * lanes.count
             if lanes.domain.holds(-left):
                 break

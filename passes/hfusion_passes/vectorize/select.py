@@ -171,6 +171,8 @@ class Selector:
 
     def _apply(self, node: Apply) -> Instruction:
         lanes, name, (a, *rest) = self.lanes, short_name(node), node.operands
+        if name == "bitcast" and isinstance(a, Read):
+            return self._vector(Read(node.kind, a.source, a.index))
         if name in ("bitcast", "trunci"):
             return view(self._vector(a), node.kind)
         if node.name == TO_INTEGER:
