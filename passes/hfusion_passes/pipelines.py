@@ -18,6 +18,7 @@ from .lower.to_loops import LowerTensors
 from .place.placement import PlaceBuffers
 from .place.spaces import AssignSpaces
 from .place.sync import SynchronisePipes
+from .tile.prepare import PrepareLoops
 from .tile.tiling import TileLoops
 from .triton.recognise import ConvertTritonToHFusion
 from .vectorize.vectorization import VectorizeLoops
@@ -66,6 +67,7 @@ class LoopsToA5(Pipeline):
         ub_bytes = min(self.ub_bytes, target.UB_BYTES)
         return (
             InlineCalls(),
+            PrepareLoops(),
             AssignSpaces(ub_bytes),
             TileLoops(self.cores, ub_bytes),
             PlaceBuffers(ub_bytes),

@@ -13,6 +13,7 @@ _PASSES = {
     "hfusion-inline-calls": "lower.inline.InlineCalls",
     "hfusion-promote-allocs": "lower.promote.PromoteAllocs",
     "hfusion-lower-tensors": "lower.to_loops.LowerTensors",
+    "a5-prepare-loops": "tile.prepare.PrepareLoops",
     "a5-assign-spaces": "place.spaces.AssignSpaces",
     "a5-tile": "tile.tiling.TileLoops",
     "a5-place": "place.placement.PlaceBuffers",

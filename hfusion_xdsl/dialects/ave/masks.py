@@ -112,7 +112,7 @@ class VCmpOp(MaskOperation):
     def __init__(self, cmp: CmpType, lhs: Value, rhs: Value, mask: Value):
         super().__init__(
             operands=[lhs, rhs, mask],
-            result_types=[mask_type(SSAValue.get(lhs, type=VectorType).type.element_count())],
+            result_types=[SSAValue.get(mask).type],
             properties={"cmp": CmpTypeAttr(cmp)},
         )
 

@@ -1,5 +1,6 @@
 """The meaning of an op that has an element rule and no reference of its own: a user's op."""
 
+from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
@@ -11,7 +12,7 @@ from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.reference.base import Operands
 from hfusion_xdsl.execution.values import Tensor
 from hfusion_xdsl.rules import elements, index
-from hfusion_xdsl.rules.nodes import Node
+from hfusion_xdsl.rules.nodes import Instances, Node, walk
 from hfusion_xdsl.rules.registry import rule_for
 
 
@@ -61,10 +62,15 @@ class _Points:
                 pick = np.maximum if node.greater else np.minimum
                 return pick(self.index(node.a), self.index(node.b))
             case _:
-                value = self.element(cast(elements.Symbol, node).element)
-                if value.mask().any():
-                    raise Fault("an index is undefined")
-                return value.data
+                return self.element(cast(elements.Symbol, node).element).data
+
+    def _unknown(self, indices: Sequence[index.Index]) -> Array:
+        """Where one of these indices is made from an undefined value."""
+        symbols = [
+            n for n in walk(indices, Instances(elements.Element)) if isinstance(n, elements.Symbol)
+        ]
+        marks = [self.element(symbol.element).mask() for symbol in symbols]
+        return np.any([np.zeros(self.count, bool), *marks], axis=0)
 
     def element(self, node: elements.Element) -> Tensor:
         if node not in self._done:
@@ -82,7 +88,7 @@ class _Points:
             case elements.Scalar():
                 return self.given[node.value]
             case elements.Position():
-                return Tensor(self.index(node.index))
+                return Tensor(self.index(node.index), self._unknown([node.index]))
             case elements.Read():
                 return self._read(node)
             case elements.Apply():
@@ -95,7 +101,7 @@ class _Points:
                     if chosen.any():
                         part = _Points(self.given, [c[chosen] for c in self.counters]).element(side)
                         data[chosen], marks[chosen] = part.data, part.mask()
-                return Tensor(data, marks)
+                return Tensor(data, marks | self._unknown(node.margins))
             case _:
                 return Tensor(np.zeros(1, dtype), np.ones(1, bool))
 
@@ -107,4 +113,4 @@ class _Points:
                 raise Fault(
                     f"the op's rule reads index {outside[0]} of dim {dim}, of size {length}"
                 )
-        return Tensor(np.asarray(source.data[at]), np.asarray(source.mask()[at]))
+        return Tensor(np.asarray(source.data[at]), source.mask()[at] | self._unknown(node.index))

@@ -6,20 +6,21 @@ from abc import ABC
 from dataclasses import dataclass, field
 from typing import cast
 
-from xdsl.dialects import arith, builtin, memref, scf, tensor
+from xdsl.dialects import arith, builtin, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
-from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import annotation, upstream
 from hfusion_xdsl.rules.elements import (
     Element,
     Read,
-    Undefined,
     UnsupportedError,
+    bitcast,
     from_bytes,
+    integer,
     kind_of,
     read,
     shape,
@@ -33,9 +34,11 @@ from ..functions import fresh_symbol
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.simplify import simplify
-from ..nests.views import View, is_memref, source_of, view_of
+from ..nests.views import is_memref, source_of, view_of
 from .tensors import Tensors, element_count, in_memory, is_slow, is_tensor
 
+_MAX_LISTED = 100
+"""xDSL prints a longer constant as one blob of bytes."""
 _MAX_SHARED_BYTES = target.UB_BYTES // 6
 """A tensor this small, which a reduction and something else both use, is kept in UB for them."""
 
@@ -109,12 +112,23 @@ class DefineConstant(TensorPattern):
             module = self.tensors.function.parent_op()
             assert module is not None
             name = builtin.StringAttr(fresh_symbol(module, "constant"))
-            type = builtin.MemRefType(kind.type, dense.get_shape())
+            held = integer(kind.bits) if kind.is_float and _is_misprinted(dense) else kind
+            type = builtin.MemRefType(held.type, dense.get_shape())
+            dense = builtin.DenseIntOrFPElementsAttr(
+                builtin.TensorType(held.type, type.shape), dense.data
+            )
             table = memref.GlobalOp.get(name, type, dense, constant=builtin.UnitAttr())
             Emitter(InsertPoint.before(self.tensors.function), op).insert(table)
             buffer = self.tensors.emitter().insert(memref.GetGlobalOp(name.data, type)).memref
-            self.tensors.define(op.result, in_memory(view_of(buffer)))
+            stored = in_memory(view_of(buffer))
+            self.tensors.define(op.result, Definition(stored.shape, bitcast(stored.element, kind)))
         self.finish(op, rewriter)
+
+
+def _is_misprinted(dense: builtin.DenseIntOrFPElementsAttr) -> bool:
+    """Whether stock xDSL would print these floats, which are not all alike, so that they read back
+    as others: in hexadecimal within a list, or zeros of both signs as one."""
+    return dense.is_splat() or (len(dense) <= _MAX_LISTED and "0x" in str(dense))
 
 
 class ReadScalar(TensorPattern):
@@ -233,72 +247,3 @@ def _reduction_operands(op: Operation) -> tuple[tuple[Index, ...], list[Element]
         read(value, axes(len(lengths)) if n < count else kept)
         for n, value in enumerate(op.operands)
     ]
-
-
-@dataclass
-class Carry(TensorPattern):
-    """A tensor that a loop or a branch yields lives in a buffer, which each yield overwrites."""
-
-    buffers: dict[SSAValue, tuple[View, tuple[Index, ...]]] = field(default_factory=lambda: {})
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if isinstance(op, scf.ForOp | scf.IfOp) and any(map(is_tensor, op.results)):
-            self._enter(op)
-        elif isinstance(op, scf.YieldOp) and any(map(is_tensor, op.operands)):
-            self._yield(op)
-        else:
-            return
-        rewriter.has_done_action = True
-
-    def _enter(self, op: scf.ForOp | scf.IfOp) -> None:
-        for number, result in enumerate(op.results):
-            if not is_tensor(result):
-                continue
-            if isinstance(op, scf.ForOp):
-                start = self.tensors[op.iter_args[number]]
-            elif None in (length.constant for length in shape(result)):
-                raise UnsupportedError("the tensors that it yields must have static shapes")
-            else:
-                start = Definition(shape(result), Undefined(kind_of(result.type)))
-            view = self.tensors.allocate(start)
-            self.tensors.write(start, view)
-            self.buffers[result] = view, start.shape
-            held = Definition(start.shape, in_memory(view).element)
-            self.tensors.define(result, held)
-            if isinstance(op, scf.ForOp):
-                self.tensors.define(op.body.block.args[number + 1], held)
-        self.tensors.queue.flush(op)
-
-    def _yield(self, op: scf.YieldOp) -> None:
-        parent = op.parent_op()
-        assert parent is not None
-        carried = [
-            (v, *self.buffers[r]) for v, r in zip(op.operands, parent.results) if is_tensor(v)
-        ]
-        for number, (value, view, lengths) in enumerate(carried):
-            if self.tensors[value].shape != lengths:
-                raise UnsupportedError(
-                    "a tensor may not change its shape from one trip to the next"
-                )
-            later = (v for v, _, _ in carried[number + 1 :])
-            self.tensors.store_each(v for v in later if self.tensors.reads(v, view.root))
-            self.tensors.write(self.tensors[value], view, parent)
-        self.tensors.queue.flush(op)
-        op.operands = [value for value in op.operands if not is_tensor(value)]
-
-
-def drop_carried(op: scf.ForOp | scf.IfOp) -> None:
-    """Rebuild a loop or a branch without its tensors, once nothing uses them."""
-    kept = [result for result in op.results if not is_tensor(result)]
-    regions = [op.detach_region(region) for region in op.regions]
-    for block in (block for region in regions for block in region.blocks):
-        for argument in filter(is_tensor, block.args):
-            block.erase_arg(argument, safe_erase=False)
-    new = type(op).create(
-        operands=[value for value in op.operands if not is_tensor(value)],
-        result_types=[result.type for result in kept],
-        attributes=op.attributes,
-        regions=regions,
-    )
-    new.location, results = op.location, iter(new.results)
-    Rewriter.replace_op(op, new, [next(results) if r in kept else None for r in op.results], False)

@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import affine, arith, builtin, func, memref, scf, tensor
+from xdsl.dialects import affine, arith, builtin, func, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -26,6 +26,7 @@ from ..functions import (
 from ..nests.cleanup import clean, is_pure
 from ..nests.views import is_memref, root_of
 from . import patterns
+from .carry import Carry, carries_tensors, drop_carried
 from .tensors import Tensors, is_tensor
 
 _WITHOUT_RULES = (
@@ -89,7 +90,7 @@ class _InOrder(RewritePattern):
             patterns.Materialize(tensors, self.done),
             patterns.BindBuffer(tensors, self.done),
             patterns.Reduce(tensors, self.done),
-            patterns.Carry(tensors, self.done),
+            Carry(tensors, self.done),
         ]
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -179,8 +180,8 @@ def _lower(function: func.FuncOp) -> None:
     for op in reversed(driver.done):
         Rewriter.erase_op(op, safe_erase=False)
     for op in list(function.walk(reverse=True)):
-        if isinstance(op, scf.ForOp | scf.IfOp) and any(map(is_tensor, op.results)):
-            patterns.drop_carried(op)
+        if carries_tensors(op):
+            drop_carried(op)
     set_signature(function, argument_attributes(function))
     clean(function)
 

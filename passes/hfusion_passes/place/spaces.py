@@ -88,8 +88,6 @@ class AssignSpaces(ModulePass):
             fits = size is not None and used + size <= self.ub_bytes // 2
             fixed = space == hivm.UB or is_triton_kernel(function)
             with lowering(life.alloc):
-                if space not in (builtin.NoneAttr(), hivm.UB, hivm.GM):
-                    raise UnsupportedError(f"the vector core has no access to {space}")
                 if fixed and size is None:
                     raise UnsupportedError("a buffer in UB needs a static shape")
                 if not isinstance(memref_type(buffer).layout, builtin.NoneAttr):
@@ -112,6 +110,9 @@ class AssignSpaces(ModulePass):
 
 def _check(function: func.FuncOp) -> None:
     for op in list(function.body.walk()):
+        for space in (memref_type(value).memory_space for value in op.results if is_memref(value)):
+            if space not in (builtin.NoneAttr(), hivm.UB, hivm.GM):
+                raise CompileError(f"the vector core has no access to {space}", op)
         if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
             Rewriter.erase_op(op)
         elif any(map(is_tensor, (*op.operands, *op.results))):
