@@ -42,8 +42,11 @@ def kind_of(type: Attribute) -> Kind:
         return kind_of(cast(builtin.ContainerType[Attribute], type).get_element_type())
     if isinstance(type, builtin.IndexType):
         return Kind(type, 64, False)
-    if isinstance(type, builtin.IntegerType | builtin.AnyFloat):
-        return Kind(type, type.bitwidth, not isinstance(type, builtin.IntegerType))
+    if isinstance(type, builtin.AnyFloat):
+        return Kind(type, type.bitwidth, True)
+    if isinstance(type, builtin.IntegerType):
+        whole = cast(builtin.IntegerType, type)
+        return Kind(whole, whole.bitwidth, False)
     raise UnsupportedError(f"the element type {type} is neither an integer nor a float")
 
 
@@ -330,7 +333,7 @@ _ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
     "arith.muli": operator.mul,
-    "arith.floordivsi": operator.floordiv,
+    "arith.floordivsi": Index.__floordiv__,
     "arith.minsi": minimum,
     "arith.maxsi": maximum,
 }
@@ -338,9 +341,9 @@ _ON_CONSTANTS: dict[str, Callable[[int, int], int]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
     "arith.muli": operator.mul,
-    "arith.andi": operator.and_,
-    "arith.ori": operator.or_,
-    "arith.xori": operator.xor,
+    "arith.andi": int.__and__,
+    "arith.ori": int.__or__,
+    "arith.xori": int.__xor__,
 }
 _RIGHT_UNITS = {"arith.muli": 1, "arith.andi": -1} | {
     f"arith.{name}": 0 for name in ("addi", "subi", "ori", "xori", "shli", "shrsi", "shrui")

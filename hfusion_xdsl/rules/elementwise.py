@@ -163,7 +163,7 @@ Named = (
 
 @element_rule(*Named.__args__, shape=like_last)
 def named_function(op: Named, i: At) -> Element:
-    return _call(op, op.function, i, unsigned=op.type_fn == "cast_unsigned")
+    return _call(op, op.function, i, unsigned=str(op.type_fn) == "cast_unsigned")
 
 
 _STOCK = ("add", "sub", "mul", "max", "min", "exp", "log", "sqrt", "select", "copy", "fill")
@@ -188,7 +188,7 @@ def select_op(op: hfusion.SelectOp, i: At) -> Element:
 
 @element_rule(hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
 def transfer(op: hfusion.LoadOp | hfusion.StoreOp, i: At) -> Element:
-    if isinstance(op, hfusion.StoreOp) and op.atomic_kind and op.atomic_kind.data != "none":
+    if isinstance(op, hfusion.StoreOp) and op.atomic_kind and str(op.atomic_kind.data) != "none":
         raise UnsupportedError("atomic stores are not implemented")
     return _call(op, "copy", i)
 
@@ -209,7 +209,7 @@ def cast_op(op: hfusion.CastOp, i: At) -> Element:
     (value,), kind = _at(op.inputs, i), kind_of(op.outputs[0].type)
     if any(_has_sign(value) for value in op.operands):
         raise UnsupportedError("a cast needs signless integer types")
-    if op.type_fn == "bitcast":
+    if op.type_fn is hfusion.TypeFn.BITCAST:
         return bitcast(value, kind)
     return convert(
         value,

@@ -81,11 +81,13 @@ class Scalars:
     def index(self, value: SSAValue) -> Index:
         return index_of(self.element(value))
 
-    def mixed(self, static: builtin.DenseArrayBase, dynamic: Sequence[SSAValue]) -> list[Index]:
+    def mixed(
+        self, static: builtin.DenseArrayBase[builtin.I64], dynamic: Sequence[SSAValue]
+    ) -> list[Index]:
         """A list of offsets, sizes or strides that an op holds partly as operands."""
         values = iter(dynamic)
         return [
-            self.index(next(values)) if entry == builtin.DYNAMIC_INDEX else as_index(int(entry))
+            self.index(next(values)) if entry == builtin.DYNAMIC_INDEX else as_index(entry)
             for entry in static.get_values()
         ]
 

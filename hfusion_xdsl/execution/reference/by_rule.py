@@ -1,5 +1,7 @@
 """The meaning of an op that has an element rule and no reference of its own: a user's op."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import cast
 
@@ -26,7 +28,7 @@ def evaluate(op: Operation, given: Operands) -> list[Tensor]:
         raise Fault(f"cannot run '{op.name}': {reason}") from None
     results: list[Tensor] = []
     for definition in definitions:
-        shape = tuple(int(_Points(given, []).index(n).item()) for n in definition.shape)
+        shape = tuple(int(_Points(given, []).integers(n).item()) for n in definition.shape)
         given.make_room((len(shape) + 1, *shape), np.dtype(np.int64))
         points = _Points(given, [grid.ravel() for grid in np.indices(shape)])
         flat = points.element(definition.element)
@@ -42,14 +44,14 @@ class _Points:
         self.count = len(counters[0]) if counters else 1
         self._done: dict[Node, Tensor] = {}
 
-    def index(self, node: Node) -> Array:
+    def integers(self, node: Node) -> Array:
         match node:
             case index.Index():
                 total = np.zeros(self.count, np.int64)
                 for monomial, factor in node.terms:
                     term = np.full(self.count, elements.wrap(factor, 64))
                     for atom in monomial:
-                        term *= self.index(atom)
+                        term *= self.integers(atom)
                     total += term
                 return total
             case index.Axis():
@@ -57,10 +59,10 @@ class _Points:
             case index.Size():
                 return np.full(self.count, self.given.shape(node.value)[node.dim])
             case index.Quotient():
-                return self.index(node.numerator) // self.index(node.divisor)
+                return self.integers(node.numerator) // self.integers(node.divisor)
             case index.Extreme():
                 pick = np.maximum if node.greater else np.minimum
-                return pick(self.index(node.a), self.index(node.b))
+                return pick(self.integers(node.a), self.integers(node.b))
             case _:
                 return self.element(cast(elements.Symbol, node).element).data
 
@@ -88,14 +90,14 @@ class _Points:
             case elements.Scalar():
                 return self.given[node.value]
             case elements.Position():
-                return Tensor(self.index(node.index), self._unknown([node.index]))
+                return Tensor(self.integers(node.index), self._unknown([node.index]))
             case elements.Read():
                 return self._read(node)
             case elements.Apply():
                 name = f"{node.name.partition('.')[2]} {node.predicate}".strip()
                 return elementwise.apply(name, list(map(self.element, node.operands)), dtype)
             case elements.Where():
-                holds = np.all([self.index(margin) >= 0 for margin in node.margins], axis=0)
+                holds = np.all([self.integers(margin) >= 0 for margin in node.margins], axis=0)
                 data, marks = np.zeros(self.count, dtype), np.zeros(self.count, bool)
                 for chosen, side in ((holds, node.then), (~holds, node.otherwise)):
                     if chosen.any():
@@ -107,7 +109,7 @@ class _Points:
 
     def _read(self, node: elements.Read) -> Tensor:
         source = self.given[cast(SSAValue, node.source)]
-        at = tuple(self.index(i) for i in node.index)
+        at = tuple(self.integers(i) for i in node.index)
         for dim, (coordinates, length) in enumerate(zip(at, source.shape)):
             if (outside := coordinates[(coordinates < 0) | (coordinates >= length)]).size:
                 raise Fault(

@@ -58,7 +58,8 @@ class TensorPattern(RewritePattern, ABC):
 
 def is_reduction(op: Operation) -> bool:
     return isinstance(op, upstream.ReduceOp | linalg.ReduceOp) or (
-        isinstance(op, linalg.GenericOp) and any(t.data != "parallel" for t in op.iterator_types)
+        isinstance(op, linalg.GenericOp)
+        and any(str(t.data) != "parallel" for t in op.iterator_types)
     )
 
 
@@ -101,7 +102,7 @@ class DefineConstant(TensorPattern):
             return
         if not isinstance(op.value, builtin.DenseIntOrFPElementsAttr):
             raise UnsupportedError("its elements are not in the text")
-        dense = cast(builtin.DenseIntOrFPElementsAttr, op.value)
+        dense = op.value
         kind, data = kind_of(op.result.type), dense.data.data
         if kind.bits == 1:
             data = bytes(map(bool, data))
@@ -115,7 +116,7 @@ class DefineConstant(TensorPattern):
             held = integer(kind.bits) if kind.is_float and _is_misprinted(dense) else kind
             type = builtin.MemRefType(held.type, dense.get_shape())
             dense = builtin.DenseIntOrFPElementsAttr(
-                builtin.TensorType(held.type, type.shape), dense.data
+                builtin.TensorType(cast(builtin.AnyDenseElement, held.type), type.shape), dense.data
             )
             table = memref.GlobalOp.get(name, type, dense, constant=builtin.UnitAttr())
             Emitter(InsertPoint.before(self.tensors.function), op).insert(table)
@@ -161,7 +162,7 @@ class ToMemref(TensorPattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: upstream.ToMemrefOp, rewriter: PatternRewriter) -> None:
         definition, emitter = self.tensors[op.tensor], self.tensors.emitter()
-        declared = cast(builtin.MemRefType, op.memref.type)
+        declared = op.memref.type
         buffer = emitter.alloc(definition.element.kind, definition.shape, declared.memory_space)
         self.tensors.write(definition, view_of(buffer))
         if buffer.type != declared:
@@ -239,7 +240,7 @@ def _reduction_operands(op: Operation) -> tuple[tuple[Index, ...], list[Element]
         if not found.keys() >= set(counters):
             raise UnsupportedError("no operand gives the extent of one of its loops")
         return tuple(found[counter] for counter in counters), elements
-    dims = cast(builtin.DenseArrayBase, op.properties["dimensions"]).get_values()
+    dims = cast(builtin.DenseArrayBase[builtin.I64], op.properties["dimensions"]).get_values()
     lengths = shape(op.operands[0])
     kept = [axis(dim) for dim in range(len(lengths)) if dim not in dims]
     count = len(op.operands) - _outputs(op)

@@ -75,7 +75,7 @@ class Tensors:
         def step(node: Node) -> Node:
             if isinstance(node, Size):
                 return self[node.value].shape[node.dim]
-            if isinstance(node, Read) and isinstance(node.source, SSAValue):
+            if isinstance(node, Read) and not isinstance(node.source, View):
                 element = self[cast(SSAValue, node.source)].element
                 same = node.index == axes(len(node.index))
                 return element if same else substitution(node.index)(element)
@@ -90,8 +90,8 @@ class Tensors:
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         sources = (read.source for read in reads_in([local.element]))
-        operands = [s for s in dict.fromkeys(sources) if isinstance(s, SSAValue)]
-        operands = [value for value in cast(list[SSAValue], operands) if is_tensor(value)]
+        operands = [cast(SSAValue, source) for source in dict.fromkeys(sources)]
+        operands = [value for value in operands if is_tensor(value)]
         self.store_each(v for v in operands if _is_repeated(self[v], lengths))
         for is_cheap in (_is_move, _is_dense):
             fused = Definition(lengths, self.expand(local.element))

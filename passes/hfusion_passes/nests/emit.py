@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field, replace
-from typing import TypeVar
+from typing import TypeVar, cast
 
 from xdsl.dialects import arith, builtin, math, memref, scf
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -221,7 +221,7 @@ class Emitter:
                 return self._constant(node.kind.type, 0)
             case Size():
                 dim = self._emit(as_index(node.dim))[0]
-                op = memref.DimOp.from_source_and_index(node.value, dim)
+                op = memref.DimOp(node.value, dim)
                 return self.insert(op, self._floor()).result, self._floor()
             case Quotient():
                 risky = node.divisor.constant is None
@@ -243,7 +243,9 @@ class Emitter:
     def _choose(self, node: Where) -> SSAValue:
         blocks = Block(), Block()
         condition = self._condition(node.margins)
-        op = self.insert(scf.IfOp(condition, [node.kind.type], *map(Region, blocks)))
+        op = self.insert(
+            scf.IfOp(condition, [node.kind.type], Region(blocks[0]), Region(blocks[1]))
+        )
         for block, side in zip(blocks, (node.then, node.otherwise)):
             with self._inside(op, block, sealed=True):
                 finish(block, [self._emit(side)[0]])
@@ -274,7 +276,7 @@ class Emitter:
         if isinstance(type, builtin.AnyFloat):
             op = arith.ConstantOp(float_attr(bits % 2**type.bitwidth, type))
         elif isinstance(type, builtin.IntegerType | builtin.IndexType):
-            op = arith.ConstantOp(builtin.IntegerAttr(bits, type))
+            op = arith.ConstantOp(builtin.IntegerAttr(bits, cast(builtin.IntegerType, type)))
         else:
             raise UnsupportedError(f"{type} has no constants")
         return self.insert(op, 0).result, 0

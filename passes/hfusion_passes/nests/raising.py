@@ -132,7 +132,7 @@ class _Raiser:
 
     def _access(self, op: memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp) -> Read:
         view = view_of(op.memref, self.scalars)
-        if isinstance(op, affine.LoadOp | affine.StoreOp) and op.map is not None:
+        if isinstance(op, affine.LoadOp | affine.StoreOp):
             index = self.scalars.affine(op.map.data, op.indices)
         else:
             index = [self.scalars.index(value) for value in op.indices]

@@ -79,7 +79,7 @@ def dense_strides(sizes: Sequence[Index]) -> tuple[Index, ...]:
 
 
 def memref_type(value: SSAValue) -> builtin.MemRefType:
-    if not isinstance(value.type, builtin.MemRefType):
+    if not is_memref(value):
         raise UnsupportedError(f"{value.type} is not a memref of known rank")
     return cast(builtin.MemRefType, value.type)
 

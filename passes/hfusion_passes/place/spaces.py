@@ -1,7 +1,6 @@
 """Give each memref its address space, and the function the attributes of a kernel."""
 
 from dataclasses import dataclass
-from typing import cast
 
 from xdsl.context import Context
 from xdsl.dialects import affine, builtin, func, memref, scf
@@ -177,7 +176,7 @@ def _widen(op: Operation, widened: dict[SSAValue, SSAValue]) -> None:
 
 
 def _retype_global(table: memref.GlobalOp) -> None:
-    type = cast(builtin.MemRefType, table.type)
+    type = table.type
     table.properties["type"] = _in_space(type, hivm.GM)
     dense = table.initial_value
     if type.element_type == builtin.i1 and isinstance(dense, builtin.DenseIntOrFPElementsAttr):

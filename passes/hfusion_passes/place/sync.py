@@ -48,11 +48,11 @@ class SynchronisePipes(ModulePass):
 
 @dataclass(eq=False)
 class _Step:
-    """An op that touches memory, perhaps in its regions. `pipe` is None if it uses several."""
+    """An op that touches memory, perhaps in its regions. `pipe` is `ALL` if it uses several."""
 
     op: Operation
     accesses: set[Access]
-    pipe: Pipe | None
+    pipe: Pipe
 
     def conflicts(self, other: _Step) -> list[tuple[Access, Access]]:
         return [(a, b) for a in self.accesses for b in other.accesses if a.conflicts(b)]
@@ -63,7 +63,7 @@ def _steps(block: Block) -> list[_Step]:
     for op in block.ops:
         if found := accesses(op):
             pipes = {access.pipe for access in found}
-            steps.append(_Step(op, found, pipes.pop() if len(pipes) == 1 else None))
+            steps.append(_Step(op, found, pipes.pop() if len(pipes) == 1 else Pipe.ALL))
     return steps
 
 
@@ -82,18 +82,16 @@ class _Order:
     ids: int
     steps: list[_Step] = field(default_factory=lambda: [])
     flags: list[tuple[_Step, _Step, int]] = field(default_factory=lambda: [])
-    barriers: list[tuple[_Step, Pipe]] = field(default_factory=lambda: [])
+    barriers: list[_Step] = field(default_factory=lambda: [])
     used: Counter[Route] = field(default_factory=lambda: Counter())
     clocks: dict[Pipe, dict[Pipe, int]] = field(default_factory=lambda: {})
     known: list[dict[Pipe, int]] = field(default_factory=lambda: [])
 
     def add(self, step: _Step) -> bool:
         """Order a step after those before it. False, and no change, if the flags run out."""
-        assert step.pipe is not None
         clock, flags, barrier = dict(self.clocks.get(step.pipe, {})), list[_Step](), False
         earlier = [(n, s) for n, s in enumerate(self.steps) if s.conflicts(step)][::-1]
         for number, other in sorted(earlier, key=lambda pair: pair[1].pipe is step.pipe):
-            assert other.pipe is not None
             if clock.get(other.pipe, -1) >= number:
                 continue
             if other.pipe is not step.pipe:
@@ -105,11 +103,10 @@ class _Order:
             elif step.pipe in _DMA:
                 barrier, clock[step.pipe] = True, len(self.steps) - 1
         for other in flags:
-            assert other.pipe is not None
             self.flags.append((other, step, self.used[other.pipe, step.pipe]))
             self.used[other.pipe, step.pipe] += 1
         if barrier:
-            self.barriers.append((step, step.pipe))
+            self.barriers.append(step)
         self.steps.append(step)
         self.known.append(clock)
         self.clocks[step.pipe] = clock
@@ -117,14 +114,13 @@ class _Order:
 
     def write(self, event: Callable[[int], int | SSAValue] = int) -> None:
         for source, sink, number in self.flags:
-            assert source.pipe is not None and sink.pipe is not None
             for emitter, flag in (
                 (_after(source.op), hivm.SetFlagOp),
                 (_before(sink.op), hivm.WaitFlagOp),
             ):
                 emitter.insert(flag(source.pipe, sink.pipe, event(number)))
-        for step, pipe in self.barriers:
-            _before(step.op).insert(hivm.PipeBarrierOp(pipe))
+        for step in self.barriers:
+            _before(step.op).insert(hivm.PipeBarrierOp(step.pipe))
 
 
 def _slotted_events(loop: scf.ForOp) -> Callable[[int], SSAValue]:
@@ -148,7 +144,7 @@ def _fenced(block: Block) -> None:
         return _Order(target.EVENT_IDS)
 
     for step in _steps(block):
-        if step.pipe is None:
+        if step.pipe is Pipe.ALL:
             order = drain(step.op)
             if not (isinstance(step.op, scf.ForOp) and _pipeline(step.op)):
                 for inner in (b for region in step.op.regions for b in region.blocks):
@@ -182,13 +178,12 @@ def _pipeline(loop: scf.ForOp) -> bool:
     has two slots, two. That also keeps a flag from being set again before it was waited for.
     """
     steps, order = _steps(loop.body.block), _Order(target.EVENT_IDS // 2)
-    if not all(step.pipe is not None and order.add(step) for step in steps):
+    if not all(step.pipe is not Pipe.ALL and order.add(step) for step in steps):
         return False
     back: dict[Route, int] = {}
     alone: list[_Step] = []
     for number, first in enumerate(steps):
         for second in steps[number:]:
-            assert first.pipe is not None and second.pipe is not None
             if (distance := _distance(first.conflicts(second), loop)) is None:
                 if any(source is first and sink is second for source, sink, _ in order.flags):
                     back.setdefault((second.pipe, first.pipe), 2)
@@ -204,7 +199,6 @@ def _pipeline(loop: scf.ForOp) -> bool:
         _order_within(step)
     order.write(events := _slotted_events(loop))
     for step in dict.fromkeys(alone):
-        assert step.pipe is not None
         _before(step.op).insert(hivm.PipeBarrierOp(step.pipe))
     opening, closing = _before(loop), _after(loop)
     for route, distance in back.items():

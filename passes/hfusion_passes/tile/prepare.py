@@ -89,6 +89,6 @@ class PrepareLoops(ModulePass):
     name = "a5-prepare-loops"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        patterns = [StageOverlappingCopy(), AccumulateInMemory()]
+        patterns: list[RewritePattern] = [StageOverlappingCopy(), AccumulateInMemory()]
         applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
         PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(op)

@@ -78,7 +78,7 @@ def direct_transfer(nest: Nest) -> Transfer | None:
     load = on_chip(source_of(destination).root)
     if load == on_chip(source_of(source).root):
         return None
-    sizes = tuple(map(natural, nest.extents)) or (ONE,)
+    sizes = [natural(extent) for extent in nest.extents or (ONE,)]
     gm, ub = (
         _view(access, sizes)
         for access in ((source, destination) if load else (destination, source))
