@@ -145,7 +145,8 @@ def kept_dims(sizes: Sequence[int], reduced: Sequence[int]) -> list[int]:
     return kept
 
 
-def _window(op: Slice, part: SSAValue) -> tuple[list[Index], list[Index], list[Index], list[int]]:
+def window(op: Slice, part: SSAValue) -> tuple[list[Index], list[Index], list[Index], list[int]]:
+    """A slice's offsets, sizes and strides, and the dims that `part` keeps."""
     mixed = Scalars().mixed
     reduced = cast(builtin.ShapedType, part.type).get_shape()
     return (
@@ -157,13 +158,13 @@ def _window(op: Slice, part: SSAValue) -> tuple[list[Index], list[Index], list[I
 
 
 def _slice_shape(op: tensor.ExtractSliceOp) -> list[Index]:
-    _, sizes, _, kept = _window(op, op.result)
+    _, sizes, _, kept = window(op, op.result)
     return [sizes[dim] for dim in kept]
 
 
 @element_rule(tensor.ExtractSliceOp, shape=_slice_shape)
 def extract_slice(op: tensor.ExtractSliceOp, i: At) -> Element:
-    index, _, strides, kept = _window(op, op.result)
+    index, _, strides, kept = window(op, op.result)
     for counter, dim in zip(i, kept):
         index[dim] += counter * strides[dim]
     return read(op.source, index)
@@ -171,7 +172,7 @@ def extract_slice(op: tensor.ExtractSliceOp, i: At) -> Element:
 
 @element_rule(tensor.InsertSliceOp, shape=lambda op: shape(op.dest))
 def insert_slice(op: tensor.InsertSliceOp, i: At) -> Element:
-    offsets, sizes, strides, kept = _window(op, op.source)
+    offsets, sizes, strides, kept = window(op, op.source)
     test, inner = Test(), list[Index]()
     for counter, start, length, stride in zip(i, offsets, sizes, strides):
         step = 1 if length.constant == 1 else stride.constant

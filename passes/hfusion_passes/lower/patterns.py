@@ -27,6 +27,7 @@ from hfusion_xdsl.rules.elements import (
 )
 from hfusion_xdsl.rules.elementwise import generic_operands
 from hfusion_xdsl.rules.index import Index, axes, axis
+from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, destinations, rule_for
 from hfusion_xdsl.rules.scalars import inline, offset
 
@@ -34,7 +35,7 @@ from ..functions import fresh_symbol
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.simplify import simplify
-from ..nests.views import is_memref, source_of, view_of
+from ..nests.views import View, is_memref, source_of, view_of
 from .tensors import Tensors, element_count, in_memory, is_slow, is_tensor
 
 _MAX_LISTED = 100
@@ -91,6 +92,25 @@ def _is_worth_sharing(value: SSAValue, definition: Definition) -> bool:
     small = count is not None and count * definition.element.kind.bytes <= _MAX_SHARED_BYTES
     work = is_slow(definition.element) or not isinstance(definition.element, Read)
     return small and work and value.has_more_than_one_use() and bool(reads_in([definition.element]))
+
+
+class InsertByStride(TensorPattern):
+    """No rule can say where an element comes from if a stride is known only at run time. So copy
+    the destination, and store the slice into a view of the copy."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: tensor.InsertSliceOp, rewriter: PatternRewriter) -> None:
+        offsets, sizes, steps, kept = window(op, op.source)
+        if all(step.constant is not None for step in steps):
+            return
+        whole = self.tensors[op.dest]
+        copy = self.tensors.allocate(whole)
+        self.tensors.write(whole, copy)
+        strides = tuple(steps[dim] * copy.strides[dim] for dim in kept)
+        part = View(copy.root, copy.address(offsets), tuple(sizes[dim] for dim in kept), strides)
+        self.tensors.write(self.tensors[op.source], part)
+        self.tensors.define(op.result, Definition(whole.shape, in_memory(copy).element))
+        self.finish(op, rewriter)
 
 
 class DefineConstant(TensorPattern):

@@ -82,6 +82,7 @@ class _InOrder(RewritePattern):
         self.tensors = tensors
         self.done: dict[Operation, None] = {}
         self.patterns = [
+            patterns.InsertByStride(tensors, self.done),
             patterns.ApplyRule(tensors, self.done, _reduced(tensors.function)),
             patterns.DefineConstant(tensors, self.done),
             patterns.ReadScalar(tensors, self.done),
@@ -148,6 +149,7 @@ def _as_memref(value: SSAValue) -> builtin.MemRefType:
 
 
 def _lower(function: func.FuncOp) -> None:
+    clean(function)
     block, end = function.body.block, function.body.block.last_op
     assert end is not None
     with lowering(function):

@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import Element, known
+from hfusion_xdsl.rules.elements import known
 from hfusion_xdsl.rules.scalars import from_attribute, is_arithmetic
 
 from .views import VIEW_OPS
@@ -42,22 +42,27 @@ def clean(function: func.FuncOp) -> None:
         )
         if (is_pure(op) or hollow) and all(r.first_use is None for r in op.results):
             Rewriter.erase_op(op)
-    constants: dict[Element, arith.ConstantOp] = {}
+    constants: dict[Hashable, Operation] = {}
     for op in list(function.body.walk()):
         if isinstance(op, arith.ConstantOp) and (value := from_attribute(op.value)) is not None:
             op.detach()
             if (first := constants.setdefault(value, op)) is not op:
-                op.result.replace_all_uses_with(first.result)
+                op.result.replace_all_uses_with(first.results[0])
                 op.erase()
             elif not value.kind.is_float:
                 suffix = "" if str(value.kind) == "index" else f"_{value.kind}"
                 op.result.name_hint = f"c{known(value)}{suffix}"
+        elif isinstance(op, memref.GetGlobalOp):  # One value for each, as for all other memory.
+            op.detach()
+            if (first := constants.setdefault(op.name_, op)) is not op:
+                op.memref.replace_all_uses_with(first.results[0])
+                op.erase()
     Rewriter.insert_op(list(constants.values()), InsertPoint.at_start(function.body.block))
     _share(function.body.block, ChainMap())
 
 
 def _share(block: Block, seen: ChainMap[Hashable, Operation]) -> None:
-    """Compute each index once. xDSL's `cse` would also merge loads, and costs several times more."""
+    """Compute each index once. xDSL's `cse` does more, and takes several times as long."""
     for op in list(block.ops):
         if isinstance(op, _INDEX_ARITHMETIC):
             key = op.name, *op.operands, op.results[0].type

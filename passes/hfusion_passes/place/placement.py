@@ -51,7 +51,7 @@ class _Request:
 
 @dataclass(frozen=True)
 class PlaceBuffers(ModulePass):
-    """Place buffers by live range. One that a loop's DMA refills gets two slots if there is room."""
+    """Place buffers by live range. Those of a loop that runs DMA get two slots if they fit."""
 
     name = "a5-place"
 

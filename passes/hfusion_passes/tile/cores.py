@@ -24,7 +24,7 @@ from ..nests.views import on_chip, root_of
 
 
 class Cores:
-    """Nests that write GM are shared out. Those that write UB run on every core, each for itself."""
+    """Nests that write GM are shared out. Those that write UB run on every core."""
 
     def __init__(self, function: func.FuncOp, count: int):
         self.count, self._index = count, ZERO
@@ -85,5 +85,5 @@ def _check(ops: Iterable[Operation]) -> None:
                 accesses = (*b.reads, *(other.target for other in b.stores))
                 if any(may_overlap(store.target, a, access, b) for access in accesses):
                     raise UnsupportedError(
-                        "one nest uses what another writes to GM, and cores cannot wait for each other"
+                        "one nest uses what another writes to GM, and cores cannot wait"
                     )

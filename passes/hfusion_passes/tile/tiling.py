@@ -110,7 +110,7 @@ class TileNest(RewritePattern):
         tiles = Tiles(emitter, nest, search, search.best())
         if any(layout.is_strided and layout.dims[0].count > 1 for layout in tiles.layouts.values()):
             remark(
-                "the innermost stride in GM is not known to be 1, so DMA may move one element at a time",
+                "DMA moves one element at a time unless the innermost stride turns out to be 1",
                 op,
             )
         (tiles.emit_copy if copied else tiles.emit)(first, step)

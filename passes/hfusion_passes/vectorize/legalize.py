@@ -202,7 +202,7 @@ class Legalizer:
         return pairs.binary(name, self.pair(first), self.pair(rest[0]))
 
     def _fits(self, index: Index) -> bool:
-        return -(2**31) <= self.domain.lower(index) and self.domain.upper(index) < 2**31
+        return self.domain.lower(index) >= -(2**31) and self.domain.upper(index) < 2**31
 
     def _wide_position(self, index: Index) -> Pair:
         if self._fits(index):

@@ -90,7 +90,7 @@ class Memory:
         return load
 
     def _strided(self, buffer: Buffer, start: Index, stride: int, needed: int) -> Instruction:
-        """Every `stride`-th element, packed. Neighbouring channels share all but their last step."""
+        """Every `stride`-th element, packed. Two channels share all but their last step."""
         if stride == 1:
             return self._vload(buffer, start)
         half, count = stride // 2, target.REGISTER_BYTES // buffer.kind.bytes

@@ -131,7 +131,7 @@ def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
 
 
 def _unrollings(nest: Nest, width: int) -> Iterator[Nest]:
-    """The nest, then with a short innermost loop unrolled: rounds of `vintlv` then build its rows."""
+    """The nest, then with a short innermost loop unrolled, so that `vintlv` builds its rows."""
     yield nest
     last, extent = len(nest.extents) - 1, nest.extents[-1].constant
     if not last or extent is None or extent * width >= target.REGISTER_BYTES or _is_reduction(nest):
