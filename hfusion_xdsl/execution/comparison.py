@@ -23,7 +23,8 @@ _ARITHMETIC = frozenset(
     (
         *("addf", "subf", "mulf", "remf", "fma", "maximumf", "minimumf", "maxnumf", "minnumf"),
         *("add", "sub", "mul", "mod", "square", "max", "min", "maxf", "minf"),
-        *("max_signed", "min_signed", "max_unsigned", "min_unsigned"),
+        *("max_signed", "min_signed", "max_unsigned", "min_unsigned", "relu"),
+        *("ceil", "floor", "round", "roundeven", "trunc", "extf", "truncf", "cast"),
     )
 )
 """IEEE 754 leaves open which NaN these give."""
