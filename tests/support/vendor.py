@@ -68,16 +68,21 @@ def lowering_fault(text):
     return None
 
 
-def compile_to_ave(text):
-    """The vendor's own `ave` code for a kernel in Triton's form, or None if it gets to none."""
+def compiler_log(text, *flags):
+    """What `bishengir-compile-a5` says as it compiles a kernel in Triton's form."""
     stages = [f"--enable-{stage}-compile=true" for stage in ("hfusion", "hivm", "triton-kernel")]
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "kernel.mlir").write_text(text, encoding="utf-8")
-        log = _run(
+        return _run(
             "bishengir-compile-a5",
             *("kernel.mlir", "-o", "kernel.o", f"--target={TARGET}", *stages),
-            *("--mlir-disable-threading", "--mlir-print-ir-before=convert-hivm-to-std"),
+            *("--mlir-disable-threading", *flags),
             cwd=folder,
         ).stderr
+
+
+def compile_to_ave(text):
+    """The vendor's own `ave` code for a kernel in Triton's form, or None if it gets to none."""
+    log = compiler_log(text, "--mlir-print-ir-before=convert-hivm-to-std")
     dump = re.search(r"^// -----// IR Dump[^\n]*\n(.*?^}\n)", log, re.MULTILINE | re.DOTALL)
     return dump and dump[1]

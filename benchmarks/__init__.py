@@ -1,0 +1,1 @@
+"""The benchmarks of docs/performance.md. `run.py` is the command."""
