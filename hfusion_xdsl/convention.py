@@ -15,3 +15,6 @@ order. That function takes the other arguments."""
 
 CORES = "hfusion.cores"
 """On a function, an i64: it runs once on each of that many cores, told apart by their block index."""
+
+TRITON_MARKS = ("SyncBlockLockArgIdx", "WorkspaceArgIdx", "global_kernel")
+"""Any of these on a function says that Triton's runtime launches it, which fixes its arguments."""

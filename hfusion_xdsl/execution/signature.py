@@ -14,7 +14,6 @@ from hfusion_xdsl.execution.engine import symbol_name
 from hfusion_xdsl.execution.limits import Fault
 
 Role = Literal["input", "result", "workspace", "runtime", "grid", "program"]
-_TRITON_MARKS = ("SyncBlockLockArgIdx", "WorkspaceArgIdx", "global_kernel")
 _RUNTIME_KINDS = ("ffts_base_address", "sync_block_lock", "workspace")
 
 
@@ -95,9 +94,12 @@ class Signature:
         end = sum(
             not {convention.RESULT, convention.WORKSPACE} & each.keys() for each in attributes
         )
-        if not any(name in own for name in _TRITON_MARKS) or types[:end][-count:] != [i32] * count:
+        if (
+            not any(name in own for name in convention.TRITON_MARKS)
+            or types[:end][-count:] != [i32] * count
+        ):
             return {}
-        places: list[Any] = [own.get(name) for name in _TRITON_MARKS]
+        places: list[Any] = [own.get(name) for name in convention.TRITON_MARKS]
         added = [place for place, kind in enumerate(kinds) if kind in _RUNTIME_KINDS]
         added = added or [each.value.data for each in places if isinstance(each, IntegerAttr)]
         roles: dict[int, tuple[Role, int]] = {place: ("runtime", place) for place in added}

@@ -126,5 +126,4 @@ def _sources(values: Sequence[SSAValue], given: Sequence[BlockArgument]) -> set[
 
 
 def is_triton_kernel(function: func.FuncOp) -> bool:
-    """Whether Triton's runtime launches the function, which fixes its arguments."""
-    return "WorkspaceArgIdx" in function.attributes
+    return any(mark in function.attributes for mark in convention.TRITON_MARKS)

@@ -22,6 +22,15 @@ from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
 
 
+class AllocaAsAlloc(RewritePattern):
+    """The machine has no stack for buffers, and all are placed by their live ranges anyway."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: memref.AllocaOp, rewriter: PatternRewriter) -> None:
+        alloc = memref.AllocOp(op.dynamic_sizes, op.symbol_operands, op.memref.type)
+        rewriter.replace(op, (), [_before(op, alloc)])
+
+
 class PromoteAlloc(RewritePattern):
     """Triton loads by `alloc`, perhaps a `fill` under `scf.if`, a `copy`, and `to_tensor`.
 
@@ -117,4 +126,5 @@ class PromoteAllocs(ModulePass):
     name = "hfusion-promote-allocs"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        PatternRewriteWalker(PromoteAlloc(), apply_recursively=False).rewrite_module(op)
+        for pattern in (AllocaAsAlloc(), PromoteAlloc()):
+            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_module(op)

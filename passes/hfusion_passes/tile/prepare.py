@@ -20,6 +20,7 @@ from hfusion_xdsl.rules.elements import Read, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO
 
 from ..functions import lowering
+from ..lower.promote import AllocaAsAlloc
 from ..nests.cleanup import is_pure
 from ..nests.dependences import may_overlap
 from ..nests.emit import Emitter
@@ -89,6 +90,10 @@ class PrepareLoops(ModulePass):
     name = "a5-prepare-loops"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        patterns: list[RewritePattern] = [StageOverlappingCopy(), AccumulateInMemory()]
+        patterns: list[RewritePattern] = [
+            AllocaAsAlloc(),
+            StageOverlappingCopy(),
+            AccumulateInMemory(),
+        ]
         applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
         PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(op)
