@@ -24,6 +24,7 @@ from hfusion_xdsl.notebook.markup import (
     join,
     legend,
     note,
+    swatch,
     tag,
     tint,
 )
@@ -62,22 +63,26 @@ def show_timeline(
             style = fill(colour, 0.6 if count % 2 else 0.9)
             boxes.append(_box((each.start / end, each.end / end), rows, style, _describe(each)))
     chart = _chart(boxes, labels, end, _LANE_PIXELS * len(pipes))
-    text = "Modelled cycles on the first core, and each pipe's busy share."
+    text = (
+        "Modelled cycles on the first core, and each pipe's busy share. "
+        "A transfer's bar includes its wait for GM, which loads and stores share."
+    )
     return Figure("Pipes", join(chart, note(text, cut)))
 
 
 def show_ub(program: Program | Report, inputs: Inputs | None = None, **options: Any) -> Figure:
     """Which bytes of UB each pipe reads and writes, and when. The options are those of `run`."""
     work, cut = _start_of(trace_of(program, inputs, options))
+    peak = max((span.stop for each in work for span in each.reads + each.writes), default=0)
     accesses = [
         (each, span, writes)
         for each in work
         for writes, spans in ((False, each.reads), (True, each.writes))
-        for span in _merged(spans)
+        for span in _merged(spans, gap=peak * 3 // _MAP_PIXELS)
     ]
     if not accesses:
         return Figure("UB over time", note("Nothing touched UB."))
-    end, peak = max(each.end for each in work), max(span.stop for _, span, _ in accesses)
+    end = max(each.end for each in work)
 
     def box(start: float, stop: float, span: range, style: str, title: str = "") -> Html:
         return _box((start / end, stop / end), (span.start / peak, span.stop / peak), style, title)
@@ -85,7 +90,7 @@ def show_ub(program: Program | Report, inputs: Inputs | None = None, **options: 
     boxes = [box(*wait, fill(GREY, 0.22)) for wait in _waits(accesses)]
     for each, span, writes in accesses:
         verb = "writes" if writes else "reads"
-        title = f"{_describe(each)}\n{verb} bytes {span.start} to {span.stop - 1}"
+        title = f"{_describe(each)}\n{verb} within bytes {span.start} to {span.stop - 1}"
         boxes.append(box(each.start, each.end, span, _access_style(each.pipe, writes), title))
     used = {(each.pipe, writes) for each, _, writes in accesses}
     keys = [
@@ -99,7 +104,10 @@ def show_ub(program: Program | Report, inputs: Inputs | None = None, **options: 
     text = f"Addresses down, modelled cycles across: {peak:,} of {target.UB_BYTES:,} bytes."
     chart = _chart(boxes, labels, end, _MAP_PIXELS)
     keys.append((fill(GREY, 0.22), "written, and yet to be read"))
-    return Figure("UB over time", join(chart, legend(*keys), note(text, cut)))
+    return Figure(
+        "UB over time",
+        join(chart, legend((swatch(style), name) for style, name in keys), note(text, cut)),
+    )
 
 
 def _start_of(trace: Trace) -> tuple[list[Activity], str]:
@@ -116,10 +124,11 @@ def _access_style(pipe: Pipe, writes: bool) -> str:
     return f"{fill(colour, 0.85 if writes else 0.3)};border:1px solid {tint(colour, 1)}"
 
 
-def _merged(spans: tuple[range, ...]) -> list[range]:
+def _merged(spans: tuple[range, ...], gap: int) -> list[range]:
+    """Spans that are too close to be told apart, as the rows of a tile are, become one."""
     merged: list[range] = []
     for span in sorted(filter(None, spans), key=lambda span: span.start):
-        if merged and span.start < merged[-1].stop:
+        if merged and span.start <= merged[-1].stop + gap:
             merged[-1] = range(merged[-1].start, max(merged[-1].stop, span.stop))
         else:
             merged.append(span)

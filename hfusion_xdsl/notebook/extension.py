@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import RewritePattern
 
 from hfusion_xdsl import driver, text
+from hfusion_xdsl.language.kernel import CompiledKernel
 from hfusion_xdsl.notebook.display import module_html
 from hfusion_xdsl.notebook.listing import MAX_LINES, ir_lines
 
@@ -46,8 +47,9 @@ def _pipeline(word: str, variables: dict[str, Any]) -> driver.Pipeline:
     return variables[word] if is_pipeline else word
 
 
-def _plain(module: ModuleOp, printer: Any, cycle: bool) -> None:
-    lines = ir_lines(module)
+def _plain(shown: ModuleOp | CompiledKernel, printer: Any, cycle: bool) -> None:
+    """The text beside the HTML. It has no locations either, which would name a cell's file."""
+    lines = ir_lines(shown if isinstance(shown, ModuleOp) else shown.tensor)
     printer.text("\n".join(lines[:MAX_LINES] + ["…"] * (len(lines) > MAX_LINES)))
 
 
@@ -62,7 +64,8 @@ def load(shell: Any) -> None:
         options = _options(line)
         # The magic's own line is the cell's first.
         module = text.parse(f"\n{cell}", "<cell>")
-        driver.transform(module, [_pipeline(word, shell.user_ns) for word in options.passes])
+        for word in options.passes:
+            driver.transform(module, _pipeline(word, shell.user_ns))
         if options.to is not None:
             driver.lower(module, options.to, cores=1)
         if options.name is not None:
@@ -72,4 +75,5 @@ def load(shell: Any) -> None:
     shell.register_magic_function(no_var_expand(hfusion), "cell")
     formatters = shell.display_formatter.formatters
     formatters["text/html"].for_type(ModuleOp, module_html)
-    formatters["text/plain"].for_type(ModuleOp, _plain)
+    for kind in (ModuleOp, CompiledKernel):
+        formatters["text/plain"].for_type(kind, _plain)

@@ -26,9 +26,13 @@ def pick(count: int, wanted: Iterable[int], limit: int) -> Picked:
     if count <= limit:
         return list(range(count))
     inside = list(dict.fromkeys(index for index in wanted if 0 <= index < count))
+    return with_gaps(count, inside[:limit])
+
+
+def with_gaps(count: int, wanted: Iterable[int]) -> Picked:
     picked: Picked = []
     due = 0
-    for index in sorted(inside[:limit]):
+    for index in sorted({index for index in wanted if 0 <= index < count}):
         picked += [index] if index == due else [None, index]
         due = index + 1
     return picked if due == count else [*picked, None]

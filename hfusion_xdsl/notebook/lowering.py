@@ -14,6 +14,7 @@ from hfusion_xdsl.notebook.markup import GREEN, RED, Content, Figure, Html, fill
 from hfusion_xdsl.notebook.programs import Program, module_of
 
 _CONTEXT = 2
+_SHORT_CHANGE = 10
 _MAX_CHANGED_LINES = 160
 _MAX_COMPARED_LINES = 2000
 
@@ -28,21 +29,25 @@ def show_passes(program: Program, pipeline: driver.Pipeline | None = None) -> Fi
         pipeline = driver.lowering(level_of(module), "a5", 1, module)
     before = ir_lines(module)
     parts = [_fold(tag("b", "input"), f" at level {level_of(module)}", body=listing(before))]
+    idle: list[str] = []
     for step in _steps(driver.passes_of(pipeline), module):
         name = tag("b", _name(step))
         try:
             with collect_remarks() as remarks:
                 driver.transform(module, step)
         except CompileError as error:
-            parts += [tag("div", name, " failed", cls="bad"), diagnostic(error.diagnostic)]
-            break
-        after = ir_lines(module)
-        parts += [_change(name, _purpose(step), before, after), *map(diagnostic, remarks)]
-        before = after
+            failure = tag("div", name, " failed", cls="bad"), diagnostic(error.diagnostic)
+            return Figure("Pass by pass", join(parts, _unchanged(idle), failure))
+        if (after := ir_lines(module)) == before:
+            idle.append(_name(step))
+        else:
+            parts += [_unchanged(idle), _change(name, _purpose(step), before, after)]
+            before, idle = after, []
+        parts += map(diagnostic, remarks)
     hint = (
         "Click a pass to see its change. Lines that differ only in names of values count as kept."
     )
-    return Figure("Pass by pass", join(parts, note(hint)))
+    return Figure("Pass by pass", join(parts, _unchanged(idle), note(hint)))
 
 
 def _steps(passes: list[ModulePass], module: ModuleOp) -> Iterator[ModulePass]:
@@ -70,8 +75,8 @@ def _purpose(step: ModulePass) -> str:
     return "" if paragraph.startswith(f"{own.__name__}(") else paragraph.replace("`", "")
 
 
-def _fold(*summary: Content, body: Html) -> Html:
-    return tag("details", tag("summary", summary), body)
+def _fold(*summary: Content, body: Html, is_open: bool = False) -> Html:
+    return tag("details", tag("summary", summary), body, open="open" * is_open)
 
 
 def _without_names(lines: list[str]) -> list[str]:
@@ -81,9 +86,12 @@ def _without_names(lines: list[str]) -> list[str]:
     ]
 
 
+def _unchanged(names: list[str]) -> Html:
+    text = f"no change: {', '.join(names)}"
+    return tag("div", text, style="opacity:0.7;margin-left:14px") if names else Html()
+
+
 def _change(name: Html, purpose: str, before: list[str], after: list[str]) -> Html:
-    if before == after:
-        return tag("div", name, " changed nothing", style="opacity:0.6;margin-left:14px")
     old, new = _without_names(before), _without_names(after)
     if old == new:  # Then the names are the change, as when operands trade places.
         old, new = before[:_MAX_COMPARED_LINES], after[:_MAX_COMPARED_LINES]
@@ -108,6 +116,7 @@ def _change(name: Html, purpose: str, before: list[str], after: list[str]) -> Ht
         tag("span", f" -{signs.count('-')} ", cls="bad"),
         tag("span", purpose, cls="note"),
         body=join(body),
+        is_open=len(lines) <= _SHORT_CHANGE,
     )
 
 

@@ -23,7 +23,7 @@ Colour: TypeAlias = tuple[int, int, int]
 BLUE, ORANGE, GREEN = (40, 130, 240), (240, 135, 20), (25, 170, 100)
 PURPLE, PINK, TEAL = (155, 95, 235), (235, 80, 160), (10, 175, 195)
 RED, GREY = (240, 60, 60), (128, 128, 128)
-_SERIES = (BLUE, ORANGE, GREEN, PURPLE, PINK, TEAL)
+_SERIES = (BLUE, ORANGE, GREEN, PINK, TEAL, RED, PURPLE, (190, 170, 0))
 
 
 def series(number: int) -> Colour:
@@ -40,7 +40,7 @@ def fill(colour: Colour, strength: float) -> str:
 
 def shade(share: float) -> float:
     """A strength that grows from share 0 to share 1, and on which text stays readable."""
-    return 0.12 + 0.53 * share
+    return 0.2 + 0.48 * share
 
 
 def join(*content: Content) -> Html:
@@ -67,10 +67,13 @@ def caption(*content: Content) -> Html:
     return tag("div", *content, cls="caption")
 
 
-def legend(*entries: tuple[str, str]) -> Html:
-    """A sample of each style, with what it means."""
-    blank = Html("&nbsp;" * 4)
-    return note(tag("span", tag("span", blank, style=s), f" {t} ", cls="key") for s, t in entries)
+def swatch(style: str) -> Html:
+    return tag("span", "\N{NO-BREAK SPACE}" * 4, style=style)
+
+
+def legend(entries: Iterable[tuple[str, str]]) -> Html:
+    """Signs and swatches, each with what it means."""
+    return note(tag("span", sign, f" {text}\N{EM SPACE}", cls="key") for sign, text in entries)
 
 
 def plural(count: int, noun: str) -> str:
@@ -87,7 +90,8 @@ _RULES = {
     ".title": "font-weight:600;font-size:14px;margin-bottom:4px",
     ".caption": "margin:8px 0 2px",
     ".note": "opacity:.8;font-size:12px;margin:4px 0",
-    ".key": "margin-right:10px;display:inline-block",
+    ".key": "display:inline-block",
+    ".beside": "display:inline-block;vertical-align:top;max-width:100%;margin-right:24px",
     ".scroll": "overflow-x:auto",
     "pre": f"{_MONO};font-size:12px;line-height:1.4;margin:4px 0;padding:6px 8px;color:inherit;"
     f"background:{tint(GREY, 0.08)};white-space:pre;overflow:auto;max-height:44em",
@@ -98,9 +102,11 @@ _RULES = {
     "table :is(td,th)": "padding:1px 4px;text-align:left;font-size:13px;max-width:none",
     "table th": "font-weight:400;opacity:.75;white-space:nowrap",
     ".grid :is(td,th)": f"{_MONO};font-size:11px;text-align:center;white-space:nowrap",
+    ".grid td": "min-width:22px",
+    ".grid td div": "padding:0 4px",
     ".grid th:first-child": "text-align:right",
     ".grid.lanes th:first-child": "text-align:left;opacity:1",
-    ".grid.tight :is(td,th)": "padding:1px 0;min-width:15px;font-size:10px",
+    ".grid.tight :is(td,th)": "padding:1px 0;min-width:16px;font-size:10px",
     ".op": f"{_ink(PURPLE)};font-weight:600",
     ".value": _ink(BLUE),
     ".type": _ink(TEAL),
@@ -139,7 +145,7 @@ class Figure:
 
 
 def _section(figure: Figure) -> Html:
-    title = tag("div", figure.title, cls="title") if figure.title else ""
+    title = tag("div", tag("b", figure.title), cls="title") if figure.title else ""
     # The last two classes keep MathJax from reading `$` as the start of a formula.
     return tag("div", title, figure.body, cls="hx tex2jax_ignore mathjax_ignore")
 

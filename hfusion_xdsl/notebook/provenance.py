@@ -125,9 +125,9 @@ class Tracer:
         try:
             cells = self._reached(key, np.ones(shape, BOOL), cells) if math.prod(shape) else []
             choices = {cell: [[0] for _ in shape] for cell in cells}
-            counters = np.indices(shape, sparse=True)
+            counters: tuple[Array, ...] = np.indices(shape, np.int64, sparse=True)
             for dim, bit in _bits(shape) if cells else ():
-                is_set = np.broadcast_to(counters[dim] & bit != 0, shape)
+                is_set: Array = np.broadcast_to(counters[dim] & bit != 0, shape)
                 zeros, ones = (set(self._reached(key, m, cells)) for m in (~is_set, is_set))
                 for cell, known in choices.items():
                     lower = known[dim] if cell in zeros or cell not in ones else []

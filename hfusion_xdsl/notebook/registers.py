@@ -1,5 +1,6 @@
 """Registers, lane by lane, through one call of a vector function."""
 
+from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from typing import Any
 
@@ -12,11 +13,12 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.execution.a5.statistics import Snapshot
 from hfusion_xdsl.execution.arrays import Inputs
-from hfusion_xdsl.execution.dtypes import BOOL, dtype_of
+from hfusion_xdsl.execution.dtypes import BOOL, dtype_of, is_float
 from hfusion_xdsl.execution.values import Tensor
 from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.markup import (
     GREY,
+    Colour,
     Figure,
     Html,
     fill,
@@ -30,7 +32,7 @@ from hfusion_xdsl.notebook.markup import (
 from hfusion_xdsl.notebook.programs import Program, trace_of
 from hfusion_xdsl.report import Report
 
-_LANES = 16
+_FIRST_LANES, _MAX_LANES = 8, 16
 _MAX_ROWS = 64
 
 Stretch = list[Snapshot]
@@ -56,34 +58,32 @@ def show_registers(
     if not -len(calls) <= call < len(calls):
         raise CompileError(f"there is no call {call}: the trace has {plural(len(calls), 'call')}")
     stretches = calls[call]
+    if is_cut := trace.registers_are_cut and stretches is calls[-1]:
+        stretches = stretches[:-1] or stretches  # The last one may be unfinished.
     shown = list(_chosen(stretches, iterations))
-    names = _names(snapshot for _, stretch in shown for snapshot in stretch)
-    lines = [
-        (title, [line for s in stretch for line in _lines(s, names)]) for title, stretch in shown
-    ]
-    everything = [line for _, group in lines for line in group]
-    width = max((len(value.data) for _, value, _ in everything), default=0)
+    snapshots = [snapshot for _, stretch in shown for snapshot in stretch]
+    contents = [content for each in snapshots for content in each.operands + each.results]
+    width = max((len(content.data) for content in contents), default=0)
     if lanes is None:
-        columns = grids.pick(width, _telling_lanes(everything, width), _LANES + 4)
+        columns = grids.pick(width, _telling_lanes(contents, width), _MAX_LANES)
     else:
-        columns = grids.pick(width + 1, lanes, min(len(lanes), width))[:-1]
-    rows, colours, left = [grids.header(columns, corner="lane")], _Colours(columns), _MAX_ROWS
-    for title, group in lines:
-        if left > 0:
-            rows.append(tag("tr", tag("th", tag("b", title), colspan=str(len(columns) + 1))))
-            rows += [colours.row(*line) for line in group[:left]]
-        left -= len(group)
-    notes = ["Equal values share a colour. ● is an active lane, · an inactive one, ? undefined."]
+        columns = grids.with_gaps(width, lanes)
+    rows, painter = [grids.header(columns, corner="lane")], _Painter(columns, _names(snapshots))
+    for title, stretch in shown:
+        heading = tag("th", tag("b", title), colspan=str(len(columns) + 1), style="text-align:left")
+        rows.append(tag("tr", heading))
+        rows += (row for snapshot in stretch for row in painter.rows(snapshot))
+    notes = ["A value that is moved keeps its colour. ● active lane, · inactive, ? undefined."]
     if len(shown) < len(stretches) or None in columns:
         notes.append("Cut down: choose others with call=, iterations= and lanes=.")
-    if left < 0:
-        notes.append(f"Cut to the first {_MAX_ROWS} of {len(everything)} rows.")
-    if trace.registers_are_cut and stretches is calls[-1]:
-        notes.append("The trace is cut, and ends within this call.")
+    if len(rows) > _MAX_ROWS:
+        notes.append(f"Cut to the first {_MAX_ROWS} of {len(rows)} rows.")
+    if is_cut:
+        notes.append("The trace is cut within this call, whose later iterations are not counted.")
     title = (
         f"Registers in call {call % len(calls)}, of @{_function(stretches[0][0].op).sym_name.data}"
     )
-    return Figure(title, join(grids.table(rows, "lanes"), map(note, notes)))
+    return Figure(title, join(grids.table(rows[:_MAX_ROWS], "lanes"), map(note, notes)))
 
 
 def _function(op: Operation) -> func.FuncOp:
@@ -144,7 +144,17 @@ def _vectors(values: Sequence[SSAValue]) -> list[SSAValue]:
     return found
 
 
-def _names(snapshots: Iterator[Snapshot]) -> dict[SSAValue, str]:
+def _as_used(value: SSAValue, content: Tensor) -> Tensor:
+    """Floats that are moved as integers, and bitcast before any use, read best as floats."""
+    users = [use.operation for use in value.uses]
+    if users and all(isinstance(user, vector.BitcastOp) for user in users):
+        dtype = dtype_of(users[0].results[0].type)
+        if is_float(dtype) and dtype.itemsize == content.data.itemsize:
+            return content._replace(data=content.data.view(dtype))
+    return content
+
+
+def _names(snapshots: list[Snapshot]) -> dict[SSAValue, str]:
     """v0, v1, ... for vectors and m0, m1, ... for masks."""
     names: dict[SSAValue, str] = {}
     for snapshot in snapshots:
@@ -154,59 +164,68 @@ def _names(snapshots: Iterator[Snapshot]) -> dict[SSAValue, str]:
     return names
 
 
-Line = tuple[Html, Tensor, Tensor | None]
-"""A label, the lanes of a register, and for a store its mask."""
-
-
-def _lines(snapshot: Snapshot, names: dict[SSAValue, str]) -> Iterator[Line]:
-    op = snapshot.op
-    operands = ", ".join(names[value] for value in _vectors(op.operands))
-    text = join(tag("span", op.name.removeprefix("ave.hir."), cls="op"), f" {operands}")
-    for place, (value, content) in enumerate(zip(_vectors(op.results), snapshot.results)):
-        what = text if place == 0 else "its second result"
-        yield join(tag("span", names[value], cls="value"), " = ", what), content, None
-    if isinstance(op, ave.MaskedStoreOp):
-        mask, content = snapshot.operands
-        yield text, content, mask
-
-
-def _telling_lanes(lines: list[Line], width: int) -> Iterator[int]:
+def _telling_lanes(contents: list[Tensor], width: int) -> Iterator[int]:
     """The first lanes, those where a mask ends, and the last."""
-    yield from range(_LANES * 3 // 4)
-    for _, value, _ in lines:
-        if value.data.dtype == BOOL and 0 < (count := np.count_nonzero(value.data)) < width:
-            yield from (int(count) - 1, int(count))
-    for count in sorted({len(value.data) for _, value, _ in lines}, reverse=True):
+    yield from range(_FIRST_LANES)
+    for data, _ in contents:
+        if data.dtype == BOOL and 0 < (count := int(np.count_nonzero(data))) < width:
+            yield from (count - 1, count)
+    for count in sorted({len(data) for data, _ in contents}, reverse=True):
         yield from (count - 2, count - 1)
 
 
-class _Colours:
-    """A value keeps the colour of the row and lane in which it was first seen."""
+class _Painter:
+    """Draws rows. A value takes its colour from an operand that holds it, or else from its row."""
 
-    def __init__(self, columns: grids.Picked):
-        self._columns = columns
-        self._styles: dict[tuple[object, bytes], str] = {}
-        self._series = 0
+    def __init__(self, columns: grids.Picked, names: dict[SSAValue, str]):
+        self._columns, self._names = columns, names
+        self._styles: dict[SSAValue, dict[bytes, str]] = {}
+        self._colours: dict[SSAValue, Colour] = {}
 
-    def row(self, label: Html, value: Tensor, mask: Tensor | None) -> Html:
-        known = len(self._styles)
-        drawn = grids.row(label, self._columns, lambda lane: self._cell(value, mask, lane))
-        self._series += len(self._styles) > known
-        return drawn
+    def rows(self, snapshot: Snapshot) -> Iterator[Html]:
+        op, operands = snapshot.op, _vectors(snapshot.op.operands)
+        listed = ", ".join(self._names[value] for value in operands)
+        text = join(tag("span", op.name.removeprefix("ave.hir."), cls="op"), f" {listed}")
+        known: dict[bytes, str] = {}
+        for value in () if isinstance(op, ave.VGatherOp) else operands:
+            known = self._styles.get(value, {}) | known
+        for place, (value, content) in enumerate(zip(_vectors(op.results), snapshot.results)):
+            content = _as_used(value, content)
+            if content.data.dtype != BOOL:
+                self._styles[value] = self._paint(value, content, known)
+            name = tag("span", self._names[value], cls="value")
+            label = join(name, " = ", "its second result" if place else text)
+            yield self._row(label, content, None, self._styles.get(value, {}))
+        if isinstance(op, ave.MaskedStoreOp):
+            mask, content = snapshot.operands
+            yield self._row(text, content, mask, known)
 
-    def _cell(self, value: Tensor, mask: Tensor | None, lane: int) -> Html:
-        if lane >= len(value.data):
-            return tag("td")
-        if mask is not None and not _is_active(mask, lane, len(value.data)):
-            return tag("td", "·")
-        if value.mask()[lane]:
-            return tag("td", "?", style=fill(GREY, 0.15))
-        content = value.data[lane]
-        if value.data.dtype == BOOL:
-            return tag("td", "●" if content else "·")
-        style = fill(series(self._series), shade(self._columns.index(lane) / len(self._columns)))
-        style = self._styles.setdefault((value.data.dtype, content.tobytes()), style)
-        return tag("td", grids.number(content), style=style)
+    def _paint(self, value: SSAValue, content: Tensor, known: dict[bytes, str]) -> dict[bytes, str]:
+        shown, styles = grids.indices(self._columns), dict[bytes, str]()
+        for lane in np.flatnonzero(~content.mask()).tolist():
+            if (key := content.data[lane].tobytes()) in known:
+                styles[key] = known[key]
+            elif key not in styles:
+                colour = self._colours.setdefault(value, series(len(self._colours)))
+                styles[key] = fill(colour, shade(bisect_left(shown, lane) / max(len(shown), 1)))
+        return styles
+
+    def _row(
+        self, label: Html, content: Tensor, mask: Tensor | None, styles: dict[bytes, str]
+    ) -> Html:
+        def cell(lane: int) -> Html:
+            if lane >= len(content.data):
+                return tag("td")
+            if mask is not None and not _is_active(mask, lane, len(content.data)):
+                return tag("td", "·")
+            if content.mask()[lane]:
+                return tag("td", "?", style=fill(GREY, 0.15))
+            value = content.data[lane]
+            if content.data.dtype == BOOL:
+                return tag("td", "●" if value else "·")
+            return tag("td", grids.number(value), style=styles.get(value.tobytes(), ""))
+
+        return grids.row(label, self._columns, cell)
 
 
 def _is_active(mask: Tensor, lane: int, lanes: int) -> bool:

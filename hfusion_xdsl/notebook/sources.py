@@ -59,7 +59,7 @@ class _Sheet:
             lambda row, column: cells[self.index(row, column)],
         )
         heading = caption(title, f" {show_shape(shape)} {self.array.dtype}{cut}")
-        return join(heading, grids.table([grids.header(self.columns), *rows]))
+        return tag("div", heading, grids.table([grids.header(self.columns), *rows]), cls="beside")
 
 
 @dataclass
@@ -114,9 +114,7 @@ class _Input:
             )
             for index in sheet.shown()
         }
-        hint = self.parameter.value.name_hint
-        name = f"%{hint} ({self.parameter.key})" if hint else self.parameter.key
-        return sheet.draw(join(tag("b", self.letter), f" is {name},"), cells)
+        return sheet.draw(join(tag("b", self.letter), f" is {_name(self.parameter)},"), cells)
 
     def chips(self, cell: Cell) -> Iterator[tuple[str, str, str]]:
         """A label, a style and a description for each source of an output element."""
@@ -130,6 +128,11 @@ class _Input:
             )
         else:
             yield from ((self.label(i), self.style(i), self.describe(i)) for i in found)
+
+
+def _name(parameter: Parameter) -> str:
+    hint = parameter.value.name_hint
+    return f"%{hint} ({parameter.key})" if hint else parameter.key
 
 
 def _holds(region: Region, index: Index) -> bool:
@@ -162,13 +165,17 @@ def show_sources(
         if not tracer.can_afford(key := parameter.key):
             notes.append(f"Cut: tracing {key} would take too long. Try smaller shapes.")
         elif (sources := tracer.sources(key, cells)) is None:
-            notes.append(f"{key} decides addresses or control flow, and is not traced.")
+            notes.append(
+                f"{_name(parameter)} decides addresses or control flow, and is not traced."
+            )
         elif sources:
             traced.append(_Input(parameter, len(traced), arrays[key], sources))
     parts = [each.draw() for each in traced]
     for key, sheet in outputs.items():
         drawn = {i: _output_cell((key, i), sheet.array, traced) for i in sheet.shown()}
-        parts.append(sheet.draw(join(tag("b", key), ","), drawn))
+        parts.append(tag("div", sheet.draw(join(tag("b", key), ","), drawn)))
+    if any(isinstance(found, Region) for each in traced for found in each.sources.values()):
+        notes.append("a0…9 stands for several elements, none outside the box from a0 to a9.")
     if cells:
         notes.append(
             "Each output element names its sources; one with none shows its value. "

@@ -14,7 +14,7 @@ from xdsl.utils.hints import isa
 from hfusion_xdsl import text
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer
-from hfusion_xdsl.dialects.buffer.views import AnySubview, view_on
+from hfusion_xdsl.dialects.buffer.views import AnySubview, Mixed, view_on
 from hfusion_xdsl.execution.arrays import Inputs
 from hfusion_xdsl.execution.engine import Builder, Slots, Step
 from hfusion_xdsl.execution.launch import launch
@@ -33,6 +33,7 @@ from hfusion_xdsl.notebook.markup import (
     join,
     legend,
     note,
+    swatch,
     tag,
     tint,
 )
@@ -41,7 +42,7 @@ from hfusion_xdsl.runner import as_grid
 from hfusion_xdsl.target import BLOCK_BYTES
 from hfusion_xdsl.text.reader import read
 
-_ROWS, _COLUMNS = 16, 64
+_ROWS, _COLUMNS = 16, 40
 _MAX_VIEWS = 8
 _BLOCK_START = f"border-left:2px solid {tint(GREY, 1)}"
 _OUTSIDE = f"border:1px dashed {tint(RED, 1)}"
@@ -58,10 +59,8 @@ def show_subview(
     if not isa(of, MemRefType) or DYNAMIC_INDEX in of.get_shape():
         raise CompileError(f"expected a static type such as memref<8x16xf32>, not {source!r}")
     steps = [1] * len(of.get_shape()) if strides is None else strides
-    lists = ([int(n) for n in each] for each in (offsets, sizes, steps))
-    return Figure(
-        f"A subview of {of}", _draw(view_on(Block(arg_types=[of]).args[0], *map(list, lists)))
-    )
+    lists: list[Mixed] = [[int(n) for n in each] for each in (offsets, sizes, steps)]
+    return Figure(f"A subview of {of}", _draw(view_on(Block(arg_types=[of]).args[0], *lists)))
 
 
 def show_subviews(
@@ -206,16 +205,19 @@ class _Picture:
 
         cells = grids.grid(rows, columns, label, lambda r, c: self._cell(index(r, c)))
         meanings = {"●": "first element", "○": "nearest legal start", "✗": "second row"}
-        signs = "; ".join(f"{s} {text}" for s, text in meanings.items() if s in self.marks.values())
-        keys = [(fill(self.colour, 0.5), "the view"), (_BLOCK_START, "a 32-byte block starts")]
-        if lengths != list(self.shape):
-            keys.append((_OUTSIDE, "outside the source"))
-        cut = " Cut down to the view's edges." if None in rows + columns else ""
-        return join(
-            grids.table([grids.header(columns, heading), *cells], "tight"),
-            legend(*keys),
-            note(f"{signs}; @ the byte at which a row starts.{cut}"),
-        )
+        keys = [
+            (swatch(fill(self.colour, 0.5)), "the view"),
+            *([(swatch(_OUTSIDE), "outside the source")] if lengths != list(self.shape) else []),
+            *(each for each in meanings.items() if each[0] in self.marks.values()),
+            (
+                tag("span", "\N{NO-BREAK SPACE}", style=_BLOCK_START),
+                f"a {BLOCK_BYTES}-byte block starts",
+            ),
+            ("@", "a row's first byte"),
+        ]
+        cut = note("Cut down to the view's edges.") if None in rows + columns else ""
+        table = grids.table([grids.header(columns, heading), *cells], "tight")
+        return join(table, legend(keys), cut)
 
     def _flat(self, index: Sequence[int]) -> int:
         flat = 0
