@@ -64,6 +64,9 @@ class Element(Node):
 
     kind: Kind
 
+    def __bool__(self) -> bool:
+        raise TypeError("an element has no truth value yet: choose by it with `select`")
+
     def like(self, value: Element | float) -> Element:
         return value if isinstance(value, Element) else constant(value, self.kind)
 
@@ -312,7 +315,8 @@ def apply(
     """A scalar `arith` or `math` op. The result has the type `to`, or that of `first`."""
     kind = first.kind if to is None else to if isinstance(to, Kind) else kind_of(to)
     operands = (first, *map(first.like, rest))
-    return _fold(name, predicate, operands, kind) or Apply(kind, name, predicate, operands)
+    folded = _fold(name, operands, kind)
+    return Apply(kind, name, predicate, operands) if folded is None else folded
 
 
 def _alike(a: Element | float, b: Element | float) -> tuple[Element, Element]:
@@ -352,7 +356,7 @@ _MAX_TERMS = 32
 """A longer polynomial stays an opaque value, so that repeated products cannot explode."""
 
 
-def _fold(name: str, predicate: str, operands: Sequence[Element], kind: Kind) -> Element | None:
+def _fold(name: str, operands: Sequence[Element], kind: Kind) -> Element | None:
     a = operands[0]
     if name == "arith.select":
         _, then, otherwise = operands

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
-from xdsl.dialects.builtin import ContainerType
+from xdsl.dialects.builtin import ContainerType, ShapedType
 from xdsl.ir import Operation, SSAValue
 
 from .elements import Element, UnsupportedError, kind_of, shape
@@ -36,11 +36,12 @@ class Rule:
         targets = destinations(op)
         lengths = self._lengths(op, targets[0])
         found = self.element(op, axes(len(lengths)))
-        elements = [found] if isinstance(found, Element) else list(found)
-        if len(elements) != len(targets) or any(t.type != targets[0].type for t in targets[1:]):
-            alike = all(shape(t) == shape(targets[0]) for t in targets)
-            if len(elements) != len(targets) or not alike:
-                raise UnsupportedError("a rule gives one element for each result, all of one shape")
+        elements = list(found) if isinstance(found, Sequence) else [found]
+        if not all(isinstance(cast(object, element), Element) for element in elements):
+            raise UnsupportedError(f"its rule gives {found!r}, not an element such as `read` makes")
+        alike = {cast(ShapedType, target.type).get_shape() for target in targets}
+        if len(elements) != len(targets) or len(alike) > 1:
+            raise UnsupportedError("a rule gives one element for each result, all of one shape")
         for element, target in zip(elements, targets):
             if element.kind is not (kind := kind_of(target.type)):
                 raise UnsupportedError(f"its rule gives {element.kind} for a result of {kind}")

@@ -75,7 +75,7 @@ class Scalars:
                 self._depth += 1
                 found = self.meaning(op)
                 self._depth -= 1
-            found = self.bound[value] = found or Scalar(kind, value)
+            found = self.bound[value] = Scalar(kind, value) if found is None else found
         return found
 
     def index(self, value: SSAValue) -> Index:

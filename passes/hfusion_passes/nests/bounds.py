@@ -18,7 +18,7 @@ class Domain:
 
     def __init__(self, extents: Sequence[Index] = (), guards: Sequence[Index] = ()):
         self.extents = tuple(extents)
-        self.facts = [*guards, *(e - 1 for e in extents if e.constant is None)]
+        self.facts = [*guards, *(e - 1 for e in extents if e.constant is None and not e.axes)]
         self._lowest: dict[Index, float] = {}
         self._steps = 0
 

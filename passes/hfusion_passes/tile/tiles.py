@@ -80,7 +80,7 @@ class Tiles:
         uniform, nest = self.choice.uniform, self.nest
         whole = [fp for fp in self.layouts if not self._pieces(fp)]
         looped = bool(self.tiled) or step is not ONE
-        early = [fp for fp in whole if looped and is_invariant(fp, self.tiled, uniform)]
+        early = [fp for fp in whole if self.tiled and is_invariant(fp, self.tiled, uniform)]
         with self.emitter.guard(self._risks(whole, early)), ExitStack() as stack:
             for footprint in early:
                 self._load(footprint)

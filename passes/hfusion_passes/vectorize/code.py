@@ -7,7 +7,7 @@ from collections.abc import Hashable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import permutations
-from math import prod
+from math import inf, prod
 from typing import cast
 
 from xdsl.ir import SSAValue
@@ -17,7 +17,7 @@ from hfusion_xdsl.rules.elements import I1, Element, Kind, UnsupportedError
 from hfusion_xdsl.rules.index import Index
 from hfusion_xdsl.rules.nodes import Instances, Node, walk
 
-from ..nests.bounds import upper_bound
+from ..nests.bounds import Domain
 
 
 @dataclass(frozen=True)
@@ -114,7 +114,8 @@ class Program:
             unaligned = sum(i.name == name and i.is_unaligned for i in self.instructions)
             if unaligned > target.UNALIGNED_REGISTERS:
                 raise UnsupportedError("it needs too many unaligned accesses at once")
-        trips = [_ASSUMED_TRIPS if (n := upper_bound(loop)) is None else n for loop in self.loops]
+        limits = map(Domain(self.loops).upper, self.loops)
+        trips = [_ASSUMED_TRIPS if limit == inf else limit for limit in limits]
         if any(count > target.MAX_TRIP_COUNT for count in trips):
             raise UnsupportedError("a loop is too long for the vector unit")
         groups: dict[frozenset[int], list[Instruction]] = {}
@@ -139,7 +140,9 @@ class Program:
     def _orders(self) -> Iterator[list[int]]:
         parallel = [k for k in range(len(self.loops)) if k not in self.reducing]
         for inner in permutations(parallel[-target.MAX_LOOP_DEPTH :]):
-            yield [*parallel[: -target.MAX_LOOP_DEPTH], *inner, *sorted(self.reducing)]
+            order = [*parallel[: -target.MAX_LOOP_DEPTH], *inner, *sorted(self.reducing)]
+            if all(self.loops[k].axes <= set(order[:depth]) for depth, k in enumerate(order)):
+                yield order
 
     def _fits(self) -> bool:
         """Whether the live registers stay within the limits. A hoisted value lives to the end."""

@@ -32,8 +32,8 @@ class Packing:
     """A way to fill a register.
 
     `digits` lists loops from the outside in, each with the lanes from one of its iterations to the
-    next. A register holds `rows` iterations of the first, and all of the others. The first loop's
-    registers may be taken `phases` apart, which keeps the bases of its gathers aligned.
+    next. A register holds `rows` iterations of the first, and all of the others. One loop may
+    take its iterations in phases, each so far apart that its gathers' bases stay aligned.
     """
 
     width: int
@@ -42,7 +42,7 @@ class Packing:
     rows: int
     slots: tuple[int, ...] = (0,)
     """The lanes in use between two iterations of the last digit."""
-    phased: tuple[int, int] | None = None
+    phased: tuple[int, int] = (0, 1)
     """A loop, and the number of phases."""
 
 
@@ -72,15 +72,19 @@ class Lanes:
             return ZERO
         step = self.packing.rows if is_digit else 1
         trips, start = ceil_div(self.nest.extents[number], step), ZERO
-        counts = [trips]
-        if self.packing.phased and self.packing.phased[0] == number:
-            counts = [as_index(self.packing.phased[1]), trips // self.packing.phased[1]]
-        for count in counts:
-            if (upper_bound(count) or 2) > 1:
-                start += axis(len(self.loops)) * step
-                self.loops.append(count)
-                self.origins.append(number)
-            step *= count.constant or 0
+        phases = dict([self.packing.phased]).get(number, 1)
+        if phases > 1:
+            phase = axis(len(self.loops))
+            self.loops.append(as_index(phases))
+            self.origins.append(number)
+            left = (
+                trips // phases if trips.is_multiple_of(phases) else ceil_div(trips - phase, phases)
+            )
+            trips, start, step = left, phase * step, step * phases
+        if Domain(self.loops).upper(trips) > 1 or phases > 1:
+            start += axis(len(self.loops)) * step
+            self.loops.append(trips)
+            self.origins.append(number)
         return start
 
     @cached_property

@@ -8,7 +8,7 @@ from math import gcd
 
 from hfusion_xdsl import target
 from hfusion_xdsl.rules.elements import I8, UnsupportedError
-from hfusion_xdsl.rules.index import as_index, axis
+from hfusion_xdsl.rules.index import ONE, ZERO, axis
 
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store
@@ -21,7 +21,6 @@ from .select import Group, Selector
 from .support import log2
 
 _MAX_SHUFFLED_SLOTS = 16
-_MAX_PHASES = 16
 
 
 def programs(nest: Nest) -> list[tuple[Program, bool]]:
@@ -131,18 +130,32 @@ def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
 
 
 def _unrollings(nest: Nest, width: int) -> Iterator[Nest]:
-    """The nest, then with a short innermost loop unrolled, so that `vintlv` builds its rows."""
-    yield nest
-    last, extent = len(nest.extents) - 1, nest.extents[-1].constant
-    if not last or extent is None or extent * width >= target.REGISTER_BYTES or _is_reduction(nest):
+    """The nest, and with a short loop unrolled. If that is the innermost, rounds of `vintlv` build
+    its rows; if it walks what is read, its iterations share their rounds of `vdintlv`."""
+    last = len(nest.extents) - 1
+    if not last or _is_reduction(nest):
+        yield nest
         return
-    factor = 2
-    while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
-        whole = [as_index(extent // factor)] if extent > factor else []
-        start = axis(last) * (factor if whole else 0)
-        copies = [nest.subdivide(last, whole, start + k) for k in range(factor)]
-        yield replace(copies[0], stores=tuple(store for copy in copies for store in copy.stores))
-        factor *= 2
+    for number, extent in enumerate(n.constant for n in nest.extents[:-1]):
+        channels = any(
+            read.index[0].stride(number) is ONE and read.index[0].stride(last).constant == extent
+            for read in nest.reads
+        )
+        if channels and extent in (2, 4):
+            yield _unroll(nest, number, extent)
+    yield nest
+    extent, factor = nest.extents[last].constant, 2
+    if extent is not None and extent * width < target.REGISTER_BYTES:
+        while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
+            yield _unroll(nest, last, factor)
+            factor *= 2
+
+
+def _unroll(nest: Nest, number: int, factor: int) -> Nest:
+    trips = nest.extents[number] // factor
+    whole, start = ([], ZERO) if trips is ONE else ([trips], axis(number) * factor)
+    copies = [nest.subdivide(number, whole, start + k) for k in range(factor)]
+    return replace(copies[0], stores=tuple(store for copy in copies for store in copy.stores))
 
 
 def _packings(nest: Nest, width: int) -> Iterator[tuple[Packing, bool]]:
@@ -191,19 +204,14 @@ def _rows(count: int, step: int, groups: Sequence[Group], units: Sequence[int]) 
 
 
 def _phasings(nest: Nest, packing: Packing, program: Program) -> Iterator[Packing]:
-    """If the innermost loop moves a gather by part of a block, take its iterations in phases."""
-    gathers = [i for i in program.instructions if i.name == "vgather"]
-    if not program.order or not any(program.order[-1] in i.inputs[0].axes for i in gathers):
-        return
-    number = program.origins[program.order[-1]]
-    step = packing.rows if packing.digits[0][0] == number else 1
-    moves = (read.index[0].stride(number).offset * step * read.kind.bytes for read in nest.reads)
-    phases = target.BLOCK_BYTES // gcd(target.BLOCK_BYTES, *moves)
-    extent = nest.extents[number].constant
-    if (
-        1 < phases <= _MAX_PHASES
-        and extent
-        and extent % (step * phases) == 0
-        and extent > step * phases
-    ):
-        yield replace(packing, phased=(number, phases))
+    """Take in phases each loop that moves a gather by part of a block, and so its indices too."""
+    indices = [i.inputs[0] for i in program.instructions if i.name == "vgather"]
+    for number in sorted({program.origins[k] for index in indices for k in index.axes}):
+        step = packing.rows if packing.digits[0][0] == number else 1
+        moves = (
+            read.index[0].stride(number).offset * step * read.kind.bytes for read in nest.reads
+        )
+        phases = target.BLOCK_BYTES // gcd(target.BLOCK_BYTES, *moves)
+        extent = nest.extents[number].constant
+        if phases > 1 and extent and extent > step * phases:
+            yield replace(packing, phased=(number, phases))
