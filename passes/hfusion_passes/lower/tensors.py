@@ -22,11 +22,13 @@ from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, source_of, view_of
 from .queue import Queue
+from .rows import join_rows
 
 _MAX_OPS = 64
-"""In one fused formula. Past this, and the next two, the operands of an op are stored first."""
+"""In one fused formula. Past this, and the next three, the operands of an op are stored first."""
 _MAX_READS = 16
 _MAX_PIECES = 32
+_MAX_TURNS = 4
 _MAX_PIECES_OF_ONE_OP = 1024
 
 _SLOW = ("math.", "arith.div", "arith.rem", "arith.floordiv", "arith.ceildiv")
@@ -113,7 +115,7 @@ class Tensors:
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
         target = Read(definition.element.kind, nowhere, axes(len(lengths)))
         pieces = refine(Nest(lengths, (Store(target, definition.element),)), _MAX_PIECES)
-        return pieces is not None and all(map(is_plain, pieces))
+        return pieces is not None and all(is_plain(p) and _turns(p) <= _MAX_TURNS for p in pieces)
 
     def store_each(self, values: Iterable[SSAValue]) -> None:
         """Compute tensors into buffers of their own, from which they are read from now on."""
@@ -150,7 +152,7 @@ class Tensors:
 
     def pieces(self, definition: Definition, target: View) -> list[Nest]:
         store = Store(target.read(axes(len(definition.shape))), definition.element)
-        return self.cut(Nest(definition.shape, (store,)))
+        return join_rows(self.cut(Nest(definition.shape, (store,))))
 
     @staticmethod
     def cut(nest: Nest) -> list[Nest]:
@@ -190,6 +192,12 @@ class Tensors:
         """`op`, or the op around it in the block that defines `value`."""
         block = value.owner.parent if isinstance(value.owner, Operation) else value.owner
         return (block and block.find_ancestor_op_in_block(op)) or op
+
+
+def _turns(piece: Nest) -> int:
+    """How many stores take turns in memory."""
+    last = len(piece.extents) - 1
+    return sum(store.address.stride(last).constant not in (0, 1) for store in piece.stores)
 
 
 def _is_in_place(piece: Nest, root: SSAValue) -> bool:

@@ -28,7 +28,7 @@ from .bounds import is_linear, varying
 from .nest import Nest
 from .simplify import tidy
 
-_MAX_UNROLL = 8
+_MAX_UNROLL = 4
 """An innermost loop this short is unrolled in place of being cut, so that rows stay whole."""
 
 _MAX_STORES = 16

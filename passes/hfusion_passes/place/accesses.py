@@ -14,8 +14,8 @@ from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.rules.scalars import Scalars
 
 from ..nests.views import is_memref, root_of
+from ..residence import byte_size
 from .placement import slot_of
-from .residence import byte_size
 
 
 @dataclass(frozen=True)

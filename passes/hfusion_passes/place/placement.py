@@ -22,7 +22,7 @@ from ..functions import kernels
 from ..nests.cleanup import clean
 from ..nests.emit import Emitter, opaque
 from ..nests.views import memref_type
-from .residence import SLACK_BYTES, Lifetime, Lifetimes, byte_size
+from ..residence import SLACK_BYTES, Lifetime, Lifetimes, byte_size
 
 
 def slot_of(loop: scf.ForOp) -> Index:

@@ -28,7 +28,7 @@ from ..lower.tensors import is_tensor
 from ..nests.cleanup import clean, is_pure
 from ..nests.emit import Emitter
 from ..nests.views import VIEW_OPS, is_memref, memref_type, view_of
-from .residence import Lifetime, Lifetimes, byte_size
+from ..residence import Lifetime, Lifetimes, byte_size
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
 _KNOWN = (

@@ -11,7 +11,7 @@ from xdsl.ir import SSAValue
 
 from hfusion_xdsl import target
 from hfusion_xdsl.execution.a5.cost import transfer_cycles
-from hfusion_xdsl.rules.elements import Kind, Read, kind_of
+from hfusion_xdsl.rules.elements import Kind, Read, Symbol, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Axis, Index, as_index
 from hfusion_xdsl.rules.nodes import Node
 
@@ -19,7 +19,7 @@ from ..nests.bounds import varying
 from ..nests.dependences import is_negative, magnitude, stride_order
 from ..nests.nest import Nest
 from ..nests.views import on_chip, source_of
-from ..place.residence import round_up
+from ..residence import round_up
 
 _WIDE_ROW = target.DMA_BURST_BYTES
 """A row this long is worth a DMA row of its own."""
@@ -75,7 +75,7 @@ def footprints(nest: Nest) -> list[Footprint]:
             strides = [(atom, address.split(atom)[0]) for atom in varying(address)]
             moves = [Run(atom, magnitude(stride), is_negative(stride)) for atom, stride in strides]
             gaps = not stored and root not in nest.written_roots
-            for start, digits, offsets in _boxes(sorted(by_offset)):
+            for start, digits, offsets in _boxes(sorted(by_offset), kind_of(root.type).bytes):
                 runs = sorted([*moves, *digits], key=lambda run: stride_order(run.stride))
                 members = {by_offset[offset]: at for offset, at in offsets.items()}
                 base = address.fixed + start
@@ -85,7 +85,9 @@ def footprints(nest: Nest) -> list[Footprint]:
     return found
 
 
-def _boxes(offsets: list[int]) -> Iterator[tuple[int, list[Run], dict[int, dict[Run, int]]]]:
+def _boxes(
+    offsets: list[int], size: int
+) -> Iterator[tuple[int, list[Run], dict[int, dict[Run, int]]]]:
     """Cover offsets exactly by boxes: for each its start, its runs and its members."""
     left = set(offsets)
     while left:
@@ -94,6 +96,8 @@ def _boxes(offsets: list[int]) -> Iterator[tuple[int, list[Run], dict[int, dict[
         runs: list[Run] = []
         left.remove(start)
         while left and (step := min(left) - start) > 0:
+            if step * size == _WIDE_ROW:
+                break  # Half a register each: apart, two rows fill one, and DMA loses nothing.
             count = 1
             while all(offset + count * step in left for offset in box):
                 left -= {offset + count * step for offset in box}
@@ -150,7 +154,7 @@ class Layout:
                 pitch = round_up(dim.pitch * dim.count, block)
                 if run.key is tile.lanes and not footprint.stored and pitch // block % 2 == 0:
                     pitch += block  # An odd number of blocks spreads a gather over the banks.
-                if not self.dims and run.stride.constant is not None:
+                if not self.dims and not isinstance(run.stride.atom, Symbol):
                     self.dims.append(row)  # Rows of one element keep to DMA's fast path.
                 dim, step = Dim(run.stride, run.twin, pitch if self.dims else 1), 1
             if dim not in self.dims[-1:]:

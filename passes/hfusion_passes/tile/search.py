@@ -30,6 +30,8 @@ class Choice:
     uniform: frozenset[Node]
     """Lookups that do not change within a tile, and so only move its transfers."""
     cycles: float
+    outer: frozenset[Node] = frozenset()
+    """Counters whose tiles get a loop of their own, in which a gather's source is loaded once."""
 
 
 class Search:
@@ -66,6 +68,7 @@ class Search:
             self._grow(ones | whole_lookups, self.counters, ()),
         ]
         if self.lookups:
+            choices.append(self._grow(ones | whole_lookups, self.counters, (), nested=True))
             choices.append(self._grow(ones, list(self.extents), ()))
             rows = [key for key in self.lookups if self.lanes.number not in key.axes]
             free = [
@@ -86,13 +89,17 @@ class Search:
         return self._grow(sizes, self.counters, ())
 
     def _grow(
-        self, sizes: dict[Node, int], keys: Sequence[Node], uniform: Collection[Node]
+        self,
+        sizes: dict[Node, int],
+        keys: Sequence[Node],
+        uniform: Collection[Node],
+        nested: bool = False,
     ) -> Choice:
         """Double whichever size helps most, the innermost on a tie, while that costs nothing."""
-        best = self._price(sizes, uniform)
+        best = self._price(sizes, uniform, nested)
         while True:
             larger = [
-                self._price(sizes | {key: min(2 * sizes[key], self.lengths[key])}, uniform)
+                self._price(sizes | {key: min(2 * sizes[key], self.lengths[key])}, uniform, nested)
                 for key in reversed(keys)
                 if sizes[key] < self.lengths[key]
             ]
@@ -106,7 +113,9 @@ class Search:
         """Whether one tile may not cover all values of a counter or a lookup."""
         return (limit := self.limits[key]) is None or tile.sizes[key] < limit
 
-    def _price(self, sizes: Mapping[Node, int], uniform: Collection[Node]) -> Choice:
+    def _price(
+        self, sizes: Mapping[Node, int], uniform: Collection[Node], nested: bool = False
+    ) -> Choice:
         trips = {key: ceil(self.lengths[key] / size) for key, size in sizes.items()}
         cut = {k for k, size in sizes.items() if self.limits[k] is None or size < self.lengths[k]}
         ragged = frozenset(
@@ -117,6 +126,11 @@ class Search:
         tile = Tile(sizes, ragged, self.lanes, is_only=not cut)
         tiled = cut.intersection(self.counters)
         rounds = ceil(prod(trips[key] for key in self.counters) / self.cores)
+        sources = [fp for fp in self.footprints if any(r.key in self.lookups for r in fp.runs)]
+        outer = frozenset(tiled & {r.key for fp in sources for r in fp.runs} if nested else ())
+        tiled -= outer
+        passes = ceil(prod(trips[key] for key in outer) / self.cores)
+        rounds = prod(trips[key] for key in tiled) if outer else rounds
         points = prod(sizes[key] for key in self.counters)
         row = sizes.get(self.lanes, 1)
         registers = points / row * ceil(row / _LANES) if 2 * row > _LANES else points / _LANES
@@ -146,9 +160,9 @@ class Search:
                 used, once = used + size, once + cycles
             else:
                 used, moved = used + copies * size, moved + cycles
-        total = once + rounds * (max(moved, vector) + _TILE_CYCLES) + min(moved, vector)
+        total = passes * (once + rounds * (max(moved, vector) + _TILE_CYCLES) + min(moved, vector))
         fits = used <= self.budget or all(size == 1 for size in sizes.values())
-        return Choice(tile, frozenset(uniform), total if fits else inf)
+        return Choice(tile, frozenset(uniform), total if fits else inf, outer)
 
 
 def is_invariant(footprint: Footprint, tiled: Collection[Node], uniform: Collection[Node]) -> bool:

@@ -79,18 +79,22 @@ class Tiles:
         """`first` and `step` pick this core's tiles."""
         uniform, nest = self.choice.uniform, self.nest
         whole = [fp for fp in self.layouts if not self._pieces(fp)]
-        looped = bool(self.tiled) or step is not ONE
-        early = [fp for fp in whole if self.tiled and is_invariant(fp, self.tiled, uniform)]
+        outer = [key for key in self.tiled if key in self.choice.outer]
+        inner = [key for key in self.tiled if key not in outer]
+        early = [fp for fp in whole if inner and is_invariant(fp, inner, uniform)]
+        summed = any(
+            not on_chip(store.root) and not key.axes <= store.address.axes
+            for store in nest.stores
+            for key in self.tiled
+        )
         with self.emitter.guard(self._risks(whole, early)), ExitStack() as stack:
+            if outer:
+                stack.enter_context(self._walk(outer, first, step, independent=not summed))
+                first, step = ZERO, ONE
             for footprint in early:
                 self._load(footprint)
-            if looped:
-                summed = any(
-                    not on_chip(store.root) and not key.axes <= store.address.axes
-                    for store in nest.stores
-                    for key in self.tiled
-                )
-                stack.enter_context(self._walk(self.tiled, first, step, independent=not summed))
+            if inner or step is not ONE:
+                stack.enter_context(self._walk(inner, first, step, independent=not summed))
             origin = substitution([self.starts[key] for key in self.search.counters])
             for key in uniform:
                 self.starts[key], self.counts[key] = as_index(origin(as_index(key))), ONE

@@ -26,7 +26,7 @@ from ..nests.normalize import distribute, flat, normalize
 from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
 from ..nests.raising import raise_nest
 from ..nests.views import on_chip, source_of
-from ..place.residence import SLACK_BYTES, Lifetimes, byte_size
+from ..residence import SLACK_BYTES, Lifetimes, byte_size
 from .cores import Cores
 from .footprints import Footprint, footprints
 from .search import Search

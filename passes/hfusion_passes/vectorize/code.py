@@ -41,7 +41,12 @@ class Instruction(Node):
     options: tuple[Hashable, ...]
 
     def parts(self) -> tuple[Node, ...]:
-        return self.operands
+        """The longest chain first, which keeps few registers live."""
+        return tuple(sorted(self.operands, key=lambda node: -getattr(node, "height", 0)))
+
+    @cached_property
+    def height(self) -> int:
+        return 1 + max((operand.height for operand in self.inputs), default=0)
 
     @property
     def inputs(self) -> list[Instruction]:

@@ -62,13 +62,11 @@ class VectorizeNest(RewritePattern):
             remark(f"this loop runs on the scalar unit: {reason}", op)
             self.refused.update(op.walk())
             return
+        if any(is_single for _, found in planned for _, is_single in found):
+            remark("this loop uses one lane of each register: its stores are too far apart", op)
         emitter = Emitter(InsertPoint.before(op), op)
         for piece, found in planned:
-            for program, is_single in found:
-                if is_single:
-                    remark(
-                        "this loop uses one lane of each register: its stores are too far apart", op
-                    )
+            for program, _ in found:
                 # Hoisted code would run even for an empty box, unless a lone loop is all there is.
                 lone = len(program.loops) == len(piece.extents) == 1 and not program.accumulators
                 hoisted = any(

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl import target
 from hfusion_xdsl.rules.elements import kind_of
 
-from ..nests.views import VIEW_OPS, is_memref, memref_type, root_of
+from .nests.views import VIEW_OPS, is_memref, memref_type, root_of
 
 SLACK_BYTES = 4 * target.REGISTER_BYTES
 """Kept free at the top of UB: a vector load has no mask, and reads whole registers."""
