@@ -1,12 +1,12 @@
 """The `hfusion` command. It imports the compiler only once the arguments are parsed."""
 
 import argparse
-import os
 import sys
 from collections.abc import Sequence
 
+from hfusion_xdsl.exits import status_of
+
 _UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
-_INTERRUPTED, _BROKEN_PIPE = 130, 141
 
 
 def _natural(text: str) -> int:
@@ -79,29 +79,4 @@ def _dispatch(argv: Sequence[str] | None) -> int:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    try:
-        status = _dispatch(argv)
-        sys.stdout.flush()
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output once more as it exits, and would complain.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _BROKEN_PIPE
-    except Exception as error:
-        if os.environ.get("HFUSION_TRACEBACK"):
-            raise
-        print(f"error: {_explain(error)}", file=sys.stderr)
-        return 1
-    return status
-
-
-def _explain(error: Exception) -> str:
-    if isinstance(error, RecursionError):
-        return "the program nests too deeply"
-    if isinstance(error, MemoryError):
-        return "out of memory"
-    if isinstance(error, OSError):
-        return error.strerror or str(error)
-    first_line = str(error).strip().partition("\n")[0]
-    return f"internal {type(error).__name__}: {first_line} (HFUSION_TRACEBACK=1 shows where)"
+    return status_of(lambda: _dispatch(argv))

@@ -1,7 +1,6 @@
 """`hfusion-opt`: `xdsl-opt` with the vendor's text in and out, and MLIR's style of error."""
 
 import argparse
-import os
 import sys
 import time
 from collections.abc import Sequence
@@ -14,11 +13,11 @@ from xdsl.xdsl_opt_main import xDSLOptMain
 
 from hfusion_xdsl import text
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.exits import status_of, wants_traceback
 from hfusion_xdsl.text.reader import read
 from hfusion_xdsl.text.source import write_output
 
 _VENDOR = "bishengir"
-_INTERRUPTED, _PIPE_CLOSED = 130, 141
 
 
 class _Opt(xDSLOptMain):
@@ -66,7 +65,7 @@ class _Opt(xDSLOptMain):
         except CompileError:
             raise
         except Exception as error:
-            if os.environ.get("HFUSION_TRACEBACK"):
+            if wants_traceback():
                 raise
             fault = f"{type(error).__name__}: {error}"
             raise CompileError(f"pass '{step.name}' failed with {fault}", module) from error
@@ -87,8 +86,7 @@ class _Opt(xDSLOptMain):
         return super().output_resulting_program(prog)
 
 
-def main(arguments: Sequence[str] | None = None) -> int:
-    """Run the command, and return its exit status."""
+def _run(arguments: Sequence[str] | None) -> int:
     try:
         _Opt("Runs passes on MLIR text in the syntax of Huawei's tools.", arguments).run()
     except CompileError as error:
@@ -100,13 +98,12 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except DiagnosticException as error:
         print(f"error: {error}", file=sys.stderr)
         return 1
-    except KeyboardInterrupt:
-        return _INTERRUPTED
-    except BrokenPipeError:
-        # Python flushes standard output once more as it ends.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return _PIPE_CLOSED
     return 0
+
+
+def main(arguments: Sequence[str] | None = None) -> int:
+    """Run the command, and return its exit status."""
+    return status_of(lambda: _run(arguments))
 
 
 if __name__ == "__main__":

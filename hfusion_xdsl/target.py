@@ -28,7 +28,6 @@ EVENT_IDS = 6
 
 DMA_MAX_RANK = 3
 DMA_MAX_ROWS = 4095
-DMA_MAX_ROW_BYTES = 2**21 - 1
 DMA_BYTES_PER_CYCLE = 15.4
 """Published, for one core while all 64 are busy."""
 DMA_MIN_CYCLES = 39

@@ -22,7 +22,7 @@ from xdsl.irdl import (
     var_operand_def,
     var_result_def,
 )
-from xdsl.parser import AttrParser, Parser
+from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import EffectInstance, MemoryEffect, MemoryEffectKind
 from xdsl.utils.exceptions import VerifyException
@@ -38,20 +38,6 @@ from hfusion_xdsl.dialects.shapes import (
 
 Value = SSAValue | Operation
 SEGMENTS = "operandSegmentSizes"
-
-
-class AngledEnum:
-    """A mix-in that makes an `EnumAttribute` read `<value>`, as the vendor writes it."""
-
-    enum_type: ClassVar[Any]
-
-    @classmethod
-    def parse_parameter(cls, parser: AttrParser) -> Any:
-        with parser.in_angle_brackets():
-            return parser.parse_str_enum(cls.enum_type)
-
-    def print_parameter(self: Any, printer: Printer) -> None:
-        printer.print_string(f"<{self.data.value}>")
 
 
 class TouchesItsMemRefs(MemoryEffect):

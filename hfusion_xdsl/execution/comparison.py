@@ -10,8 +10,9 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.dataflow import Dataflow, written_by
-from hfusion_xdsl.execution.dtypes import Array, bits, dtype_of, element_type, finfo, is_float
+from hfusion_xdsl.execution.dtypes import Array, bits, dtype_of, finfo, is_float
 from hfusion_xdsl.execution.launch import element_name
 from hfusion_xdsl.execution.reference.functions import INEXACT, function_of
 from hfusion_xdsl.execution.signature import Signature, functions_of
@@ -131,7 +132,7 @@ def _describe(array: Array | None) -> str:
 
 
 def _holds_floats(value: SSAValue) -> bool:
-    return isinstance(element_type(value.type), AnyFloat)
+    return isinstance(element_of(value.type), AnyFloat)
 
 
 def _tolerance(value: SSAValue) -> float:

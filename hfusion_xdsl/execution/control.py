@@ -5,8 +5,7 @@ import operator
 from collections.abc import Callable, Sequence
 from typing import Any, TypeAlias
 
-from xdsl.dialects import affine, arith, func, scf
-from xdsl.dialects.builtin import IntegerAttr
+from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -18,6 +17,7 @@ from xdsl.ir.affine import (
     AffineMap,
     AffineSymExpr,
 )
+from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.execution.engine import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault
@@ -93,19 +93,12 @@ def trip_count(iterations: range) -> int:
     return max(0, -((iterations.start - iterations.stop) // iterations.step))
 
 
-def _known(value: SSAValue) -> int | None:
-    owner: Any = value.owner
-    if isinstance(owner, arith.ConstantOp) and isinstance(owner.value, IntegerAttr):
-        return owner.value.value.data
-    return None
-
-
 def _least_steps(block: Block) -> int:
     """What one run of a block is sure to take, counting inner loops with constant bounds."""
     total = len(block.ops)
     for op in block.ops:
         if isinstance(op, scf.ForOp):
-            start, stop, step = _known(op.lb), _known(op.ub), _known(op.step)
+            start, stop, step = map(const_evaluate_operand, (op.lb, op.ub, op.step))
             if start is not None and stop is not None and step is not None and step > 0:
                 total += trip_count(range(start, stop, step)) * _least_steps(op.body.block)
     return total

@@ -10,6 +10,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 from xdsl.utils.hints import isa
 
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.text import float_bits
 
@@ -33,16 +34,9 @@ SIGNED: dict[int, DType] = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 UNSIGNED: dict[int, DType] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
 
 
-def element_type(of: Attribute) -> Attribute:
-    """The element type of a shaped type, or a scalar type itself."""
-    if isinstance(of, builtin.TensorType | builtin.MemRefType | builtin.VectorType):
-        return cast(builtin.ContainerType[Attribute], of).get_element_type()
-    return of
-
-
 def dtype_of(of: Attribute) -> DType:
     """The dtype of a scalar type, or of a shaped type's elements. Signless integers are signed."""
-    element = element_type(of)
+    element = element_of(of)
     if isinstance(element, builtin.IndexType):
         return INDEX
     if isa(element, builtin.IntegerType):

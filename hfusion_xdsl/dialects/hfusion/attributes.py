@@ -7,7 +7,7 @@ from xdsl.ir import ParametrizedAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.utils.str_enum import StrEnum
 
-from hfusion_xdsl.dialects.structured import AngledEnum
+from hfusion_xdsl.dialects._attributes import Angled
 
 
 class UnaryFn(StrEnum):
@@ -32,7 +32,7 @@ class UnaryFn(StrEnum):
 
 
 @irdl_attr_definition
-class UnaryFnAttr(AngledEnum, EnumAttribute[UnaryFn]):
+class UnaryFnAttr(Angled, EnumAttribute[UnaryFn]):
     name = "hfusion.unary_fn"
 
 
@@ -59,7 +59,7 @@ class BinaryFn(StrEnum):
 
 
 @irdl_attr_definition
-class BinaryFnAttr(AngledEnum, EnumAttribute[BinaryFn]):
+class BinaryFnAttr(Angled, EnumAttribute[BinaryFn]):
     name = "hfusion.binary_fn"
 
 
@@ -69,7 +69,7 @@ class TernaryFn(StrEnum):
 
 
 @irdl_attr_definition
-class TernaryFnAttr(AngledEnum, EnumAttribute[TernaryFn]):
+class TernaryFnAttr(Angled, EnumAttribute[TernaryFn]):
     name = "hfusion.ternary_fn"
 
 
@@ -87,7 +87,7 @@ class CompareFn(StrEnum):
 
 
 @irdl_attr_definition
-class CompareFnAttr(AngledEnum, EnumAttribute[CompareFn]):
+class CompareFnAttr(Angled, EnumAttribute[CompareFn]):
     name = "hfusion.compare_fn"
 
 
@@ -98,7 +98,7 @@ class TypeFn(StrEnum):
 
 
 @irdl_attr_definition
-class TypeFnAttr(AngledEnum, EnumAttribute[TypeFn]):
+class TypeFnAttr(Angled, EnumAttribute[TypeFn]):
     name = "hfusion.type_fn"
 
 
@@ -113,7 +113,7 @@ class RoundMode(StrEnum):
 
 
 @irdl_attr_definition
-class RoundModeAttr(AngledEnum, EnumAttribute[RoundMode]):
+class RoundModeAttr(Angled, EnumAttribute[RoundMode]):
     name = "hfusion.round_mode"
 
 
@@ -125,7 +125,7 @@ class UnsignedMode(StrEnum):
 
 
 @irdl_attr_definition
-class UnsignedModeAttr(AngledEnum, EnumAttribute[UnsignedMode]):
+class UnsignedModeAttr(Angled, EnumAttribute[UnsignedMode]):
     name = "hfusion.unsigned_mode"
 
 
@@ -144,7 +144,7 @@ class AtomicKind(StrEnum):
 
 
 @irdl_attr_definition
-class AtomicKindAttr(AngledEnum, EnumAttribute[AtomicKind]):
+class AtomicKindAttr(Angled, EnumAttribute[AtomicKind]):
     name = "hfusion.atomic_kind"
 
 
@@ -159,7 +159,7 @@ class CacheModifier(StrEnum):
 
 
 @irdl_attr_definition
-class CacheModifierAttr(AngledEnum, EnumAttribute[CacheModifier]):
+class CacheModifierAttr(Angled, EnumAttribute[CacheModifier]):
     name = "hfusion.cache_modifier"
 
 
@@ -170,7 +170,7 @@ class EvictionPolicy(StrEnum):
 
 
 @irdl_attr_definition
-class EvictionPolicyAttr(AngledEnum, EnumAttribute[EvictionPolicy]):
+class EvictionPolicyAttr(Angled, EnumAttribute[EvictionPolicy]):
     name = "hfusion.eviction_policy"
 
 
@@ -180,7 +180,7 @@ class ReduceWithIndexKind(StrEnum):
 
 
 @irdl_attr_definition
-class ReduceWithIndexKindAttr(AngledEnum, EnumAttribute[ReduceWithIndexKind]):
+class ReduceWithIndexKindAttr(Angled, EnumAttribute[ReduceWithIndexKind]):
     name = "hfusion.reduce_with_index_kind"
 
 
@@ -190,7 +190,7 @@ class PaddingOption(StrEnum):
 
 
 @irdl_attr_definition
-class PaddingOptionAttr(AngledEnum, EnumAttribute[PaddingOption]):
+class PaddingOptionAttr(Angled, EnumAttribute[PaddingOption]):
     name = "hfusion.padding_option"
 
 
@@ -208,7 +208,7 @@ class FusionKind(StrEnum):
 
 
 @irdl_attr_definition
-class FusionKindAttr(AngledEnum, EnumAttribute[FusionKind]):
+class FusionKindAttr(Angled, EnumAttribute[FusionKind]):
     name = "hfusion.fusion_kind"
 
 

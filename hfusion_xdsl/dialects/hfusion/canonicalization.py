@@ -1,9 +1,9 @@
 """What `canonicalize` does to the data-movement ops."""
 
-from xdsl.dialects import arith
-from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, IntegerType
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType
 from xdsl.ir import Operation, OpResult, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.dialects.hfusion.movement import (
     ArangeOp,
@@ -19,12 +19,6 @@ def _forward(op: Operation, values: list[SSAValue], rewriter: PatternRewriter) -
     """Use `values` for the results of `op`, unless that would make a size more or less static."""
     if [value.type for value in values] == list(op.result_types):
         rewriter.replace(op, [], values)
-
-
-def _constant(value: SSAValue) -> int | None:
-    if isinstance(op := value.owner, arith.ConstantOp) and isinstance(op.value, IntegerAttr):
-        return op.value.value.data
-    return None
 
 
 class FlipOfFlip(RewritePattern):
@@ -84,8 +78,8 @@ class GatherByArange(RewritePattern):
         assert isinstance(element, IntegerType)
         if length == DYNAMIC_INDEX or length > 1 << (element.bitwidth - 1):
             return  # Some indices may miss, or wrap.
-        offset = 0 if arange.offset is None else _constant(arange.offset)
-        strides = [_constant(stride) for stride in arange.strides]
+        offset = 0 if arange.offset is None else const_evaluate_operand(arange.offset)
+        strides = [const_evaluate_operand(stride) for stride in arange.strides]
         along = strides.pop(op.axis)
         sizes = [size for dim, size in enumerate(shape_of(op.index.type)) if dim != op.axis]
         if any(stride != 0 and size != 1 for stride, size in zip(strides, sizes)):

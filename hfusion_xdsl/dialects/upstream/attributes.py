@@ -6,7 +6,7 @@ from xdsl.dialects.utils import EnumAttribute
 from xdsl.irdl import irdl_attr_definition
 from xdsl.utils.str_enum import StrEnum
 
-from hfusion_xdsl.dialects.structured import AngledEnum
+from hfusion_xdsl.dialects._attributes import Angled
 
 
 class UnaryFn(StrEnum):
@@ -26,7 +26,7 @@ class UnaryFn(StrEnum):
 
 
 @irdl_attr_definition
-class UnaryFnAttr(AngledEnum, EnumAttribute[UnaryFn]):
+class UnaryFnAttr(Angled, EnumAttribute[UnaryFn]):
     name = "upstream.unary_fn"
 
 
@@ -44,7 +44,7 @@ class BinaryFn(StrEnum):
 
 
 @irdl_attr_definition
-class BinaryFnAttr(AngledEnum, EnumAttribute[BinaryFn]):
+class BinaryFnAttr(Angled, EnumAttribute[BinaryFn]):
     name = "upstream.binary_fn"
 
 
@@ -54,7 +54,7 @@ class TypeFn(StrEnum):
 
 
 @irdl_attr_definition
-class TypeFnAttr(AngledEnum, EnumAttribute[TypeFn]):
+class TypeFnAttr(Angled, EnumAttribute[TypeFn]):
     name = "upstream.type_fn"
 
 
