@@ -10,7 +10,6 @@ from math import prod
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl import target
-from hfusion_xdsl.execution.a5.cost import transfer_cycles
 from hfusion_xdsl.rules.elements import Kind, Read, Symbol, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Axis, Index, as_index
 from hfusion_xdsl.rules.nodes import Node
@@ -209,7 +208,7 @@ class Layout:
         row = self.dims[0].count
         bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)
         transfers = prod(dim.count for dim in self.dims[target.DMA_MAX_RANK :])
-        return transfers * transfer_cycles(self.rows * bursts, length)
+        return transfers * target.transfer_cycles(self.rows * bursts, length)
 
     def steps(self) -> Sequence[tuple[Run, int]]:
         """Each run that moves within the tile, and its stride in UB."""

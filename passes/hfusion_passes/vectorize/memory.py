@@ -5,10 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from math import inf
 
-import numpy as np
-
 from hfusion_xdsl import target
-from hfusion_xdsl.execution.a5.cost import gather_cycles
 from hfusion_xdsl.rules.elements import F32, I16, I32, Element, Read, UnsupportedError
 from hfusion_xdsl.rules.index import ZERO, Index, as_index, from_terms, maximum, minimum
 
@@ -139,7 +136,7 @@ class Memory:
         vectors = lanes.terms(address)
         vectors += [lanes.scale(self.index_vector(atom.value), stride) for atom, stride in picked]
         index = lanes.add(vectors, start - base)
-        cycles = gather_cycles(np.array(list(offsets.values())) * size)
+        cycles = target.gather_cycles(offset * size for offset in offsets.values())
         index = index if size == 4 else view(index, I16)
         return instruction(
             "vgather", buffer.kind, base, index, lanes.active, options=[buffer, cycles]
