@@ -37,7 +37,7 @@ OTHER_SHAPES = (
     programs.broadcast((32, 200), "f32", 1),
     programs.broadcast((256, 16), "f32", 0),
     programs.concat((256,), "f32", (3, 5)),
-    programs.pad((30, 62), "f32", (1, 1), (1, 1)),
+    programs.pad((256, 6), "f32", (0, 1), (0, 1)),
     programs.rope_interleaved((32, 80), "f32"),
     programs.rope_halves((64, 64), "f16"),
 )

@@ -1,5 +1,6 @@
 """The speed of the compiler, the commands and the simulator themselves."""
 
+import os
 import subprocess
 import sys
 import tempfile
@@ -90,8 +91,12 @@ def startup(repeats: int = 9) -> Section:
             "`hfusion compile`, a flip kernel": ["hfusion", "compile", kernel],
             "`hfusion run`, the same": ["hfusion", "run", kernel],
         }
+        # The first round leaves bytecode, as an installation does.
+        environment = {**os.environ, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
         # In turns, so that a busy moment of the machine does not fall on one command.
-        rounds = [[_command_seconds(*c) for c in commands.values()] for _ in range(repeats)]
+        rounds = [
+            [_command_seconds(environment, *c) for c in commands.values()] for _ in range(repeats)
+        ]
     times = [min(column) for column in zip(*rounds)]
     section = Section(("Command", "ms"), [(c, 1000 * t) for c, t in zip(commands, times)])
     without, installed, usage, *_ = times
@@ -102,10 +107,12 @@ def startup(repeats: int = 9) -> Section:
     return section
 
 
-def _command_seconds(script: str | Path, *arguments: str | Path) -> float:
+def _command_seconds(
+    environment: dict[str, str], script: str | Path, *arguments: str | Path
+) -> float:
     command = [_SCRIPTS / script, *arguments]
     return measure.least_seconds(
-        lambda: subprocess.run(command, check=True, capture_output=True), repeats=1
+        lambda: subprocess.run(command, check=True, env=environment, capture_output=True), repeats=1
     )
 
 

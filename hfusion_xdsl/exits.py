@@ -1,5 +1,7 @@
 """How a command ends: with a status and a message, never with a traceback."""
 
+import atexit
+import gc
 import os
 import sys
 from collections.abc import Callable
@@ -13,6 +15,8 @@ def wants_traceback() -> bool:
 
 def status_of(command: Callable[[], int]) -> int:
     """Run a command. What it raises becomes a message on standard error, and a status."""
+    # Collecting all of xDSL's classes as the process ends would add a fifth to a short command.
+    atexit.register(gc.freeze)
     try:
         status = command()
         sys.stdout.flush()

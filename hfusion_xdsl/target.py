@@ -1,5 +1,7 @@
 """Every number about the A5 vector core, once. Each cost is marked as published or assumed."""
 
+from collections import Counter
+from collections.abc import Iterable
 from typing import NamedTuple
 
 CHIP = "Ascend950PR_9589"
@@ -93,3 +95,16 @@ TIMINGS = {
     "reduction": Timing(22, compute=2, shuffle=2),
 }
 """By class of instruction. A function is exp, ln, sqrt or division, at the middle latency."""
+
+
+def gather_cycles(addresses: Iterable[int]) -> int:
+    """For how long a gather from these bytes holds the load ports."""
+    words = {address // BANK_WORD_BYTES for address in addresses}
+    period = BANK_PERIOD_BYTES // BANK_WORD_BYTES
+    return max([GATHER_MIN_CYCLES, *Counter([word % period for word in words]).values()])
+
+
+def transfer_cycles(bursts: int, burst_bytes: int) -> float:
+    """The cycles to move rows of contiguous bytes between GM and UB."""
+    padded = -(-burst_bytes // DMA_BURST_BYTES) * DMA_BURST_BYTES
+    return max(DMA_MIN_CYCLES, bursts * padded / DMA_BYTES_PER_CYCLE)

@@ -1,9 +1,9 @@
 """MLIR element types as NumPy dtypes, and constants as arrays."""
 
 import math
+from importlib import import_module
 from typing import Any, TypeAlias, cast
 
-import ml_dtypes
 import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects import builtin
@@ -24,11 +24,14 @@ _FLOATS: dict[type[Attribute], DType] = {
     builtin.Float64Type: np.dtype(np.float64),
     builtin.Float32Type: np.dtype(np.float32),
     builtin.Float16Type: np.dtype(np.float16),
-    builtin.BFloat16Type: np.dtype(ml_dtypes.bfloat16),
-    builtin.Float8E4M3FNType: np.dtype(ml_dtypes.float8_e4m3fn),
-    builtin.Float8E5M2Type: np.dtype(ml_dtypes.float8_e5m2),
 }
 _FLOAT_DTYPES = frozenset(_FLOATS.values())
+_SMALL_FLOATS: dict[type[Attribute], str] = {
+    builtin.BFloat16Type: "bfloat16",
+    builtin.Float8E4M3FNType: "float8_e4m3fn",
+    builtin.Float8E5M2Type: "float8_e5m2",
+}
+"""By name in `ml_dtypes`, which takes a second to import, and so waits until one is needed."""
 SIGNED: dict[int, DType] = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 """By size in bytes."""
 UNSIGNED: dict[int, DType] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
@@ -47,15 +50,17 @@ def dtype_of(of: Attribute) -> DType:
             return (UNSIGNED if is_unsigned else SIGNED)[element.bitwidth // 8]
     if type(element) in _FLOATS:
         return _FLOATS[type(element)]
+    if name := _SMALL_FLOATS.get(type(element)):
+        return np.dtype(getattr(import_module("ml_dtypes"), name))
     raise Fault(f"values of type {of} can be read but not run")
 
 
 def is_float(dtype: DType) -> bool:
-    return dtype in _FLOAT_DTYPES
+    return dtype in _FLOAT_DTYPES or dtype.type.__name__ in _SMALL_FLOATS.values()
 
 
 def finfo(dtype: DType) -> Any:
-    return cast(Any, ml_dtypes).finfo(dtype)
+    return (np if dtype in _FLOAT_DTYPES else import_module("ml_dtypes")).finfo(dtype)
 
 
 def bits(array: Array) -> Array:

@@ -3,10 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-import ml_dtypes
 import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
+
+from hfusion_xdsl.execution import dtypes
 
 from .tracing import fail
 
@@ -25,7 +26,11 @@ class dtype:
     name: str
     primitive_bitwidth: int = field(compare=False)
     ir: Attribute = field(compare=False)
-    numpy: np.dtype[Any] = field(compare=False)
+    numpy_name: str = field(compare=False)
+
+    @property
+    def numpy(self) -> np.dtype[Any]:
+        return np.dtype(self.numpy_name) if self.is_int() else dtypes.dtype_of(self.ir)
 
     def __repr__(self) -> str:
         return self.name
@@ -40,24 +45,24 @@ class dtype:
         return self.primitive_bitwidth == 1
 
     def is_int_signed(self) -> bool:
-        return self.numpy.kind == "i"
+        return self.numpy_name.startswith("int")
 
     def is_int_unsigned(self) -> bool:
         return self.is_int() and not self.is_int_signed()
 
 
 def _integer(name: str, bits: int) -> dtype:
-    return dtype(name, bits, builtin.IntegerType(bits), np.dtype(bool if bits == 1 else name))
+    return dtype(name, bits, builtin.IntegerType(bits), "bool" if bits == 1 else name)
 
 
 int1 = _integer("int1", 1)
 int8, int16, int32, int64 = (_integer(f"int{bits}", bits) for bits in (8, 16, 32, 64))
 uint8, uint16, uint32, uint64 = (_integer(f"uint{bits}", bits) for bits in (8, 16, 32, 64))
-float8e4nv = dtype("fp8e4nv", 8, builtin.Float8E4M3FNType(), np.dtype(ml_dtypes.float8_e4m3fn))
-float8e5 = dtype("fp8e5", 8, builtin.Float8E5M2Type(), np.dtype(ml_dtypes.float8_e5m2))
-float16 = dtype("fp16", 16, builtin.f16, np.dtype(np.float16))
-bfloat16 = dtype("bf16", 16, builtin.bf16, np.dtype(ml_dtypes.bfloat16))
-float32 = dtype("fp32", 32, builtin.f32, np.dtype(np.float32))
+float8e4nv = dtype("fp8e4nv", 8, builtin.Float8E4M3FNType(), "float8_e4m3fn")
+float8e5 = dtype("fp8e5", 8, builtin.Float8E5M2Type(), "float8_e5m2")
+float16 = dtype("fp16", 16, builtin.f16, "float16")
+bfloat16 = dtype("bf16", 16, builtin.bf16, "bfloat16")
+float32 = dtype("fp32", 32, builtin.f32, "float32")
 
 ALL = (
     *(int1, int8, int16, int32, int64, uint8, uint16, uint32, uint64),

@@ -12,7 +12,7 @@ from . import dtypes
 from .tracing import NO_POINTERS, fail
 from .values import Shape
 
-_BY_NUMPY = {type.numpy: type for type in dtypes.ALL}
+_BY_NUMPY = {type.numpy_name: type for type in dtypes.ALL}
 _BY_NAME = {
     **{str(type.ir): type for type in reversed(dtypes.ALL)},
     **{f"u{type.primitive_bitwidth}": type for type in dtypes.ALL if type.is_int_unsigned()},
@@ -46,7 +46,7 @@ def _argument_type(name: str, value: object) -> Argument:
     """The type of an example value (an array or a number), or the type that `value` spells."""
     if isinstance(value, np.ndarray | np.generic):
         array = np.asarray(cast(Any, value))
-        if (dtype := _BY_NUMPY.get(array.dtype.newbyteorder("="))) is None:
+        if (dtype := _BY_NUMPY.get(array.dtype.name)) is None:
             hint = ": convert it with .astype(np.float32)" if array.dtype.kind == "f" else ""
             fail(f"argument '{name}' holds {array.dtype}, which the A5 does not have{hint}")
         return Argument(dtype, array.shape)

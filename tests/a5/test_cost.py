@@ -6,7 +6,8 @@ import numpy as np
 import pytest
 
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.cost import Schedule, gather_cycles, transfer_cycles
+from hfusion_xdsl.execution.a5.cost import Schedule
+from hfusion_xdsl.target import gather_cycles, transfer_cycles
 from support.a5 import edit, program, run, sample
 
 KERNEL = Path(__file__).with_name("double_buffered.mlir").read_text()
@@ -109,6 +110,22 @@ def test_cycles_of_an_iteration(lines, cycles):
         return run(program(body, [x], []), [x]).statistics.cycles.vector
 
     assert vector_cycles(16) - vector_cycles(8) == 8 * cycles
+
+
+def test_the_ports_add_up_over_a_nest_and_nests_follow_each_other():
+    x = np.arange(1024, dtype=np.int32)
+    loads = f"%0 = {LOAD} %1 = {LOAD} "  # A cycle of the load ports.
+    logic = "%2 = ave.hir.vand %a, %a, %m64 : !i32, !m64"  # Half a cycle of the compute ports.
+
+    def vector_cycles(body):
+        return run(program(f"%a = {LOAD} {body}", [x], []), [x]).statistics.cycles.vector
+
+    def loop(counter, trips, body):
+        return f"scf.for %{counter} = %c0 to %c{trips} step %c1 {{ {body} }}"
+
+    alone = vector_cycles(loop("i", 8, loop("j", 16, logic)))
+    assert vector_cycles(loop("i", 8, loads + loop("j", 16, logic))) == alone
+    assert vector_cycles(loop("k", 8, loads) + loop("i", 8, loop("j", 16, logic))) == alone + 8
 
 
 def test_trace():

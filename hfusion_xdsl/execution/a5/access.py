@@ -11,7 +11,7 @@ from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.ave import LoadDist, PgePattern, StoreDist
 from hfusion_xdsl.execution import memrefs
 from hfusion_xdsl.execution.a5 import hazards
-from hfusion_xdsl.execution.a5.cost import gather_cycles, is_unaligned
+from hfusion_xdsl.execution.a5.cost import is_unaligned
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.registers import (
     DEFINED,
@@ -177,7 +177,7 @@ def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
         places = (active[:, None] * width + within).ravel()
         first, end = (int(starts.min()), int(starts.max()) + size) if len(active) else (0, 0)
         last = indices, enabled, start % target.BANK_WORD_BYTES
-        cycles = gather_cycles(starts + start)
+        cycles = target.gather_cycles((starts + start).tolist())
 
     def step(slots: Slots) -> None:
         start, own = locate(slots)

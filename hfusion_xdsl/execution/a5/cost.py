@@ -3,10 +3,9 @@
 import math
 from bisect import bisect_right
 from collections import Counter
-from collections.abc import Hashable
+from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 
-import numpy as np
 from xdsl.dialects import scf
 from xdsl.dialects.builtin import IntegerType
 from xdsl.ir import Block, Operation, SSAValue
@@ -17,7 +16,6 @@ from hfusion_xdsl.dialects.ave.types import bits, element_type
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.pipes import PIPES
 from hfusion_xdsl.execution.a5.statistics import Cycles
-from hfusion_xdsl.execution.dtypes import Array
 from hfusion_xdsl.target import TIMINGS, Timing
 
 _CLASSES = {
@@ -63,19 +61,6 @@ def is_unaligned(op: Operation) -> bool:
     if isinstance(op, ave.VLoadOp | ave.MaskedStoreOp):
         return op.unaligned and op.pattern.data.startswith("NORM")
     return False
-
-
-def gather_cycles(addresses: Array) -> int:
-    """For how long a gather from these bytes holds the load ports."""
-    words = set((addresses // target.BANK_WORD_BYTES).tolist())
-    classes = np.fromiter(words, np.int64) % (target.BANK_PERIOD_BYTES // target.BANK_WORD_BYTES)
-    return max(target.GATHER_MIN_CYCLES, int(np.bincount(classes, minlength=1).max()))
-
-
-def transfer_cycles(bursts: int, burst_bytes: int) -> float:
-    """The cycles to move rows of contiguous bytes between GM and UB."""
-    padded = -(-burst_bytes // target.DMA_BURST_BYTES) * target.DMA_BURST_BYTES
-    return max(target.DMA_MIN_CYCLES, bursts * padded / target.DMA_BYTES_PER_CYCLE)
 
 
 def copy_cycles(rows: int, row_bytes: int) -> float:
@@ -127,24 +112,36 @@ class Tally:
         # A `pge` has no operands, so a code generator makes it once, outside all loops.
         ops = [op for op in self.block.ops if not isinstance(op, ave.PgeOp)]
         timings = [timing for op in ops if (timing := timing_of(op))]
-        self._load_slots = sum(timing.load for timing in timings)
-        self._store_slots = sum(timing.store for timing in timings)
-        self._least = max(
+        loads = sum(timing.load for timing in timings)
+        stores = sum(timing.store for timing in timings)
+        self._loading = loads / target.UB_PORTS
+        self._others = (
             len(timings) / target.DECODE_WIDTH,
             sum(timing.compute for timing in timings) / target.COMPUTE_PORTS,
             sum(timing.shuffle for timing in timings),
-            self._store_slots,
+            stores,
+            (loads + stores) / target.UB_PORTS,
             _recurrence(self.block),
         )
 
     def reset(self) -> None:
         self.runs = self.gather_cycles = self.barrier_cycles = 0
 
-    def cycles(self) -> float:
-        """Iterations overlap freely, so the busiest port or a carried value sets the pace."""
-        loads = self.runs * self._load_slots / target.UB_PORTS + self.gather_cycles
-        ports = self.runs * (self._load_slots + self._store_slots) / target.UB_PORTS
-        return max(self.runs * self._least, loads, ports) + self.barrier_cycles
+    def demands(self) -> list[float]:
+        """For how long the runs hold each port, and wait for carried values."""
+        loading = self.runs * self._loading + self.gather_cycles
+        return [loading, *(self.runs * cycles for cycles in self._others)]
+
+
+def nest_cycles(tallies: Sequence[Tally]) -> float:
+    """The blocks of a loop nest overlap freely, so the busiest port sets the pace.
+
+    A barrier keeps them apart.
+    """
+    demands = [tally.demands() for tally in tallies]
+    if barriers := sum(tally.barrier_cycles for tally in tallies):
+        return barriers + sum(map(max, demands))
+    return max(map(sum, zip(*demands)))
 
 
 def _is_instruction(op: Operation) -> bool:

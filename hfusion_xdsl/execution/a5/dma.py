@@ -11,7 +11,7 @@ from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
 from hfusion_xdsl.execution import memrefs
-from hfusion_xdsl.execution.a5.cost import copy_cycles, transfer_cycles
+from hfusion_xdsl.execution.a5.cost import copy_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.ub import BufferView, buffer_of, check_inside, extent, show
 from hfusion_xdsl.execution.dtypes import BOOL, UNSIGNED, dtype_of
@@ -120,7 +120,7 @@ def _rows(local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
 def _cycles(rows: MemRef, remote: MemRef) -> float:
     """A row is one burst if it is contiguous in GM too; else each element is."""
     burst = rows.shape[-1] if remote.strides[-1] == 1 else remote.dtype.itemsize
-    return transfer_cycles(math.prod(rows.shape) // burst, burst)
+    return target.transfer_cycles(math.prod(rows.shape) // burst, burst)
 
 
 def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:

@@ -12,7 +12,7 @@ from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave, hivm
 from hfusion_xdsl.execution import control
-from hfusion_xdsl.execution.a5.cost import fill_cycles, is_unaligned
+from hfusion_xdsl.execution.a5.cost import fill_cycles, is_unaligned, nest_cycles
 from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, unordered_loads
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import Race
@@ -68,6 +68,13 @@ def check_placement(op: Operation) -> None:
 
 def _blocks(function: Operation) -> list[Block]:
     return [block for op in function.walk() for region in op.regions for block in region.blocks]
+
+
+def _nests(function: func.FuncOp) -> Iterator[list[Block]]:
+    """The function's own code, and the blocks of each outermost loop or branch."""
+    for block in function.body.blocks:
+        yield [block]
+        yield from filter(None, map(_blocks, block.ops))
 
 
 def _check_limits(function: func.FuncOp) -> None:
@@ -154,7 +161,8 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     if not isinstance(callee, func.FuncOp) or not is_vector_function(callee):
         return call
     _check_limits(callee)
-    tallies = [machine.tally(block) for block in _blocks(callee)]
+    nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
+    tallies = [tally for nest in nests for tally in nest]
     overhead = target.CALL_CYCLES + fill_cycles(callee)
 
     def run(slots: Slots) -> None:
@@ -170,7 +178,7 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
                     machine.pipes.access(hivm.Pipe.V, op, machine.ub, place, write=write)
                 except Race as race:
                     raise machine.error(race, footprint.op_at(race.byte)) from None
-        cycles = overhead + sum(tally.cycles() for tally in tallies)
+        cycles = overhead + sum(map(nest_cycles, nests))
         machine.occupy(hivm.Pipe.V, op, cycles, read.hulls, written.hulls)
         machine.count(tallies)
 
