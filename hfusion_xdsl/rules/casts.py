@@ -109,8 +109,10 @@ def _narrow(value: Element, kind: Kind, mode: str | None) -> Element:
 
     bits = bitcast(nearest, integer(kind.bits))
     magnitude, got = apply("math.absf", value), apply("math.absf", widen(bits))
-    inexact = compare("one", got, magnitude)
-    inward = select(compare("ogt", got, magnitude), bits - 1, bits)
+    # A type with no infinity overflows to NaN, which is then one step beyond its largest value.
+    number = compare("oeq", value, value)
+    inexact = number & compare("une", got, magnitude)
+    inward = select(number & ~compare("ole", got, magnitude), bits - 1, bits)
     if mode == "trunc":
         return bitcast(inward, kind)
     if mode == "odd":

@@ -139,7 +139,10 @@ def _call(op: Operation, function: str, i: At, unsigned: bool = False) -> Elemen
     *inputs, output = op.operands
     kind, operands = kind_of(output.type), _at(inputs, i)
     conditions = [operands.pop(0)] if function == "select" else []
-    operands = [x if x.kind is kind else convert(x, kind, from_unsigned=unsigned) for x in operands]
+    operands = [
+        x if x.kind is kind else convert(x, kind, from_unsigned=unsigned, to_unsigned=unsigned)
+        for x in operands
+    ]
     if conditions:
         return select(convert(conditions[0], I1), *operands)
     if function != "copy" and any(_has_sign(value) for value in op.operands):

@@ -117,11 +117,14 @@ class Index(Node):
         return all(c % factor == 0 for _, c in self.terms)
 
     def __add__(self, other: Index | int) -> Index:
-        return from_terms(self.terms + as_index(other).terms)
+        other = as_index(other)
+        return from_terms(self.terms + other.terms) if other.terms else self
 
     def __mul__(self, other: Index | int) -> Index:
         if isinstance(other, int):
             return Index(tuple((m, c * other) for m, c in self.terms) if other else ())
+        if not other.children or not self.children:
+            return self * other.offset if self.children else other * self.offset
         return from_terms(
             (tuple(sorted(m + n, key=lambda atom: atom.serial)), c * d)
             for m, c in self.terms

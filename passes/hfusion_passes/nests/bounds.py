@@ -7,9 +7,9 @@ from math import gcd, inf
 
 from hfusion_xdsl.rules.elements import Apply, Element, Symbol, index_of
 from hfusion_xdsl.rules.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
-from hfusion_xdsl.rules.nodes import Node
+from hfusion_xdsl.rules.nodes import Node, walk
 
-_MAX_STEPS = 2000
+_MAX_STEPS = 250
 """For one question. Each `min` or `max` may double the work, so a proof can give up."""
 
 
@@ -34,7 +34,11 @@ class Domain:
         """Whether `margin` is never negative."""
         if self.lower(margin) >= 0:
             return True
-        return margin.constant is None and any(self.lower(margin - f) >= 0 for f in self.facts)
+        if margin.constant is not None or not self.facts:
+            return False
+        atoms = set(walk([margin, *(self.extents[number] for number in margin.axes)]))
+        related = (fact for fact in self.facts if not atoms.isdisjoint(fact.children))
+        return any(self.lower(margin - fact) >= 0 for fact in related)
 
     def within(self, index: Index, extent: Index) -> bool:
         return self.holds(index) and self.holds(extent - 1 - index)
@@ -54,14 +58,14 @@ class Domain:
         """Replace one atom by its worst case, as in Fourier-Motzkin elimination."""
         atom = max(index.children, key=lambda node: (bool(node.axes), node.serial))
         factor, rest = index.split(atom)
-        if isinstance(atom, Extreme):
-            cases = [self._lower(factor * side + rest) for side in (atom.a, atom.b)]
-            favourable = self._lower(factor if atom.greater else -factor) >= 0
-            if atom in factor.children:
-                return -inf
-            return max(cases) if favourable else min(cases)
         if atom in factor.children:
             return -inf
+        if isinstance(atom, Extreme):
+            favourable = self._lower(factor if atom.greater else -factor) >= 0
+            first = self._lower(factor * atom.a + rest)
+            if first == -inf and not favourable:
+                return first
+            return (max if favourable else min)(first, self._lower(factor * atom.b + rest))
         rising = self._lower(factor) >= 0
         if not rising and self._lower(-factor) < 0:
             return -inf

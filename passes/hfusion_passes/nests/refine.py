@@ -32,6 +32,7 @@ _MAX_UNROLL = 4
 """An innermost loop this short is unrolled in place of being cut, so that rows stay whole."""
 
 _MAX_STORES = 16
+_DYNAMIC_WEIGHT = 4
 
 
 def refine(nest: Nest, limit: int) -> list[Nest] | None:
@@ -46,9 +47,14 @@ def refine(nest: Nest, limit: int) -> list[Nest] | None:
                 done.append(piece)
             else:
                 work += reversed(parts)
-        if len(done) + len(work) > limit:
+        if sum(map(_weight, done + work)) > limit:
             break
     return None
+
+
+def _weight(piece: Nest) -> int:
+    """A piece with run-time bounds counts for several: each cut makes its proofs much harder."""
+    return _DYNAMIC_WEIGHT if piece.guards or any(e.constant is None for e in piece.extents) else 1
 
 
 def is_plain(nest: Nest) -> bool:

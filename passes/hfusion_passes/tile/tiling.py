@@ -33,7 +33,7 @@ from .search import Search
 from .tiles import Tiles, handed_over, stored_kind
 from .transfers import direct_transfer, is_copy
 
-_MIN_BUDGET = 2048
+_MIN_BUDGET = 512
 """Tiles are planned in at least this much; if it is not there, placement lists what is live."""
 _MIN_COPIED_ROW = 64
 """Bytes. Many shorter rows move faster as dense tiles that vector code repacks."""
