@@ -18,7 +18,10 @@ def _natural(text: str) -> int:
 def _amount(text: str) -> int:
     """A number, with K, M, G or T for a power of 1024."""
     unit = _UNITS.get(text[-1:].upper())
-    return _natural(text[:-1]) * unit if unit else _natural(text)
+    digits = text[:-1] if unit else text
+    if not digits.isdigit():
+        raise argparse.ArgumentTypeError(f"expected a number such as 4096 or 8G, not '{text}'")
+    return _natural(digits) * (unit or 1)
 
 
 def _grid(text: str) -> list[int]:

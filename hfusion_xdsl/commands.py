@@ -7,7 +7,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.text.source import write_output
+from hfusion_xdsl.text.source import check_output, write_output
 
 
 def _modules(path: str) -> list[ModuleOp]:
@@ -29,6 +29,10 @@ def run(options: Namespace) -> int:
     from hfusion_xdsl.execution.limits import MAX_MEMORY, MAX_STEPS
     from hfusion_xdsl.execution.signature import entry_names, find_entry, functions_of
 
+    # A run may be long, and must not write one of its files only to fail on the other.
+    for path in (options.outputs, options.report):
+        if path is not None:
+            check_output(path)
     modules = _modules(options.file)
     if options.function is not None:
         name = options.function.removeprefix("@")
@@ -41,6 +45,7 @@ def run(options: Namespace) -> int:
         message = f"arrays are for one function; choose from {', '.join(names)} with --function"
         raise CompileError(message, modules[0])
     max_memory = MAX_MEMORY if options.max_memory is None else options.max_memory
+    verdicts = sys.stderr if "-" in (options.outputs, options.report) else sys.stdout
     outputs, page = {}, None
     if options.report:
         from hfusion_xdsl.notebook.page import Page
@@ -50,7 +55,7 @@ def run(options: Namespace) -> int:
         keys = [parameter.key for parameter in find_entry(module, name).inputs]
         report = runner.run(
             module,
-            npz.read_arrays(options.inputs, keys, max_memory) if options.inputs else None,
+            None if options.inputs is None else npz.read_arrays(options.inputs, keys, max_memory),
             options.level,
             grid=options.grid,
             cores=options.cores,
@@ -64,7 +69,7 @@ def run(options: Namespace) -> int:
         )
         for remark in report.remarks:
             print(remark, file=sys.stderr)
-        print(report, flush=True)
+        print(report, file=verdicts, flush=True)
         if report.mismatch is not None:
             message = f"level {report.level} differs from {report.reference}: {report.mismatch}"
             raise CompileError(message, find_entry(module, name).function)

@@ -41,19 +41,23 @@ def passes_of(pipeline: Pipeline) -> list[ModulePass]:
         return [pipeline]
     if isinstance(pipeline, RewritePattern):
         return [PatternPass(pipeline)]
+    if isinstance(pipeline, type):
+        raise CompileError(f"a pipeline takes objects, not classes: write {pipeline.__name__}()")
     if not isinstance(pipeline, str):
         return [each for stage in pipeline for each in passes_of(stage)]
     try:
         return list(PassPipeline.parse_spec(_known_passes(), pipeline).passes)
     except (ValueError, ArgSpecParseError) as error:
         reason = str(error).strip().splitlines()[-1].strip()
-        raise CompileError(f"bad pipeline '{pipeline}': {reason}") from None
+        raise CompileError(f"invalid pipeline '{pipeline}': {reason}") from None
 
 
 def module_of(program: Program) -> ModuleOp:
     """Text parsed, or a module verified."""
     if isinstance(program, str):
         return text.parse(program)
+    if not isinstance(program, ModuleOp):  # pyright: ignore[reportUnnecessaryIsInstance]
+        raise CompileError(f"expected a module or its text, not a {type(program).__name__}")
     text.verify(program)
     return program
 

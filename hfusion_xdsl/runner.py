@@ -109,7 +109,7 @@ def _on_made_up_inputs() -> Generator[None]:
         yield
     except CompileError as error:
         cause = error.diagnostic
-        if "but not run" in cause.message or "limit" in cause.message:
+        if any(words in cause.message for words in ("but not run", "limit", "grid")):
             raise
         raise CompileError(
             f"{cause.message} (on seeded inputs)", cause.op, cause.location

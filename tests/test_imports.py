@@ -18,7 +18,7 @@ LAYERS = {
         "rules",
         "execution",
         "driver report runner __init__",
-        "language notebook commands cli opt",
+        "language notebook commands cli opt_command opt",
     ],
     "hfusion_passes": [
         "nests",

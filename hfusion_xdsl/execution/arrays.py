@@ -29,6 +29,8 @@ def checked_inputs(signature: Signature, given: Inputs) -> dict[str, Array]:
     """An array of the right type and shape for each input, by key."""
     keys, name = [parameter.key for parameter in signature.inputs], signature.name
     listed = ", ".join(keys) or "no inputs"
+    if isinstance(given, np.ndarray):
+        raise CompileError("the inputs are a list or a mapping, so put one array in a list")
     if not isinstance(given, Mapping):
         if len(given) != len(keys):
             message = f"@{name} takes {len(keys)} inputs, but {len(given)} were given"

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from itertools import pairwise
 from typing import Any, cast
 
 from xdsl.dialects import affine, memref
@@ -13,7 +14,14 @@ from hfusion_xdsl.execution.dtypes import constant_array, dtype_of
 from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault, Meter
 from hfusion_xdsl.execution.memory import MemRef, row_major
-from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, check_slice, defined
+from hfusion_xdsl.execution.values import (
+    ELEMENTS_PER_STEP,
+    Tensor,
+    check_shape,
+    check_sizes,
+    check_slice,
+    defined,
+)
 
 MEMREFS = Table()
 
@@ -114,7 +122,7 @@ def build_copy(op: Operation, builder: Builder) -> Step:
     def step(slots: Slots) -> None:
         value = slots[source]
         check_shape(value.shape, slots[target].shape, "the source")
-        meter.spend(math.prod(value.shape) // 64)
+        meter.spend(math.prod(value.shape) // ELEMENTS_PER_STEP)
         if isinstance(value, MemRef):
             value = value.read(copy=bool(outs) or value.allocation is slots[target].allocation)
         if outs:
@@ -254,7 +262,7 @@ def _collapse(op: memref.CollapseShapeOp, builder: Builder) -> Step:
         strides: list[int] = []
         for group in groups:
             dims = [dim for dim in group if old.shape[dim] != 1] or group[-1:]
-            for outer, inner in zip(dims, dims[1:], strict=False):  # noqa: RUF007
+            for outer, inner in pairwise(dims):
                 packed = old.strides[outer] == old.strides[inner] * old.shape[inner]
                 if not packed and 0 not in old.shape:
                     raise Fault(f"dims {outer} and {inner} are not contiguous, so cannot collapse")

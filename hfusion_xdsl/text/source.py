@@ -1,6 +1,7 @@
 """Files in and out, and the modules that one holds."""
 
 import codecs
+import errno
 import os
 import sys
 from pathlib import Path
@@ -58,6 +59,16 @@ def split(text: str) -> list[str]:
 
 def _separates(line: str) -> bool:
     return line == _SEPARATOR or line.startswith(f"{_SEPARATOR}// IR Dump")
+
+
+def check_output(path: str) -> None:
+    """Refuse early a path that `write_output` is sure to refuse."""
+    if path == "-":
+        return
+    if os.path.isdir(path or "."):
+        raise CompileError(f"cannot write '{path}': {os.strerror(errno.EISDIR)}")
+    if not Path(path).parent.is_dir():
+        raise CompileError(f"cannot write '{path}': {os.strerror(errno.ENOENT)}")
 
 
 def write_output(path: str, content: str | bytes) -> None:

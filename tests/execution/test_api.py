@@ -3,6 +3,7 @@
 import subprocess
 import sys
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -60,8 +61,21 @@ def test_a_pipeline_mixes_names_passes_and_patterns():
     module = hx.apply(FLIP, ["cse,canonicalize", Become(FLIP), DropFlips()])
     assert "flip" not in hx.to_mlir(module)
     for bad in ("no-such-pass", "cse{", "loops-to-a5{colour=1}"):
-        with pytest.raises(hx.CompileError, match="bad pipeline"):
+        with pytest.raises(hx.CompileError, match="invalid pipeline"):
             hx.apply(FLIP, bad)
+
+
+@pytest.mark.parametrize(
+    ("call", "message"),
+    [
+        (lambda: hx.compile(Path("k.mlir")), "expected a module or its text"),
+        (lambda: hx.apply(FLIP, DropFlips), r"write DropFlips\(\)"),
+        (lambda: hx.run(FLIP, np.zeros((1, 4, 70), np.float32)), "put one array in a list"),
+    ],
+)
+def test_a_slip_in_a_call_is_named(call, message):
+    with pytest.raises(hx.CompileError, match=message):
+        call()
 
 
 def test_check_rewrite():

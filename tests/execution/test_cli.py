@@ -91,6 +91,19 @@ def test_damaged_and_missing_files(capsys):
     )
 
 
+@pytest.mark.parametrize("path", ["missing/out.npz", "."])
+def test_a_bad_output_path_is_refused_before_the_run(path, capsys):
+    message = refusal(capsys, "run", "k.mlir", "--report", "views.html", "--outputs", path)
+    assert message.startswith(f"error: cannot write '{path}'")
+
+
+def test_arrays_on_standard_output_stand_alone(capsysbinary):
+    assert main([*RUN[:-1], "-"]) == 0
+    printed = capsysbinary.readouterr()
+    assert printed.out.startswith(b"PK") and b"matches" in printed.err
+    np.testing.assert_array_equal(np.load(io.BytesIO(printed.out))["result0"], X[:, ::-1])
+
+
 def test_limits_have_flags(capsys):
     assert "--max-steps" in refusal(capsys, *RUN, "--max-steps", "5")
     assert "--max-memory" in refusal(capsys, *RUN, "--max-memory", "30")

@@ -6,7 +6,7 @@ from typing import Any
 from xdsl.dialects.builtin import AffineMapAttr, IndexType
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineDimExpr, AffineExpr, AffineSymExpr
-from xdsl.parser import Parser
+from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import IsTerminator
 
@@ -72,6 +72,26 @@ def _parse_parallel(parser: Parser, cls: Any) -> Operation:
     operands = [*bounds, parser.resolve_operands(initial, results, start)]
     body = _parse_body(parser, "scf.reduce", [name.resolve(IndexType()) for name in names])
     return structured.assemble(cls, operands, [results], parser.parse_optional_attr_dict(), [body])
+
+
+def _parse_while(parser: Parser, cls: Any) -> Operation:
+    def parse_assignment() -> tuple[Parser.UnresolvedArgument, UnresolvedOperand]:
+        name = parser.parse_argument(expect_type=False)
+        parser.parse_punctuation("=")
+        return name, parser.parse_unresolved_operand()
+
+    start = parser.pos
+    pairs = parser.parse_optional_comma_separated_list(parser.Delimiter.PAREN, parse_assignment)
+    names, values = [name for name, _ in pairs or ()], [value for _, value in pairs or ()]
+    parser.parse_punctuation(":")
+    type = parser.parse_function_type()
+    operands = parser.resolve_operands(values, type.inputs.data, start)
+    before = parser.parse_region([name.resolve(of) for name, of in zip(names, type.inputs)])
+    parser.parse_keyword("do")
+    regions = [before, parser.parse_region()]
+    entries = parser.parse_optional_attr_dict_with_keyword()
+    own = dict(entries.data) if entries else {}
+    return structured.assemble(cls, [operands], [type.outputs.data], own, regions)
 
 
 def _parse_affine_if(parser: Parser, cls: Any) -> Operation:
@@ -159,6 +179,7 @@ def _print_access(printer: Printer, op: Any) -> None:
 
 SYNTAX: dict[str, Syntax] = {
     "scf.for": Syntax(_parse_for, print_as_xdsl),
+    "scf.while": Syntax(_parse_while),
     "scf.parallel": Syntax(_parse_parallel),
     "affine.if": Syntax(_parse_affine_if, _print_affine_if),
     "affine.load": Syntax(_parse_access, _print_access),

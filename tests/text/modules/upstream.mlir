@@ -187,6 +187,11 @@ func.func @control(%m: memref<?xf32>, %n: index, %i: i32, %c: i1) -> (i32 {test.
   ^bb0(%s: i32):
     scf.yield %s : i32
   } attributes {note}
+  scf.while : () -> () {
+    scf.condition(%c)
+  } do {
+    scf.yield
+  }
   %3 = scf.index_switch %n -> i32
   case 2 {
     scf.yield %i : i32
