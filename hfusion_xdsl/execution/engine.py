@@ -18,6 +18,8 @@ Step: TypeAlias = Callable[[Slots], None]
 Build: TypeAlias = Callable[[Any, "Builder"], Step | None]
 """Makes an op's closure, or `None` if the op has nothing to do at run time."""
 Function: TypeAlias = Callable[[Sequence[Any]], list[Any]]
+Static: TypeAlias = DenseArrayBase[Any] | Sequence[int] | None
+"""An op's sizes, offsets or strides, with `?` for each that an operand gives."""
 BuildT = TypeVar("BuildT", bound=Build)
 
 MAX_CALL_DEPTH = 64
@@ -42,6 +44,17 @@ class Table:
             if key in self._builders:
                 return self._builders[key]
         return next(filter(None, (parent.lookup(op_class) for parent in self._parents)), None)
+
+
+def merged(dynamic: list[int], static: Static, known: Callable[[int], int] = int) -> list[int]:
+    """`dynamic` in the `?` places of `static`, and `known` of each other entry."""
+    if static is None:
+        return dynamic
+    entries = static.get_values() if isinstance(static, DenseArrayBase) else static
+    if sum(entry == DYNAMIC_INDEX for entry in entries) != len(dynamic):
+        raise Fault("the op needs one operand for each dynamic size, offset and stride")
+    rest = iter(dynamic)
+    return [next(rest) if entry == DYNAMIC_INDEX else known(entry) for entry in entries]
 
 
 def symbol_name(op: Operation) -> str | None:
@@ -157,16 +170,10 @@ class Builder:
         self.template[self.slot(value)] = content
 
     def integers(
-        self, values: Iterable[SSAValue], static: DenseArrayBase[Any] | Sequence[int] | None = None
+        self, values: Iterable[SSAValue], static: Static = None
     ) -> Callable[[Slots], list[int]]:
         """A reader of integers that must be defined. `values` fill the `?` places of `static`."""
-        places = self.slots(values)
-        if static is not None:
-            dynamic = iter(places)
-            numbers = static.get_values() if isinstance(static, DenseArrayBase) else static
-            if sum(n == DYNAMIC_INDEX for n in numbers) != len(places):
-                raise Fault("the op needs one operand for each dynamic size, offset and stride")
-            places = [next(dynamic) if n == DYNAMIC_INDEX else self.literal(n) for n in numbers]
+        places = merged(self.slots(values), static, self.literal)
 
         def read(slots: Slots) -> list[int]:
             found = [slots[place] for place in places]

@@ -28,7 +28,7 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.locations import Source
 from hfusion_xdsl.text import limits
 from hfusion_xdsl.text.attribute_reader import AttributeReader
-from hfusion_xdsl.text.source import normalise
+from hfusion_xdsl.text.source import check_size, normalise
 from hfusion_xdsl.text.syntax import SYNTAX, is_stock
 from hfusion_xdsl.text.verifier import explain, verify
 
@@ -79,8 +79,7 @@ def parse(text: str, filename: str = "<input>") -> ModuleOp:
 
 def read(ctx: Context, text: str, filename: str) -> ModuleOp:
     """Read a module without verifying it."""
-    if len(text) > limits.TEXT_SIZE:
-        raise CompileError(f"'{filename}' is larger than the limit of {limits.TEXT_SIZE >> 20} MiB")
+    check_size(text, filename)
     lines = _Lines(Source(filename, text := normalise(text)))
     reader = None
     try:

@@ -15,10 +15,14 @@ _SEPARATOR = "// -----"
 _BYTECODE = b"ML\xefR"
 
 
+def check_size(text: str | bytes, name: str) -> None:
+    if len(text) > limits.TEXT_SIZE:
+        raise CompileError(f"'{name}' is larger than the limit of {limits.TEXT_SIZE >> 20} MiB")
+
+
 def decode(data: bytes, name: str) -> str:
     """The text of a file: UTF-8, or UTF-16 if it has that byte-order mark."""
-    if len(data) > limits.TEXT_SIZE:
-        raise CompileError(f"'{name}' is larger than the limit of {limits.TEXT_SIZE >> 20} MiB")
+    check_size(data, name)
     if data.startswith(_BYTECODE):
         raise CompileError(f"'{name}' is MLIR bytecode; print it as text with bishengir-opt first")
     wide = data.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE))

@@ -4,7 +4,6 @@ It shares no index arithmetic with the lowering.
 """
 
 from collections.abc import Callable
-from importlib import import_module
 
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -18,8 +17,12 @@ from hfusion_xdsl.execution.reference.base import TENSORS, builder_for
 from hfusion_xdsl.execution.reference.by_rule import evaluate
 from hfusion_xdsl.rules import has_rule
 
-for _name in ("buffers", "calls", "functions", "movement", "regions"):
-    import_module(f"{__name__}.{_name}")
+# Importing these fills the table.
+from . import buffers as buffers
+from . import calls as calls
+from . import functions as functions
+from . import movement as movement
+from . import regions as regions
 
 REFERENCE = Table(TENSORS, BATCHING, CORE)
 

@@ -4,12 +4,11 @@ import math
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias, TypeVar
 
-from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ShapedType
+from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.execution.dtypes import DType, dtype_of
-from hfusion_xdsl.execution.engine import Build, Builder, Engine, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.engine import Build, Builder, Engine, Slots, Static, Step, Table, merged
 from hfusion_xdsl.execution.memory import MemRef
 from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, defined
 
@@ -35,17 +34,9 @@ class Operands:
     def shape(self, value: SSAValue) -> tuple[int, ...]:
         return self.raw(value).shape
 
-    def integers(
-        self, values: Iterable[SSAValue], static: DenseArrayBase[Any] | Sequence[int] | None = None
-    ) -> list[int]:
+    def integers(self, values: Iterable[SSAValue], static: Static = None) -> list[int]:
         """Defined integers. `values` fill the `?` places of `static`."""
-        numbers = [defined(self.raw(value)) for value in values]
-        if static is None:
-            return numbers
-        entries = static.get_values() if isinstance(static, DenseArrayBase) else static
-        if sum(entry == DYNAMIC_INDEX for entry in entries) != len(numbers):
-            raise Fault("the op needs one operand for each dynamic size, offset and stride")
-        return [numbers.pop(0) if entry == DYNAMIC_INDEX else int(entry) for entry in entries]
+        return merged([defined(self.raw(value)) for value in values], static)
 
     def make_room(self, shape: Sequence[int], dtype: DType) -> None:
         """Check a shape before a tensor of it is made."""

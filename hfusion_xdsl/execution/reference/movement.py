@@ -14,10 +14,7 @@ from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of, signed, wrap
 from hfusion_xdsl.execution.lanes import Lanes, counter
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.memrefs import check_expansion, groups_of, kept_dims, shape_of
-from hfusion_xdsl.execution.reference.base import (
-    Operands,
-    meaning_of,
-)
+from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.values import Tensor, check_shape, check_slice, move, show_shape
 
 
