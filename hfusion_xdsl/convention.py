@@ -14,7 +14,7 @@ SIZES = "hfusion.sizes"
 order. That function takes the other arguments."""
 
 CORES = "hfusion.cores"
-"""On a function, an i64: it runs once on each of that many cores, told apart by their block index."""
+"""On a function, an i64: it runs once on each of that many cores, each with its block index."""
 
 TRITON_MARKS = ("SyncBlockLockArgIdx", "WorkspaceArgIdx", "global_kernel")
 """Any of these on a function says that Triton's runtime launches it, which fixes its arguments."""

@@ -1,5 +1,7 @@
 """Conversions between types, in any rounding mode, from ops that round to nearest even."""
 
+import math
+
 from xdsl.ir import Attribute
 
 from .elements import (
@@ -40,8 +42,8 @@ def convert(
 ) -> Element:
     """`value` as another type. With no mode, it rounds as the `arith` casts do."""
     source, kind = value.kind, kind if isinstance(kind, Kind) else kind_of(kind)
-    if kind is I1 and source is not I1:
-        return compare("une" if source.is_float else "ne", value, 0)
+    if kind is I1:
+        return value if source is I1 else compare("une" if source.is_float else "ne", value, 0)
     from_unsigned |= source is I1
     if not source.is_float and not kind.is_float:
         if saturate:
@@ -110,13 +112,16 @@ def _narrow(value: Element, kind: Kind, mode: str | None) -> Element:
     bits = bitcast(nearest, integer(kind.bits))
     magnitude, got = apply("math.absf", value), apply("math.absf", widen(bits))
     # A type with no infinity overflows to NaN, which is then one step beyond its largest value.
-    number = compare("oeq", value, value)
+    number = compare("olt", magnitude, math.inf)
     inexact = number & compare("une", got, magnitude)
     inward = select(number & ~compare("ole", got, magnitude), bits - 1, bits)
     if mode == "trunc":
         return bitcast(inward, kind)
     if mode == "odd":
-        return bitcast(select(inexact, inward | 1, bits), kind)
+        odd = inward | 1
+        if kind.bits == 8:  # The largest value may be even.
+            odd = select(compare("oeq", widen(odd), widen(odd)), odd, inward)
+        return bitcast(select(inexact, odd, bits), kind)
     if mode == "round":
         below, above = (apply("math.absf", widen(b)) for b in (inward, inward + 1))
         tie = compare("oeq", magnitude - below, above - magnitude)

@@ -12,7 +12,9 @@ from .casts import convert
 from .elements import (
     F64,
     I1,
+    I8,
     Element,
+    Kind,
     UnsupportedError,
     apply,
     bitcast,
@@ -139,15 +141,20 @@ def _call(op: Operation, function: str, i: At, unsigned: bool = False) -> Elemen
     *inputs, output = op.operands
     kind, operands = kind_of(output.type), _at(inputs, i)
     conditions = [operands.pop(0)] if function == "select" else []
-    operands = [
-        x if x.kind is kind else convert(x, kind, from_unsigned=unsigned, to_unsigned=unsigned)
-        for x in operands
-    ]
+    operands = [_implicit(x, kind, unsigned) for x in operands]
     if conditions:
         return select(convert(conditions[0], I1), *operands)
     if function != "copy" and any(_has_sign(value) for value in op.operands):
         raise UnsupportedError("arithmetic needs signless integer types")
     return _FUNCTIONS[function](*operands)
+
+
+def _implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
+    """The conversion of `linalg`, to which a signed true is -1."""
+    if value.kind is kind:
+        return value
+    wide = resize(value, I8, signed=not unsigned) if value.kind is I1 else value
+    return convert(wide, kind, from_unsigned=unsigned, to_unsigned=unsigned)
 
 
 def _has_sign(value: SSAValue) -> bool:

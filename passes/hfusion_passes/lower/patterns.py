@@ -33,10 +33,10 @@ from hfusion_xdsl.rules.scalars import inline, offset
 
 from ..functions import fresh_symbol
 from ..nests.emit import Emitter
-from ..nests.nest import Nest, Store, reads_in
+from ..nests.nest import COMBINERS, Nest, Store, reads_in
 from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, source_of, view_of
-from .tensors import Tensors, element_count, in_memory, is_slow, is_tensor
+from .tensors import Tensors, element_count, in_memory, is_move, is_slow, is_tensor
 
 _MAX_LISTED = 100
 """xDSL prints a longer constant as one blob of bytes."""
@@ -106,6 +106,7 @@ class InsertByStride(TensorPattern):
         whole = self.tensors[op.dest]
         copy = self.tensors.allocate(whole)
         self.tensors.write(whole, copy)
+        self.tensors.queue.flush(op)  # The queue takes the pieces of one op to be disjoint.
         strides = tuple(steps[dim] * copy.strides[dim] for dim in kept)
         part = View(copy.root, copy.address(offsets), tuple(sizes[dim] for dim in kept), strides)
         self.tensors.write(self.tensors[op.source], part)
@@ -222,6 +223,10 @@ class Reduce(TensorPattern):
             return
         tensors = self.tensors
         lengths, elements = _reduction_operands(op)
+        in_any_order = _is_accumulating(op)
+        if not in_any_order:  # Cutting the loops would reorder them, so leave nothing to cut.
+            sources = op.operands[: -_outputs(op)]
+            tensors.store_each(v for v in sources if is_tensor(v) and not is_move(tensors[v]))
         inputs = [tensors.fuse(Definition(lengths, e)) for e in elements[: -_outputs(op)]]
         places: list[Read] = []
         for number, output in enumerate(cast(list[Read], elements[-_outputs(op) :])):
@@ -236,9 +241,23 @@ class Reduce(TensorPattern):
         arguments = [*(definition.element for definition in inputs), *places]
         values = inline(op.regions[0].block, arguments, axes(len(lengths)))
         stores = tuple(Store(place, tensors.expand(v)) for place, v in zip(places, values))
-        for piece in tensors.cut(Nest(tuple(map(tensors.expand, lengths)), stores)):
+        nest = Nest(tuple(map(tensors.expand, lengths)), stores)
+        for piece in tensors.cut(nest) if in_any_order else [nest]:
             tensors.queue.add(piece, op)
         self.finish(op, rewriter)
+
+
+def _is_accumulating(op: Operation) -> bool:
+    """Whether each output is only folded into, by an op that may be reordered."""
+    body = op.regions[0].block
+    yielded = body.last_op.operands if body.last_op else ()
+    folds = [
+        (total.get_user_of_unique_use(), new) for total, new in zip(body.args[::-1], yielded[::-1])
+    ]
+    return all(
+        fold is not None and fold is new.owner and fold.name in COMBINERS and new.has_one_use()
+        for fold, new in folds
+    )
 
 
 def _outputs(op: Operation) -> int:

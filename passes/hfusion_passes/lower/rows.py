@@ -18,7 +18,9 @@ from ..nests.views import source_of
 _MAX_PARTS = 8
 _MIN_WASTE = 1.4
 _MIN_BYTES = target.UB_BYTES // 2
-"""A smaller tensor is left to DMA alone."""
+"""A smaller tensor is left to DMA alone, unless it has many rows and they waste much more."""
+_FEW_ROWS = 64
+_MIN_WASTE_IF_SMALL = 4
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,7 @@ class _Part:
 
     nest: Nest
     width: int
+    origin: tuple[Nest, Store]
 
     @property
     def start(self) -> Index:
@@ -38,32 +41,27 @@ def join_rows(pieces: Sequence[Nest]) -> list[Nest]:
     rows: dict[object, list[_Part]] = {}
     for piece in pieces:
         for store in piece.stores:
-            if (part := _as_part(replace(piece, stores=(store,)))) is not None:
+            if (part := _as_part(piece, store)) is not None:
                 key = part.nest.extents[:-1], piece.guards, part.start - part.start.offset
                 rows.setdefault(key, []).append(part)
     runs = [run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run)]
-    taken = {(part.nest.extents[:-1], part.start) for run in runs for part in run}
-
-    def is_taken(piece: Nest, store: Store) -> bool:
-        part = _as_part(replace(piece, stores=(store,)))
-        return part is not None and (part.nest.extents[:-1], part.start) in taken
-
-    if not runs:
-        return list(pieces)
-    left = [replace(p, stores=tuple(s for s in p.stores if not is_taken(p, s))) for p in pieces]
+    taken = {part.origin for run in runs for part in run}
+    left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
     return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
 
 
-def _as_part(nest: Nest) -> _Part | None:
-    (store,), last = nest.stores, len(nest.extents) - 1
+def _as_part(piece: Nest, store: Store) -> _Part | None:
+    nest, last = replace(piece, stores=(store,)), len(piece.extents) - 1
     if last < 0 or not is_plain(nest) or source_of(store.target).strides[-1:] != (ONE,):
         return None
     if store.address.stride(last) is ONE:
         width = nest.extents[last].constant
-        return _Part(nest, width) if width and last else None
+        return _Part(nest, width, (piece, store)) if width and last else None
     *outer, inner = store.target.index
     column = Read(store.target.kind, store.target.source, (*outer, inner + axis(last + 1)))
-    return _Part(Nest((*nest.extents, ONE), (Store(column, store.value),), nest.guards), 1)
+    return _Part(
+        Nest((*nest.extents, ONE), (Store(column, store.value),), nest.guards), 1, (piece, store)
+    )
 
 
 def _runs(parts: Sequence[_Part]) -> list[list[_Part]]:
@@ -88,7 +86,9 @@ def _is_wasteful(run: Sequence[_Part]) -> bool:
     row = sum(part.width for part in run) * size
     moved = sum(ceil(part.width * size / burst) * burst for part in run)
     count = prod(upper_bound(extent) or _MIN_BYTES for extent in run[0].nest.extents[:-1])
-    return moved >= _MIN_WASTE * row and count * row >= _MIN_BYTES
+    if count * row < _MIN_BYTES:
+        return count > _FEW_ROWS and moved >= _MIN_WASTE_IF_SMALL * row
+    return moved >= _MIN_WASTE * row
 
 
 def _join(run: Sequence[_Part]) -> Nest:

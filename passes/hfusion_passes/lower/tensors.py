@@ -95,7 +95,7 @@ class Tensors:
         operands = [cast(SSAValue, source) for source in dict.fromkeys(sources)]
         operands = [value for value in operands if is_tensor(value)]
         self.store_each(v for v in operands if _is_repeated(self[v], lengths))
-        for is_cheap in (_is_move, _is_dense):
+        for is_cheap in (is_move, _is_dense):
             fused = Definition(lengths, self.expand(local.element))
             costly = [value for value in operands if not is_cheap(self[value])]
             if costly and not self._is_simple(fused):
@@ -205,7 +205,7 @@ def _is_in_place(piece: Nest, root: SSAValue) -> bool:
     return all(address_of(r) in written for r in piece.reads if source_of(r).root is root)
 
 
-def _is_move(definition: Definition) -> bool:
+def is_move(definition: Definition) -> bool:
     """Whether a tensor is one value, or a strided view of memory."""
     element = definition.element
     if isinstance(element, Read):
@@ -220,7 +220,7 @@ def _is_dense(definition: Definition) -> bool:
         address = address_of(element)
         pairs = enumerate(zip(strides, definition.shape))
         return all(address.stride(k) is stride or n.constant == 1 for k, (stride, n) in pairs)
-    return _is_move(definition)
+    return is_move(definition)
 
 
 def element_count(lengths: Sequence[Index]) -> int | None:

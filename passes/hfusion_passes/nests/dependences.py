@@ -19,7 +19,7 @@ def dependence(nest: Nest) -> str | None:
         if not is_linear(store.address):
             return "the address of a store is not linear, and the machine has no scatter"
         others = [a for a in accesses if source_of(a).root is store.root]
-        if len(store.address.axes) < len(nest.extents):
+        if nest.reduces(store):
             users = [s for s in nest.stores if store.target in Nest((), (s,)).reads]
             if store.accumulation() is None or len(users) > 1:
                 return "several iterations write one element"

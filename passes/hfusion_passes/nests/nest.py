@@ -83,6 +83,10 @@ class Nest:
     def written_roots(self) -> set[SSAValue]:
         return {store.root for store in self.stores}
 
+    def reduces(self, store: Store) -> bool:
+        """Whether some loop leaves the address of a store as it is."""
+        return len(store.address.axes) < len(self.extents)
+
     def map(self, rewrite: Callable[[Element], Element]) -> Nest:
         stores = (Store(cast(Read, rewrite(s.target)), rewrite(s.value)) for s in self.stores)
         return replace(self, stores=tuple(stores))

@@ -11,9 +11,9 @@ from hfusion_xdsl.rules.nodes import Rewrite
 
 from .bounds import Domain, varying
 from .dependences import is_negative, stride_order
-from .nest import Nest, Store
+from .nest import Nest, Store, reads_in
 from .simplify import simplify
-from .views import flatten
+from .views import flatten, source_of
 
 
 def flat(nest: Nest) -> Nest:
@@ -59,12 +59,12 @@ def natural(extent: Index) -> Index:
 
 
 def distribute(nest: Nest, keys: Callable[[Store], Iterable[Hashable]]) -> list[Nest]:
-    """A nest for each group of stores that `keys` link. One that works in place stays whole."""
-    if any(s.root in nest.read_roots and not s.accumulation() for s in nest.stores):
-        return [nest]
+    """A nest for each group of stores that `keys` link, or memory that is read and written."""
+    changing = nest.read_roots & nest.written_roots
     groups: list[tuple[set[Hashable], list[Store]]] = []
     for store in nest.stores:
-        links, members = set(keys(store)), [store]
+        touched = {store.root, *(source_of(read).root for read in reads_in([store.value]))}
+        links, members = {*keys(store), *(changing & touched)}, [store]
         for group in [group for group in groups if group[0] & links]:
             groups.remove(group)
             links, members = links | group[0], group[1] + members

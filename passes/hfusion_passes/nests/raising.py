@@ -34,10 +34,13 @@ from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
 from hfusion_xdsl.rules.scalars import Scalars
 
 from .bounds import is_linear
+from .dependences import may_overlap
 from .nest import Nest, Store, reads_in
+from .simplify import simplify
 from .views import VIEW_OPS, View, address_of, flat_view, resolve_size, source_of, view_of
 
 Loop = scf.ForOp | affine.ForOp
+Access = memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp
 NEST_OPS = (scf.ForOp, affine.ForOp, memref.CopyOp, hivm.CopyOp, linalg.FillOp)
 
 _Memory = dict[tuple[SSAValue, Index], Store]
@@ -108,9 +111,9 @@ class _Raiser:
     def _run(self, ops: Iterable[Operation], memory: _Memory) -> _Memory:
         for op in ops:
             if isinstance(op, memref.LoadOp | affine.LoadOp):
-                self.scalars.bound[op.results[0]] = _current(self._access(op), memory)
+                self.scalars.bound[op.results[0]] = _current(self._after(memory, op), memory)
             elif isinstance(op, memref.StoreOp | affine.StoreOp):
-                store = Store(self._access(op), self.scalars.element(op.value))
+                store = Store(self._after(memory, op), self.scalars.element(op.value))
                 memory[store.root, store.address] = store
             elif isinstance(op, scf.IfOp):
                 self._branch(op, memory)
@@ -130,7 +133,17 @@ class _Raiser:
         elif isinstance(op, memref.DimOp) and op.source.owner in self.inside:
             raise UnsupportedError("it asks for the size of a view made in the loop")
 
-    def _access(self, op: memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp) -> Read:
+    def _after(self, memory: _Memory, op: Access) -> Read:
+        """An access that follows these stores. It must be at one's address or clear of it."""
+        access, box = self._access(op), Nest(tuple(self.extents), ())
+        for (root, address), store in memory.items():
+            if root is source_of(access).root and address is not address_of(access):
+                a, b = (simplify(side, box.domain) for side in (store.target, access))
+                if may_overlap(a, box, b, box):
+                    raise UnsupportedError("one iteration may use an element that another writes")
+        return access
+
+    def _access(self, op: Access) -> Read:
         view = view_of(op.memref, self.scalars)
         if isinstance(op, affine.LoadOp | affine.StoreOp):
             index = self.scalars.affine(op.map.data, op.indices)

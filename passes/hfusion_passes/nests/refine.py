@@ -25,7 +25,7 @@ from hfusion_xdsl.rules.index import (
 from hfusion_xdsl.rules.nodes import Node, Rewrite
 
 from .bounds import is_linear, varying
-from .nest import Nest
+from .nest import Nest, reads_in
 from .simplify import tidy
 
 _MAX_UNROLL = 4
@@ -112,6 +112,8 @@ def _decide(nest: Nest, margin: Index) -> Iterator[list[Nest]]:
 
 def _split(nest: Nest, margin: Index, yes: Nest, no: Nest) -> Iterator[list[Nest]]:
     """Run `yes` where the margin is not negative, and `no` elsewhere."""
+    if reads_in([margin]):
+        return  # As a bound, the load would run without the conditions around it.
     if not margin.axes:
         yield [
             replace(yes, guards=(*nest.guards, margin)),

@@ -19,8 +19,9 @@ from ..functions import is_triton_kernel
 from ..nests.dependences import may_overlap
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
-from ..nests.parallel import NEST_OPS, parallel_pieces
+from ..nests.parallel import NEST_OPS
 from ..nests.views import on_chip, root_of
+from .transfers import movable_pieces
 
 
 class Cores:
@@ -53,7 +54,7 @@ def _nests(ops: Iterable[Operation]) -> list[Nest]:
     found: list[Nest] = []
     for op in ops:
         if isinstance(op, NEST_OPS):
-            found += parallel_pieces(op)
+            found += movable_pieces(op)
         elif isinstance(op, scf.IfOp):
             found += _nests(
                 inner for region in op.regions for b in region.blocks for inner in b.ops
@@ -69,7 +70,7 @@ def _check(ops: Iterable[Operation]) -> None:
     shared = {root for nest in nests for root in nest.written_roots if not on_chip(root)}
     for nest in nests:
         places = {on_chip(root) for root in nest.written_roots}
-        if len(places) > 1 or (False in places and any(s.accumulation() for s in nest.stores)):
+        if len(places) > 1 or (False in places and any(map(nest.reduces, nest.stores))):
             raise UnsupportedError("a nest accumulates in GM, or writes both GM and UB")
     for op in ops:
         loads = [o for o in op.walk() if isinstance(o, memref.LoadOp | affine.LoadOp)]

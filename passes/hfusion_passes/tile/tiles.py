@@ -52,7 +52,8 @@ from .transfers import Transfer, mark_independent, staged_view
 def handed_over(nest: Nest) -> list[Element]:
     """The values that pass between vector code and the scalar loops of ops with no instruction."""
     slow = {node for node in nest.nodes if lacks_instruction(node)}
-    crossing: dict[Node, None] = dict.fromkeys(s.value for s in nest.stores if s.value in slow)
+    results = (store.value for store in nest.stores if not nest.reduces(store))
+    crossing: dict[Node, None] = dict.fromkeys(value for value in results if value in slow)
     for node in nest.nodes if slow else ():
         for child in node.children:
             if (child in slow) != (node in slow) and not isinstance(child, Read):

@@ -14,7 +14,7 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError, remark
-from hfusion_xdsl.rules.elements import F64, INDEX, UnsupportedError, kind_of
+from hfusion_xdsl.rules.elements import UnsupportedError
 from hfusion_xdsl.rules.index import ONE
 
 from ..functions import kernels, lowering
@@ -23,7 +23,7 @@ from ..nests.cleanup import clean
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.normalize import distribute, flat, normalize
-from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
+from ..nests.parallel import NEST_OPS, Loop, is_innermost
 from ..nests.raising import raise_nest
 from ..nests.views import on_chip, source_of
 from ..residence import SLACK_BYTES, Lifetimes, byte_size
@@ -31,7 +31,7 @@ from .cores import Cores
 from .footprints import Footprint, footprints
 from .search import Search
 from .tiles import Tiles, handed_over, stored_kind
-from .transfers import direct_transfer, is_copy
+from .transfers import direct_transfer, is_copy, movable_pieces
 
 _MIN_BUDGET = 512
 """Tiles are planned in at least this much; if it is not there, placement lists what is live."""
@@ -69,11 +69,7 @@ class TileNest(RewritePattern):
             return
         emitter = Emitter(InsertPoint.before(op), op)
         try:
-            pieces = parallel_pieces(op)
-            for piece in pieces:
-                for root in piece.read_roots | piece.written_roots:
-                    if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
-                        raise UnsupportedError(f"DMA does not move {kind}")
+            pieces = movable_pieces(op)
         except UnsupportedError as reason:
             if isinstance(op, Loop) and not is_innermost(op):
                 return

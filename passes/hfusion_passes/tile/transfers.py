@@ -8,11 +8,11 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.dialects import builtin, scf
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import Read
+from hfusion_xdsl.rules.elements import F64, INDEX, Read, UnsupportedError, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
 
 from ..nests.bounds import Domain, is_linear, upper_bound
@@ -20,6 +20,7 @@ from ..nests.dependences import is_negative
 from ..nests.emit import Emitter, counter_of
 from ..nests.nest import Nest
 from ..nests.normalize import natural
+from ..nests.parallel import parallel_pieces
 from ..nests.views import View, flat_view, on_chip, source_of
 
 INDEPENDENT = "hivm.parallel_loop"
@@ -47,6 +48,15 @@ class Transfer:
         """Whether the transfer is a harmless one of size 0 when `extent` is 0."""
         sizes = self.gm.sizes
         return len(sizes) <= 2 and any(size - size // extent * extent is ZERO for size in sizes)
+
+
+def movable_pieces(op: Operation) -> list[Nest]:
+    """As `parallel_pieces`, for data of the types that DMA moves."""
+    pieces = parallel_pieces(op)
+    for root in (root for piece in pieces for root in piece.read_roots | piece.written_roots):
+        if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
+            raise UnsupportedError(f"DMA does not move {kind}")
+    return pieces
 
 
 def mark_independent(loop: scf.ForOp) -> None:

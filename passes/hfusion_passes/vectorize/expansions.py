@@ -83,9 +83,11 @@ def _on_floats(name: str, node: Apply) -> Element | None:
     if name == "rsqrt":
         return 1 / apply("math.sqrt", a)
     if name == "exp2":
-        return apply("math.exp", a * math.log(2))
-    if name in ("log2", "log10"):
-        return apply("math.log", a) * (1 / math.log(int(name[3:])))
+        return _exp2(a)
+    if name == "log2":
+        return _log2(a)
+    if name == "log10":
+        return apply("math.log", a) * (1 / math.log(10))
     if node.name in _MODES:  # From 2**23 up, every f32 is integral.
         whole = apply(
             "arith.sitofp", apply(TO_INTEGER, a, to=I32, predicate=_MODES[node.name]), to=F32
@@ -94,6 +96,26 @@ def _on_floats(name: str, node: Apply) -> Element | None:
             compare("olt", apply("math.absf", a), 2.0**23), apply("math.copysign", whole, a), a
         )
     return None
+
+
+def _exp2(x: Element) -> Element:
+    """Exact at integers. The power of two comes in two factors, so that neither overflows."""
+    whole = apply(TO_INTEGER, x, to=I32, predicate="rint")
+    whole = apply("arith.minsi", apply("arith.maxsi", whole, -252), 254)
+    result = apply("math.exp", (x - apply("arith.sitofp", whole, to=F32)) * math.log(2))
+    half = apply("arith.shrsi", whole, 1)
+    for part in (half, whole - half):
+        result *= bitcast(apply("arith.shli", part + 127, 23), F32)
+    return result
+
+
+def _log2(x: Element) -> Element:
+    """Exact at powers of two: the exponent is taken out, and leaves a value around 1."""
+    bits, root_half, smallest, infinity = bitcast(x, I32), 0x3F3504F3, 0x00800000, 0x7F800000
+    normal = compare("ult", bits - smallest, infinity - smallest)
+    exponent = select(normal, apply("arith.shrsi", bits - root_half, 23), 0)
+    rest = bitcast(bits - apply("arith.shli", exponent, 23), F32)
+    return apply("math.log", rest) * (1 / math.log(2)) + apply("arith.sitofp", exponent, to=F32)
 
 
 def _compare_floats(predicate: str, *operands: Element) -> Element | None:

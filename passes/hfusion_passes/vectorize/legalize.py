@@ -106,7 +106,7 @@ def legalize(nest: Nest) -> Nest:
         if isinstance(node, Apply) and node.kind.bits <= 32:
             legal.narrow(node)
     for store in nest.stores:
-        if len(store.address.axes) < len(nest.extents) and (found := store.accumulation()):
+        if nest.reduces(store) and (found := store.accumulation()):
             if carrier(store.value.kind) is not store.value.kind or store.value.kind is I1:
                 raise UnsupportedError(f"the vector unit cannot reduce {store.value.kind}")
             stores.append(store.accumulating(found[0], legal.narrow(found[1])))

@@ -65,7 +65,7 @@ def _groups(nest: Nest) -> list[Group]:
 
 
 def _is_reduction(nest: Nest) -> bool:
-    return len(nest.stores[0].address.axes) < len(nest.extents)
+    return any(map(nest.reduces, nest.stores))
 
 
 def _build(nest: Nest, packing: Packing, by_shuffles: bool) -> Program:
