@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import Any
 
 import numpy as np
-from xdsl.dialects import func
+from xdsl.dialects import affine, func, memref
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
@@ -31,6 +31,8 @@ _ARITHMETIC = frozenset(
 """IEEE 754 leaves open which NaN these give."""
 
 Outputs = Mapping[str, Array]
+_LOADS = (memref.LoadOp, affine.LoadOp)
+_STORES = (memref.StoreOp, affine.StoreOp)
 
 
 @dataclass(frozen=True)
@@ -153,10 +155,25 @@ def _is_inexact(op: Operation, flow: Dataflow, defined: Mapping[str, Operation])
         return True
     if parent.name == "linalg.generic":
         return "reduction" in str(parent.properties["iterator_types"])
-    is_scalar = isinstance(op.results[0].type, AnyFloat)
-    if not is_scalar or not parent.results or op.name != "arith.addf":
+    if not isinstance(op.results[0].type, AnyFloat):
         return False
-    return not flow.downstream(op.results).isdisjoint(op.operands)
+    if _accumulates_in_memory(op, flow):
+        return True
+    return bool(parent.results) and not flow.downstream(op.results).isdisjoint(op.operands)
+
+
+def _accumulates_in_memory(op: Operation, flow: Dataflow) -> bool:
+    """Whether the result goes back where an operand came from, on every trip of some loop."""
+    loaded = [value.owner.memref for value in op.operands if isinstance(value.owner, _LOADS)]
+    for store in (use.operation for use in op.results[0].uses):
+        if isinstance(store, _STORES) and store.memref in loaded:
+            loop = store.parent_op()
+            while loop is not None:
+                counters = loop.regions[0].block.args[:1] if loop.name.endswith(".for") else ()
+                if counters and flow.downstream(counters).isdisjoint(store.indices):
+                    return True
+                loop = loop.parent_op()
+    return False
 
 
 def _outputs(signature: Signature) -> list[tuple[str, SSAValue]]:

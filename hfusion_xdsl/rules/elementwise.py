@@ -276,6 +276,8 @@ def map_op(op: upstream.MapOp, i: At) -> list[Element]:
 
 def generic_operands(op: linalg.GenericOp, counters: Sequence[Index]) -> list[Element]:
     """The element of each operand of a `linalg.generic` at one point of its loops."""
+    if "GenericAtomicRMW" in op.attributes:
+        raise UnsupportedError("it is one of Triton's atomics, which are not implemented")
     return [
         _at([value], tuple(evaluate_map(map.data, counters)))[0]
         for value, map in zip(op.operands, op.indexing_maps)

@@ -14,6 +14,7 @@ from hfusion_xdsl.rules.elements import Apply, Element, Read, UnsupportedError, 
 from hfusion_xdsl.rules.index import ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.rules.nodes import N, Node, Rewrite, walk
 from hfusion_xdsl.rules.registry import Definition
+from hfusion_xdsl.target import UB_BYTES
 
 from ..nests.bounds import is_linear, upper_bound
 from ..nests.emit import Emitter
@@ -136,9 +137,10 @@ class Tensors:
             self.define(value, Definition(definition.shape, in_memory(view).element))
 
     def allocate(self, like: Definition, emitter: Emitter | None = None) -> View:
-        """A new buffer. A dim with a known limit gets that size, so that it can live in UB."""
-        limits = [upper_bound(length) for length in like.shape]
-        sizes = [n if top is None else as_index(max(top, 0)) for n, top in zip(like.shape, limits)]
+        """A new buffer. It gets the greatest size that it may have, if that lets it live in UB."""
+        count, sizes = element_count(like.shape), like.shape
+        if count is not None and count * like.element.kind.bytes <= UB_BYTES:
+            sizes = [as_index(max(upper_bound(length) or 0, 0)) for length in like.shape]
         buffer = (emitter or self.emitter()).alloc(like.element.kind, sizes)
         return View(buffer, ZERO, tuple(sizes), dense_strides(sizes), buffer)
 

@@ -19,6 +19,9 @@ from .views import VIEW_OPS
 _REMOVABLE = (
     *VIEW_OPS,
     arith.ConstantOp,
+    arith.AddUIExtendedOp,
+    arith.MulSIExtendedOp,
+    arith.MulUIExtendedOp,
     affine.ApplyOp,
     affine.MinOp,
     memref.AllocOp,

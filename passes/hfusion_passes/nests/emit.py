@@ -110,7 +110,9 @@ class Emitter:
         type = builtin.MemRefType(root.element_type, lengths, layout, root.memory_space)
         parts = [self.mixed(part) for part in ([view.offset], view.sizes, view.strides)]
         op = memref.ReinterpretCastOp.from_dynamic(view.root, parts[0], parts[1], parts[2], type)
-        depth = max([self._floor(), *(self._depth(i) for i in (view.offset, *view.sizes))])
+        depth = max(
+            [self._floor(), *(self._depth(i) for i in (view.offset, *view.sizes, *view.strides))]
+        )
         self._scopes[depth].values[view] = result = self.insert(op, depth).result
         result.name_hint = "view"
         return result
@@ -159,9 +161,13 @@ class Emitter:
             # A nest of no loops gets one, which keeps its reads and stores together.
             for number, extent in enumerate(nest.extents or (ONE,)):
                 stack.enter_context(self.loop(extent, number))
-            operands = [[self.value(s.value), *self._place(s.target)] for s in nest.stores]
-            for value, target, *index in operands:
-                self.insert(memref.StoreOp.get(value, target, index))
+            self.stores(nest)
+
+    def stores(self, nest: Nest) -> None:
+        """One iteration of a nest."""
+        operands = [[self.value(s.value), *self._place(s.target)] for s in nest.stores]
+        for value, target, *index in operands:
+            self.insert(memref.StoreOp.get(value, target, index))
 
     def __contains__(self, node: object) -> bool:
         return any(node in scope.values for scope in self._scopes)

@@ -5,8 +5,9 @@ from xdsl.ir import Operation
 from hfusion_xdsl.rules.elements import UnsupportedError
 
 from .dependences import dependence
+from .eager import is_eager, make_eager
 from .nest import Nest
-from .raising import NEST_OPS, Loop, make_eager, raise_nest
+from .raising import NEST_OPS, Loop, raise_nest
 from .refine import is_plain, refine
 from .simplify import tidy
 
@@ -21,9 +22,8 @@ def parallel_pieces(op: Operation) -> list[Nest]:
         return []
     if reason := dependence(nest):
         raise UnsupportedError(reason)
-    if is_plain(nest):
-        return [nest]
-    return [p if is_plain(p) else make_eager(p) for p in refine(nest, _MAX_PIECES) or [nest]]
+    pieces = [nest] if is_plain(nest) else refine(nest, _MAX_PIECES)
+    return [p if is_eager(p) else make_eager(p) for p in ([nest] if pieces is None else pieces)]
 
 
 def is_innermost(loop: Operation) -> bool:

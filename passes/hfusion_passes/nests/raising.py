@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import replace
 
 from xdsl.dialects import affine, memref, scf
@@ -11,33 +11,27 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.rules.elements import (
-    I1,
     I32,
     INDEX,
     Apply,
     Element,
     Read,
-    Symbol,
     UnsupportedError,
-    Where,
-    compare,
     index_of,
     kind_of,
-    lookup,
     position,
     resize,
-    select,
     where,
 )
 from hfusion_xdsl.rules.index import Index, Test, as_index, axes, axis, ceil_div
-from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
+from hfusion_xdsl.rules.nodes import Rewrite
 from hfusion_xdsl.rules.scalars import Scalars
 
 from .bounds import is_linear
 from .dependences import may_overlap
 from .nest import Nest, Store, reads_in
 from .simplify import simplify
-from .views import VIEW_OPS, View, address_of, flat_view, resolve_size, source_of, view_of
+from .views import VIEW_OPS, address_of, flat_view, resolve_size, source_of, view_of
 
 Loop = scf.ForOp | affine.ForOp
 Access = memref.LoadOp | memref.StoreOp | affine.LoadOp | affine.StoreOp
@@ -192,52 +186,3 @@ def _as_test(condition: Element) -> tuple[Test, bool]:
             if condition.predicate in ("eq", "ne"):
                 return a.equals(b), condition.predicate == "ne"
     return index_of(resize(condition, I32, signed=False)) >= 1, False
-
-
-def make_eager(nest: Nest) -> Nest:
-    """Remove what `refine` left: a `where` becomes a select, and an odd index a lookup.
-
-    A select reads both sides, so a read that a `where` may have kept in bounds is clamped.
-    """
-    domain = nest.domain
-    sides = [side for n in nest.nodes if isinstance(n, Where) for side in (n.then, n.otherwise)]
-    guarded = set(walk(sides))
-    for store in nest.stores:
-        pairs = zip(store.target.index, source_of(store.target).sizes)
-        if store.target in guarded and not all(domain.within(i, size) for i, size in pairs):
-            raise UnsupportedError("it stores under a condition, and maybe out of bounds without")
-
-    def clamp(view: View, index: Sequence[Index], risky: bool) -> list[Index]:
-        clamped: list[Index] = []
-        for i, size in zip(index, view.sizes):
-            unsafe = risky and not domain.within(i, size)
-            if unsafe and not domain.holds(size - 1):
-                raise UnsupportedError("it reads, under a condition, a buffer that may be empty")
-            odd = unsafe or not is_linear(i, lookups=True)
-            clamped.append(lookup(position(i), size) if odd else i)
-        return clamped
-
-    eager = Rewrite()
-    for node in nest.nodes:
-        new: Node = eager(node)
-        if isinstance(new, Read):
-            view = source_of(new)
-            new = view.read(clamp(view, new.index, node in guarded))
-        elif isinstance(new, Where):
-            first, *rest = map(_as_condition, new.margins)
-            for condition in rest:
-                first &= condition
-            new = select(first, new.then, new.otherwise)
-        eager.done[node] = new
-    return replace(nest, stores=tuple(Store(s.target, eager(s.value)) for s in nest.stores))
-
-
-def _as_condition(margin: Index) -> Element:
-    if isinstance(flag := (margin + 1).atom, Symbol):
-        inner = flag.element
-        for name in ("arith.index_cast", "arith.extui"):
-            if isinstance(inner, Apply) and inner.name == name:
-                inner = inner.operands[0]
-                if inner.kind is I1 and name == "arith.extui":
-                    return inner
-    return compare("sge", position(margin), 0)

@@ -12,6 +12,7 @@ from math import gcd
 
 from hfusion_xdsl.rules.elements import Read, Where, where
 from hfusion_xdsl.rules.index import (
+    ONE,
     ZERO,
     Index,
     Quotient,
@@ -90,15 +91,15 @@ def _cuts(nest: Nest) -> Iterator[list[Nest]]:
         if isinstance(node, Where):
             for margin in node.margins:
                 if is_linear(margin):
-                    yield from _decide(nest, margin)
+                    yield from _decide(nest, margin, is_equality=-margin in node.margins)
                 for atom in varying(margin):
                     yield from _divide(nest, atom)
     for node in nest.nodes:
         yield from _divide(nest, node)
 
 
-def _decide(nest: Nest, margin: Index) -> Iterator[list[Nest]]:
-    def assume(holds: bool) -> Nest:
+def _decide(nest: Nest, margin: Index, is_equality: bool) -> Iterator[list[Nest]]:
+    def assume(holds: bool, margin: Index = margin) -> Nest:
         def step(node: Node) -> Node:
             if not isinstance(node, Where) or margin not in node.margins:
                 return node
@@ -107,6 +108,17 @@ def _decide(nest: Nest, margin: Index) -> Iterator[list[Nest]]:
 
         return nest.map(Rewrite(step))
 
+    if is_equality and len(margin.axes) == 1 and not reads_in([margin]):
+        (number,) = margin.axes
+        if margin.stride(number) is ONE and (point := -margin.fixed).constant is None:
+            # One point at a run-time position. Two cuts would not show that it is only one.
+            extent, after = nest.extents[number], maximum(point + 1, 0)
+            there = nest.subdivide(number, (), point)
+            yield [
+                assume(False).subdivide(number, [minimum(point, extent)], axis(number)),
+                replace(there, guards=(*nest.guards, point, extent - 1 - point)),
+                assume(False, -margin).subdivide(number, [extent - after], axis(number) + after),
+            ]
     yield from _split(nest, margin, assume(True), assume(False))
 
 

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import chain
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func, memref, scf
@@ -42,7 +43,7 @@ def is_pipelined(op: Operation | None) -> bool:
     return flat and any(isinstance(o, hivm.LoadOp | hivm.StoreOp) for o in inside)
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class _Request:
     life: Lifetime
     size: int
@@ -75,15 +76,14 @@ class PlaceBuffers(ModulePass):
                 else r
                 for r in single
             ]
-            addresses, failed = _fit(requests, room)
-            if failed is None:
+            if isinstance(found := _fit(requests, room), dict):
                 break
-            crowd = [r for r in requests if r.life.overlaps(failed.life)]
+            crowd = [r for r in requests if r.life.overlaps(found.life)]
             if not (culprits := doubled & {r.life.alloc.parent_op() for r in crowd}):
                 raise _overflow(crowd, room)
             doubled -= culprits
-        for request, address in zip(requests, addresses):
-            alloc, where = request.life.alloc, as_index(address)
+        for request in requests:
+            alloc, where = request.life.alloc, as_index(found[request])
             if request.copies == 2 and isinstance(loop := alloc.parent_op(), scf.ForOp):
                 where += slot_of(loop) * request.size
             emitter = Emitter(InsertPoint.before(alloc), alloc)
@@ -94,28 +94,34 @@ class PlaceBuffers(ModulePass):
             placed.result.name_hint = "buffer"
 
 
-def _fit(requests: Sequence[_Request], room: int) -> tuple[list[int], _Request | None]:
-    """Addresses, or the request that found none. Long lives go first, so that what is left of UB
-    is in one piece."""
-    addresses: dict[int, int] = {}
-    for number in sorted(
-        range(len(requests)), key=lambda n: requests[n].life.start - requests[n].life.end
-    ):
-        request, address = requests[number], 0
-        size = request.size * request.copies
-        taken = (
-            (at, requests[n])
-            for n, at in addresses.items()
-            if requests[n].life.overlaps(request.life)
-        )
-        for at, other in sorted(taken, key=lambda pair: pair[0]):
-            if at >= address + size:
+_ORDERS: tuple[Callable[[_Request], int], ...] = (
+    lambda request: request.life.start - request.life.end,
+    lambda request: -request.size * request.copies,
+    lambda request: -request.life.end,
+)
+"""Long lives first tends to leave the rest of UB in one piece. The others are for when it fails."""
+
+
+def _fit(requests: Sequence[_Request], room: int) -> dict[_Request, int] | _Request:
+    """An address for each request, or a request that found none."""
+    tries = (_first_fit(sorted(requests, key=order), room) for order in _ORDERS)
+    first = next(tries)
+    return next((found for found in chain([first], tries) if isinstance(found, dict)), first)
+
+
+def _first_fit(requests: Sequence[_Request], room: int) -> dict[_Request, int] | _Request:
+    addresses: dict[_Request, int] = {}
+    for request in requests:
+        address, size = 0, request.size * request.copies
+        neighbours = (other for other in addresses if other.life.overlaps(request.life))
+        for other in sorted(neighbours, key=addresses.__getitem__):
+            if addresses[other] >= address + size:
                 break
-            address = max(address, at + other.size * other.copies)
+            address = max(address, addresses[other] + other.size * other.copies)
         if address + size > room:
-            return [], request
-        addresses[number] = address
-    return [addresses[number] for number in range(len(requests))], None
+            return request
+        addresses[request] = address
+    return addresses
 
 
 def _overflow(crowd: Sequence[_Request], room: int) -> CompileError:

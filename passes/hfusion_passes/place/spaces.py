@@ -123,7 +123,8 @@ def _check(function: func.FuncOp) -> None:
                 for value in filter(is_memref, op.operands):
                     if isinstance(op, func.ReturnOp | scf.YieldOp | scf.ConditionOp):
                         raise UnsupportedError("it passes a memref on; write into one instead")
-                    view_of(value)
+                    if (kind := view_of(value).kind).bits not in (1, 8, 16, 32, 64):
+                        raise UnsupportedError(f"the A5 has no elements of {kind}")
     clean(function)
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from itertools import combinations
 
 from xdsl.dialects import affine, builtin, func, memref, scf
@@ -50,22 +50,28 @@ class Cores:
         return self._index, as_index(self.count)
 
 
+def _unbranched(ops: Iterable[Operation]) -> Iterator[Operation]:
+    """The ops, with those of each `scf.if` in its place."""
+    for op in ops:
+        if isinstance(op, scf.IfOp):
+            blocks = (block for region in op.regions for block in region.blocks)
+            yield from _unbranched(inner for block in blocks for inner in block.ops)
+        else:
+            yield op
+
+
 def _nests(ops: Iterable[Operation]) -> list[Nest]:
     found: list[Nest] = []
     for op in ops:
         if isinstance(op, NEST_OPS):
             found += movable_pieces(op)
-        elif isinstance(op, scf.IfOp):
-            found += _nests(
-                inner for region in op.regions for b in region.blocks for inner in b.ops
-            )
         elif op.regions or isinstance(op, memref.StoreOp | affine.StoreOp):
             raise UnsupportedError(f"it holds '{op.name}' outside a parallel nest")
     return found
 
 
 def _check(ops: Iterable[Operation]) -> None:
-    ops = list(ops)
+    ops = list(_unbranched(ops))
     nests = _nests(ops)
     shared = {root for nest in nests for root in nest.written_roots if not on_chip(root)}
     for nest in nests:
@@ -73,12 +79,7 @@ def _check(ops: Iterable[Operation]) -> None:
         if len(places) > 1 or (False in places and any(map(nest.reduces, nest.stores))):
             raise UnsupportedError("a nest accumulates in GM, or writes both GM and UB")
     for op in ops:
-        loads = [o for o in op.walk() if isinstance(o, memref.LoadOp | affine.LoadOp)]
-        if (
-            not isinstance(op, NEST_OPS)
-            and not op.regions
-            and any(root_of(o.memref) in shared for o in loads)
-        ):
+        if isinstance(op, memref.LoadOp | affine.LoadOp) and root_of(op.memref) in shared:
             raise UnsupportedError("it reads back one element of what it wrote to GM")
     for pair in combinations(nests, 2):
         for a, b in (pair, pair[::-1]):

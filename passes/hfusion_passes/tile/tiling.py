@@ -23,7 +23,7 @@ from ..nests.cleanup import clean
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.normalize import distribute, flat, normalize
-from ..nests.parallel import NEST_OPS, Loop, is_innermost
+from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
 from ..nests.raising import raise_nest
 from ..nests.views import on_chip, source_of
 from ..residence import SLACK_BYTES, Lifetimes, byte_size
@@ -71,7 +71,7 @@ class TileNest(RewritePattern):
         try:
             pieces = movable_pieces(op)
         except UnsupportedError as reason:
-            if isinstance(op, Loop) and not is_innermost(op):
+            if isinstance(op, Loop) and not _unwrap_points(op, rewriter):
                 return
             remark(f"this loop runs on the scalar unit: {reason}", op)
             if not isinstance(op, Loop):
@@ -97,7 +97,7 @@ class TileNest(RewritePattern):
         if not found and not handed:
             emitter.nest(nest)
             return
-        copied = len(found) == 2 and _is_worth_copying(nest)
+        copied = len(found) == 2 and len(nest.reads) == 1 and _is_worth_copying(nest)
         if copied:
             _pair(*found)
         temporary = sum(stored_kind(value.kind).bytes for value in handed)
@@ -110,6 +110,25 @@ class TileNest(RewritePattern):
                 op,
             )
         (tiles.emit_copy if copied else tiles.emit)(first, step)
+
+
+def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
+    """If the nests in a sequential loop each handle one point, make them plain scalar code: a
+    transfer and a vector call for each element would be slower. False if one does more."""
+    inner = [op for op in loop.body.walk() if isinstance(op, NEST_OPS)]
+    try:
+        points = [(op, parallel_pieces(op)) for op in inner if is_innermost(op)]
+    except UnsupportedError:
+        return False
+    if len(points) < len(inner) or any(piece.extents for _, pieces in points for piece in pieces):
+        return False
+    for op, pieces in points:
+        emitter = Emitter(InsertPoint.before(op), op)
+        for piece in pieces:
+            with emitter.guard(piece.guards):
+                emitter.stores(piece)
+        rewriter.erase(op)
+    return True
 
 
 def _is_worth_copying(nest: Nest) -> bool:

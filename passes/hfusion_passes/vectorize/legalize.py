@@ -105,6 +105,8 @@ def legalize(nest: Nest) -> Nest:
     for node in nodes:  # Children first, so that a long chain needs no deep recursion.
         if isinstance(node, Apply) and node.kind.bits <= 32:
             legal.narrow(node)
+        elif isinstance(node, Apply) and node.kind is I64:
+            legal.pair(node)
     for store in nest.stores:
         if nest.reduces(store) and (found := store.accumulation()):
             if carrier(store.value.kind) is not store.value.kind or store.value.kind is I1:

@@ -1,0 +1,15 @@
+// A float sum into memory is reordered, so a tolerance applies.
+func.func @f(%a: memref<128xf32>, %s: memref<1xf32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %c16 = arith.constant 16 : index
+  %c128 = arith.constant 128 : index
+  scf.for %i = %c0 to %c128 step %c1 {
+    %v = memref.load %a[%i] : memref<128xf32>
+    %t = memref.load %s[%c0] : memref<1xf32>
+    %u = arith.addf %t, %v : f32
+    memref.store %u, %s[%c0] : memref<1xf32>
+  }
+  return
+}
