@@ -10,11 +10,16 @@ from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5 import functions
 from hfusion_xdsl.execution.a5.access import ACCESS
 from hfusion_xdsl.execution.a5.arithmetic import ARITHMETIC
 from hfusion_xdsl.execution.a5.cost import Schedule
 from hfusion_xdsl.execution.a5.dma import DMA
+from hfusion_xdsl.execution.a5.function_rules import (
+    check_placement,
+    in_vector_function,
+    is_vector_function,
+)
+from hfusion_xdsl.execution.a5.functions import FUNCTIONS
 from hfusion_xdsl.execution.a5.lanes import LANES
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
@@ -26,7 +31,7 @@ from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.limits import Fault, Meter
 from hfusion_xdsl.execution.values import Tensor, defined
 
-A5 = Table(ACCESS, ARITHMETIC, DMA, functions.FUNCTIONS, LANES, CORE)
+A5 = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LANES, CORE)
 
 
 class Simulator(Machine):
@@ -38,7 +43,7 @@ class Simulator(Machine):
         self.recording = self.trace
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
-        if functions.is_vector_function(function):
+        if is_vector_function(function):
             raise self.error("a vector function runs only when a kernel calls it", function)
         self.ub.clear()
         self.pipes.barrier(Pipe.ALL)
@@ -63,9 +68,9 @@ class Simulator(Machine):
         return super().error(fault, op)
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
-        functions.check_placement(op)
+        check_placement(op)
         # In a vector function a subview is only a base for accesses, which are checked.
-        self.check_subviews = not functions.in_vector_function(op)
+        self.check_subviews = not in_vector_function(op)
         step = super().build(op, builder)
         if step is not None and self.trace is not None and op.dialect_name() == "ave":
             step = self._traced(op, step, builder)
