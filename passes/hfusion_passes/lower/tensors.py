@@ -16,6 +16,7 @@ from hfusion_xdsl.rules.nodes import N, Node, Rewrite, walk
 from hfusion_xdsl.rules.registry import Definition
 from hfusion_xdsl.target import UB_BYTES
 
+from ..functions import is_triton_kernel
 from ..nests.bounds import is_linear, upper_bound
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in, substitution
@@ -115,7 +116,10 @@ class Tensors:
         lengths = definition.shape
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
         target = Read(definition.element.kind, nowhere, axes(len(lengths)))
-        pieces = refine(Nest(lengths, (Store(target, definition.element),)), _MAX_PIECES)
+        large = (element_count(lengths) or 0) * definition.element.kind.bytes > UB_BYTES // 4
+        # A Triton kernel has no workspace, so there a large tensor is worth many more pieces.
+        limit = _MAX_PIECES * (8 if large and is_triton_kernel(self.function) else 1)
+        pieces = refine(Nest(lengths, (Store(target, definition.element),)), limit)
         return pieces is not None and all(is_plain(p) and _turns(p) <= _MAX_TURNS for p in pieces)
 
     def store_each(self, values: Iterable[SSAValue]) -> None:

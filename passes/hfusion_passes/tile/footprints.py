@@ -204,6 +204,12 @@ class Layout:
     def rows(self) -> int:
         return prod(dim.count for dim in self.dims[1 : target.DMA_MAX_RANK])
 
+    @property
+    def is_legal(self) -> bool:
+        """Whether one transfer moves it, and a gather could reach all of it."""
+        within_reach = self.size >= 4 or self.elements <= target.NARROW_GATHER_REACH
+        return self.rows <= target.DMA_MAX_ROWS and within_reach
+
     def cycles(self) -> float:
         row = self.dims[0].count
         bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, inf, prod
 
@@ -32,6 +32,16 @@ class Choice:
     cycles: float
     outer: frozenset[Node] = frozenset()
     """Counters whose tiles get a loop of their own, in which a gather's source is loaded once."""
+
+
+@dataclass
+class _Cost:
+    """Of one tile: its UB, its vector and DMA cycles, and the DMA cycles before the first."""
+
+    bytes: float
+    vector: float
+    moved: float = 0
+    once: float = 0
 
 
 class Search:
@@ -116,53 +126,53 @@ class Search:
     def _price(
         self, sizes: Mapping[Node, int], uniform: Collection[Node], nested: bool = False
     ) -> Choice:
-        trips = {key: ceil(self.lengths[key] / size) for key, size in sizes.items()}
+        """The modelled cycles of the whole nest in such tiles: infinite if they cannot be used."""
         cut = {k for k, size in sizes.items() if self.limits[k] is None or size < self.lengths[k]}
-        ragged = frozenset(
-            key
-            for key, size in sizes.items()
-            if (n := self.extents[key].constant) is None or n % size
-        )
-        tile = Tile(sizes, ragged, self.lanes, is_only=not cut)
+        exact = {k for k, n in self.extents.items() if n.constant and n.offset % sizes[k] == 0}
+        tile = Tile(sizes, frozenset(sizes.keys() - exact), self.lanes, is_only=not cut)
         tiled = cut.intersection(self.counters)
-        rounds = ceil(prod(trips[key] for key in self.counters) / self.cores)
         sources = [fp for fp in self.footprints if any(r.key in self.lookups for r in fp.runs)]
         outer = frozenset(tiled & {r.key for fp in sources for r in fp.runs} if nested else ())
-        tiled -= outer
-        passes = ceil(prod(trips[key] for key in outer) / self.cores)
-        rounds = prod(trips[key] for key in tiled) if outer else rounds
-        points = prod(sizes[key] for key in self.counters)
-        row = sizes.get(self.lanes, 1)
+        cost = self._tile_cost(tile, tiled - outer, cut.difference(tiled, uniform), uniform)
+        passes, rounds = self._trips(outer, sizes), self._trips(tiled - outer, sizes)
+        if outer:
+            passes = ceil(passes / self.cores)
+        else:
+            rounds = ceil(rounds / self.cores)
+        hidden, steady = sorted((cost.moved, cost.vector))
+        cycles = passes * (cost.once + rounds * (steady + _TILE_CYCLES) + hidden)
+        fits = cost.bytes <= self.budget or all(size == 1 for size in sizes.values())
+        return Choice(tile, frozenset(uniform), cycles if fits else inf, outer)
+
+    def _trips(self, keys: Iterable[Node], sizes: Mapping[Node, int]) -> int:
+        return prod(ceil(self.lengths[key] / sizes[key]) for key in keys)
+
+    def _tile_cost(
+        self, tile: Tile, tiled: set[Node], in_pieces: set[Node], uniform: Collection[Node]
+    ) -> _Cost:
+        sizes, copies = tile.sizes, 2 if tiled else 1
+        points, row = prod(sizes[key] for key in self.counters), sizes.get(self.lanes, 1)
         registers = points / row * ceil(row / _LANES) if 2 * row > _LANES else points / _LANES
-        vector = target.CALL_CYCLES + registers * self.work
-        copies = 2 if tiled else 1
-        used, moved, once = copies * self.temporary * points, 0.0, 0.0
+        cost = _Cost(copies * self.temporary * points, target.CALL_CYCLES + registers * self.work)
         for footprint in self.footprints:
-            layout = Layout(footprint, tile)
-            keys = [run.key for run in footprint.runs if run.key is not None]
-            pieces = [k for k in keys if k in cut and k in self.lookups and k not in uniform]
-            size = layout.elements * layout.size
-            if layout.rows > target.DMA_MAX_ROWS or (
-                layout.size < 4 and layout.elements > target.NARROW_GATHER_REACH
-            ):
-                return Choice(tile, frozenset(uniform), inf)
-            fullness = prod(
-                self.lengths[k] / (sizes[k] * trips[k]) for k in keys if k not in uniform
-            )
+            if not (layout := Layout(footprint, tile)).is_legal:
+                return _Cost(inf, inf)
+            keys = [run.key for run in footprint.runs if run.key and run.key not in uniform]
+            fullness = prod(self.lengths[k] / (sizes[k] * self._trips([k], sizes)) for k in keys)
             cycles = max(layout.cycles() * fullness, target.DMA_MIN_CYCLES)
-            cycles *= footprint.loaded + footprint.stored
-            if pieces:
-                count = prod(trips[key] for key in pieces)
-                used += 2 * size + copies * points * layout.size * len(footprint.members)
-                moved += count * cycles
-                vector += count * (target.CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
+            size = layout.elements * layout.size
+            if pieces := in_pieces.intersection(keys):
+                count = self._trips(pieces, sizes)
+                cost.bytes += 2 * size + copies * points * layout.size * len(footprint.members)
+                cost.moved += count * cycles
+                cost.vector += count * (target.CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
             elif is_invariant(footprint, tiled, uniform):
-                used, once = used + size, once + cycles
+                cost.bytes += size
+                cost.once += cycles
             else:
-                used, moved = used + copies * size, moved + cycles
-        total = passes * (once + rounds * (max(moved, vector) + _TILE_CYCLES) + min(moved, vector))
-        fits = used <= self.budget or all(size == 1 for size in sizes.values())
-        return Choice(tile, frozenset(uniform), total if fits else inf, outer)
+                cost.bytes += copies * size
+                cost.moved += cycles * (footprint.loaded + footprint.stored)
+        return cost
 
 
 def is_invariant(footprint: Footprint, tiled: Collection[Node], uniform: Collection[Node]) -> bool:

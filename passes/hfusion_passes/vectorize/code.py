@@ -32,7 +32,9 @@ class Buffer:
 class Instruction(Node):
     """`name` is that of an `ave` op, or one of `FREE`. A mask has the kind i1.
 
-    Operands are instructions and scalars. `options` are the op's other arguments.
+    Operands are instructions and scalars. `options` are the op's other arguments: for a load or a
+    store its `Buffer`, its pattern and whether it is unaligned; for a gather its `Buffer` and its
+    cycles.
     """
 
     name: str
@@ -51,6 +53,12 @@ class Instruction(Node):
     @property
     def inputs(self) -> list[Instruction]:
         return [operand for operand in self.operands if isinstance(operand, Instruction)]
+
+    @property
+    def trips(self) -> Index | None:
+        """For a store that must be skipped when it has nothing to write: 0 then, else 1."""
+        last = self.operands[-1] if self.name == "masked_store" else None
+        return last if isinstance(last, Index) else None
 
     @property
     def is_unaligned(self) -> bool:

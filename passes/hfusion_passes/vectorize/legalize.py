@@ -122,7 +122,8 @@ def legalize(nest: Nest) -> Nest:
 
 def _kinds(node: Node) -> Kind:
     kinds = [part.kind for part in (*node.children, node) if isinstance(part, Element)]
-    return next((kind for kind in kinds if kind.bits == 64 or carrier(kind) is not kind), kinds[0])
+    odd = (kind for kind in kinds if kind.bits not in (1, 8, 16, 32) or carrier(kind) is not kind)
+    return next(odd, kinds[0])
 
 
 class Legalizer:

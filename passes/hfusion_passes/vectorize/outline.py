@@ -33,7 +33,7 @@ def _marks() -> dict[str, Attribute]:
 
 def outline(program: Program, caller: Emitter, kernel: func.FuncOp, origin: Operation) -> None:
     """Loops beyond the depth that the vector unit has stay in the caller."""
-    guarded = any(i.name == "masked_store" and len(i.operands) > 3 for i in program.instructions)
+    guarded = any(i.trips is not None for i in program.instructions)
     outside = max(len(program.order) + guarded - target.MAX_LOOP_DEPTH, 0)
     with ExitStack() as stack:
         for number in program.order[:outside]:
@@ -124,9 +124,9 @@ class _Writer:
                 self.results[node] = self.results[node.inputs[0]][1:]
                 continue
             depth = max(self.program.depth(node) - self.outside, 0)
-            if node.name == "masked_store" and len(node.operands) > 3:
+            if node.trips is not None:
                 op = self._build(node, depth)
-                with self.emitter.loop(cast(Index, node.operands[3])):
+                with self.emitter.loop(node.trips):
                     self.emitter.insert(op)
             else:
                 op = self.emitter.insert(
