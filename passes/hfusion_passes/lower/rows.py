@@ -80,8 +80,12 @@ def _same_row(a: _Part, b: _Part) -> bool:
 
 
 def _is_wasteful(run: Sequence[_Part]) -> bool:
-    if not 1 < len(run) <= _MAX_PARTS or all(part.width == 1 for part in run):
-        return False  # Single columns are one nest already, which `vintlv` merges.
+    if not 1 < len(run) <= _MAX_PARTS:
+        return False
+    # The stores of one nest fill one tile already, unless they are copies that DMA does alone.
+    is_one_nest = len({part.origin[0] for part in run}) == 1
+    if is_one_nest and not any(p.width > 1 and isinstance(p.origin[1].value, Read) for p in run):
+        return False
     size, burst = run[0].nest.stores[0].value.kind.bytes, target.DMA_BURST_BYTES
     row = sum(part.width for part in run) * size
     moved = sum(ceil(part.width * size / burst) * burst for part in run)
