@@ -22,6 +22,7 @@ SECTIONS: dict[str, Callable[[], Section]] = {
         side_by_side.shapes,
         side_by_side.gathers,
         tiled.large,
+        tiled.awkward,
         tiled.cores,
         tool.flat,
         tool.scaling,

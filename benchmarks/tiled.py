@@ -31,15 +31,45 @@ def dma_cycles(program: Program) -> float:
 
 def large(size: int = 16 * MIB) -> Section:
     """16 MiB tensors against the time that DMA needs to move their bytes once"""
-    section = Section(("Program", "Vector cycles", "Total cycles", "DMA once", "Ratio"))
+    return _against_dma(suite(size))
+
+
+def awkward() -> Section:
+    """the same for narrow, odd and very long rows, rank 3, and other types"""
+    return _against_dma(
+        [
+            programs.interleave((4099, 1023), "f16"),
+            programs.deinterleave((1024, 2048), "i64"),
+            programs.flip((524288, 8), "f32"),
+            programs.flip((127100, 33), "f32"),
+            programs.flip((4096, 4096), "i8"),
+            programs.gather((41943, 100), "f32", 50),
+            programs.gather((128, 32768), "f32", 32768),
+            programs.transpose((1398101, 3), "f32"),
+            programs.transpose((4096, 4096), "i8"),
+            programs.transpose((128, 128, 256), "f32", (2, 1, 0)),
+            programs.rope_interleaved((64, 1024, 128), "bf16"),
+            programs.concat((16384,), "f32", (100, 156)),
+            programs.pad((16384, 250), "f32", (0, 3), (0, 3)),
+        ]
+    )
+
+
+def _against_dma(chosen: list[Program]) -> Section:
+    section = Section(
+        ("Program and first input", "Vector cycles", "Total cycles", "DMA once", "Ratio")
+    )
     ratios: list[float] = []
-    for program in suite(size):
+    for program in chosen:
         cycles = measure.statistics_of(measure.checked_run(program.function())).cycles
         ratios.append(cycles.total / dma_cycles(program))
         ratio = f"{ratios[-1]:.3f}"
         section.add(program.title, cycles.vector, cycles.total, dma_cycles(program), ratio)
+    within = sum(ratio <= DMA_RATIO for ratio in ratios)
     goal = f"Total within {DMA_RATIO} times the DMA time"
-    section.expect(goal, f"at most {max(ratios):.3f}", max(ratios) <= DMA_RATIO)
+    section.expect(
+        goal, f"{within} of {len(ratios)}; at most {max(ratios):.3f}", max(ratios) <= DMA_RATIO
+    )
     return section
 
 

@@ -52,15 +52,15 @@ def scaling(counts: tuple[int, int] = (100, 1000)) -> Section:
     """long chains of ops, and diamonds on which naive fusion explodes"""
     section = Section(("Graph", "Ops", "Compile, ms", "Peak memory, MiB", "Lines", "Instructions"))
     growth = {"Compile time": 0.0, "Memory": 0.0, "Output size": 0.0}
-    for build in (
-        programs.arithmetic_chain,
-        programs.mixed_chain,
-        programs.arithmetic_diamonds,
-        programs.moving_diamonds,
-        programs.butterflies,
+    for build, shortened in (
+        (programs.arithmetic_chain, 1),
+        (programs.mixed_chain, 1),
+        (programs.arithmetic_diamonds, 1),
+        (programs.moving_diamonds, 1),
+        (programs.butterflies, 4),
     ):
         figures: list[tuple[float, float, float]] = []
-        for count in counts:
+        for count in (count // shortened for count in counts):
             program = build(count)
             text = program.function()
             executed = measure.statistics_of(measure.checked_run(text)).vector_instructions

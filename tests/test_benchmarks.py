@@ -1,0 +1,93 @@
+"""The benchmark's code works, and its targets hold wherever they do not depend on a clock."""
+
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from support.vendor import needs_vendor
+
+# xDSL installs a package of the same name.
+sys.path.insert(0, str(Path(__file__).parents[1]))
+
+from benchmarks import measure, run, side_by_side, tables, tiled, tool
+
+
+@pytest.mark.parametrize("name", side_by_side.BUDGETS)
+def test_a_kernel_keeps_its_budget(name):
+    statistics = measure.checked_run(side_by_side.KERNELS[name]).statistics
+    assert statistics.vector_instructions <= side_by_side.BUDGETS[name]
+    assert statistics.cycles.scalar == 0
+
+
+@needs_vendor
+def test_fewer_instructions_and_no_more_cycles_than_the_vendor():
+    contests = {
+        name: measure.contest(text)
+        for name, text in side_by_side.KERNELS.items()
+        if not name.startswith(("flip_", "gather_", "pad_"))  # The vendor calls its library.
+    }
+    ratio, count = side_by_side.instruction_ratio(
+        [contest for name, contest in contests.items() if name in side_by_side.BUDGETS]
+    )
+    assert ratio >= 1.8 and count == 13
+    cycles = side_by_side.cycle_ratios(contests)
+    assert len(cycles) == 13 and cycles["transpose_f16"] <= 0.25
+    assert {name: ratio for name, ratio in cycles.items() if ratio > 1} == {}
+
+
+@needs_vendor
+def test_a_library_routine_gets_no_figures():
+    theirs = measure.contest(side_by_side.KERNELS["flip_f32"]).theirs
+    assert (theirs.report, theirs.caveat) == (None, "library vflip")
+
+
+def test_tiled_programs_stay_near_the_time_of_dma():
+    """The first and last tiles overlap with nothing, so smaller tensors are the harder case."""
+    (target,) = tiled.large(2 * tiled.MIB).targets
+    assert target.is_met, target
+
+
+@pytest.mark.parametrize("index", [0, 4])
+def test_output_does_not_grow_with_the_tensors(index):
+    small, big = (tiled.suite(size * tiled.MIB)[index].function() for size in (1, 1024))
+    assert len(measure.compile_text(big)) < 1.5 * len(measure.compile_text(small))
+
+
+def test_the_timed_sections_run():
+    assert [row[1] for row in tool.scaling((4, 5)).rows] == [4, 5] * 4 + [1, 1]
+    assert [row[0] for row in tool.simulator(8192).rows] == [2048, 8192, 32768]
+
+
+def test_the_command_rewrites_only_its_own_part_of_the_page(tmp_path, monkeypatch, capsys):
+    section = tables.Section(("Kernel", "Cycles"), [("flip", 1234.4)])
+    section.expect("Fast", "slow", False)
+    page = tmp_path / "performance.md"
+    page.write_text(run.PAGE.read_text("utf-8"), "utf-8")
+    before = page.read_text("utf-8")
+    monkeypatch.setattr(run, "PAGE", page)
+    monkeypatch.setattr(run, "machine", lambda: "An abacus.")
+    monkeypatch.setattr(measure, "HAS_VENDOR", True)
+    monkeypatch.setitem(run.SECTIONS, "cores", lambda: section)
+    assert run.main(["cores", "--write"]) == 1
+    assert "cores: Fast" in capsys.readouterr().out
+    after = page.read_text("utf-8")
+    assert "| flip   |  1,234 |" in after and "An abacus." in after
+    for name in ("cores", "machine"):
+        before, after = (tables.replaced(text, name, "") for text in (before, after))
+    assert before == after
+    assert all(f"<!-- {name} -->" in after for name in run.SECTIONS)
+
+
+def test_commands_import_no_more_than_they_need(tmp_path):
+    """Importing `ml_dtypes` takes longer than all the rest of a short command."""
+    script = """import sys
+from hfusion_xdsl.cli import main
+assert main(["compile", sys.argv[1]]) == 0 and "numpy" not in sys.modules
+assert main(["run", sys.argv[1]]) == 0
+import hfusion_xdsl.language
+assert "ml_dtypes" not in sys.modules"""
+    kernel = tmp_path / "flip.mlir"
+    kernel.write_text(side_by_side.KERNELS["flip_f32"])
+    subprocess.run([sys.executable, "-c", script, kernel], check=True)
