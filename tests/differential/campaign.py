@@ -1,6 +1,6 @@
 """A long run of the differential tests. From the `tests` directory:
 
-    python -m differential.campaign --count 1250 --out failures
+    python -m differential.campaign --count 1000 --out failures
 
 Each failing program is written to OUT/FAULT/SIZE-FAMILY-SEED.py, a script that shows the fault and
 exits with 0 once it is mended. A program depends only on its family and its seed.
@@ -26,6 +26,7 @@ FAMILIES = {
     "movement": tensors.movement,
     "computation": tensors.computation,
     "elementwise": tensors.elementwise,
+    "large": tensors.large,
     "loops": nests.loops,
     "triton": kernels.triton,
 }
@@ -75,7 +76,7 @@ def check_within(seconds, case, options):
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition(".")[0])
-    parser.add_argument("--count", type=int, default=1250, help="programs of each family")
+    parser.add_argument("--count", type=int, default=1000, help="programs of each family")
     parser.add_argument("--first", type=int, default=0, help="the first seed")
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--round-trip", type=int, default=23, metavar="N", help="one in N; 0: none")

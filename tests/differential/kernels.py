@@ -75,7 +75,11 @@ class Kernel(Graph):
         self.inputs[-1] = (like.element, (size,), self.inputs[-1][2])
         offset = self.op("arith.muli", self.slot, self.index(span))
         offset = self.op("arith.addi", offset, self.index(start + back))
-        given = [self.runtime(n) if self.chance(0.05 if n == 1 else 0.25) else n for n in strides]
+        # A stride in a type must not be 0, and one known only at run time must not be negative.
+        given = [
+            self.runtime(n) if n == 0 or (n > 0 and self.chance(0.05 if n == 1 else 0.25)) else n
+            for n in strides
+        ]
         shown = listed("?" if isinstance(stride, Value) else stride for stride in given)
         tile = Tile(self.name(), like, f", strided<[{shown}], offset: ?>")
         self.line(
@@ -233,6 +237,5 @@ def triton(random):
     runtime = ["%lock: memref<?xi8>", "%workspace: memref<?xi8>"]
     kernel.arguments = [*runtime, *kernel.arguments, *(f"{name}: i32" for name in GRID_ARGUMENTS)]
     text = kernel.function(attributes=ATTRIBUTES) + "".join(kernel.declarations)
-    # The tiles that a loop or branch carries stay whole in UB.
-    ub_bytes = max(kernel.machine()["ub_bytes"], 2**17 * ("scf.yield" in text))
+    ub_bytes = kernel.machine()["ub_bytes"]
     return Case(text, tuple(kernel.inputs), grid=kernel.grid, ub_bytes=ub_bytes)

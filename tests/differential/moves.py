@@ -201,7 +201,7 @@ class Moves(Builder):
         operands = f"ins({typed(x)}) outs({self.empty(like)} : $)"
         return self.emit(f"linalg.transpose {operands} permutation = {order}", like, x)
 
-    def window(self, x, any_stride=False):
+    def window(self, x):
         """The text of a slice of `x`, and a value of its type."""
         offsets, sizes, strides, dims = [], [], [], []
         for dim, whole in enumerate(x.shape):
@@ -217,7 +217,7 @@ class Moves(Builder):
             else:
                 sizes.append(self.runtime(size) if unknown else size)
             offsets.append(self.runtime(offset) if size < whole and self.chance(0.2) else offset)
-            unknown = any_stride and self.chance(self.dynamism / 4)
+            unknown = self.chance(self.dynamism / 4)
             strides.append(self.runtime(stride) if unknown else stride)
             dims.append((size, isinstance(sizes[-1], Value)))
         if self.chance(0.3):
@@ -225,7 +225,7 @@ class Moves(Builder):
         return f"[{listed(offsets)}] [{listed(sizes)}] [{listed(strides)}]", with_dims(x, dims)
 
     def extract_slice(self, x):
-        window, like = self.window(x, any_stride=True)
+        window, like = self.window(x)
         return self.emit(f"tensor.extract_slice {x}{window} : {x.type} to $", like, x)
 
     def insert_slice(self, x):

@@ -71,6 +71,7 @@ class Nests(Builder):
         self.is_affine = self.chance(0.3)
         self.element, self.dynamism = self.pick(ELEMENTS), self.pick((0, 0, 0.2, 0.7))
         self.counters, self.buffers, self.made, self.held = [], [], [], {}
+        self.aliasing = self.pick((0, 0.9))
         self.trips, self.volume = 1, self.pick((100, 600, 600, 2500))
 
     def buffer(self, element, rank, values=None):
@@ -93,7 +94,7 @@ class Nests(Builder):
         return Index(self.op("arith.addi", a.value, b.value), a.most + b.most, form)
 
     def altered(self, at):
-        kind, by = self.between(0, 13), self.pick((2, 2, 2, 3, 4, 8, 16))
+        kind, by = self.between(0, 6 if self.aliasing else 13), self.pick((2, 2, 2, 3, 4, 8, 16))
         if kind < 3:
             return self.added(at, self.fixed(self.pick((1, 1, 2, 3, 8, 64))))
         if kind < 5:
@@ -146,14 +147,14 @@ class Nests(Builder):
             again = self.pick(found) if found and self.chance(0.15) else None
             found.insert(self.between(0, len(found)), again or self.fixed(self.between(0, 2)))
         for dim in range(rank):
-            while self.chance(0.4 / rank):
+            while self.chance((0.25 if self.aliasing else 0.4) / rank):
                 found[dim] = self.altered(found[dim])
         return found
 
     def choose(self, element, reuse):
         """A buffer and a place in it."""
         found = [each for each in self.buffers if each.element == element]
-        if found and self.chance(reuse):
+        if found and self.chance(max(reuse, self.aliasing * (len(found) > 1))):
             at = self.subscripts(len((buffer := self.pick(found)).shape))
             if prod(max(n, i.most + 1) for n, i in zip(buffer.shape, at)) < 40 * self.volume:
                 return buffer, at
@@ -411,7 +412,7 @@ class Nests(Builder):
 
     def nest(self, depth):
         if not depth:
-            for _ in range(self.pick((1, 1, 1, 2))):
+            for _ in range(self.pick((1, 2, 2, 3) if self.aliasing else (1, 1, 1, 2))):
                 self.statement()
             return
         if self.chance(0.1):

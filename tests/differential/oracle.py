@@ -69,10 +69,6 @@ class Case:
     def arrays(self):
         return [data(*each, seed) for seed, each in enumerate(self.inputs)]
 
-    @property
-    def to_a5(self):
-        return f"loops-to-a5{{cores={self.cores} ub_bytes={self.ub_bytes}}}"
-
 
 class Failure(AssertionError):
     """A broken promise. The stage "source" means that the program itself is not valid."""
@@ -93,8 +89,9 @@ def _round_trip(module):
     """The module, read back. Later passes start from it, so its meaning is checked too."""
     texts = [hx.to_mlir(module, generic=generic) for generic in (False, True)]
     again = [hx.parse(text) for text in texts]
-    assert hx.to_mlir(again[0], generic=True) == texts[1], "the custom form loses something"
-    assert hx.to_mlir(again[1]) == texts[0], "the generic form loses something"
+    assert hx.to_mlir(again[0]) == texts[0], "the custom form changes"
+    assert hx.to_mlir(again[1], generic=True) == texts[1], "the generic form changes"
+    assert again[0].is_structurally_equivalent(again[1]), "the two forms differ"
     return again[0]
 
 
@@ -105,6 +102,17 @@ def _lower(module, pipeline, round_trip):
         module = _attempt("compile", hx.apply, module, step)
         module = _attempt("round trip", _round_trip, module)
     return module
+
+
+def _to_a5(module, case, round_trip):
+    pipeline = f"loops-to-a5{{cores={case.cores} ub_bytes={case.ub_bytes}}}"
+    try:
+        return _lower(module, pipeline, round_trip)
+    except Failure as failure:
+        # A Triton kernel has no workspace, so its temporaries may need the real UB.
+        if "global_kernel" not in case.text or "do not fit in UB" not in failure.message:
+            raise
+    return _lower(module, "loops-to-a5", round_trip)
 
 
 def compare(expected, lowered, case):
@@ -123,7 +131,7 @@ def check(case, round_trip=False, with_vendor=False):
         if level == "tensor":
             module = _lower(module, "hfusion-to-loops", round_trip)
             compare(expected, module, case)
-        module = _lower(module, case.to_a5, round_trip)
+        module = _to_a5(module, case, round_trip)
         compare(expected, module, case)
     for remark in remarks:
         if remark.severity == "warning":

@@ -6,10 +6,12 @@ from differential.builder import (
     ANY_NAN,
     BYTE_FLOATS,
     COMMON,
+    EDGES,
     ELEMENTS,
     FLOATS,
     INTEGERS,
     ROUNDED,
+    SMALL,
     Value,
     is_float,
     listed,
@@ -303,3 +305,17 @@ def elementwise(random):
     kinds = ("arithmetic", "arithmetic", "named", "cast", "cast", "convert", "select", "mixed")
     graph.grow(graph.pick((1, 1, 2)), (*kinds, "inexact"))
     return Case(graph.function(graph.pool[-1:]), tuple(graph.inputs), **graph.machine())
+
+
+def large(random):
+    """A few moves on more data than the whole of UB holds."""
+    graph = Graph(random)
+    graph.volume, graph.dynamism = graph.pick((40_000, 140_000)), graph.pick((0, 0, 0, 0, 0.4))
+    shape = [graph.pick(graph.pick((SMALL, SMALL, EDGES))) for _ in range(graph.pick((0, 1, 1, 2)))]
+    long = graph.volume // prod(shape) + graph.between(0, 3)
+    shape.insert(graph.pick((0, 0, len(shape))), max(2, long))
+    dynamic = frozenset(dim for dim in range(len(shape)) if graph.chance(graph.dynamism))
+    graph.pool.append(graph.source(Value("", graph.pick(ELEMENTS), tuple(shape), dynamic)))
+    graph.grow(graph.pick((1, 1, 2)), (*graph.MOVES, "concat", "pad"))
+    text, cores = graph.function(graph.pool[-1:]), graph.machine()["cores"]
+    return Case(text, tuple(graph.inputs), cores=cores, only_moves=True)

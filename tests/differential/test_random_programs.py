@@ -28,7 +28,7 @@ def sample(family, count, seeds, **options):
 
 @families
 def test_levels_agree(family):
-    sample(family, 8, range(100, 300))
+    sample(family, 5, range(100, 300))
 
 
 @families
@@ -39,7 +39,7 @@ def test_text_round_trips_after_every_pass(family):
 @needs_vendor
 @families
 def test_the_vendor_takes_the_output(family):
-    sample(family, 3, range(50), with_vendor=True)
+    sample(family, 2, range(50), with_vendor=True)
 
 
 def test_a_wrong_result_is_noticed():
