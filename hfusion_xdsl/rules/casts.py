@@ -57,8 +57,8 @@ def convert(
             return apply(name, value, to=kind)
         return _narrow(_exact_float(value, name), kind, mode)
     if not kind.is_float:
-        if mode == "truncwithoverflow" and kind.bits <= 32:
-            return resize(apply("arith.fptosi", value, to=I32), kind)
+        if mode == "truncwithoverflow":
+            return resize(apply("arith.fptosi", value, to=integer(max(kind.bits, 32))), kind)
         name = "arith.fptoui" if to_unsigned else "arith.fptosi"
         return apply(name, value if mode == "trunc" else _integral(value, mode), to=kind)
     if source is kind:

@@ -65,3 +65,13 @@ def test_chained_interleaves_do_not_fuse_without_end():
         ]
     report = run("\n".join([*lines, "return %v6 : tensor<2x256xi32>", "}"]))
     assert report.statistics.vector_instructions < 250
+
+
+def test_a_transpose_of_bytes_gathers_them_in_pairs():
+    report = run("""!bytes = tensor<256x256xi8>
+    func.func @f(%x: !bytes) -> !bytes {
+      %e = tensor.empty() : !bytes
+      %0 = linalg.transpose ins(%x : !bytes) outs(%e : !bytes) permutation = [1, 0]
+      return %0 : !bytes
+    }""")
+    assert report.statistics.instructions["ave.hir.vgather"] == 256

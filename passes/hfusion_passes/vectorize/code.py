@@ -34,7 +34,7 @@ class Instruction(Node):
 
     Operands are instructions and scalars. `options` are the op's other arguments: for a load or a
     store its `Buffer`, its pattern and whether it is unaligned; for a gather its `Buffer` and its
-    cycles.
+    cycles; for a cast its rounding mode and its part.
     """
 
     name: str

@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from math import inf
 
 from hfusion_xdsl import target
-from hfusion_xdsl.rules.elements import F32, I16, I32, Element, Read, UnsupportedError
+from hfusion_xdsl.rules.elements import F32, I8, I16, I32, Element, Read, UnsupportedError
 from hfusion_xdsl.rules.index import ZERO, Index, as_index, from_terms, maximum, minimum
 
 from ..nests.bounds import upper_bound
@@ -43,7 +43,22 @@ class Memory:
         if found is not None and len(self._unaligned) <= target.UNALIGNED_REGISTERS:
             return found
         self._unaligned = before
+        if buffer.kind is I8 and not picked and (found := self._byte_of_pair(access)) is not None:
+            return found
         return self._gather(buffer, address, offsets, picked)
+
+    def _byte_of_pair(self, access: Read) -> Instruction | None:
+        """If the nest reads both bytes of aligned pairs, one gather of 16 bits serves the two."""
+        (address,), root = access.index, source_of(access).root
+        odd = address.offset % 2
+        other = Read(access.kind, access.source, (address + 1 - 2 * odd,))
+        even = (address - odd, flat_view(root).sizes[0])
+        if other not in self.lanes.nest.reads or not all(n.is_multiple_of(2) for n in even):
+            return None
+        pair = (address - odd) // 2
+        both = view(self._gather(Buffer(root, I16), pair, self.lanes.offsets(pair), ()), I8)
+        high = instruction("vextui", I16, both, self.lanes.all(I8), options=["rint", odd])
+        return view(high, I8) if odd else both
 
     def _regular(self, buffer: Buffer, start: Index, offsets: dict[int, int]) -> Instruction | None:
         size, spread = buffer.kind.bytes, self.lanes.width // buffer.kind.bytes

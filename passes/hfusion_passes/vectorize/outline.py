@@ -170,7 +170,9 @@ class _Writer:
             case "vshl" | "vshr" | "vshls" | "vshrs":
                 return _OPS[name](*operands, emitter.value(constant(options[0], I1)))
             case _ if options:
-                mode = hivm.RoundMode(options[0])
-                return _OPS[name](*operands, node.kind.type, rnd=mode, sat=name == "vfptosi")
+                mode, saturate = hivm.RoundMode(options[0]), name == "vfptosi"
+                return _OPS[name](
+                    *operands, node.kind.type, rnd=mode, sat=saturate, part=options[1]
+                )
             case _:
                 return _OPS[name](*operands)

@@ -143,12 +143,19 @@ def _unrollings(nest: Nest, width: int) -> Iterator[Nest]:
         )
         if channels and extent in (2, 4):
             yield _unroll(nest, number, extent)
+        elif width == 2 and extent and extent % 2 == 0 and _crosses_bytes(nest, number):
+            yield _unroll(nest, number, 2)
     yield nest
     extent, factor = nest.extents[last].constant, 2
     if extent is not None and extent * width < target.REGISTER_BYTES:
         while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
             yield _unroll(nest, last, factor)
             factor *= 2
+
+
+def _crosses_bytes(nest: Nest, number: int) -> bool:
+    """Whether an outer loop walks bytes that are read, which could then be gathered in pairs."""
+    return any(read.kind is I8 and read.index[0].stride(number) is ONE for read in nest.reads)
 
 
 def _unroll(nest: Nest, number: int, factor: int) -> Nest:

@@ -200,7 +200,7 @@ class Selector:
 
     def _cast(self, name: str, vector: Instruction, kind: Kind, mode: str = "rint") -> Instruction:
         narrower = min(vector.kind, kind, key=lambda side: side.bits)
-        return instruction(name, kind, vector, self.lanes.all(narrower), options=[mode])
+        return instruction(name, kind, vector, self.lanes.all(narrower), options=[mode, 0])
 
 
 def _scalar(node: Element) -> Element | None:
