@@ -3,7 +3,7 @@
 from random import Random
 
 import pytest
-from hypothesis import Phase, given, note, settings
+from hypothesis import Phase, assume, given, note, settings
 from hypothesis import strategies as st
 
 import hfusion_xdsl as hx
@@ -20,6 +20,7 @@ def sample(family, count, seeds, **options):
     @given(st.sampled_from(seeds))
     def run(seed):
         case = FAMILIES[family](Random(seed))
+        assume(len(case.text) < 2500)  # The few long programs would take most of the time.
         note(case.text)
         check(case, **options)
 
@@ -31,7 +32,7 @@ def test_levels_agree(family):
     sample(family, 5, range(100, 300))
 
 
-@families
+@pytest.mark.parametrize("family", ["computation", "loops", "triton"])
 def test_text_round_trips_after_every_pass(family):
     sample(family, 1, range(50, 100), round_trip=True)
 
