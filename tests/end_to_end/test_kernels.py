@@ -15,6 +15,7 @@ DUMPS = sorted(path.relative_to(KERNELS).as_posix() for path in KERNELS.glob("*/
 # The kernels that may take a scalar loop, and what the remark must then name.
 SCALAR_LOOPS = {
     "argmax_f32": ["several iterations write one element"],
+    "indirect_load_f32": ["a view at an offset that depends on data"],
     "int_division_i32": ["arith.divsi", "arith.remsi"],
     "int_ops_i64": ["arith.shli", "arith.shrsi"],
     "math_slow_f32": ["arith.remf", "math.cos", "math.erf", "math.sin", "math.tanh"],
