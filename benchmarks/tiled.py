@@ -47,6 +47,7 @@ def awkward() -> Section:
             programs.gather((128, 32768), "f32", 32768),
             programs.transpose((1398101, 3), "f32"),
             programs.transpose((4096, 4096), "i8"),
+            programs.transpose((4099, 4099), "i8"),
             programs.transpose((128, 128, 256), "f32", (2, 1, 0)),
             programs.rope_interleaved((64, 1024, 128), "bf16"),
             programs.concat((16384,), "f32", (100, 156)),
