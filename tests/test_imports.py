@@ -24,7 +24,7 @@ LAYERS = {
         "nests",
         "functions residence",
         "triton buffers lower vectorize tile place",
-        "supported pipelines universe __init__",
+        "pipelines universe __init__",
     ],
 }
 PARTS = [

@@ -77,7 +77,7 @@ def check_within(seconds, case, options):
 def main():
     parser = argparse.ArgumentParser(description=__doc__.partition(".")[0])
     parser.add_argument("--count", type=int, default=1000, help="programs of each family")
-    parser.add_argument("--first", type=int, default=0, help="the first seed")
+    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--round-trip", type=int, default=23, metavar="N", help="one in N; 0: none")
     parser.add_argument("--vendor", type=int, default=1, metavar="N", help="one in N; 0: none")

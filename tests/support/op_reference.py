@@ -3,7 +3,7 @@
 import inspect
 from pathlib import Path
 
-from hfusion_passes.supported import is_lowered
+from hfusion_passes.lower.to_loops import is_lowered
 from hfusion_xdsl import text
 from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME, VENDOR_NAMES
 from hfusion_xdsl.execution import can_run

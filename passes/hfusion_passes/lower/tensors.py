@@ -7,7 +7,7 @@ from math import prod
 from typing import cast
 
 from xdsl.dialects import builtin, func
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.rules.elements import Apply, Element, Read, UnsupportedError, Where
@@ -97,14 +97,14 @@ class Tensors:
         operands = [cast(SSAValue, source) for source in dict.fromkeys(sources)]
         operands = [value for value in operands if is_tensor(value)]
         self.store_each(v for v in operands if _is_repeated(self[v], lengths))
+        fused = Definition(lengths, self.expand(local.element))
         for is_cheap in (is_move, _is_dense):
-            fused = Definition(lengths, self.expand(local.element))
-            costly = [value for value in operands if not is_cheap(self[value])]
-            if costly and not self._is_simple(fused):
+            if costly := [value for value in operands if not is_cheap(self[value])]:
+                if self._is_simple(fused):
+                    break
                 self.store_each(costly)
-            elif costly or is_cheap is _is_dense:
-                return fused
-        return Definition(lengths, self.expand(local.element))
+                fused = Definition(lengths, self.expand(local.element))
+        return fused
 
     def _is_simple(self, definition: Definition) -> bool:
         nodes = walk([definition.element])
@@ -187,7 +187,7 @@ class Tensors:
         return any(source_of(read).root is root for read in reads_in([self[value].element]))
 
     def _is_live(self, value: SSAValue, now: int) -> bool:
-        block = value.owner.parent if isinstance(value.owner, Operation) else value.owner
+        block = _block_of(value)
         if block is None or not block.is_ancestor(self.current):
             return False
         users = (self._anchor(use.operation, value) for use in value.uses)
@@ -196,8 +196,12 @@ class Tensors:
     @staticmethod
     def _anchor(op: Operation, value: SSAValue) -> Operation:
         """`op`, or the op around it in the block that defines `value`."""
-        block = value.owner.parent if isinstance(value.owner, Operation) else value.owner
+        block = _block_of(value)
         return (block and block.find_ancestor_op_in_block(op)) or op
+
+
+def _block_of(value: SSAValue) -> Block | None:
+    return value.owner.parent if isinstance(value.owner, Operation) else value.owner
 
 
 def _turns(piece: Nest) -> int:

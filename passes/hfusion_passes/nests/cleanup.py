@@ -11,7 +11,7 @@ from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import known
+from hfusion_xdsl.rules.elements import INDEX, known
 from hfusion_xdsl.rules.scalars import from_attribute, is_arithmetic
 
 from .views import VIEW_OPS
@@ -53,7 +53,7 @@ def clean(function: func.FuncOp) -> None:
                 op.result.replace_all_uses_with(first.results[0])
                 op.erase()
             elif not value.kind.is_float:
-                suffix = "" if str(value.kind) == "index" else f"_{value.kind}"
+                suffix = "" if value.kind is INDEX else f"_{value.kind}"
                 op.result.name_hint = f"c{known(value)}{suffix}"
         elif isinstance(op, memref.GetGlobalOp):  # One value for each, as for all other memory.
             op.detach()
@@ -65,7 +65,7 @@ def clean(function: func.FuncOp) -> None:
 
 
 def _share(block: Block, seen: ChainMap[Hashable, Operation]) -> None:
-    """Compute each index once. xDSL's `cse` does more, and takes several times as long."""
+    """Compute each index once. Unlike xDSL's `cse`, this leaves loads and vector ops alone."""
     for op in list(block.ops):
         if isinstance(op, _INDEX_ARITHMETIC):
             key = op.name, *op.operands, op.results[0].type
