@@ -22,7 +22,7 @@ LAYERS = {
     ],
     "hfusion_passes": [
         "nests",
-        "functions residence",
+        "functions residence sizes",
         "triton buffers lower vectorize tile place",
         "pipelines universe __init__",
     ],

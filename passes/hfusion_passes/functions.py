@@ -3,16 +3,14 @@
 from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 
-from xdsl.dialects import builtin, func, memref
-from xdsl.ir import Attribute, Block, BlockArgument, Operation, Region, SSAValue
+from xdsl.dialects import builtin, func
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.rules.elements import UnsupportedError
-
-from .nests.cleanup import is_pure
 
 
 @contextmanager
@@ -36,7 +34,7 @@ def bodies(module: builtin.ModuleOp) -> list[func.FuncOp]:
 def kernels(module: builtin.ModuleOp) -> list[func.FuncOp]:
     """The functions that run on the device: not those that give their sizes."""
     found = bodies(module)
-    helpers = [_sizes_function(function) for function in found]
+    helpers = [sizes_function(function) for function in found]
     return [function for function in found if not any(function is h for h in helpers)]
 
 
@@ -70,7 +68,7 @@ def append_argument(
     return argument
 
 
-def _sizes_function(function: func.FuncOp) -> func.FuncOp | None:
+def sizes_function(function: func.FuncOp) -> func.FuncOp | None:
     name = function.attributes.get(convention.SIZES)
     found = (
         SymbolTable.lookup_symbol(function, name)
@@ -78,51 +76,6 @@ def _sizes_function(function: func.FuncOp) -> func.FuncOp | None:
         else None
     )
     return found if isinstance(found, func.FuncOp) else None
-
-
-def publish_sizes(function: func.FuncOp, sizes: Sequence[SSAValue]) -> None:
-    """Let the caller work out the `?` dims of the arguments that were appended last."""
-    if not sizes:
-        return
-    marks = {convention.RESULT, convention.WORKSPACE}
-    attributes = argument_attributes(function)
-    given = [arg for arg, marked in zip(function.args, attributes) if not marks & marked.keys()]
-    if (helper := _sizes_function(function)) is None:
-        module, name = function.parent_op(), f"{function.sym_name.data}_sizes"
-        assert module is not None and function.parent is not None
-        body = Block([func.ReturnOp()], arg_types=[arg.type for arg in given])
-        helper = func.FuncOp(fresh_symbol(module, name), (body.arg_types, ()), Region(body))
-        helper.location = function.location
-        function.parent.insert_op_after(helper, function)
-        function.attributes[convention.SIZES] = builtin.SymbolRefAttr(helper.sym_name)
-    body = helper.body.block
-    end, copies = body.last_op, dict[SSAValue, SSAValue](zip(given, body.args))
-    assert end is not None
-    needed = _sources(sizes, given)
-    for op in function.walk():
-        if op in needed:
-            body.insert_op_before(op.clone(copies), end)
-    end.operands = [*end.operands, *(copies[size] for size in sizes)]
-    set_signature(helper, argument_attributes(helper))
-
-
-def _sources(values: Sequence[SSAValue], given: Sequence[BlockArgument]) -> set[Operation]:
-    """The ops that compute `values` from the arguments `given`."""
-    needed: set[Operation] = set()
-    work = list(values)
-    while work:
-        value = work.pop()
-        op = value.owner
-        if value in given or op in needed:
-            continue
-        usable = isinstance(op, Operation) and (is_pure(op) or isinstance(op, memref.LoadOp))
-        if not isinstance(op, Operation) or not usable or isinstance(op, memref.AllocOp):
-            raise UnsupportedError(
-                "the caller must allocate for it, so its size must follow from the arguments alone"
-            )
-        needed.add(op)
-        work += op.operands
-    return needed
 
 
 def is_triton_kernel(function: func.FuncOp) -> bool:

@@ -20,11 +20,11 @@ from ..functions import (
     argument_attributes,
     bodies,
     lowering,
-    publish_sizes,
     set_signature,
 )
 from ..nests.cleanup import clean, is_pure
 from ..nests.views import is_memref, root_of
+from ..sizes import publish_sizes
 from . import patterns
 from .carry import Carry, carries_tensors, drop_carried
 from .tensors import Tensors, is_tensor

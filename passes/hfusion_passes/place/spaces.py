@@ -21,7 +21,6 @@ from ..functions import (
     is_triton_kernel,
     kernels,
     lowering,
-    publish_sizes,
     set_signature,
 )
 from ..lower.tensors import is_tensor
@@ -29,6 +28,8 @@ from ..nests.cleanup import clean, is_pure
 from ..nests.emit import Emitter
 from ..nests.views import VIEW_OPS, is_memref, memref_type, view_of
 from ..residence import Lifetime, Lifetimes, byte_size
+from ..sizes import publish_sizes
+from .entry import make_entry
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
 _KNOWN = (
@@ -62,11 +63,7 @@ class AssignSpaces(ModulePass):
             _check(function)
         for function in kernels(op):
             self._choose_workspaces(function)
-            function.attributes |= {
-                hacc.ENTRY: builtin.UnitAttr(),
-                "hacc.function_kind": hacc.FunctionKindAttr(hacc.FunctionKind.DEVICE),
-                "hivm.func_core_type": hivm.FuncCoreTypeAttr(hivm.FuncCoreType.AIV),
-            }
+            make_entry(function)
         for function in bodies(op):
             _retype(function)
         for table in op.ops:
