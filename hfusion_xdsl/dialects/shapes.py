@@ -12,6 +12,8 @@ from xdsl.dialects.builtin import (
     IntegerType,
     ShapedType,
     Signedness,
+    TensorType,
+    VectorType,
 )
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
@@ -30,6 +32,13 @@ def element_of(type: Attribute) -> Attribute:
     if isinstance(type, ContainerType):
         return cast(ContainerType[Attribute], type).get_element_type()
     return type
+
+
+def with_element(type: Attribute, element: Attribute) -> Attribute:
+    """A tensor or vector like `type` but of another element; for a scalar, that element."""
+    if not isinstance(type, ShapedType):
+        return element
+    return (VectorType if type.name == VectorType.name else TensorType)(element, shape_of(type))
 
 
 def is_signless(type: Attribute) -> bool:

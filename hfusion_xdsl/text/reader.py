@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import (
     StringAttr,
     UnknownLoc,
 )
-from xdsl.ir import Attribute, Dialect, Operation, SSAValue
+from xdsl.ir import Attribute, BlockArgument, Dialect, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import UnresolvedOperand
 from xdsl.universe import Universe
@@ -37,7 +37,10 @@ _INCOMPLETE_DIALECTS = (
     "bufferization.",
     "arith.",
     "affine.",
+    "llvm.",
+    "math.",
     "memref.",
+    "scf.",
     "tensor.",
     "vector.",
 )
@@ -125,6 +128,7 @@ class _Reader(AttributeReader):
         self.open_ops: list[tuple[Position, str]] = []
         self._stray: dict[str, Attribute] = {}
         self._first_uses: dict[str, Span] = {}
+        self._argument_locations: dict[Position, LocationAttr] = {}
 
     def read_module(self) -> ModuleOp:
         start = self._lines.locate(self.pos)
@@ -169,6 +173,8 @@ class _Reader(AttributeReader):
             op = self._parse_generic_operation(cls)
         self._stray = outer
         _sort_attributes(op)
+        if op.name == "upstream.intr.assume":
+            op.properties.clear()
         self._parser_state.dialect_stack.pop()
         self.open_ops.pop()
 
@@ -207,9 +213,18 @@ class _Reader(AttributeReader):
             self._register_ssa_definition(span.text[1:], op.results[first : first + size], span)
             first += size
 
+    def parse_optional_argument(self, expect_type: bool = True) -> Any:
+        # xDSL has no place for the location of an argument whose type comes later.
+        argument = super().parse_optional_argument(expect_type)
+        if argument is not None and (location := self.parse_optional_location()) is not None:
+            self._argument_locations[argument.name.start] = location
+        return argument
+
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
         super()._register_ssa_definition(name, values, span)
         for value in values:
+            if isinstance(value, BlockArgument):
+                value.location = self._argument_locations.pop(span.start, value.location)
             # xDSL takes one `_1` off a hint and adds its own, so one that is left could clash.
             while (hint := value.name_hint) != value.extract_valid_name(hint or None) and hint:
                 value.name_hint = hint

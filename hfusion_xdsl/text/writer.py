@@ -129,7 +129,10 @@ class _Writer(Printer):
 
     def print_block_argument(self, arg: BlockArgument, print_type: bool = True) -> None:
         super().print_block_argument(arg, print_type)
-        if print_type:
+        # Of the loops, only `affine.for` has a place for the location of its counter.
+        if print_type or (
+            (op := arg.block.parent_op()) and op.name == "affine.for" and not arg.index
+        ):
             print_location(self, arg.location)
 
     def print_string_literal(self, string: str) -> None:

@@ -61,6 +61,13 @@ def test_written_locations_survive():
     assert vendor.normal_form(again(source), flag) == vendor.normal_form(source, flag)
 
 
+@pytest.mark.parametrize("generic", [False, True])
+def test_arguments_of_regions_keep_their_locations(generic):
+    printed = again(again(MODULES["locations:1"], generic))
+    for place in ("2:1", "2:2", "3:1", "4:1"):
+        assert f'loc("k.py":{place})' in printed
+
+
 def test_made_up_locations_are_not_printed():
     printed = again('%0 = arith.constant 1 : i32\n%1 = arith.constant 2 : i32 loc("k.py":4:2)')
     assert printed.count("loc(") == 1

@@ -1,4 +1,4 @@
-"""Ops of MLIR 19 that xDSL lacks or restricts, under names of our own.
+"""Ops of MLIR that xDSL lacks or restricts, under names of our own.
 
 A plug-in cannot add to a dialect of xDSL's. So the reader turns `linalg.map` into `upstream.map`,
 which stock `xdsl-opt` can print and read, and the writer turns it back.
@@ -8,37 +8,58 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Dialect, Operation
 
-from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, shaped
+from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, math, shaped
 from hfusion_xdsl.dialects.upstream.attributes import BinaryFn, TypeFn, UnaryFn
 from hfusion_xdsl.dialects.upstream.bufferization import (
     MaterializeInDestinationOp,
     ToMemrefOp,
     ToTensorOp,
 )
+from hfusion_xdsl.dialects.upstream.forall import ForallOp, InParallelOp, ParallelInsertSliceOp
 from hfusion_xdsl.dialects.upstream.linalg import (
     BinaryOperation,
     ElemwiseBinaryOp,
     ElemwiseUnaryOp,
     UnaryOperation,
 )
+from hfusion_xdsl.dialects.upstream.math import (
+    ClampFOp,
+    ClassifyOperation,
+    IsFiniteOp,
+    IsInfOp,
+    IsNaNOp,
+    IsNormalOp,
+)
 from hfusion_xdsl.dialects.upstream.payload import MapOp, ReduceOp
-from hfusion_xdsl.dialects.upstream.scalar import AffineMaxOp, IndexCastUIOp, RemFOp
+from hfusion_xdsl.dialects.upstream.scalar import AffineMaxOp, AssumeOp, IndexCastUIOp, RemFOp
+from hfusion_xdsl.dialects.upstream.shaped import TransposeOp
 
 __all__ = [
     "BY_VENDOR_NAME",
     "VENDOR_NAMES",
     "AffineMaxOp",
+    "AssumeOp",
     "BinaryFn",
     "BinaryOperation",
+    "ClampFOp",
+    "ClassifyOperation",
     "ElemwiseBinaryOp",
     "ElemwiseUnaryOp",
+    "ForallOp",
+    "InParallelOp",
     "IndexCastUIOp",
+    "IsFiniteOp",
+    "IsInfOp",
+    "IsNaNOp",
+    "IsNormalOp",
     "MapOp",
     "MaterializeInDestinationOp",
+    "ParallelInsertSliceOp",
     "ReduceOp",
     "RemFOp",
     "ToMemrefOp",
     "ToTensorOp",
+    "TransposeOp",
     "TypeFn",
     "UnaryFn",
     "UnaryOperation",
@@ -50,8 +71,11 @@ _BY_DIALECT: dict[str, Sequence[type[Operation]]] = {
     "arith": [IndexCastUIOp, RemFOp],
     "bufferization": bufferization.OPERATIONS,
     "linalg": [*linalg.OPERATIONS, MapOp, ReduceOp],
-    "memref": [shaped.ReshapeOp, shaped.AssumeAlignmentOp],
-    "tensor": [shaped.BitcastOp, shaped.GenerateOp],
+    "llvm": [AssumeOp],
+    "math": math.OPERATIONS,
+    "memref": [shaped.ReshapeOp, shaped.AssumeAlignmentOp, TransposeOp],
+    "scf": [ForallOp, InParallelOp],
+    "tensor": [shaped.BitcastOp, shaped.GenerateOp, ParallelInsertSliceOp],
     "vector": [shaped.ShapeCastOp, shaped.ConstantMaskOp],
 }
 _OPERATIONS = [op for ops in _BY_DIALECT.values() for op in ops]

@@ -1,7 +1,7 @@
-"""The `arith` and `affine` ops that xDSL lacks."""
+"""The `arith`, `affine` and `llvm` ops that xDSL lacks."""
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import AffineMapAttr, IndexType
+from xdsl.dialects.builtin import AffineMapAttr, IndexType, i1
 from xdsl.ir import Attribute
 from xdsl.irdl import (
     IRDLOperation,
@@ -101,3 +101,25 @@ class AffineMaxOp(IRDLOperation):
         shapes.expect_count("operands", len(self.arguments), map.num_dims + map.num_symbols)
         if not map.results:
             raise VerifyException("needs a map with at least one result")
+
+
+@irdl_op_definition
+class AssumeOp(IRDLOperation):
+    """Promises that a condition holds, as `tl.assume` does. MLIR 19 has only its generic form.
+
+    Syntax: `"llvm.intr.assume"(%condition) : (i1) -> ()`
+    """
+
+    name = "upstream.intr.assume"
+
+    condition = operand_def(i1)
+
+    def __init__(self, condition: Value):
+        super().__init__(operands=[condition])
+
+    @classmethod
+    def parse(cls, parser: Parser) -> "AssumeOp":
+        name, entries = parser.parse_unresolved_operand(), parser.parse_optional_attr_dict()
+        parser.parse_punctuation(":")
+        condition = parser.resolve_operand(name, parser.parse_type())
+        return structured.assemble(cls, [condition], [], entries)

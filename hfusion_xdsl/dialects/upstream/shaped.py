@@ -1,8 +1,11 @@
 """The `tensor`, `memref` and `vector` ops that xDSL lacks."""
 
+from typing import Self
+
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     I32,
+    AffineMapAttr,
     ArrayAttr,
     IndexType,
     IntegerAttr,
@@ -11,6 +14,7 @@ from xdsl.dialects.builtin import (
     VectorType,
     i1,
 )
+from xdsl.ir.affine import AffineDimExpr
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -21,10 +25,12 @@ from xdsl.irdl import (
     traits_def,
     var_operand_def,
 )
+from xdsl.parser import Parser
+from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
-from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
 _CONVERSION = "$source attr-dict `:` type($source) `to` type($result)"
@@ -93,6 +99,55 @@ class ReshapeOp(IRDLOperation):
 
     def verify_(self) -> None:
         shapes.expect_reshape(self.source.type, self.result.type, self.shape.type)
+
+
+@irdl_op_definition
+class TransposeOp(IRDLOperation):
+    """A view of a memref with its dims in another order. No data moves.
+
+    Syntax: `%r = memref.transpose %m (i, j) -> (j, i)
+    : memref<2x4xf32> to memref<4x2xf32, strided<[1, 4]>>`
+    """
+
+    name = "upstream.transpose"
+
+    source = operand_def(MemRefType)
+    result = result_def(MemRefType)
+    permutation = prop_def(AffineMapAttr)
+
+    traits = traits_def(Pure())
+
+    @property
+    def order(self) -> tuple[int, ...]:
+        """For each dim of the result, the dim of the source that it is, as in `numpy.transpose`."""
+        results = self.permutation.data.results
+        return tuple(dim.position for dim in results if isinstance(dim, AffineDimExpr))
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        name = parser.parse_unresolved_operand()
+        entries = {"permutation": AffineMapAttr(parser.parse_affine_map())}
+        entries = parser.parse_optional_attr_dict() | entries
+        parser.parse_punctuation(":")
+        source = parser.resolve_operand(name, parser.parse_type())
+        parser.parse_keyword("to")
+        return structured.assemble(cls, [source], [parser.parse_type()], entries)
+
+    def print(self, printer: Printer) -> None:
+        printer.print_string(" ")
+        printer.print_ssa_value(self.source)
+        printer.print_string(f" {self.permutation.data}")
+        printer.print_op_attributes(self.attributes)
+        printer.print_string(" : ")
+        printer.print_list((self.source.type, self.result.type), printer.print_attribute, " to ")
+
+    def verify_(self) -> None:
+        map, shape = self.permutation.data, shape_of(self.source.type)
+        counts = {map.num_dims, len(map.results), len(set(self.order)), len(shape)}
+        if len(counts) > 1 or map.num_symbols:
+            raise VerifyException(f"permutation {map} must name each of {len(shape)} dims once")
+        permuted = [shape[dim] for dim in self.order]
+        shapes.expect_shape("the result", self.result.type, permuted, "the source's, permuted")
 
 
 @irdl_op_definition

@@ -66,6 +66,7 @@ def _extract_slice(op: Any) -> None:
 
 
 @rule("tensor.insert_slice", replaces=True)
+@rule("upstream.parallel_insert_slice")
 def _insert_slice(op: Any) -> None:
     _slice(op, op.dest.type, op.source.type)
 
@@ -139,6 +140,14 @@ def _reinterpret_cast(op: Any) -> None:
     _expect_layout(
         op.result.type, static_list(op, "offsets", 1)[0], static_list(op, "strides", rank)
     )
+
+
+@rule("upstream.transpose")
+def _transpose(op: Any) -> None:
+    _expect_same_space(op)
+    if layout := _layout(op.source.type):
+        offset, strides = layout
+        _expect_layout(op.result.type, offset, [strides[dim] for dim in op.order])
 
 
 @rule("memref.cast", "tensor.cast", replaces=True)

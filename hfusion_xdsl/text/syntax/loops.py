@@ -1,9 +1,9 @@
-"""Loops, conditions and accesses of `scf` and `affine`."""
+"""Loops, conditions and accesses of `scf` and `affine`, and `gpu.barrier`."""
 
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import AffineMapAttr, IndexType
+from xdsl.dialects.builtin import AffineMapAttr, IndexType, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineDimExpr, AffineExpr, AffineSymExpr
 from xdsl.parser import Parser, UnresolvedOperand
@@ -94,6 +94,24 @@ def _parse_while(parser: Parser, cls: Any) -> Operation:
     return structured.assemble(cls, [operands], [type.outputs.data], own, regions)
 
 
+def _parse_if(parser: Parser, cls: Any) -> Operation:
+    condition = parser.parse_operand(i1)
+    results = structured.parse_results(parser)
+    regions = _parse_branches(parser, "scf.yield")
+    entries = parser.parse_optional_attr_dict()
+    return structured.assemble(cls, [condition], [results], entries, regions)
+
+
+def _parse_branches(parser: Parser, terminator: str) -> list[Region]:
+    then = _parse_body(parser, terminator)
+    has_else = parser.parse_optional_keyword("else")
+    return [then, _parse_body(parser, terminator) if has_else else Region()]
+
+
+def _parse_bare(parser: Parser, cls: Any) -> Operation:
+    return cls.create(attributes=parser.parse_optional_attr_dict())
+
+
 def _parse_affine_if(parser: Parser, cls: Any) -> Operation:
     entries: dict[str, Attribute] = {"condition": parser.parse_attribute()}
     operands = _parse_indices(parser, parser.Delimiter.PAREN)
@@ -104,12 +122,9 @@ def _parse_affine_if(parser: Parser, cls: Any) -> Operation:
         or []
     )
     results = structured.parse_results(parser)
-    then = _parse_body(parser, "affine.yield")
-    other = (
-        _parse_body(parser, "affine.yield") if parser.parse_optional_keyword("else") else Region()
-    )
+    regions = _parse_branches(parser, "affine.yield")
     entries |= parser.parse_optional_attr_dict()
-    return structured.assemble(cls, [operands], [results], entries, [then, other])
+    return structured.assemble(cls, [operands], [results], entries, regions)
 
 
 def _print_affine_if(printer: Printer, op: Any) -> None:
@@ -179,6 +194,8 @@ def _print_access(printer: Printer, op: Any) -> None:
 
 SYNTAX: dict[str, Syntax] = {
     "scf.for": Syntax(_parse_for, print_as_xdsl),
+    "gpu.barrier": Syntax(_parse_bare, structured.print_attributes),
+    "scf.if": Syntax(_parse_if),
     "scf.while": Syntax(_parse_while),
     "scf.parallel": Syntax(_parse_parallel),
     "affine.if": Syntax(_parse_affine_if, _print_affine_if),

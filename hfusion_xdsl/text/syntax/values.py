@@ -7,11 +7,9 @@ from xdsl.dialects.builtin import (
     IndexType,
     IntegerAttr,
     MemRefType,
-    ShapedType,
     StringAttr,
     TensorType,
     UnitAttr,
-    VectorType,
     i1,
     i32,
     i64,
@@ -21,7 +19,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from hfusion_xdsl.dialects import structured
-from hfusion_xdsl.dialects.shapes import element_of, shape_of
+from hfusion_xdsl.dialects.shapes import element_of, with_element
 from hfusion_xdsl.text import constants
 from hfusion_xdsl.text.syntax.common import Syntax, parse_operands, print_operands
 
@@ -74,12 +72,7 @@ def _parse_query(parser: Parser, cls: type[Operation]) -> Operation:
 
 def _parse_comparison(parser: Parser, cls: type[Operation]) -> Operation:
     op = cls.parse(parser)
-    result: Attribute = i1
-    if isinstance(shaped := op.operand_types[0], ShapedType):
-        result = (VectorType if shaped.name == VectorType.name else TensorType)(
-            i1, shape_of(shaped)
-        )
-    if result is i1:
+    if (result := with_element(op.operand_types[0], i1)) is i1:
         return op
     typed = cls.create(operands=op.operands, result_types=[result], properties=op.properties)
     op.drop_all_references()

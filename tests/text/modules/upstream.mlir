@@ -286,3 +286,30 @@ module @named attributes {
     tt.return
   }
 }
+
+// -----
+
+func.func @forall(%t: tensor<8x4xf32>, %m: memref<8x4xf32>, %n: index, %x: f32) -> tensor<8x4xf32> {
+  %r = scf.forall (%i) in (8) shared_outs(%o = %t) -> (tensor<8x4xf32>) {
+    %row = tensor.extract_slice %t[%i, 0] [1, 4] [1, 1] : tensor<8x4xf32> to tensor<4xf32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %row into %o[%i, 0] [1, 4] [1, 1] : tensor<4xf32> into tensor<8x4xf32>
+    }
+  } {mapping = [#gpu.block<x>]}
+  scf.forall (%i, %j) = (0, %n) to (%n, 4) step (2, 1) {
+    memref.store %x, %m[%i, %j] : memref<8x4xf32>
+  } {note}
+  return %r : tensor<8x4xf32>
+}
+
+func.func @hints(%c: i1, %x: f32, %m: memref<2x?xf32>) -> f32 {
+  gpu.barrier
+  "llvm.intr.assume"(%c) : (i1) -> ()
+  %t = memref.transpose %m (i, j) -> (j, i) : memref<2x?xf32> to memref<?x2xf32, strided<[1, ?]>>
+  %r = scf.if %c -> f32 {
+    scf.yield %x : f32
+  } else {
+    scf.yield %x : f32
+  } {note}
+  return %r : f32
+}
