@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 from hfusion_xdsl.dialects import hfusion
 
 from . import dtypes
-from .shapes import reshape
+from .shapes import broadcast_all, reshape
 from .tracing import apply, fail, value_of
 from .values import Operand, as_tensor, constant, ir_type, tensor
 
@@ -31,20 +31,42 @@ def _toward_zero(x: tensor, dtype: dtypes.dtype) -> tensor:
     return reshape(tensor(value_of(hfusion.CastOp(block.handle, init, "trunc")), dtype), x.shape)
 
 
+def _clamped(x: tensor, dtype: dtypes.dtype) -> tensor:
+    """Each integer, or the nearest to it that `dtype` has. The type stays that of `x`."""
+    have, want = dtypes.value_range(x.dtype), dtypes.value_range(dtype)
+
+    def bounded(op: type[Operation], limit: int) -> tensor:
+        handles = [each.handle for each in broadcast_all(x, constant(limit, x.dtype))]
+        return tensor(apply(op, handles, x.handle.type), x.dtype)
+
+    if have[0] < want[0]:
+        x = bounded(arith.MaxSIOp, want[0])
+    if have[-1] > want[-1]:
+        x = bounded(arith.MinSIOp if x.dtype.is_int_signed() else arith.MinUIOp, want[-1])
+    return x
+
+
 def cast(
     input: Operand,
     dtype: dtypes.dtype,
     fp_downcast_rounding: str | None = None,
     bitcast: bool = False,
+    overflow_mode: str | None = None,
 ) -> tensor:
     """`input` as another type. Floats narrow to nearest even (`"rtne"`) or toward zero (`"rtz"`).
 
-    A float truncates to an integer, and an integer wraps. `bitcast` keeps the bits instead.
+    A float truncates to an integer of at least 32 bits. An integer that does not fit wraps
+    (`"trunc"`) or stops at the limit (`"saturate"`). `bitcast` keeps the bits instead.
     """
     x, dtype = as_tensor(input), dtypes.as_dtype(dtype)
+    if overflow_mode not in (None, "trunc", "saturate"):
+        fail(f"overflow_mode must be 'trunc' or 'saturate', not {overflow_mode!r}")
+    bits, target_bits = x.dtype.primitive_bitwidth, dtype.primitive_bitwidth
+    saturates = overflow_mode == "saturate" and not (bitcast or dtype.is_bool())
+    if saturates and x.dtype.is_int() and dtype.is_int() and bits >= target_bits:
+        x = _clamped(x, dtype)
     if x.dtype.ir == dtype.ir:
         return tensor(x.handle, dtype)
-    bits, target_bits = x.dtype.primitive_bitwidth, dtype.primitive_bitwidth
     if bitcast:
         if bits != target_bits:
             fail(f"cannot bitcast {x.dtype} ({bits} bits) to {dtype} ({target_bits} bits)")
@@ -56,6 +78,8 @@ def cast(
             fail(f"fp_downcast_rounding is for narrowing a float, not for {x.dtype} to {dtype}")
     if dtype.is_bool():
         return as_tensor(x != constant(0, x.dtype))
+    if x.dtype.is_floating() and dtype.is_int() and target_bits < 32:
+        return cast(cast(x, dtypes.int32), dtype, overflow_mode=overflow_mode)
     if x.dtype.is_floating() and dtypes.float32 not in (x.dtype, dtype):
         x = cast(x, dtypes.float32)
     if fp_downcast_rounding == "rtz":

@@ -95,8 +95,8 @@ def minimum(x: Operand, y: Operand, propagate_nan: PropagateNan = PropagateNan.N
 def clamp(
     x: Operand, min: Operand, max: Operand, propagate_nan: PropagateNan = PropagateNan.NONE
 ) -> tensor:
-    """`x`, held between `min` and `max`."""
-    return minimum(maximum(x, min, propagate_nan), max, propagate_nan)
+    """`x`, held between `min` and `max`. A NaN becomes `max`, unless it is propagated."""
+    return maximum(minimum(x, max, propagate_nan), min, propagate_nan)
 
 
 def cdiv(x: Any, div: Any) -> Any:

@@ -80,7 +80,8 @@ and_ = Binary("&", arith.AndIOp, arith.AndIOp)
 or_ = Binary("|", arith.OrIOp, arith.OrIOp)
 xor = Binary("^", arith.XOrIOp, arith.XOrIOp)
 lshift = Binary("<<", arith.ShLIOp, arith.ShLIOp)
-rshift = Binary(">>", arith.ShRSIOp, arith.ShRUIOp)
+_arithmetic_shift = Binary(">>", arith.ShRSIOp, arith.ShRSIOp)
+_logical_shift = Binary(">>", arith.ShRUIOp, arith.ShRUIOp)
 
 less = _Comparison("slt", "ult", "olt")
 less_equal = _Comparison("sle", "ule", "ole")
@@ -94,10 +95,15 @@ def truediv(a: object, b: object) -> tensor:
     return tensor(apply(arith.DivfOp, [x.handle, y.handle], x.handle.type), x.dtype)
 
 
+def rshift(a: object, b: object) -> tensor:
+    """The shift is arithmetic if the first tensor is signed, whatever the promoted type is."""
+    first = a if isinstance(a, tensor) else as_tensor(b)
+    return (_arithmetic_shift if first.dtype.is_int_signed() else _logical_shift)(a, b)
+
+
 def negate(x: tensor) -> tensor:
-    if x.dtype.is_int():
-        return sub(constant(0, x.dtype), x)
-    return tensor(apply(arith.NegfOp, [x.handle], x.handle.type), x.dtype)
+    """`0 - x`, so the negative of 0.0 is 0.0."""
+    return sub(constant(0, x.dtype), x)
 
 
 def invert(x: tensor) -> tensor:

@@ -34,6 +34,7 @@ MISTAKES = [
     (lambda x, n: n.to(tl.int8) + 300, "300 is out of range for int8"),
     (lambda x, n: n // n.to(tl.uint32), "only one is signed"),
     (lambda x, n: x.to(np.float16), "expected an element type"),
+    (lambda x, n: x.to(tl.int8, overflow_mode="clip"), "must be 'trunc' or 'saturate'"),
     (lambda x, n: x + X, "pass it to the kernel as an argument"),
     (lambda x, n: x + bl.to_buffer(x), "call .to_tensor() on it"),
     (lambda x, n: bl.alloc(tl.int1, [8]), "cannot allocate i1"),

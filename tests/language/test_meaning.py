@@ -3,7 +3,11 @@
 import ml_dtypes
 import numpy as np
 import pytest
+from xdsl.dialects import math
+from xdsl.rewriter import Rewriter
 
+from hfusion_passes.triton.recognise import ConvertTritonToHFusion
+from hfusion_xdsl import CompileError
 from hfusion_xdsl.language import al, bl, jit, tl
 
 rng = np.random.default_rng(0)
@@ -75,6 +79,26 @@ CASES = {
         lambda x, u: (x.to(tl.bfloat16), (x * 9).to(tl.int32), u.to(tl.float16), u.to(tl.int1)),
         (X, U),
         (X.astype(bf16), (X * 9).astype(np.int32), U.astype(np.float16), U != 0),
+    ),
+    "a right shift has the sign of its left operand": (
+        lambda s, u, w: (s >> u, w >> s * s, -128 >> s * s, 128 >> u),
+        (np.int8([-1, 1]), np.uint8([1, 1]), np.uint32([2**31, 2**31 + 2])),
+        (
+            np.uint8([255, 0]),
+            np.uint32([2**30, 2**30 + 1]),
+            np.int8([-64, -64]),
+            np.uint8([64, 64]),
+        ),
+    ),
+    "negation is a subtraction": (
+        lambda x: (-x).to(tl.uint32, bitcast=True),
+        (np.float32([0.0, -0.0, 1]),),
+        np.float32([0.0, 0.0, -1]).view(np.uint32),
+    ),
+    "clamp of NaN": (
+        lambda x: (tl.clamp(x, -1, 1), tl.clamp(x, -1, 1, tl.PropagateNan.ALL)),
+        (np.float32([np.nan, -2, 2]),),
+        (np.float32([1, -1, 1]), np.float32([np.nan, -1, 1])),
     ),
     "bits": (
         lambda x: (x.to(tl.uint32, bitcast=True), x.to(tl.bfloat16, fp_downcast_rounding="rtz")),
@@ -160,6 +184,43 @@ def test_equals_numpy(name, level):
     assert type(got) is type(expected)
     for result, wanted in zip(got, expected, strict=True):
         np.testing.assert_array_equal(result, wanted, strict=True)
+
+
+NARROW = ["int8", "uint8", "int16", "uint16"]
+
+
+@pytest.mark.parametrize("level", ["tensor", "a5"])
+@pytest.mark.parametrize("source", ["float32", "float16", "int64", "int32", "uint32", *NARROW])
+def test_a_narrowing_cast_wraps_or_saturates(source, level):
+    x = np.array([0, 1.9, -1.9, 127, 128, -129, 255, 300.7, -300.7, 32768, 65000, -40000])
+    x = (x if "float" in source else x.astype(np.int64)).astype(source)
+    targets = [
+        name for name in [*NARROW, "int32", "uint32"] if np.dtype(name).itemsize <= x.itemsize
+    ]
+    targets = NARROW if "float" in source else targets
+
+    def kernel(x):
+        types = [getattr(tl, name) for name in targets]
+        return [(x.to(to), tl.cast(x, to, overflow_mode="saturate")) for to in types]
+
+    whole = x.astype(np.int64)
+    for name, (wrapped, saturated) in zip(targets, jit(kernel).compile(x).results(level)):
+        limits = np.iinfo(name)
+        np.testing.assert_array_equal(wrapped, whole.astype(name), strict=True)
+        np.testing.assert_array_equal(saturated, whole.clip(limits.min, limits.max))
+
+
+def test_a_fault_in_naming_the_ops_is_caught(monkeypatch):
+    sound = ConvertTritonToHFusion.apply
+
+    def broken(self, context, module):
+        for op in [op for op in module.walk() if isinstance(op, math.ExpOp)]:
+            Rewriter.replace_op(op, math.LogOp(op.operand))
+        sound(self, context, module)
+
+    monkeypatch.setattr(ConvertTritonToHFusion, "apply", broken)
+    with pytest.raises(CompileError, match="differs from the reference"):
+        jit(lambda x: tl.exp(x))(abs(X))
 
 
 def test_float_functions_are_close_to_numpy():
