@@ -1,7 +1,10 @@
 """What `hfusion compile` and `hfusion run` do."""
 
+import os
+import stat
 import sys
 from argparse import Namespace
+from collections.abc import Hashable, Mapping
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -15,7 +18,28 @@ def _modules(path: str) -> list[ModuleOp]:
     return [text.parse(chunk, name) for chunk in text.split(text.read_source(path))]
 
 
+def _identity(path: str | int) -> Hashable:
+    """Equal for all names of one file. A device or a pipe equals nothing, as it keeps no data."""
+    try:
+        found = os.stat(path)
+    except OSError:
+        return os.path.realpath(str(path))
+    return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else object()
+
+
+def check_outputs(program: str, outputs: Mapping[str, str | None]) -> None:
+    """Refuse paths, given by flag, that cannot be written or would replace another file in use."""
+    taken = {_identity(0 if program == "-" else program): "it is the program being read"}
+    for flag, path in outputs.items():
+        if path is not None:
+            check_output(path)
+            if (file := path if path == "-" else _identity(path)) in taken:
+                raise CompileError(f"{flag} cannot write '{path}': {taken[file]}")
+            taken[file] = f"{flag} writes there too"
+
+
 def compile(options: Namespace) -> int:
+    check_outputs(options.file, {"-o": options.output})
     lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options.file))
     printed = "\n// -----\n".join(text.to_mlir(module).rstrip("\n") for module in lowered) + "\n"
     write_output(options.output, printed)
@@ -30,9 +54,7 @@ def run(options: Namespace) -> int:
     from hfusion_xdsl.execution.signature import entry_names, find_entry, functions_of
 
     # A run may be long, and must not write one of its files only to fail on the other.
-    for path in (options.outputs, options.report):
-        if path is not None:
-            check_output(path)
+    check_outputs(options.file, {"--outputs": options.outputs, "--report": options.report})
     modules = _modules(options.file)
     if options.function is not None:
         name = options.function.removeprefix("@")

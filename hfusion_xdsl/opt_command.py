@@ -12,6 +12,7 @@ from xdsl.utils.exceptions import DiagnosticException, ParseError
 from xdsl.xdsl_opt_main import xDSLOptMain
 
 from hfusion_xdsl import text
+from hfusion_xdsl.commands import check_outputs
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.driver import passes_of
 from hfusion_xdsl.exits import wants_traceback
@@ -34,7 +35,9 @@ class _Opt(xDSLOptMain):
         return "<stdin>" if self.args.input_file in (None, "-") else self.args.input_file
 
     def run(self) -> None:
-        source = text.read_source(self.args.input_file or "-")
+        path = self.args.input_file or "-"
+        check_outputs(path, {"-o": self.args.output_file or "-"})
+        source = text.read_source(path)
         outputs: list[str] = []
         for chunk in text.split(source) if self.args.split_input_file else [source]:
             try:

@@ -3,7 +3,7 @@
 import io
 import math
 import zipfile
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
@@ -14,21 +14,46 @@ from hfusion_xdsl.execution.arrays import storable
 from hfusion_xdsl.execution.dtypes import Array
 from hfusion_xdsl.text.source import write_output
 
+_LISTED_KEYS = 20
+_FROM_TORCH = (
+    "is a PyTorch file, which is never loaded; turn each tensor into an array with .numpy()"
+)
+_OTHER_FORMATS = {
+    npy.MAGIC_PREFIX: "is a .npy file, which holds one array and no key",
+    b"\x80\x02\x8a\x0a\x6c\xfc\x9c\x46": _FROM_TORCH,  # Its older format: a pickled magic number.
+}
+"""By the first bytes of a file."""
 
-def read_arrays(path: str, keys: Iterable[str], max_bytes: int) -> dict[str, Array]:
-    """Those of `keys` that an `.npz` file has."""
+
+def read_arrays(path: str, keys: Sequence[str], max_bytes: int) -> dict[str, Array]:
+    """The arrays that an `.npz` file has under `keys`. Each key must be there."""
+
+    def refusal(reason: str) -> CompileError:
+        call = ", ".join(["'in.npz'", *(f"{key}=..." for key in keys)])
+        return CompileError(f"'{path}' {reason}; save the inputs with numpy.savez({call})")
+
     try:
+        with open(path, "rb") as file:
+            head = file.read(8)
+        for magic, reason in _OTHER_FORMATS.items():
+            if head.startswith(magic):
+                raise refusal(reason)
         archive = zipfile.ZipFile(path)
     except OSError as error:
         raise CompileError(f"cannot read '{path}': {error.strerror or error}") from None
     except (zipfile.BadZipFile, NotImplementedError, ValueError):
-        message = f"'{path}' is damaged or is no .npz file; write one with numpy.savez"
-        raise CompileError(message) from None
+        raise refusal("is damaged or is no .npz file") from None
     arrays: dict[str, Array] = {}
     with archive:
+        names = archive.namelist()
+        if any(name.endswith("/data.pkl") for name in names):
+            raise refusal(_FROM_TORCH)
+        held = [name.removesuffix(".npy") for name in names if name.endswith(".npy")]
+        if missing := [key for key in keys if key not in held]:
+            shown = ", ".join(map(repr, held[:_LISTED_KEYS])) + ", ..." * (len(held) > _LISTED_KEYS)
+            has = f"its keys are {shown}" if held else "it holds no arrays"
+            raise refusal(f"is missing {', '.join(missing)}: {has}")
         for key in keys:
-            if f"{key}.npy" not in archive.namelist():
-                continue
             try:
                 arrays[key] = _read_array(archive, f"{key}.npy", max_bytes)
             except CompileError as error:

@@ -2,15 +2,17 @@
 
 import io
 import os
+import pickle
 import subprocess
 import sys
 import time
+import zipfile
 from pathlib import Path
 
 import numpy as np
 import pytest
 
-from hfusion_xdsl import commands, driver, runner
+from hfusion_xdsl import commands, driver, opt, runner
 from hfusion_xdsl.cli import main
 from hfusion_xdsl.execution import progress
 
@@ -66,7 +68,8 @@ def test_bf16_is_raw_bits():
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ({"x": X}, "arg0 (tensor<2x3xf32>) is missing"),
+        ({"x": X, "arr_0": X}, "'in.npz' is missing arg0: its keys are 'x', 'arr_0'; save"),
+        ({}, "'in.npz' is missing arg0: it holds no arrays"),
         ({"arg0": X.T}, "arg0 (tensor<2x3xf32>) needs shape 2x3, but the array has 3x2"),
         ({"arg0": X.astype(float)}, "needs dtype float32, but the array has float64"),
         ({"arg0": np.array(["a"])}, "needs dtype float32, but the array has <U1"),
@@ -95,6 +98,44 @@ def test_damaged_and_missing_files(capsys):
 def test_a_bad_output_path_is_refused_before_the_run(path, capsys):
     message = refusal(capsys, "run", "k.mlir", "--report", "views.html", "--outputs", path)
     assert message.startswith(f"error: cannot write '{path}'")
+
+
+def test_files_of_other_formats_are_named(capsys):
+    np.save("x.npy", X)
+    with zipfile.ZipFile("x.pt", "w") as archive:
+        archive.writestr("x/data.pkl", pickle.dumps({}))
+    Path("old.pt").write_bytes(pickle.dumps(0x1950A86A20F9469CFC6C, protocol=2))
+    for path, kind in [("x.npy", ".npy"), ("x.pt", "PyTorch"), ("old.pt", "PyTorch")]:
+        message = refusal(capsys, "run", "k.mlir", "--inputs", path)
+        assert f"'{path}' is a {kind} file" in message
+        assert "numpy.savez('in.npz', arg0=...)" in message
+
+
+@pytest.mark.parametrize("path", ["k.mlir", "folder/../k.mlir", "soft", "hard"])
+def test_the_program_is_never_overwritten(path, capsys):
+    os.mkdir("folder")
+    os.symlink("k.mlir", "soft")
+    os.link("k.mlir", "hard")
+    message = f"cannot write '{path}': it is the program being read"
+    for command, flag in [("compile", "-o"), ("run", "--outputs"), ("run", "--report")]:
+        assert f"{flag} {message}" in refusal(capsys, command, "k.mlir", flag, path)
+    assert opt.main(["k.mlir", "-o", path]) == 1 and message in capsys.readouterr().err
+    assert Path("k.mlir").read_text() == Path(path).read_text() == FLIP
+
+
+def test_nor_is_a_program_on_standard_input():
+    code = "from hfusion_xdsl.cli import main; exit(main(['compile', '-', '-o', 'k.mlir']))"
+    with open("k.mlir") as program:
+        done = subprocess.run([sys.executable, "-c", code], stdin=program, capture_output=True)
+    assert done.returncode == 1 and b"it is the program being read" in done.stderr
+    assert Path("k.mlir").read_text() == FLIP
+
+
+@pytest.mark.parametrize("paths", [("new", "./new"), ("new", "link"), ("-", "-")])
+def test_two_outputs_are_two_files(paths, capsys):
+    os.symlink("new", "link")
+    message = refusal(capsys, "run", "k.mlir", "--outputs", paths[0], "--report", paths[1])
+    assert f"--report cannot write '{paths[1]}': --outputs writes there too" in message
 
 
 def test_arrays_on_standard_output_stand_alone(capsysbinary):
