@@ -9,6 +9,7 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, ShapedType
 from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution import adapter
 from hfusion_xdsl.execution.core import CORE
 from hfusion_xdsl.execution.dtypes import Array, dtype_of
 from hfusion_xdsl.execution.engine import Engine
@@ -65,6 +66,11 @@ class _Launch:
                 point = self._point(index)
                 given = [point[p.number] if p.role == "program" else v for p, v in values.items()]
                 returned = engine.launch(signature.function, given)
+        except CompileError as error:
+            cause = error.diagnostic
+            if signature.has_grid and adapter.may_ignore_a_mask(cause.op):
+                raise CompileError(cause.message + adapter.HINT, cause.op, cause.location) from None
+            raise
         finally:
             for parameter in self.logs:
                 values[parameter].allocation.watcher = None
@@ -80,10 +86,7 @@ class _Launch:
         return index % x, index // x % y, index // (x * y)
 
     def _name(self, index: int) -> str:
-        if self.signature.cores > 1:
-            return f"core {index}"
-        has_id = any(parameter.role == "program" for parameter in self.signature.parameters)
-        return f"program {self._point(index)}" if has_id else f"block {index}"
+        return f"core {index}" if self.signature.cores > 1 else f"program {self._point(index)}"
 
     def _enter(self, index: int) -> None:
         self.engine.block_index = index
