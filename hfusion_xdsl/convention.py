@@ -1,5 +1,10 @@
 """The attributes by which a lowered function says how to call it (docs/architecture.md)."""
 
+from typing import Any, NamedTuple
+
+from xdsl.dialects.builtin import IntegerAttr, i32
+from xdsl.ir import Operation
+
 RESULT = "hfusion.result"
 """On a memref argument, an i64 `k`: the caller allocates it, and it holds result `k` afterwards."""
 
@@ -16,5 +21,53 @@ order. That function takes the other arguments."""
 CORES = "hfusion.cores"
 """On a function, an i64: it runs once on each of that many cores, each with its block index."""
 
-TRITON_MARKS = ("SyncBlockLockArgIdx", "WorkspaceArgIdx", "global_kernel")
+GLOBAL_KERNEL = "global_kernel"
+"""On a Triton kernel as Triton's adapter writes it. The vendor's compiler removes it."""
+
+DYNAMIC_MEMREFS = "func_dyn_memref_args"
+"""On a Triton kernel that is ready to launch: for each argument, whether it is a memref with a `?`.
+Such a kernel works out its program id from the block index."""
+
+ARG_TYPE = "hacc.arg_type"
+"""On an argument that the vendor's runtime supplies, what it is for."""
+
+RUNTIME_PLACES = {"sync_block_lock": "SyncBlockLockArgIdx", "workspace": "WorkspaceArgIdx"}
+"""By `ARG_TYPE`, the attribute of a Triton kernel that gives the position of that argument."""
+
+TRITON_MARKS = (*RUNTIME_PLACES.values(), GLOBAL_KERNEL, DYNAMIC_MEMREFS)
 """Any of these on a function says that Triton's runtime launches it, which fixes its arguments."""
+
+_FFTS = "ffts_base_address"
+
+
+class LaunchArguments(NamedTuple):
+    """The positions of the arguments that Triton adds to a kernel's own."""
+
+    runtime: dict[str, int]
+    """By `ARG_TYPE`."""
+    grid: range
+    program: range
+    """Empty where the program id comes from the block index."""
+
+
+def launch_arguments(function: Operation) -> LaunchArguments | None:
+    """`None`, unless this is a Triton kernel whose arguments end in the i32 of a launch."""
+    own = function.attributes
+    if not any(mark in own for mark in TRITON_MARKS):
+        return None
+    types = function.regions[0].blocks[0].arg_types
+    marks: Any = function.properties.get("arg_attrs")
+    attributes: list[Any] = [each.data for each in marks or ()]
+    kinds = [str(getattr(each.get(ARG_TYPE), "data", "")) for each in attributes]
+    end = len(types) - sum(RESULT in each or WORKSPACE in each for each in attributes)
+    start = end - (3 if _FFTS in kinds or DYNAMIC_MEMREFS in own else 6)
+    if start < 0 or any(type != i32 for type in types[start:end]):
+        return None
+    marked = {kind: kinds.index(kind) for kind in (_FFTS, *RUNTIME_PLACES) if kind in kinds}
+    places: dict[str, Any] = {kind: own.get(name) for kind, name in RUNTIME_PLACES.items()}
+    numbered = {
+        kind: place.value.data
+        for kind, place in places.items()
+        if isinstance(place, IntegerAttr) and 0 <= place.value.data < start
+    }
+    return LaunchArguments(marked or numbered, range(start, start + 3), range(start + 3, end))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, ModuleOp, ShapedType, StringAttr, i32
+from xdsl.dialects.builtin import IntegerAttr, MemRefType, ModuleOp, ShapedType, StringAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from hfusion_xdsl import convention
@@ -14,7 +14,6 @@ from hfusion_xdsl.execution.engine import symbol_name
 from hfusion_xdsl.execution.limits import Fault
 
 Role = Literal["input", "result", "workspace", "runtime", "grid", "program"]
-_RUNTIME_KINDS = ("ffts_base_address", "sync_block_lock", "workspace")
 
 
 @dataclass(frozen=True)
@@ -60,7 +59,7 @@ class Signature:
         arguments = function.regions[0].blocks[0].args
         marks: Any = function.properties.get("arg_attrs")
         attributes: list[Any] = [each.data for each in marks] if marks else [{}] * len(arguments)
-        launched = self._launch_roles([arg.type for arg in arguments], attributes)
+        launched = _launch_roles(function)
         self.parameters = [
             _parameter(arg, entries, launched.get(arg.index))
             for arg, entries in zip(arguments, attributes)
@@ -80,32 +79,15 @@ class Signature:
         taken = {each.number for each in self.parameters if each.role == "result"}
         return [f"result{number}" for number in range(len(taken) + count) if number not in taken]
 
-    def _launch_roles(
-        self, types: list[Attribute], attributes: list[Any]
-    ) -> dict[int, tuple[Role, int]]:
-        """The arguments that Triton's runtime adds, by position.
 
-        Six i32 end the list: the grid, then the program's id. The vendor's compiler drops the id,
-        which its code works out from the block index.
-        """
-        own = self.function.attributes
-        kinds = [str(getattr(each.get("hacc.arg_type"), "data", "")) for each in attributes]
-        count = 3 if _RUNTIME_KINDS[0] in kinds or "func_dyn_memref_args" in own else 6
-        end = sum(
-            not {convention.RESULT, convention.WORKSPACE} & each.keys() for each in attributes
-        )
-        if (
-            not any(name in own for name in convention.TRITON_MARKS)
-            or types[:end][-count:] != [i32] * count
-        ):
-            return {}
-        places: list[Any] = [own.get(name) for name in convention.TRITON_MARKS]
-        added = [place for place, kind in enumerate(kinds) if kind in _RUNTIME_KINDS]
-        added = added or [each.value.data for each in places if isinstance(each, IntegerAttr)]
-        roles: dict[int, tuple[Role, int]] = {place: ("runtime", place) for place in added}
-        for step in range(count):
-            roles[end - count + step] = ("grid" if step < 3 else "program", step % 3)
-        return roles
+def _launch_roles(function: Operation) -> dict[int, tuple[Role, int]]:
+    """The arguments that Triton's runtime adds, by position."""
+    roles: dict[int, tuple[Role, int]] = {}
+    if added := convention.launch_arguments(function):
+        roles.update((place, ("runtime", place)) for place in added.runtime.values())
+        roles.update((place, ("grid", axis)) for axis, place in enumerate(added.grid))
+        roles.update((place, ("program", axis)) for axis, place in enumerate(added.program))
+    return roles
 
 
 def _parameter(

@@ -14,3 +14,22 @@ func.func @spaces(%flags: memref<16xi1>, %x: memref<100000xf32>) {
   memref.copy %x, %large : memref<100000xf32> to memref<100000xf32>
   return
 }
+
+// CHECK-LABEL: @triton
+// CHECK-SAME:  {hacc.arg_type = #hacc.arg_type<sync_block_lock>}
+// CHECK-SAME:  {hacc.arg_type = #hacc.arg_type<workspace>}
+// CHECK-SAME:  %nx: i32, %ny: i32, %nz: i32)
+// CHECK-NOT:   global_kernel
+// CHECK-SAME:  func_dyn_memref_args = dense<[true, true, false, false, false, false]>
+// CHECK-SAME:  hivm.vf_mode = #hivm.vf_mode<SIMD>
+// CHECK-NEXT:  %[[WIDE:.*]] = hivm.hir.get_block_idx
+// CHECK-NEXT:  %[[BLOCK:.*]] = arith.trunci %[[WIDE]]
+// CHECK-NEXT:  %[[ROW:.*]] = arith.divsi %[[BLOCK]], %nx
+// CHECK-NEXT:  %[[Y:.*]] = arith.remsi %[[ROW]], %ny
+// CHECK-NEXT:  memref.store %[[Y]]
+func.func @triton(%lock: memref<?xi8>, %space: memref<?xi8>, %out: memref<i32>,
+    %nx: i32, %ny: i32, %nz: i32, %x: i32, %y: i32, %z: i32)
+    attributes {SyncBlockLockArgIdx = 0 : i64, WorkspaceArgIdx = 1 : i64, global_kernel = "local"} {
+  memref.store %y, %out[] : memref<i32>
+  return
+}
