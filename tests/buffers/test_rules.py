@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 
 from hfusion_passes.buffers.check_views import CheckBufferViews
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects.buffer import View
+from hfusion_xdsl.dialects.buffer import View, is_user_view
+from hfusion_xdsl.dialects.buffer.views import may_overlap
 from hfusion_xdsl.text import make_context, parse
 
 
@@ -73,8 +74,8 @@ def test_messages_give_the_rule_the_dim_the_byte_and_a_way_out():
     )
 
 
-def function(*lines, attributes=""):
-    head = f"module {attributes} {{ func.func @f(%n: index, %gm: memref<8x16xf32, #hivm.address_space<gm>>) {{"
+def function(*lines, attributes="", kernel='attributes {global_kernel = "local"}'):
+    head = f"module {attributes} {{ func.func @f(%n: index, %gm: memref<8x16xf32, #hivm.address_space<gm>>) {kernel} {{"
     return "\n".join([head, *lines, "return } }"])
 
 
@@ -135,6 +136,76 @@ def test_a_view_is_exempt_only_while_it_is_just_loaded_into_or_at_a5():
     CheckBufferViews().apply(make_context(), parse(function(*load[:2], attributes=a5)))
     with pytest.raises(CompileError, match="rule 6"):
         CheckBufferViews().apply(make_context(), parse(function(*load, read)))
+
+
+def test_outside_a_triton_kernel_only_the_buffers_of_bl_have_rules():
+    alloc = f"%a = memref.alloc() : {WHOLE}"
+    mark = f'annotation.mark %a {{effects = ["write", "read"]}} : {WHOLE}'
+    subview = f"%v = memref.subview %a[%n, 3] [4, 8] [1, 1] : {WHOLE} to {PART}"
+    plain = parse(function(alloc, subview, kernel=""))
+    assert [is_user_view(op) for op in plain.walk() if op.name == "memref.subview"] == [False]
+    with pytest.raises(CompileError, match="rule 6"):
+        CheckBufferViews().apply(make_context(), parse(function(alloc, mark, subview, kernel="")))
+
+
+@pytest.mark.parametrize(
+    ("access", "exempt"),
+    [
+        (
+            """linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+              iterator_types = ["parallel"]} ins(%v : !row) outs(%g : !row)
+              attrs = {GenericAtomicRMW = "exch"} { ^bb0(%x: f32, %y: f32): linalg.yield %x : f32 }""",
+            True,
+        ),
+        ("hivm.hir.store ins(%v : !row) outs(%g : !row) atomic = <add>", True),
+        ("hfusion.atomic_xchg ins(%v : !row) outs(%g : !row)", True),
+        ("hivm.hir.copy ins(%v : !row) outs(%g : !row)", False),
+    ],
+)
+def test_the_view_of_a_masked_atomic_is_exempt(access, exempt):
+    module = parse(f"""!row = memref<?xf32, strided<[1]>>
+    func.func @f(%n: index, %g: !row) attributes {{global_kernel = "local"}} {{
+      %a = memref.alloc() : memref<64xf32>
+      %v = memref.subview %a[0] [%n] [1] : memref<64xf32> to !row
+      {access}
+      return
+    }}""")
+    assert [not is_user_view(op) for op in module.walk() if op.name == "memref.subview"] == [exempt]
+
+
+def test_views_overlap_just_when_they_share_an_element():
+    windows = list(itertools.product(range(4), range(3)))
+    part = "memref<2x2xf32, strided<[4, 1], offset: ?>>"
+    lines = [
+        f"%v{n} = memref.subview %a[{row}, {column}] [2, 2] [1, 1] : memref<5x4xf32> to {part}"
+        for n, (row, column) in enumerate(windows)
+    ]
+    module = parse(function("%a = memref.alloc() : memref<5x4xf32>", *lines))
+    views = [op.result for op in module.walk() if op.name == "memref.subview"]
+    cells = [set(np.arange(20).reshape(5, 4)[r : r + 2, c : c + 2].flat) for r, c in windows]
+    for (a, here), (b, there) in itertools.product(zip(views, cells), repeat=2):
+        assert may_overlap(a, b) == bool(here & there)
+
+
+@pytest.mark.parametrize(
+    "choice",
+    [
+        "scf.if %c -> !m { scf.yield %a : !m } else { scf.yield %b : !m }",
+        "scf.for %i = %n to %n step %n iter_args(%x = %a) -> !m { scf.yield %b : !m }",
+        "func.call @same(%b) : (!m) -> !m",
+    ],
+)
+def test_a_chosen_buffer_may_overlap_each_choice(choice):
+    module = parse(f"""!m = memref<8xf32>
+    func.func private @same(!m) -> !m
+    func.func @f(%c: i1, %n: index) -> (!m, !m, !m) {{
+      %a = memref.alloc() : !m
+      %b = memref.alloc() : !m
+      %either = {choice}
+      return %a, %b, %either : !m, !m, !m
+    }}""")
+    a, b, either = list(module.walk())[-1].operands
+    assert may_overlap(either, a) and may_overlap(either, b) and not may_overlap(a, b)
 
 
 @pytest.mark.parametrize(

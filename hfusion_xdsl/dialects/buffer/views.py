@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 
-from xdsl.dialects import arith, memref, scf
+from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
     FixedBitwidthType,
@@ -11,10 +11,11 @@ from xdsl.dialects.builtin import (
     MemRefType,
 )
 from xdsl.dialects.utils import get_dynamic_index_list
-from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue, Use
+from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl.dialects import hivm, upstream
+from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.dialects import annotation, hivm, upstream
 
 from .ops import AllocOp, SubviewOp, ToBufferOp
 from .rules import Numbers, View
@@ -23,8 +24,12 @@ AnySubview = SubviewOp | memref.SubviewOp
 Mixed = list[SSAValue | int]
 
 _CASTS = (memref.CastOp, memref.MemorySpaceCastOp)
-_RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp)
+_RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp, upstream.TransposeOp)
 _ALIASES = (*_CASTS, *_RESHAPES, memref.ReinterpretCastOp, memref.SubviewOp, SubviewOp)
+_MAKERS = (AllocOp, ToBufferOp, memref.AllocOp, memref.AllocaOp, upstream.ToMemrefOp)
+_FUNCTIONS = ("func.func", "tt.func")
+_ATOMICS = ("hfusion.atomic_cas", "hfusion.atomic_xchg")
+_STORES = ("hfusion.store", "hivm.hir.store")
 _INDEX_BYTES = 8
 
 _FOLDS: dict[type[Operation], Callable[..., int]] = {
@@ -111,81 +116,131 @@ def _start(buffer: SSAValue, element_bytes: int) -> int | None:
         buffer = op.source
 
 
-def _origin(buffer: SSAValue) -> SSAValue:
-    """What `buffer` is a view of, through casts, loops and the first side of a choice."""
-    while True:
-        op = buffer.owner
-        if isinstance(op, _ALIASES):
-            buffer = op.operands[0]
-        elif isinstance(op, arith.SelectOp):
-            buffer = op.lhs
-        elif isinstance(buffer, OpResult) and isinstance(op, scf.ForOp):
-            buffer = op.iter_args[buffer.index]
-        elif isinstance(buffer, OpResult) and isinstance(op, scf.IfOp):
-            terminator = op.true_region.block.last_op
-            assert terminator is not None
-            buffer = terminator.operands[buffer.index]
-        elif isinstance(buffer, BlockArgument) and isinstance(
-            loop := buffer.block.parent_op(), scf.ForOp
-        ):
-            buffer = loop.iter_args[buffer.index - 1]
-        else:
-            return buffer
+def _sources(buffer: SSAValue) -> list[SSAValue]:
+    """The values that `buffer` may be, or be a view of, one step back."""
+    op = buffer.owner
+    if isinstance(op, _ALIASES):
+        return [op.operands[0]]
+    if isinstance(op, arith.SelectOp):
+        return [op.lhs, op.rhs]
+    if isinstance(buffer, BlockArgument):
+        op, number = buffer.block.parent_op(), buffer.index - 1
+    elif isinstance(buffer, OpResult):
+        number = buffer.index
+    else:
+        return []
+    if not isinstance(op, scf.ForOp | scf.IfOp):
+        return []
+    yields = (region.block.last_op for region in op.regions)
+    yielded = [last.operands[number] for last in yields if last is not None]
+    return [op.iter_args[number], *yielded] if isinstance(op, scf.ForOp) else yielded
 
 
-def _corner(view: SSAValue) -> Numbers | None:
-    """Where a chain of subviews starts in each dim of its buffer, or `None` for any other alias."""
+def _origins(buffer: SSAValue) -> set[SSAValue]:
+    """All that `buffer` may be a view of, through casts, loops and choices."""
+    origins, seen, pending = set[SSAValue](), {buffer}, [buffer]
+    while pending:
+        if not (sources := _sources(value := pending.pop())):
+            origins.add(value)
+        pending += set(sources) - seen
+        seen.update(sources)
+    return origins
+
+
+def _corner(view: SSAValue) -> tuple[SSAValue, Numbers]:
+    """The value that a chain of plain subviews starts from, and where in each dim of it."""
     assert isa(view.type, MemRefType)
     corner: Numbers = (0,) * view.type.get_num_dims()
     while isinstance(op := view.owner, AnySubview):
         offsets, _, strides = map(_known, mixed_lists(op))
         if strides != (1,) * len(corner):
-            return None
+            break
         corner = tuple(None if a is None or b is None else a + b for a, b in zip(corner, offsets))
         view = op.source
-    return corner if view is _origin(view) else None
+    return view, corner
+
+
+def _is_distinct(origin: SSAValue) -> bool:
+    """Whether no other origin shares its memory: it is an allocation, or an entry's argument."""
+    if not isinstance(origin, BlockArgument):
+        return isinstance(origin.owner, _MAKERS)
+    function = origin.block.parent_op()
+    if function is None or function.name not in _FUNCTIONS or origin.block.prev_block:
+        return False
+    name = function.get_attr_or_prop("sym_name")
+    calls = (op for op in function.get_toplevel_object().walk() if isinstance(op, func.CallOp))
+    return all(call.callee.root_reference != name for call in calls)
 
 
 def may_overlap(first: SSAValue, second: SSAValue) -> bool:
-    """Whether two views of one static shape are of one buffer, and not known to lie apart."""
-    if _origin(first) is not _origin(second):
+    """Whether two views of one static shape are not known to lie apart."""
+    ours, theirs = _origins(first), _origins(second)
+    if not all(map(_is_distinct, ours | theirs)):
+        return True
+    if ours.isdisjoint(theirs):
         return False
     assert isa(first.type, MemRefType)
-    dims = zip(_corner(first) or (), _corner(second) or (), first.type.get_shape())
+    (base, here), (other, there) = _corner(first), _corner(second)
+    if base is not other or base not in ours:
+        return True
+    dims = zip(here, there, first.type.get_shape())
     return not any(a is not None and b is not None and abs(a - b) >= n > 0 for a, b, n in dims)
 
 
-def _is_on_chip(buffer: SSAValue) -> bool:
-    origin = _origin(buffer)
+def _is_on_chip(origin: SSAValue) -> bool:
     if (space := hivm.address_space(origin.type)) is not None:
         return space != hivm.AddressSpace.GM
-    makers = (AllocOp, ToBufferOp, memref.AllocOp, memref.AllocaOp, upstream.ToMemrefOp)
-    return isinstance(origin.owner, makers)
+    return isinstance(origin.owner, _MAKERS)
 
 
-def _accesses(buffer: SSAValue) -> Iterator[Use]:
-    """The uses of `buffer` and of its views that touch memory."""
+def _is_from_bl(origin: SSAValue) -> bool:
+    """Whether the buffer language made a buffer. `bl.alloc` marks its `memref.alloc`."""
+    users = (use.operation for use in origin.uses)
+    return isinstance(origin.owner, AllocOp | ToBufferOp) or any(
+        isinstance(op, annotation.MarkOp) and op.effects is not None for op in users
+    )
+
+
+def _is_in_triton_kernel(op: Operation | None) -> bool:
+    while op is not None and op.name not in _FUNCTIONS:
+        op = op.parent_op()
+    return op is not None and (
+        op.name == "tt.func" or any(mark in op.attributes for mark in TRITON_MARKS)
+    )
+
+
+def _accesses(buffer: SSAValue) -> Iterator[Operation]:
+    """The ops that touch the memory of `buffer` or of its views."""
     pending = [buffer]
     while pending:
         for use in pending.pop().uses:
             if isinstance(use.operation, _ALIASES):
                 pending.append(use.operation.results[0])
             else:
-                yield use
+                yield use.operation
 
 
-def _is_load_from_gm(use: Use) -> bool:
-    op = use.operation
-    return isinstance(op, memref.CopyOp) and use.index == 1 and not _is_on_chip(op.source)
+def _is_load_or_atomic(op: Operation) -> bool:
+    """Whether `op` is one of the forms in which Triton's adapter accesses global memory."""
+    if isinstance(op, memref.CopyOp):
+        return not any(map(_is_on_chip, _origins(op.source)))
+    return (
+        "GenericAtomicRMW" in op.attributes
+        or op.name in _ATOMICS
+        or (op.name in _STORES and "atomic_kind" in op.properties)
+    )
 
 
 def is_user_view(op: memref.SubviewOp) -> bool:
     """Whether the subview rules apply to `op`.
 
-    They do not to the views that Triton makes for masks and rows: those of global memory, and those
-    that are only the destination of a copy from it.
+    They do to views of on-chip buffers in a Triton kernel, and of buffers that `bl` made. They do
+    not to the views that Triton makes for masks and rows, which only loads and atomics use.
     """
-    if not _is_on_chip(op.source):
+    origins = _origins(op.source)
+    if not any(map(_is_on_chip, origins)):
+        return False
+    if not _is_in_triton_kernel(op) and not any(map(_is_from_bl, origins)):
         return False
     accesses = list(_accesses(op.result))
-    return not accesses or not all(map(_is_load_from_gm, accesses))
+    return not accesses or not all(map(_is_load_or_atomic, accesses))

@@ -16,7 +16,7 @@ from hfusion_xdsl.levels import level_of
 class CheckBufferViews(ModulePass):
     """Refuses a user's `memref.subview` that breaks a subview rule, and changes nothing.
 
-    The views that Triton makes for masks are exempt, and so is all code at the `a5` level.
+    Ordinary MLIR is exempt, as are the views that Triton makes for masks, and the `a5` level.
     """
 
     name = "check-buffer-views"

@@ -4,7 +4,7 @@
 // CHECK-LABEL: @masked_load
 // CHECK:       memref.subview %tile
 // CHECK:       memref.subview %alloc
-func.func @masked_load(%gm: memref<?xf32>, %n: index) {
+func.func @masked_load(%gm: memref<?xf32>, %n: index) attributes {global_kernel = "local"} {
   %tile = memref.reinterpret_cast %gm to offset: [0], sizes: [4, 3], strides: [3, 1] : memref<?xf32> to memref<4x3xf32, strided<[3, 1]>>
   %alloc = memref.alloc() : memref<4x3xf32>
   %from = memref.subview %tile[0, 0] [%n, 3] [1, 1] : memref<4x3xf32, strided<[3, 1]>> to memref<?x3xf32, strided<[3, 1]>>
@@ -16,7 +16,7 @@ func.func @masked_load(%gm: memref<?xf32>, %n: index) {
 // A mask inside a row, loaded through a pointer that a loop carries.
 // CHECK-LABEL: @masked_row
 // CHECK:       memref.subview %row
-func.func @masked_row(%gm: memref<3xf32>, %n: index) {
+func.func @masked_row(%gm: memref<3xf32>, %n: index) attributes {global_kernel = "local"} {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   %alloc = memref.alloc() : memref<4x3xf32>
@@ -32,8 +32,17 @@ func.func @masked_row(%gm: memref<3xf32>, %n: index) {
 
 // CHECK-LABEL: @legal_and_unused
 // CHECK:       %view = memref.subview %alloc[%n, 8] [4, 8] [1, 1]
-func.func @legal_and_unused(%n: index) {
+func.func @legal_and_unused(%n: index) attributes {global_kernel = "local"} {
   %alloc = memref.alloc() : memref<8x16xf32>
   %view = memref.subview %alloc[%n, 8] [4, 8] [1, 1] : memref<8x16xf32> to memref<4x8xf32, strided<[16, 1], offset: ?>>
+  return
+}
+
+// Ordinary MLIR may take any view.
+// CHECK-LABEL: @plain
+// CHECK:       %view = memref.subview %alloc[1] [99] [1]
+func.func @plain() {
+  %alloc = memref.alloc() : memref<100xi32>
+  %view = memref.subview %alloc[1] [99] [1] : memref<100xi32> to memref<99xi32, strided<[1], offset: 1>>
   return
 }
