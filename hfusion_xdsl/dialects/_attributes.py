@@ -17,8 +17,14 @@ class Angled:
 
     @classmethod
     def parse_parameter(cls, parser: AttrParser) -> Any:
-        with parser.in_angle_brackets():
-            return parser.parse_str_enum(cls.enum_type)
+        start = parser.pos
+        if parser.parse_optional_punctuation("<"):
+            case = parser.parse_str_enum(cls.enum_type)
+            parser.parse_punctuation(">")
+            return case
+        if not isinstance(in_full := parser.parse_optional_attribute(), cls):
+            parser.raise_error("'<' expected", start)
+        return in_full.data
 
     def print_parameter(self, printer: Printer) -> None:
         with printer.in_angle_brackets():

@@ -113,6 +113,14 @@ def parse_dims(parser: Parser, keyword: str) -> DenseArrayBase:
     return DenseArrayBase.from_list(i64, dims)
 
 
+def parse_indexing_maps(parser: Parser) -> dict[str, Attribute]:
+    """Read `indexing_maps = [...]`, or nothing."""
+    if not parser.parse_optional_keyword("indexing_maps"):
+        return {}
+    parser.parse_punctuation("=")
+    return {"indexing_maps": parser.parse_attribute()}
+
+
 def print_attributes(printer: Printer, op: Operation, *elsewhere: str) -> None:
     """Print properties and attributes as one dictionary, but for those that the syntax shows."""
     printer.print_op_attributes(

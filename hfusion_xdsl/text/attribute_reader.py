@@ -1,4 +1,4 @@
-"""Attributes, types and locations as MLIR 19 writes them."""
+"""Attributes, types and locations as MLIR writes them."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -12,9 +12,11 @@ from xdsl.dialects.builtin import (
     BytesAttr,
     ComplexType,
     DenseIntOrFPElementsAttr,
+    FileLineColLoc,
     FloatAttr,
     FusedLoc,
     IndexType,
+    IntAttr,
     IntegerAttr,
     IntegerType,
     LocationAttr,
@@ -22,6 +24,7 @@ from xdsl.dialects.builtin import (
     NoneAttr,
     RankedStructure,
     ShapedType,
+    StringAttr,
     UnregisteredAttr,
 )
 from xdsl.ir import Attribute, SSAValue, TypeAttribute
@@ -35,6 +38,7 @@ from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.text import constants, limits
 from hfusion_xdsl.text.affine_reader import AffineReader
 from hfusion_xdsl.text.lexer import Lexer
+from hfusion_xdsl.text.metadata import parse_metadata
 from hfusion_xdsl.text.source import SPLIT_HINT
 
 _T = TypeVar("_T")
@@ -142,6 +146,9 @@ class AttributeReader(Parser):
         name = _RENAMED.get(attr_name, attr_name)
         if name in DLTI_MAPS and not is_type:
             return self._parse_dlti_map(name)
+        if name == "linalg.elementwise_kind" and not is_type:
+            with self.in_angle_brackets():
+                return StringAttr(self.parse_identifier())
         may_be_new = not (self._in_type or name.startswith(_COMPLETE_DIALECTS))
         if may_be_new and self.ctx.get_optional_attr(name) is None:
             return self._parse_unknown_attribute(name, starting_opaque_pos)
@@ -206,10 +213,7 @@ class AttributeReader(Parser):
             self.parse_punctuation(":", " in dense attribute")
             type = self._parse_dense_literal_type()
         element, count = type.element_type, math.prod(type.get_shape())
-        self._constant_bytes += count * element.compile_time_size
-        if self._constant_bytes > limits.CONSTANT_BYTES:
-            limit = limits.CONSTANT_BYTES >> 20
-            self.raise_error(f"dense constants take more than the limit of {limit} MiB", start)
+        self._count_bytes(count * element.compile_time_size, start)
         if isinstance(element, ComplexType):
             self._resume_from(start)
             return super().parse_dense_int_or_fp_elements_attr(given)
@@ -223,6 +227,49 @@ class AttributeReader(Parser):
             data = b"".join(self._element(item, element) for item in listed)
             data *= 1 if shape else count
         return DenseIntOrFPElementsAttr(type, BytesAttr(data))
+
+    def _count_bytes(self, size: int, at: Position) -> None:
+        self._constant_bytes += size
+        if self._constant_bytes > limits.CONSTANT_BYTES:
+            limit = limits.CONSTANT_BYTES >> 20
+            self.raise_error(f"dense constants take more than the limit of {limit} MiB", at)
+
+    def _parse_builtin_dense_resource_attr(self) -> Any:
+        return self.parse_resource(None)
+
+    def parse_resource(self, type: RankedStructure[AnyDenseElement] | None) -> Attribute:
+        """Read what follows `dense_resource`, as a dense constant."""
+        start = self.pos
+        with self.in_angle_brackets():
+            name = self.parse_identifier_or_str_literal()
+        if type is None:
+            self.parse_punctuation(":", " in dense_resource attribute")
+            type = self._parse_dense_literal_type()
+        if (blob := self._resources.get(name)) is None:
+            self.raise_error(
+                f"the file has no data for resource '{name}'; print it without "
+                "--mlir-elide-elementsattrs-if-larger, and keep its '{-# ... #-}' section",
+                start,
+            )
+        element, count = type.element_type, math.prod(type.get_shape())
+        self._count_bytes(size := count * element.compile_time_size, start)
+        if len(blob) != size:
+            self.raise_error(
+                f"resource '{name}' has {len(blob)} bytes, but {type} has {size}", start
+            )
+        if isinstance(element, IntegerType) and constants.is_bit(element):
+            blob = constants.blob_bytes(blob, count, element)
+        return DenseIntOrFPElementsAttr(type, BytesAttr(blob))
+
+    @cached_property
+    def _resources(self) -> dict[str, bytes]:
+        """MLIR prints these after the module."""
+        here, blobs = self.pos, dict[str, bytes]()
+        for start in self._lexer.metadata_sections():
+            self._resume_from(start)
+            blobs |= self._nested(lambda: parse_metadata(self))
+        self._resume_from(here)
+        return blobs
 
     def _blob(self, blob: str, count: int, element: constants.Element, at: Position) -> bytes:
         try:
@@ -299,6 +346,11 @@ class AttributeReader(Parser):
                 self.parse_punctuation(">")
             fused = self.parse_comma_separated_list(self.Delimiter.SQUARE, self._parse_location)
             return FusedLoc(tuple(fused), metadata)
+        if token.kind is MLIRTokenKind.STRING_LIT:
+            name = StringAttr(self.parse_str_literal())
+            if self.parse_optional_punctuation(":"):
+                return self._parse_line_and_column(name)
+            self._resume_from(token.span.start)
         if token.kind is not MLIRTokenKind.HASH_IDENT:
             return super()._parse_location()
         if token.text not in self._aliases:
@@ -312,3 +364,14 @@ class AttributeReader(Parser):
         if not isinstance(location, _LOCATIONS):
             self.raise_error(f"'{token.text}' is no location", token.span)
         return location
+
+    def _parse_line_and_column(self, file: StringAttr) -> LocationAttr:
+        """Read `3`, `3:4`, `3:4 to :9` or `3:4 to 5:9`. MLIR 19 has only the start of a range."""
+        line, column = self.parse_integer(False, False), 0
+        if self.parse_optional_punctuation(":"):
+            column = self.parse_integer(False, False)
+            if self.parse_optional_keyword("to"):
+                self.parse_optional_integer(False, False)
+                self.parse_punctuation(":")
+                self.parse_integer(False, False)
+        return FileLineColLoc(file, IntAttr(line), IntAttr(column))

@@ -64,6 +64,11 @@ class Lexer(MLIRLexer):
                 yield name, match.end()
             name = match["HASH_IDENT"]
 
+    def metadata_sections(self) -> Iterator[int]:
+        """The position of each `{-#` in the text."""
+        matches = _TOKEN.finditer(self.input.content)
+        return (match.start("punctuation") for match in matches if match["punctuation"] == "{-#")
+
 
 def _string(literal: StringLiteral) -> MLIRToken:
     """Escapes that spell UTF-8, as in a path that is not ASCII, still make a string."""

@@ -7,8 +7,10 @@ from xdsl.builder import Builder
 from xdsl.context import Context
 from xdsl.dialects import arith, tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX, IndexType, ModuleOp, TensorType
+from xdsl.dialects.linalg.abstract_ops import ElementwiseOperation
 from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Block, Operation, Region
+from xdsl.ir.affine import AffineMap
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.frontend import Frontend
@@ -17,6 +19,7 @@ from xdsl.utils.target import Target
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.upstream import MapOp
 from hfusion_xdsl.text.checks import is_shaped_scalar_op, scalar_twin
+from hfusion_xdsl.text.elementwise import parallel_generic
 from hfusion_xdsl.text.reader import read
 from hfusion_xdsl.text.source import decode
 from hfusion_xdsl.text.verifier import verify
@@ -53,6 +56,17 @@ def _spell_as_map(op: Operation) -> None:
     Rewriter.replace_op(op, mapped)
 
 
+def _spell_as_generic(op: ElementwiseOperation) -> None:
+    rank = len(shape_of(op.operand_types[-1]))
+    maps = [
+        AffineMap.identity(rank) if shape_of(type) else AffineMap(rank, 0, ())
+        for type in op.operand_types
+    ]
+    generic = parallel_generic(op, maps, op.detach_region(0))
+    generic.location = op.location
+    Rewriter.replace_op(op, generic)
+
+
 def _index(value: int) -> Operation:
     return arith.ConstantOp.from_int_and_width(value, IndexType())
 
@@ -62,7 +76,8 @@ class VendorFrontend(Frontend):
     """Reads the text that the vendor's tools write.
 
     `xdsl-opt` verifies the module again, and takes some `arith` ops on scalars only. Where those
-    work on tensors, they become a `linalg.map` of the scalar op.
+    work on tensors, they become a `linalg.map` of the scalar op. A named `linalg` op with a scalar
+    input becomes a `linalg.generic`.
     """
 
     name = "bishengir"
@@ -73,6 +88,8 @@ class VendorFrontend(Frontend):
         for op in list(module.walk()):
             if is_shaped_scalar_op(op) and not _stock_accepts(op):
                 _spell_as_map(op)
+            elif isinstance(op, ElementwiseOperation) and not all(map(shape_of, op.inputs.types)):
+                _spell_as_generic(op)
         return module
 
 

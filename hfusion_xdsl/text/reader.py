@@ -20,14 +20,15 @@ from xdsl.ir import Attribute, BlockArgument, Dialect, Operation, SSAValue
 from xdsl.irdl import IRDLOperation
 from xdsl.parser import UnresolvedOperand
 from xdsl.universe import Universe
-from xdsl.utils.exceptions import ParseError
+from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.lexer import Position, Span
 from xdsl.utils.mlir_lexer import MLIRTokenKind, PunctuationSpelling
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.locations import Source
-from hfusion_xdsl.text import limits
+from hfusion_xdsl.text import limits, newer
 from hfusion_xdsl.text.attribute_reader import AttributeReader
+from hfusion_xdsl.text.metadata import parse_metadata
 from hfusion_xdsl.text.source import check_size, normalise
 from hfusion_xdsl.text.syntax import SYNTAX, is_stock
 from hfusion_xdsl.text.verifier import explain, verify
@@ -90,6 +91,8 @@ def read(ctx: Context, text: str, filename: str) -> ModuleOp:
         return reader.read_module()
     except ParseError as error:
         at, message = error.span.start, error.msg.strip().rstrip("!.")
+    except CompileError:
+        raise
     except RecursionError:
         at, message = reader.pos if reader else 0, "this nests too deeply"
     except Exception as error:
@@ -137,7 +140,7 @@ class _Reader(AttributeReader):
             if kind in (MLIRTokenKind.HASH_IDENT, MLIRTokenKind.EXCLAMATION_IDENT):
                 self._parse_alias_def()
             elif kind is MLIRTokenKind.FILE_METADATA_BEGIN:
-                self.raise_error("file metadata ('{-# ... #-}') is not supported")
+                parse_metadata(self)
             else:
                 ops.append(self.expect(self.parse_optional_operation, "expected an op"))
         for name in self.forward_ssa_references:
@@ -173,8 +176,11 @@ class _Reader(AttributeReader):
             op = self._parse_generic_operation(cls)
         self._stray = outer
         _sort_attributes(op)
-        if op.name == "upstream.intr.assume":
-            op.properties.clear()
+        try:
+            op = newer.as_mlir_19(op, name)
+        except VerifyException as error:
+            _locate(op, read_at)
+            raise CompileError(f"'{name}' op {explain(error)}", op) from None
         self._parser_state.dialect_stack.pop()
         self.open_ops.pop()
 
@@ -183,6 +189,10 @@ class _Reader(AttributeReader):
         return op
 
     def _op_class(self, name: str, at: Span) -> type[Operation]:
+        if name == "linalg.elementwise":
+            from hfusion_xdsl.text.elementwise import ElementwiseOp
+
+            return ElementwiseOp
         if name.startswith(_INCOMPLETE_DIALECTS):
             from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME
 
@@ -206,11 +216,13 @@ class _Reader(AttributeReader):
         )
 
     def _bind(self, op: Operation, bound: list[tuple[Span, int]], at: Position) -> None:
-        if bound and (count := sum(size for _, size in bound)) != len(op.results):
-            self.raise_error(f"the op has {len(op.results)} results, but {count} are named", at)
+        # Since MLIR 21, `memref.assume_alignment` returns its operand.
+        results = op.operands[:] if op.name == "upstream.assume_alignment" else op.results
+        if bound and (count := sum(size for _, size in bound)) != len(results):
+            self.raise_error(f"the op has {len(results)} results, but {count} are named", at)
         first = 0
         for span, size in bound:
-            self._register_ssa_definition(span.text[1:], op.results[first : first + size], span)
+            self._register_ssa_definition(span.text[1:], results[first : first + size], span)
             first += size
 
     def parse_optional_argument(self, expect_type: bool = True) -> Any:
@@ -221,8 +233,11 @@ class _Reader(AttributeReader):
         return argument
 
     def _register_ssa_definition(self, name: str, values: Sequence[SSAValue], span: Span) -> None:
+        hints = [value.name_hint for value in values]
         super()._register_ssa_definition(name, values, span)
-        for value in values:
+        for value, earlier in zip(values, hints):
+            if earlier:
+                value.name_hint = earlier
             if isinstance(value, BlockArgument):
                 value.location = self._argument_locations.pop(span.start, value.location)
             # xDSL takes one `_1` off a hint and adds its own, so one that is left could clash.
@@ -238,9 +253,11 @@ class _Reader(AttributeReader):
     def parse_punctuation(
         self, punctuation: PunctuationSpelling, context_msg: str = ""
     ) -> PunctuationSpelling:
-        # In MLIR an op's attributes come before its colon. Many of xDSL's parsers leave them out.
-        at_brace = self._current_token.kind is MLIRTokenKind.L_BRACE
-        if at_brace and punctuation == ":" and not self._depth:
+        # In MLIR an op's flags and attributes come before its colon. xDSL leaves many of them out.
+        if punctuation == ":" and not self._depth and self.open_ops:
+            at_word = self._current_token.kind is MLIRTokenKind.BARE_IDENT
+            if at_word and self.open_ops[-1][1].startswith("arith."):
+                self._stray |= newer.parse_flags(self)
             self._stray |= self.parse_optional_attr_dict()
         return super().parse_punctuation(punctuation, context_msg)
 

@@ -103,6 +103,14 @@ hfusion.interleve %a, %a   # did you mean 'hfusion.interleave'
 arith.negf %x {mode = #hfusion.round_mod<rint>} : f32   # 'hfusion.round_mod' is not registered
 func.call @f(%x) : (f32) -> ()   # but are (f32)
 func.call @g() : () -> ()   # @g, which is no func.func
+scf.forall (%j) = (0) to (4) step (0) {}   # positive steps
+scf.forall (%j) in (4, 4) {}   # needs 2 lower bounds
+scf.forall (%j) in (4) { scf.forall.in_parallel { tensor.parallel_insert_slice %r into %r[0] [4] [1] : !r into !r } }   # only to the shared_outs
+scf.forall (%j) in (4) shared_outs(%o = %r) -> (!r) { scf.forall.in_parallel { tensor.parallel_insert_slice %r into %o[1] [4] [1] : !r into !r } }   # reaches index 4
+%mm = memref.alloc() : memref<2x4xf32> memref.transpose %mm (i, j) -> (j, i) : memref<2x4xf32> to memref<4x2xf32>   # strides [1, 4]
+%mm = memref.alloc() : memref<2x2xf32> memref.transpose %mm (i, j) -> (i, i) : memref<2x2xf32> to memref<2x2xf32>   # each of 2 dims once
+math.isnan %n : index   # works on floats
+linalg.add ins(%x, %r : f32, !r) outs(%a : !a) -> !a   # input 1 must have shape
 tt.load %a   # ttadapter
 arith.constant dense<[1, 2]> : tensor<3xi8>   # shape [2]
 arith.constant dense<256> : tensor<3xi8>   # 256 is out of range

@@ -2,7 +2,7 @@
 
 from abc import ABC
 
-from xdsl.dialects.builtin import I32, BoolAttr, IntegerAttr, i16, i32
+from xdsl.dialects.builtin import I32, BoolAttr, IntegerAttr, i8, i16, i32
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -118,6 +118,12 @@ class VSelOp(RegisterOperation):
         )
 
 
+def _check_broadcast(scalar: SSAValue, vector: SSAValue) -> None:
+    """Bytes may also come from a wider integer, of which the low byte counts."""
+    if not (element_type(vector) == i8 and scalar.type in (i16, i32)):
+        check_scalar(scalar, vector)
+
+
 @irdl_op_definition
 class ScalarBroadcastOp(RegisterOperation):
     """`res[i] = scalar`"""
@@ -132,7 +138,7 @@ class ScalarBroadcastOp(RegisterOperation):
         super().__init__(operands=[scalar], result_types=[register_type(SSAValue.get(scalar).type)])
 
     def verify_(self) -> None:
-        check_scalar(self.scalar, self.res)
+        _check_broadcast(self.scalar, self.res)
 
 
 @irdl_op_definition
@@ -154,7 +160,7 @@ class BroadcastOp(RegisterOperation):
         )
 
     def verify_(self) -> None:
-        check_scalar(self.scalar, self.res)
+        _check_broadcast(self.scalar, self.res)
 
 
 class RearrangeOperation(RegisterOperation, ABC):

@@ -264,17 +264,17 @@ class MatmulMxOp(IRDLOperation):
 
     name = "hfusion.matmul_mx"
 
-    lhs = operand_def(TensorType)
-    rhs = operand_def(TensorType)
-    lhs_scale = operand_def(TensorType)
-    rhs_scale = operand_def(TensorType)
-    acc = operand_def(TensorType)
-    result = result_def(TensorType)
+    lhs = operand_def(TensorType | MemRefType)
+    rhs = operand_def(TensorType | MemRefType)
+    lhs_scale = operand_def(TensorType | MemRefType)
+    rhs_scale = operand_def(TensorType | MemRefType)
+    acc = operand_def(TensorType | MemRefType)
+    result = result_def(TensorType | MemRefType)
     lhs_format = opt_prop_def(IntegerAttr[I32], prop_name="lhsFormat")
     rhs_format = opt_prop_def(IntegerAttr[I32], prop_name="rhsFormat")
 
     irdl_options = (ParsePropInAttrDict(),)
-    traits = traits_def(Pure())
+    traits = traits_def(structured.TouchesItsMemRefs())
     assembly_format = (
         "attr-dict `ins` `(` $lhs `,` $rhs `,` $lhs_scale `,` $rhs_scale `:` type($lhs) `,`"
         "type($rhs) `,` type($lhs_scale) `,` type($rhs_scale) `)`"
@@ -282,7 +282,9 @@ class MatmulMxOp(IRDLOperation):
     )
 
     def verify_(self) -> None:
-        structured.verify_destinations(self, [self.acc])
+        shapes.expect_types("the result type", self.result_types, [self.acc.type])
+        if len({type.name for type in self.operand_types}) > 1:
+            raise VerifyException("must work on tensors only or on memrefs only, but has both")
         for what, type in (("the left factor", self.lhs.type), ("the right factor", self.rhs.type)):
             shapes.expect_shape(what, type, [DYNAMIC_INDEX] * 2, "a matrix")
         (rows, depth), (_, columns) = shape_of(self.lhs.type), shape_of(self.rhs.type)

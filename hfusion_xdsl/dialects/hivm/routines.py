@@ -10,10 +10,12 @@ from xdsl.dialects.builtin import (
     TensorType,
     i64,
 )
+from xdsl.ir import SSAValue
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
     operand_def,
+    opt_operand_def,
     opt_prop_def,
     opt_result_def,
     prop_def,
@@ -25,22 +27,27 @@ from xdsl.utils.hints import isa
 
 _INS = "attr-dict `ins` `(` $src `:` type($src) `)`"
 _OUTS = "`outs` `(` $dst `:` type($dst) `)`"
+_SCRATCH = "(`temp_buffer` `(` $temp_buffer^ `:` type($temp_buffer) `)`)?"
 _RESULT = "(`->` type($result)^)?"
 
 
 class RoutineOperation(IRDLOperation, ABC):
-    """An op whose first operand is its source and whose last is its destination."""
+    """An op whose first operand is its source. Only scratch memory follows its destination."""
 
     result = opt_result_def(TensorType)
 
     traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
+
+    @property
+    def destination(self) -> SSAValue:
+        return self.operands[-2 if getattr(self, "temp_buffer", None) else -1]
 
     def axes(self) -> tuple[int, ...]:
         """The axes that the op names."""
         return tuple(a.value.data for a in self.properties.values() if isa(a, IntegerAttr))
 
     def verify_(self) -> None:
-        src, *_, dst = self.operand_types
+        src, dst = self.operand_types[0], self.destination.type
         assert isa(dst, MemRefType | TensorType)
         element = src.element_type if isa(src, MemRefType | TensorType) else src
         if element != dst.element_type:
@@ -59,9 +66,12 @@ class VBrcOp(RoutineOperation):
 
     src = operand_def()
     dst = operand_def(MemRefType | TensorType)
+    temp_buffer = opt_operand_def(MemRefType)
     broadcast_dims = prop_def(DenseArrayBase[I64], default_value=DenseArrayBase.from_list(i64, []))
 
-    assembly_format = f"{_INS} {_OUTS} (`broadcast_dims` `=` $broadcast_dims^)? {_RESULT}"
+    assembly_format = (
+        f"{_INS} {_OUTS} {_SCRATCH} (`broadcast_dims` `=` $broadcast_dims^)? {_RESULT}"
+    )
 
     def axes(self) -> tuple[int, ...]:
         return self.broadcast_dims.get_values()
@@ -89,9 +99,10 @@ class VGatherOp(RoutineOperation):
     src = operand_def(MemRefType | TensorType)
     indices = operand_def(MemRefType | TensorType)
     dst = operand_def(MemRefType | TensorType)
+    temp_buffer = opt_operand_def(MemRefType)
     gather_axis = opt_prop_def(IntegerAttr[I64])
 
     assembly_format = (
-        f"{_INS} `indices` `(` $indices `:` type($indices) `)` {_OUTS}"
+        f"{_INS} `indices` `(` $indices `:` type($indices) `)` {_OUTS} {_SCRATCH}"
         f" (`gather_axis` `=` $gather_axis^)? {_RESULT}"
     )

@@ -2,13 +2,14 @@
 
 from abc import ABC
 from collections.abc import Sequence
-from typing import Any, ClassVar
+from typing import Any, ClassVar, Self, TypeVar
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX
-from xdsl.ir import Operation
+from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import irdl_op_definition, opt_prop_def
+from xdsl.parser import Parser
 
-from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.dialects.structured import ElementwiseOperation, StructuredOperation, Value
 from hfusion_xdsl.dialects.upstream.attributes import (
@@ -106,6 +107,23 @@ class Contraction(StructuredOperation, ABC):
 
     cast = opt_prop_def(TypeFnAttr)
 
+    @classmethod
+    def indexing_maps(cls) -> list[AffineMap]:
+        """The map of each operand. The loops are the output's dims, then the one that is summed."""
+        operands = cls.DIMS.replace("->", ",").split(",")
+        loops = operands[-1] + "k"
+        return [
+            AffineMap(len(loops), 0, tuple(AffineDimExpr(loops.index(dim)) for dim in dims))
+            for dims in operands
+        ]
+
+    @classmethod
+    def parse(cls, parser: Parser) -> Self:
+        maps = structured.parse_indexing_maps(parser)
+        op = super().parse(parser)
+        op.properties |= maps
+        return op
+
     def verify_types(self) -> None:
         sizes: dict[str, int] = {}
         operands = self.DIMS.replace("->", ",").split(",")
@@ -115,7 +133,10 @@ class Contraction(StructuredOperation, ABC):
             sizes |= {k: size for k, size in zip(letters, shape_of(type)) if size != DYNAMIC_INDEX}
 
 
-def _named(base: type[Any], name: str, doc: str, **fields: object) -> type[Operation]:
+_Base = TypeVar("_Base", bound=StructuredOperation)
+
+
+def _named(base: type[_Base], name: str, doc: str, **fields: object) -> type[_Base]:
     """Define an op that differs from others of its base only by a constant."""
     title = name.title().replace("_", "") + "Op"
     members = {"name": f"upstream.{name}", "__doc__": doc, "__module__": __name__, **fields}
@@ -137,6 +158,10 @@ _CONTRACTIONS = {
     "batch_matmul_transpose_a": "bkm,bkn->bmn",
     "batch_matmul_transpose_b": "bmk,bnk->bmn",
 }
+CONTRACTIONS = [
+    _named(Contraction, name, f"Adds the product `{dims}` to the output.", DIMS=dims)
+    for name, dims in _CONTRACTIONS.items()
+]
 
 OPERATIONS = [
     ElemwiseUnaryOp,
@@ -149,8 +174,5 @@ OPERATIONS = [
         _named(BinaryOperation, f, f"`linalg.elemwise_binary` with `{f}`.", FUNCTION=BinaryFn(f))
         for f in _BINARY
     ),
-    *(
-        _named(Contraction, name, f"Adds the product `{dims}` to the output.", DIMS=dims)
-        for name, dims in _CONTRACTIONS.items()
-    ),
+    *CONTRACTIONS,
 ]

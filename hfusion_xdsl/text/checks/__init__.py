@@ -39,6 +39,7 @@ def is_shaped_scalar_op(op: Operation) -> bool:
     return (
         op.name.startswith(("arith.", "math."))
         and len(op.operands) > 0
+        and not (op.name == "arith.select" and op.operand_types[-1].name == "memref")
         and any(isinstance(type, ShapedType) for type in (*op.operand_types, *op.result_types))
     )
 

@@ -55,9 +55,21 @@ def _linalg_copy(op: Any) -> None:
     shapes.expect_shape("the output", init, shape_of(source), "the input's")
 
 
-@rule(*(f"linalg.{n}" for n in ("add", "sub", "mul", "max", "min", "exp", "log", "sqrt", "select")))
+_ARITIES = {
+    **dict.fromkeys(("linalg.exp", "linalg.log", "linalg.sqrt"), 1),
+    **dict.fromkeys(("linalg.add", "linalg.sub", "linalg.mul", "linalg.max", "linalg.min"), 2),
+    "linalg.select": 3,
+}
+
+
+@rule(*_ARITIES, replaces=True)
 def _named(op: Any) -> None:
-    _one_output(op, {"select": 3, "exp": 1, "log": 1, "sqrt": 1}.get(op.name.partition(".")[2], 2))
+    _, init = _one_output(op, _ARITIES[op.name])
+    for number, type in enumerate(op.inputs.types):
+        if shape_of(type):  # A scalar is repeated.
+            shapes.expect_shape(f"input {number}", type, shape_of(init), "the output's")
+    elements = [element_of(type) for type in op.operand_types]
+    shapes.expect_types("the region's arguments", op.body.block.arg_types, elements)
     _generic(op)
 
 

@@ -19,8 +19,6 @@ def _comparison(op: Any) -> None:
 @rule("arith.extf", "arith.truncf")
 def _float_resize(op: Any) -> None:
     source, result = op.operand_types[0], op.result_types[0]
-    if op.attributes.get("roundingmode"):
-        raise VerifyException("has a rounding mode, which is not supported; use hfusion.cast")
     change = "wider" if op.name == "arith.extf" else "narrower"
     if (result.bitwidth - source.bitwidth) * (1 if change == "wider" else -1) <= 0:
         raise VerifyException(f"needs a result {change} than {source}, but has {result}")

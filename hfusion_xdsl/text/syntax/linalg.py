@@ -4,7 +4,9 @@ from typing import Any
 
 from xdsl.dialects.builtin import (
     ArrayAttr,
+    DictionaryAttr,
     StringAttr,
+    TensorType,
 )
 from xdsl.ir import Block, Operation, Region
 from xdsl.parser import Parser
@@ -35,7 +37,10 @@ def _parse_named(parser: Parser, cls: Any) -> Operation:
         body = Region(Block(arg_types=[element_of(value.type) for value in (*inputs, *outputs)]))
         body.block.add_op(YieldOp(body.block.args[0]))
     else:
-        body = cls.get_hidden_region(inputs, outputs)
+        # xDSL builds the region from shaped operands only, but an input may be a scalar.
+        types = (TensorType(element_of(value.type), ()) for value in (*inputs, *outputs))
+        *shaped, output = Block(arg_types=types).args
+        body = cls.get_hidden_region(shaped, [output])
     return structured.assemble(cls, [inputs, outputs], [results], entries, [body])
 
 
@@ -54,7 +59,10 @@ def _print_named(printer: Printer, op: Any) -> None:
 def _parse_generic(parser: Parser, cls: Any) -> Operation:
     from xdsl.dialects.linalg.attrs import IteratorType, IteratorTypeAttr
 
-    entries: dict[str, Any] = parser.parse_optional_attr_dict()
+    start, trait = parser.pos, parser.parse_attribute()  # It may be an alias.
+    if not isinstance(trait, DictionaryAttr):
+        parser.raise_error("expected a dictionary with indexing_maps and iterator_types", start)
+    entries: dict[str, Any] = dict(trait.data)
     entries["iterator_types"] = ArrayAttr(
         IteratorTypeAttr(IteratorType(kind.data)) if isinstance(kind, StringAttr) else kind
         for kind in entries.get("iterator_types", ())

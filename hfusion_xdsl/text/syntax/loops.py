@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import AffineMapAttr, IndexType, i1
+from xdsl.dialects.builtin import AffineMapAttr, IndexType, UnitAttr, i1
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineBinaryOpExpr, AffineDimExpr, AffineExpr, AffineSymExpr
 from xdsl.parser import Parser, UnresolvedOperand
@@ -44,6 +44,7 @@ def _parse_for(parser: Parser, cls: Any) -> Operation:
     start = parser.pos
     names: list[Parser.UnresolvedArgument] = []
     values: list[Any] = []
+    unsigned = parser.parse_optional_keyword("unsigned")
     for separator in ("=", "to", "step"):
         parse_assignment(separator)
     if parser.parse_optional_keyword("iter_args"):
@@ -53,7 +54,7 @@ def _parse_for(parser: Parser, cls: Any) -> Operation:
     operands = parser.resolve_operands(values, [counter] * 3 + [*carried], start)
     arguments = [name.resolve(type) for name, type in zip(names, [counter, *carried])]
     body = _parse_body(parser, "scf.yield", arguments)
-    entries = parser.parse_optional_attr_dict()
+    entries = parser.parse_optional_attr_dict() | ({"unsignedCmp": UnitAttr()} if unsigned else {})
     return structured.assemble(cls, [*operands[:3], operands[3:]], [carried], entries, [body])
 
 
@@ -108,7 +109,9 @@ def _parse_branches(parser: Parser, terminator: str) -> list[Region]:
     return [then, _parse_body(parser, terminator) if has_else else Region()]
 
 
-def _parse_bare(parser: Parser, cls: Any) -> Operation:
+def _parse_barrier(parser: Parser, cls: Any) -> Operation:
+    if parser.parse_optional_keyword("memfence"):  # All memory is fenced, whatever this lists.
+        parser.parse_attribute()
     return cls.create(attributes=parser.parse_optional_attr_dict())
 
 
@@ -194,7 +197,7 @@ def _print_access(printer: Printer, op: Any) -> None:
 
 SYNTAX: dict[str, Syntax] = {
     "scf.for": Syntax(_parse_for, print_as_xdsl),
-    "gpu.barrier": Syntax(_parse_bare, structured.print_attributes),
+    "gpu.barrier": Syntax(_parse_barrier, structured.print_attributes),
     "scf.if": Syntax(_parse_if),
     "scf.while": Syntax(_parse_while),
     "scf.parallel": Syntax(_parse_parallel),

@@ -11,7 +11,6 @@ from xdsl.dialects.builtin import (
     TensorType,
     UnitAttr,
     i1,
-    i32,
     i64,
 )
 from xdsl.ir import Attribute, Operation
@@ -21,6 +20,7 @@ from xdsl.printer import Printer
 from hfusion_xdsl.dialects import structured
 from hfusion_xdsl.dialects.shapes import element_of, with_element
 from hfusion_xdsl.text import constants
+from hfusion_xdsl.text.attribute_reader import AttributeReader
 from hfusion_xdsl.text.syntax.common import Syntax, parse_operands, print_operands
 
 # `%a : A to B`, and `%a, %b : A to B`
@@ -31,14 +31,7 @@ def _parse_conversion(parser: Parser, cls: type[Operation]) -> Operation:
     names = parser.parse_comma_separated_list(
         parser.Delimiter.NONE, parser.parse_unresolved_operand
     )
-    entries: dict[str, Attribute] = {}
-    if rounding := parser.parse_optional_keyword_in(_ROUNDING_MODES):
-        entries["roundingmode"] = IntegerAttr(_ROUNDING_MODES.index(rounding), i32)
-    if parser.parse_optional_keyword("fastmath"):
-        from xdsl.dialects.arith import FastMathFlagsAttr
-
-        entries["fastmath"] = FastMathFlagsAttr(FastMathFlagsAttr.parse_parameter(parser))
-    entries |= parser.parse_optional_attr_dict()
+    entries = parser.parse_optional_attr_dict()
     parser.parse_punctuation(":")
     types = [parser.parse_type()]
     parser.parse_keyword("to")
@@ -126,9 +119,12 @@ def _parse_global(parser: Parser, cls: type[Operation]) -> Operation:
     if parser.parse_optional_keyword("uninitialized"):
         properties["initial_value"] = UnitAttr()
     else:
-        parser.parse_keyword("dense")
         tensor: Any = TensorType(element_of(properties["type"]), type.get_shape())
-        properties["initial_value"] = parser.parse_dense_int_or_fp_elements_attr(tensor)
+        if parser.parse_keyword_in(("dense", "dense_resource")) == "dense":
+            properties["initial_value"] = parser.parse_dense_int_or_fp_elements_attr(tensor)
+        else:
+            assert isinstance(parser, AttributeReader)
+            properties["initial_value"] = parser.parse_resource(tensor)
     return cls.create(properties=properties, attributes=parser.parse_optional_attr_dict())
 
 
@@ -170,7 +166,6 @@ def _parse_atomic(parser: Parser, cls: type[Operation]) -> Operation:
     )
 
 
-_ROUNDING_MODES = ("to_nearest_even", "downward", "upward", "toward_zero", "to_nearest_away")
 _ATOMIC_KINDS = (
     *("addf", "addi", "assign", "maximumf", "maxs", "maxu", "minimumf", "mins", "minu"),
     *("mulf", "muli", "ori", "andi", "maxnumf", "minnumf"),

@@ -313,3 +313,28 @@ func.func @hints(%c: i1, %x: f32, %m: memref<2x?xf32>) -> f32 {
   } {note}
   return %r : f32
 }
+
+// -----
+
+#scale = {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}
+func.func @vendor_forms(%c: tensor<4xi1>, %x: f32, %t: tensor<4xf32>, %b: i1, %m: memref<4xf32>) {
+  %0 = linalg.select ins(%c, %x, %t : tensor<4xi1>, f32, tensor<4xf32>) outs(%t : tensor<4xf32>) -> tensor<4xf32>
+  %1 = linalg.generic #scale outs(%t : tensor<4xf32>) {
+  ^bb0(%y: f32):
+    linalg.yield %x : f32
+  } -> tensor<4xf32>
+  %2 = arith.select %b, %m, %m : memref<4xf32>
+  hivm.hir.set_flag [#hivm.pipe<PIPE_MTE2>, #hivm.pipe<PIPE_V>, #hivm.event<EVENT_ID0>]
+  hivm.hir.vbrc ins(%x : f32) outs(%m : memref<4xf32>) temp_buffer(%m : memref<4xf32>)
+  return
+}
+
+func.func @scaled(%a: memref<4x8xf8E5M2>, %b: memref<8x16xf8E5M2>, %s: memref<1xui8>, %c: memref<4x16xf32>) {
+  %0 = hfusion.matmul_mx ins(%a, %b, %s, %s : memref<4x8xf8E5M2>, memref<8x16xf8E5M2>, memref<1xui8>, memref<1xui8>) outs(%c : memref<4x16xf32>) -> memref<4x16xf32>
+  return
+}
+
+func.func @bytes(%x: i16, %mask: vector<256xi1>) {
+  %0 = ave.hir.broadcast %x, %mask : i16, vector<256xi1> -> vector<256xi8>
+  return
+}
