@@ -80,11 +80,11 @@ def test_an_error_leaves_the_output_file(tmp_path, capsys, content, flags, expec
     assert output.read_text() == "before"
 
 
-def test_the_output_may_replace_the_input(tmp_path):
+def test_the_output_does_not_replace_the_input(tmp_path):
     path = tmp_path / "k.mlir"
     path.write_text(CLEAN)
-    assert opt.main([str(path), "-o", str(path)]) == 0
-    assert path.read_text() == PRINTED and list(tmp_path.iterdir()) == [path]
+    assert opt.main([str(path), "-o", str(path)]) == 1
+    assert path.read_text() == CLEAN and list(tmp_path.iterdir()) == [path]
 
 
 def test_ctrl_c_ends_quietly(monkeypatch, capsys):
