@@ -122,6 +122,21 @@ def test_bytes_count_from_the_allocation_through_views_and_casts():
         CheckBufferViews().apply(make_context(), parse(text))
 
 
+def test_a_fault_is_found_at_the_end_of_a_long_chain_of_views():
+    whole = "memref<8x16xf32, strided<[16, 1], offset: ?>>"
+    text = function(
+        f"%a = memref.alloc() : {WHOLE}",
+        f"%v0 = memref.cast %a : {WHOLE} to {whole}",
+        *(
+            f"%v{n + 1} = memref.subview %v{n}[0, 0] [8, 16] [1, 1] : {whole} to {whole}"
+            for n in range(100)
+        ),
+        f"%last = memref.subview %v100[1, 4] [4, 8] [1, 1] : {whole} to {PART}",
+    )
+    with pytest.raises(CompileError, match=r":104:1: error: .*at byte 80"):
+        CheckBufferViews().apply(make_context(), parse(text))
+
+
 def test_a_view_is_exempt_only_while_it_is_just_loaded_into_or_at_a5():
     source = "memref<4x8xf32, strided<[16, 1]>, #hivm.address_space<gm>>"
     load = [

@@ -73,6 +73,17 @@ def test_reads_and_prints_up_to_the_limit(source):
     assert mutation.check(source)
 
 
+def test_prints_an_access_at_the_end_of_a_long_chain():
+    step = "affine.apply affine_map<()[s0, s1] -> (s0 + s1)>()"
+    chain = "\n".join(f"%a{n + 1} = {step}[%a{n}, %a{n}]" for n in range(1100))
+    source = f"""func.func @f(%m: memref<4xf32>, %a0: index) {{
+      {chain}
+      affine.load %m[symbol(%a1100)] : memref<4xf32>
+      return
+    }}"""
+    assert "%m[symbol(%a1100)]" in text.to_mlir(text.parse(source))
+
+
 def test_refuses_a_large_file(tmp_path, monkeypatch):
     monkeypatch.setattr(limits, "TEXT_SIZE", 1 << 20)
     (tmp_path / "large.mlir").write_text(" " * (2 << 20))

@@ -41,6 +41,7 @@ _FOLDS: dict[type[Operation], Callable[..., int]] = {
     arith.MuliOp: int.__mul__,
 }
 _FOLD_DEPTH = 8
+_CHAIN_DEPTH = 8
 
 
 def _constant(value: SSAValue | int, depth: int = _FOLD_DEPTH) -> int | None:
@@ -98,14 +99,17 @@ def _start(buffer: SSAValue, element_bytes: int) -> int | None:
     """The byte at which `buffer` starts in its allocation.
 
     A view with runtime offsets must be aligned when it runs, so bytes count afresh from there.
+    So they do from a view far up a chain, which has been held to the rules itself.
     """
-    start = 0
+    start = steps = 0
     while True:
         assert isa(buffer.type, MemRefType)
         if (offset := buffer.type.get_offset()) is not None:
             return start + offset * element_bytes
         op = buffer.owner
         if isinstance(op, AnySubview):
+            if (steps := steps + 1) > _CHAIN_DEPTH:
+                return start
             assert isa(op.source.type, MemRefType)
             for entry, pitch in zip(_known(mixed_lists(op)[0]), op.source.type.get_strides() or ()):
                 if entry is None or pitch is None:

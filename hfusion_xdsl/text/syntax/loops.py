@@ -165,10 +165,15 @@ def _parse_access(parser: Parser, cls: Any) -> Operation:
 
 def _varies(value: SSAValue) -> bool:
     """Whether MLIR would refuse a value as a symbol. xDSL's parser makes symbols of all."""
-    if isinstance(owner := value.owner, Block):
-        parent = owner.parent_op()
-        return parent is not None and parent.name in ("affine.for", "affine.parallel")
-    return owner.name == "affine.apply" and any(map(_varies, owner.operands))
+    seen, pending = {value}, [value]
+    while pending:
+        if isinstance(owner := pending.pop().owner, Block):
+            if (parent := owner.parent_op()) and parent.name in ("affine.for", "affine.parallel"):
+                return True
+        elif owner.name == "affine.apply":
+            pending += set(owner.operands) - seen
+            seen.update(owner.operands)
+    return False
 
 
 def _print_access(printer: Printer, op: Any) -> None:

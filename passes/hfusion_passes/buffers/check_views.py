@@ -23,9 +23,9 @@ class CheckBufferViews(ModulePass):
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         for view in op.walk():
-            if not isinstance(view, memref.SubviewOp) or not is_user_view(view):
+            if not isinstance(view, memref.SubviewOp):
                 continue
-            if (violation := view_of(view).violation()) is not None:
+            if (violation := view_of(view).violation()) is not None and is_user_view(view):
                 if level_of(op) == "a5":
                     return
                 raise CompileError(str(violation), view)
