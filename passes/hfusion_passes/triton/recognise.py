@@ -7,9 +7,10 @@ from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import Rewriter
 
-from hfusion_passes.triton import calls, elementwise, movement
+from hfusion_passes.triton import calls, casts, elementwise, movement, reductions
 from hfusion_passes.triton.replacement import Replacement, Rule, replace_ops
 from hfusion_xdsl.dialects import tt
 
@@ -39,12 +40,22 @@ def _as_func(op: tt.FuncOp) -> Operation:
 class ConvertTritonToHFusion(ModulePass):
     """Recognises the ops that Triton spells with calls, strided slices, generics and `arith`.
 
-    What has no exact equivalent stays as it is.
+    Casts and reductions first come to say what Triton means by them. What has no exact equivalent
+    stays as it is.
     """
 
     name = "convert-triton-to-hfusion"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        patterns: list[RewritePattern] = [
+            casts.SaturateMarkedCast(),
+            casts.WrapNarrowCast(),
+            casts.WarnOfLostCast(),
+            reductions.SplitArgReduction(),
+            reductions.StartFromFirstElement(),
+        ]
+        applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
+        PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(op)
         replace_ops(op, _RULES)
         for function in list(op.ops):
             if isinstance(function, tt.FuncOp):

@@ -31,6 +31,17 @@ class Replacement:
         self.add(op)
         return op.results[0]
 
+    def finish(self, results: Sequence[SSAValue]) -> None:
+        """Replace the old op's results, and erase it with its leftovers."""
+        for old, new in zip(self.old.results, results, strict=True):
+            new.name_hint = new.name_hint or old.name_hint
+        self.rewriter.replace(self.old, (), results)
+        while self.leftovers:
+            value = self.leftovers.pop()
+            if isinstance(maker := value.owner, _ERASABLE) and maker.parent and not value.first_use:
+                self.leftovers.extend(maker.operands)
+                self.rewriter.erase(maker)
+
 
 Rule = Callable[[Any, Replacement], Sequence[SSAValue] | None]
 """Gives the values that replace an op's results, or adds nothing and gives `None` to leave it."""
@@ -44,16 +55,8 @@ class _ApplyRule(RewritePattern):
         if (rule := self.rules.get(op.name)) is None:
             return
         replacement = Replacement(op, rewriter)
-        if (results := rule(op, replacement)) is None:
-            return
-        for old, new in zip(op.results, results, strict=True):
-            new.name_hint = new.name_hint or old.name_hint
-        rewriter.replace(op, (), results)
-        while replacement.leftovers:
-            value = replacement.leftovers.pop()
-            if isinstance(maker := value.owner, _ERASABLE) and maker.parent and not value.first_use:
-                replacement.leftovers.extend(maker.operands)
-                rewriter.erase(maker)
+        if (results := rule(op, replacement)) is not None:
+            replacement.finish(results)
 
 
 def replace_ops(module: ModuleOp, rules: Mapping[str, Rule]) -> None:

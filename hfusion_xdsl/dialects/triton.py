@@ -1,0 +1,150 @@
+"""What Triton-Ascend says beside an op, in marks and attributes, rather than by the op itself."""
+
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from xdsl.dialects import arith, tensor
+from xdsl.dialects.bufferization import AllocTensorOp
+from xdsl.dialects.builtin import BoolAttr, IntegerType, ModuleOp, StringAttr, TensorType, i1
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.dialects import annotation, hfusion, upstream
+from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
+from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.levels import level_of
+
+OVERFLOW_MODE = "overflow_mode"
+SIGN_MARKS = ("saturate_src_unsigned", "saturate_dst_unsigned")
+_MODES = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): False}
+_BITCASTS = (arith.BitcastOp, hfusion.BitcastOp)
+CASTS = (arith.TruncIOp, arith.FPToSIOp, arith.FPToUIOp, hfusion.CastOp, *_BITCASTS)
+_UNSIGNED_ORDERS = ("ult", "ugt")
+
+
+def in_triton_kernel(op: Operation) -> bool:
+    """Whether `op` is in a Triton kernel, or a function beside one, that is not yet lowered."""
+    module = op.parent_op()
+    while module is not None and not isinstance(module, ModuleOp):
+        module = module.parent_op()
+    return (
+        module is not None
+        and any(mark in function.attributes for function in module.ops for mark in TRITON_MARKS)
+        and level_of(module) == "tensor"
+    )
+
+
+def marks_on(value: SSAValue) -> Iterator[annotation.MarkOp]:
+    users = (use.operation for use in value.uses if use.index == 0)
+    return (user for user in users if isinstance(user, annotation.MarkOp))
+
+
+def _is_set(flag: Attribute | None) -> bool:
+    """Triton writes a flag as a boolean, as a string, or as a unit."""
+    return flag not in (None, BoolAttr.from_bool(False), StringAttr("false"))
+
+
+def integer_bits(value: SSAValue) -> int:
+    """The width of an integer, or of a tensor's integers; 0 for any other type."""
+    element = element_of(value.type)
+    return element.bitwidth if isa(element, IntegerType) else 0
+
+
+class Saturation(NamedTuple):
+    from_unsigned: bool
+    to_unsigned: bool
+
+
+def saturation_of(op: Operation) -> Saturation | None:
+    """The signs of a cast to integers that is marked `overflow_mode = "saturate"`."""
+    if type(op) not in CASTS or not op.results or integer_bits(op.results[0]) < 8:
+        return None
+    signs, keeps_bits = (False, isinstance(op, arith.FPToUIOp)), isinstance(op, _BITCASTS)
+    if isinstance(op, hfusion.CastOp):
+        signs = op.source_unsigned, op.result_unsigned
+        keeps_bits = op.type_fn == hfusion.TypeFn.BITCAST
+    if keeps_bits and not integer_bits(op.operands[0]):  # Between integers, it changes the sign.
+        return None
+    said = {key: v for mark in marks_on(op.results[0]) for key, v in mark.attributes.items()}
+    if said.get(OVERFLOW_MODE) != StringAttr("saturate"):
+        return None
+    return Saturation(*(own or _is_set(said.get(key)) for own, key in zip(signs, SIGN_MARKS)))
+
+
+def wraps(op: Operation) -> bool:
+    """Whether `op` casts floats to i8 or i16 as Triton does, by keeping the low bits of an i32."""
+    return (
+        isinstance(op, arith.FPToSIOp | arith.FPToUIOp)
+        and integer_bits(op.result) in (8, 16)
+        and saturation_of(op) is None
+        and in_triton_kernel(op)
+    )
+
+
+def sets_overflow(op: Operation) -> bool:
+    """Whether `op` is a cast that does not overflow as it would alone."""
+    return type(op) in CASTS and (wraps(op) or saturation_of(op) is not None)
+
+
+class ArgReduction(NamedTuple):
+    """An argmax or argmin. Its outputs give only shapes and types, and a NaN never wins."""
+
+    dims: tuple[int, ...]
+    values: SSAValue
+    positions: SSAValue | None
+    """What to report for each value. By default, its index along the one reduced dim."""
+    largest: bool
+    tie_break_left: bool
+    unsigned: bool
+
+
+def arg_reduction_of(op: Operation) -> ArgReduction | None:
+    """From `hfusion.reduce_with_index`, or from a `linalg.reduce` that has a `reduce_mode`."""
+    if not isinstance(op, ReduceWithIndexOp | upstream.ReduceOp | linalg.ReduceOp):
+        return None
+    if len(op.results) != 2 or not integer_bits(op.results[1]):
+        return None
+    values, *positions = op.operands[:-2]
+    dims = tuple(op.dimensions.get_values())
+    unsigned = _is_set(op.get_attr_or_prop("unsigned_src")) or element_of(values.type) == i1
+    if isinstance(op, ReduceWithIndexOp):
+        largest = op.reduce_kind.data == "max"
+    elif isinstance(mode := op.attributes.get("reduce_mode"), StringAttr) and mode in _MODES:
+        largest = _MODES[mode]
+        unsigned |= _is_ordered_as_unsigned(op.regions[0].block.args[0])
+    else:
+        return None
+    if not positions and len(dims) != 1:
+        return None
+    left = op.get_attr_or_prop("tie_break_left")
+    position = positions[0] if positions else None
+    return ArgReduction(dims, values, position, largest, left is None or _is_set(left), unsigned)
+
+
+def _is_ordered_as_unsigned(value: SSAValue) -> bool:
+    """Triton-Ascend 3.2.0 writes no `unsigned_src`, so only the region tells."""
+    tests = (use.operation for use in value.uses if isinstance(use.operation, arith.CmpiOp))
+    predicates = (arith.CMPI_COMPARISON_OPERATIONS[test.predicate.value.data] for test in tests)
+    return any(predicate in _UNSIGNED_ORDERS for predicate in predicates)
+
+
+def starts_from_first(op: upstream.ReduceOp | linalg.ReduceOp) -> bool:
+    """Whether `op` is a `tl.reduce`: it has one axis, and no initial value but `tensor.empty`."""
+    source = op.operands[0].type
+    return (
+        all(map(_is_empty, op.operands[len(op.operands) // 2 :]))
+        and len(op.dimensions.get_values()) == 1
+        and isa(source, TensorType)
+        and all(size > 0 for size in source.get_shape())
+        and not any(isinstance(inner, linalg.IndexOp) for inner in op.walk())
+        and in_triton_kernel(op)
+    )
+
+
+def _is_empty(value: SSAValue) -> bool:
+    maker = value.owner
+    return isinstance(maker, tensor.EmptyOp) or (
+        isinstance(maker, AllocTensorOp) and maker.copy is None
+    )
