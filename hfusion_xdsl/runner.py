@@ -3,6 +3,7 @@
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -11,7 +12,7 @@ from xdsl.dialects.builtin import ModuleOp
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.diagnostics import CompileError, collect_remarks
 from hfusion_xdsl.execution.arrays import Inputs, checked_inputs
-from hfusion_xdsl.execution.comparison import Comparison, Outputs
+from hfusion_xdsl.execution.comparison import Comparison
 from hfusion_xdsl.execution.dtypes import Array
 from hfusion_xdsl.execution.engine import Engine
 from hfusion_xdsl.execution.launch import Grid, launch
@@ -19,14 +20,13 @@ from hfusion_xdsl.execution.limits import MAX_MEMORY, MAX_STEPS, Meter
 from hfusion_xdsl.execution.progress import showing_progress
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.seeding import Seeder
+from hfusion_xdsl.execution.shifted import shifted_runs
 from hfusion_xdsl.execution.signature import Signature, entry_names, find_entry
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.report import Report
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Trace
-
-_SHIFTED_RUNS = 6
 
 
 @dataclass(frozen=True)
@@ -42,7 +42,15 @@ class _Runner:
     def meter(self) -> Meter:
         return Meter(self.max_steps, self.max_memory)
 
-    def once(self, module: ModuleOp, level: Level, name: str, inputs: dict[str, Array]) -> Report:
+    def once(
+        self,
+        module: ModuleOp,
+        level: Level,
+        name: str,
+        inputs: dict[str, Array],
+        *,
+        seeded: bool = False,
+    ) -> Report:
         engine: Engine
         if level == "a5":
             from hfusion_xdsl.execution.a5 import Simulator
@@ -50,7 +58,10 @@ class _Runner:
             engine = Simulator(module, self.meter(), trace=self.trace)
         else:
             engine = Reference(module, self.meter())
-        with showing_progress(level, engine) if self.progress else nullcontext():
+        with (
+            showing_progress(level, engine) if self.progress else nullcontext(),
+            _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
+        ):
             outputs = launch(engine, find_entry(module, name), inputs, self.grid)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
         return Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
@@ -65,8 +76,12 @@ class _Runner:
             key: _like(array, before.outputs.get(key)) for key, array in after.outputs.items()
         }
         expected = before.outputs | {k: a for k, a in kept.items() if k not in before.outputs}
+        rerun = partial(launch, signature=signature, inputs=before.inputs, grid=self.grid)
         comparison = Comparison(
-            before.module, signature, expected, lambda: self._shifted(before, signature)
+            before.module,
+            signature,
+            expected,
+            lambda folds: shifted_runs(before.module, folds, self.meter, rerun),
         )
         mismatch = comparison.first_mismatch(outputs)
         return replace(
@@ -76,17 +91,6 @@ class _Runner:
             mismatch=mismatch,
             exact=mismatch is None and not comparison.used_tolerance,
         )
-
-    def _shifted(self, before: Report, signature: Signature) -> Iterator[Outputs]:
-        """The outputs with all float sums moved up, then down, then each in its own direction."""
-        random = np.random.default_rng(0)
-        for signs in ([1.0], [-1.0], *[[1.0, -1.0]] * _SHIFTED_RUNS):
-            engine = Reference(before.module, self.meter())
-            engine.bias = lambda shape, signs=signs: np.asarray(random.choice(signs, shape))
-            try:
-                yield launch(engine, signature, before.inputs, self.grid)
-            except CompileError:
-                continue
 
 
 def _like(array: Array, other: Array | None) -> Array:
@@ -104,12 +108,13 @@ def as_grid(grid: int | Sequence[int]) -> Grid:
 
 
 @contextmanager
-def _on_made_up_inputs() -> Generator[None]:
+def _on_seeded_inputs(meter: Meter) -> Generator[None]:
+    """Say so in an error, unless it comes before the first step, when no input can be its cause."""
     try:
         yield
     except CompileError as error:
         cause = error.diagnostic
-        if any(words in cause.message for words in ("but not run", "limit", "grid")):
+        if not meter.steps:
             raise
         raise CompileError(
             f"{cause.message} (on seeded inputs)", cause.op, cause.location
@@ -148,8 +153,8 @@ def run(
             arrays = Seeder(module, signature, size, runner.meter()).inputs(seed)
         else:
             arrays = checked_inputs(signature, inputs)
-        with _on_made_up_inputs() if inputs is None and arrays else nullcontext():
-            report = runner.once(module, own, signature.name, arrays)
+        seeded = inputs is None and bool(arrays)
+        report = runner.once(module, own, signature.name, arrays, seeded=seeded)
         if level not in (own, "tensor"):
             report = runner.against(report, driver.transform(module.clone(), pipeline), level)
     return replace(report, remarks=remarks)

@@ -14,10 +14,12 @@ from xdsl.dialects import affine, memref, scf
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Block, Operation, SSAValue
 
+from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution.control import build_loop, trip_count
 from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of
-from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
-from hfusion_xdsl.execution.lanes import Lanes, counter
+from hfusion_xdsl.execution.engine import Builder, Engine, Slots, Step, Table
+from hfusion_xdsl.execution.folds import FoldingLanes
+from hfusion_xdsl.execution.lanes import counter
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.memory import Allocation, MemRef
 from hfusion_xdsl.execution.values import Tensor
@@ -40,11 +42,13 @@ class _Access(NamedTuple):
     """Accesses share a scope if they are in one run of one block, and so have the same lanes."""
 
 
-class _Batch(Lanes):
+class _Batch(FoldingLanes):
     """The lanes have one axis for each level of the nest."""
 
-    def __init__(self, outer: Callable[[SSAValue], Any], rank: int, written: set[Allocation]):
-        super().__init__(outer)
+    def __init__(
+        self, engine: Engine, outer: Callable[[SSAValue], Any], rank: int, written: set[Allocation]
+    ):
+        super().__init__(engine, outer)
         self.written = written
         self.shape = [1] * rank
         self.depth = 0
@@ -159,7 +163,8 @@ def _depth(op: Operation) -> int:
 def _loop(op: _Loop, builder: Builder) -> Step:
     inside = list(op.body.walk())
     made = (value for inner in inside for value in inner.results)
-    if op.results or any(isinstance(value.type, ShapedType) for value in made):
+    is_scalar = not any(isinstance(value.type, ShapedType) for value in made)
+    if op.results or not is_scalar or any(map(triton.sets_overflow, inside)):
         return build_loop(op, builder)
     engine, rank = builder.engine, _depth(op)
     places = {value: builder.slot(value) for inner in inside for value in inner.operands}
@@ -174,7 +179,7 @@ def _loop(op: _Loop, builder: Builder) -> Step:
                 break
             count = max(1, MAX_LANES // width) if width else MIN_LANES // 4
             written = {slots[target].allocation for target in targets}
-            lanes = _Batch(lambda value: slots[places[value]], rank, written)
+            lanes = _Batch(engine, lambda value: slots[places[value]], rank, written)
             try:
                 lanes.loop(op, part := iterations[:count])
                 lanes.check_independence()

@@ -1,20 +1,25 @@
 """Compares the outputs of two runs: bit for bit, but where the program leaves room to differ."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from copy import copy
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import tee
 from typing import Any
 
 import numpy as np
-from xdsl.dialects import affine, func, memref
+from xdsl.dialects import func
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.dataflow import Dataflow, written_by
 from hfusion_xdsl.execution.dtypes import Array, bits, dtype_of, finfo, is_float
+from hfusion_xdsl.execution.folds import Fold, Shift
 from hfusion_xdsl.execution.launch import element_name
+from hfusion_xdsl.execution.reference.calls import is_library_call
 from hfusion_xdsl.execution.reference.functions import INEXACT, function_of
+from hfusion_xdsl.execution.shifted import find_folds
 from hfusion_xdsl.execution.signature import Signature, functions_of
 from hfusion_xdsl.execution.values import first_index, show_shape
 
@@ -31,8 +36,6 @@ _ARITHMETIC = frozenset(
 """IEEE 754 leaves open which NaN these give."""
 
 Outputs = Mapping[str, Array]
-_LOADS = (memref.LoadOp, affine.LoadOp)
-_STORES = (memref.StoreOp, affine.StoreOp)
 
 
 @dataclass(frozen=True)
@@ -59,7 +62,7 @@ class Mismatch:
 class Comparison:
     """What one function's outputs may be.
 
-    `shifted` reruns the reference with its float sums moved as far as another order could.
+    `rerun` gives the reference's outputs with its folds moved as far as another order could.
     """
 
     def __init__(
@@ -67,12 +70,12 @@ class Comparison:
         module: ModuleOp,
         signature: Signature,
         expected: Outputs,
-        shifted: Callable[[], Iterable[Outputs]],
+        rerun: Callable[[dict[Operation, Fold]], Iterable[tuple[Shift, Outputs]]],
     ):
         self._module = module
         self._signature = signature
         self._expected = expected
-        self._shifted = shifted
+        self._rerun = rerun
         self.used_tolerance = False
 
     def first_mismatch(self, outputs: Outputs) -> Mismatch | None:
@@ -92,33 +95,60 @@ class Comparison:
 
     def _close(self, key: str, got: Array, want: Array, tolerance: float) -> Array:
         x, y = got.astype(np.float64), want.astype(np.float64)
-        close = np.asarray(np.isnan(x) & np.isnan(y))
-        if not tolerance:
-            return close
-        allowed: Any = 0.0
-        if is_float(want.dtype) and (finite := np.isfinite(y)).any():
+        close, allowed = np.asarray(np.isnan(x) & np.isnan(y)), np.zeros(y.shape)
+        if tolerance and is_float(want.dtype) and (finite := np.isfinite(y)).any():
             typical = np.median(abs(y[finite])) + float(finfo(want.dtype).smallest_normal)
             allowed = np.where(finite, tolerance * (abs(y) + typical), 0)
-        close |= (got == want) | ((abs(x - y) <= allowed) & (allowed > 0))
-        if not close.all() and self._has_sum:
-            reach = np.zeros(y.shape)
-            for other in self._shifted():
-                reach = np.fmax(reach, abs(other[key].astype(np.float64) - y))
-            close |= (reach > 0) & (abs(x - y) <= allowed + reach)
+
+        def is_near(other: Array) -> Array:
+            wide = other.astype(np.float64)
+            is_same = (got == other) | (np.isnan(x) & np.isnan(wide))
+            return is_same | ((abs(x - wide) <= allowed) & (allowed > 0))
+
+        if tolerance or key in self._folded:
+            close |= is_near(want)
+        if close.all() or key not in self._folded:
+            return close
+        low = high = np.where(np.isfinite(y), y, np.nan)
+        for shift, outputs in copy(self._shifted):
+            close |= is_near(outputs[key])
+            if not (shift.high or shift.low):
+                moved = outputs[key].astype(np.float64)
+                for end in (moved, y + (y - moved)):
+                    end = np.where(np.isfinite(end), end, np.nan)
+                    low, high = np.fmin(low, end), np.fmax(high, end)
+                close |= (low < high) & (low - allowed <= x) & (x <= high + allowed)
+            if close.all():
+                break
         return close
 
     @cached_property
-    def _has_sum(self) -> bool:
-        return any(op.name.endswith(".reduce") for op in self._module.walk())
+    def _flow(self) -> Dataflow:
+        return Dataflow(self._module)
+
+    @cached_property
+    def _folds(self) -> dict[Operation, Fold]:
+        return find_folds(self._module, self._flow)
+
+    @cached_property
+    def _folded(self) -> set[str]:
+        """The outputs that depend on a fold."""
+        reached = self._flow.downstream(v for op in self._folds for v in written_by(op))
+        return {key for key, value in _outputs(self._signature) if value in reached}
+
+    @cached_property
+    def _shifted(self) -> Iterator[tuple[Shift, Outputs]]:
+        """Each copy of this starts at the first rerun, and no rerun is made twice."""
+        return tee(self._rerun(self._folds), 1)[0]
 
     @cached_property
     def _tolerances(self) -> dict[str, float]:
         """By output: a relative tolerance; 0 if only NaNs may differ; no entry if nothing may."""
-        flow, defined = Dataflow(self._module), functions_of(self._module)
+        flow, defined = self._flow, functions_of(self._module)
         floats = {op: list(filter(_holds_floats, written_by(op))) for op in self._module.walk()}
         floats = {op: values for op, values in floats.items() if values}
         levels = [(0.0, [v for op in floats if function_of(op) in _ARITHMETIC for v in floats[op]])]
-        inexact = (v for op in floats if _is_inexact(op, flow, defined) for v in floats[op])
+        inexact = (v for op in floats if _is_inexact(op, defined) for v in floats[op])
         tainted = [value for value in flow.downstream(inexact) if _holds_floats(value)]
         for tolerance in sorted(set(map(_tolerance, tainted))):
             levels.append((tolerance, [v for v in tainted if _tolerance(v) == tolerance]))
@@ -142,38 +172,11 @@ def _tolerance(value: SSAValue) -> float:
     return _ULPS[dtype.itemsize] * float(finfo(dtype).eps)
 
 
-def _is_inexact(op: Operation, flow: Dataflow, defined: Mapping[str, Operation]) -> bool:
-    """A division, a transcendental function, or a step of a running sum or product."""
+def _is_inexact(op: Operation, defined: Mapping[str, Operation]) -> bool:
+    """A division or a transcendental function, or a call of one in the vendor's library."""
     if isinstance(op, func.CallOp):
-        name = op.callee.string_value()
-        return name not in defined and not name.startswith("triton_")
-    if function_of(op) in INEXACT:
-        return True
-    if op.name not in ("arith.addf", "arith.mulf") or (parent := op.parent_op()) is None:
-        return False
-    if parent.name.endswith(".reduce"):
-        return True
-    if parent.name == "linalg.generic":
-        return "reduction" in str(parent.properties["iterator_types"])
-    if not isinstance(op.results[0].type, AnyFloat):
-        return False
-    if _accumulates_in_memory(op, flow):
-        return True
-    return bool(parent.results) and not flow.downstream(op.results).isdisjoint(op.operands)
-
-
-def _accumulates_in_memory(op: Operation, flow: Dataflow) -> bool:
-    """Whether the result goes back where an operand came from, on every trip of some loop."""
-    loaded = [value.owner.memref for value in op.operands if isinstance(value.owner, _LOADS)]
-    for store in (use.operation for use in op.results[0].uses):
-        if isinstance(store, _STORES) and store.memref in loaded:
-            loop = store.parent_op()
-            while loop is not None:
-                counters = loop.regions[0].block.args[:1] if loop.name.endswith(".for") else ()
-                if counters and flow.downstream(counters).isdisjoint(store.indices):
-                    return True
-                loop = loop.parent_op()
-    return False
+        return op.callee.string_value() not in defined and is_library_call(op)
+    return function_of(op) in INEXACT
 
 
 def _outputs(signature: Signature) -> list[tuple[str, SSAValue]]:

@@ -3,10 +3,12 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from xdsl.dialects import func
+from xdsl.dialects import func, scf
 from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.execution.signature import functions_of
 
 _SHAPE_ONLY = ("tensor.dim", "memref.dim", "tensor.empty", "memref.alloc")
@@ -55,6 +57,13 @@ class Dataflow:
             block = callee.regions[0].blocks[0]
             yield from zip(op.operands, block.args)
             yield from zip(_yielded(block.last_op), op.results)
+        elif isinstance(op, scf.ReduceOp) and (loop := op.parent_op()):
+            for term, region, result in zip(op.operands, op.regions, loop.results):
+                for giver in (term, *_yielded(region.block.last_op)):
+                    yield from ((giver, taker) for taker in (*region.block.args, result))
+        elif isinstance(op, linalg.GenericOp | linalg.ReduceOp | upstream.ReduceOp):
+            block = op.regions[0].block
+            yield from zip(reversed(_yielded(block.last_op)), reversed(block.args))
         elif op.dialect_name() in ("scf", "affine") and op.regions:
             blocks = [block for region in op.regions for block in region.blocks]
             givers = [op.operands, *(_yielded(block.last_op) for block in blocks)]

@@ -48,12 +48,16 @@ Meaning: TypeAlias = Callable[[Any, Operands], Tensor | list[Tensor]]
 MeaningT = TypeVar("MeaningT", bound=Meaning)
 
 
-def builder_for(meaning: Meaning) -> Build:
-    """The closure builder for an op whose results, or memref outputs, `meaning` gives."""
+def builder_for(meaning: Meaning, also: Iterable[SSAValue] = ()) -> Build:
+    """The closure builder for an op whose results, or memref outputs, `meaning` gives.
+
+    `meaning` sees the op's operands, and `also`.
+    """
 
     def build(op: Operation, builder: Builder) -> Step:
         engine, outs = builder.engine, builder.slots(op.results)
         places = {value: builder.slot(value) for inner in op.walk() for value in inner.operands}
+        places |= {value: builder.slot(value) for value in also}
         targets = [] if outs else builder.slots(getattr(op, "outputs", op.operands[-1:]))
         shapes = [t.get_shape() if isinstance(t, ShapedType) else None for t in op.result_types]
 

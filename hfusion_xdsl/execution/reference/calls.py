@@ -6,14 +6,16 @@ from typing import Any
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
+from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution import elementwise
 from hfusion_xdsl.execution.control import build_call
 from hfusion_xdsl.execution.dtypes import dtype_of, is_float, wrap
 from hfusion_xdsl.execution.engine import Builder, Engine, Step
-from hfusion_xdsl.execution.lanes import Lanes
+from hfusion_xdsl.execution.folds import FoldingLanes
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.functions import evaluate
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
+from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 from hfusion_xdsl.execution.values import Tensor
 
 _ON_FLOATS = {
@@ -40,6 +42,10 @@ def _declared(op: func.CallOp, engine: Engine) -> str:
 def _unnumbered(name: str) -> str:
     stem, _, number = name.rpartition("_")
     return stem if number.isdigit() else name
+
+
+def is_library_call(op: func.CallOp) -> bool:
+    return _unnumbered(op.callee.string_value()) in _LIBRARY
 
 
 def _library_call(op: func.CallOp, function: str, operands: Sequence[Tensor]) -> Tensor:
@@ -76,14 +82,15 @@ def _call(op: func.CallOp, builder: Builder) -> Step | None:
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)
 
 
-class Payload(Lanes):
+class Payload(FoldingLanes):
     """The region of a `linalg` op, which may call the maths library."""
 
     def __init__(self, given: Operands, counters: Sequence[Tensor] = ()):
-        super().__init__(given.raw, counters)
-        self._engine = given.engine
+        super().__init__(given.engine, given.raw, counters)
 
     def evaluate(self, op: Any) -> Sequence[Tensor]:
-        if isinstance(op, func.CallOp) and (name := _declared(op, self._engine)) in _LIBRARY:
+        if isinstance(op, func.CallOp) and (name := _declared(op, self.engine)) in _LIBRARY:
             return [_library_call(op, _LIBRARY[name], [self.get(v) for v in op.operands])]
+        if triton.sets_overflow(op):
+            return [cast_as_triton(op, self.get(op.operands[0]))]
         return super().evaluate(op)

@@ -2,22 +2,24 @@
 
 import math
 from collections.abc import Sequence
+from itertools import islice
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Block
+from xdsl.ir import Block, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import triton, upstream
+from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
 from hfusion_xdsl.execution import elementwise
 from hfusion_xdsl.execution.control import formulas
-from hfusion_xdsl.execution.dtypes import INDEX, Array, finfo
+from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of, is_float
+from hfusion_xdsl.execution.folds import Shifting
 from hfusion_xdsl.execution.lanes import counter
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.calls import Payload
-from hfusion_xdsl.execution.rounding import F64, to_float
 from hfusion_xdsl.execution.values import Tensor, check_shape, move
 
 _ANY_ORDER = frozenset(
@@ -27,7 +29,6 @@ _ANY_ORDER = frozenset(
     )
 )
 _IN_ORDER = {"addf": np.add, "mulf": np.multiply}
-_LANES = 64
 
 
 def _positions(shape: Sequence[int]) -> list[Tensor]:
@@ -47,6 +48,8 @@ def _map(op: upstream.MapOp, given: Operands) -> Tensor:
 @meaning_of(upstream.ReduceOp, linalg.ReduceOp)
 def _reduce(op: Any, given: Operands) -> list[Tensor]:
     """Folds in row-major order."""
+    if triton.arg_reduction_of(op) is not None:
+        return _arg_reduce(op, given)
     operands, block = [given[value] for value in op.operands], op.regions[0].block
     inputs, totals = operands[: len(operands) // 2], operands[len(operands) // 2 :]
     dims: tuple[int, ...] = op.dimensions.get_values()
@@ -58,22 +61,55 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     if 0 in full:
         return totals
 
-    def stacked(array: Array) -> Array:
-        return np.moveaxis(array, dims, range(len(dims))).reshape(-1, *kept)
-
-    stacks = [value.rearranged(stacked) for value in inputs]
+    stacks, first = [_stacked(value, dims) for value in inputs], 0
+    if triton.starts_from_first(op):
+        totals, first = [stack.at(0) for stack in stacks], 1
     name = _combiner(block)
     if name in _ANY_ORDER or name in _IN_ORDER:
-        terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), stacks[0])
+        rest = stacks[0].at(slice(first, None))
+        terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), rest)
         return [_fold_tree(name, terms) if name in _ANY_ORDER else _fold(name, terms, given)]
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
     across, lanes = iter(_positions(kept)), Payload(given)
     counters = [None if dim in dims else next(across) for dim in range(len(full))]
-    for row, point in enumerate(np.ndindex(*(full[dim] for dim in dims))):
+    for row, point in islice(enumerate(np.ndindex(*(full[dim] for dim in dims))), first, None):
         along = iter(point)
         lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
         totals = lanes.block(block, [*(stack.at(row) for stack in stacks), *totals])
     return [total.repeated(kept) for total in totals]
+
+
+def _stacked(value: Tensor, dims: Sequence[int]) -> Tensor:
+    """The reduced dims as one, in front."""
+    kept = [size for dim, size in enumerate(value.shape) if dim not in dims]
+    count = math.prod(value.shape[dim] for dim in dims)
+    return value.rearranged(lambda x: np.moveaxis(x, dims, range(len(dims))).reshape(count, *kept))
+
+
+@meaning_of(ReduceWithIndexOp)
+def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
+    if (found := triton.arg_reduction_of(op)) is None:
+        raise Fault("this form of 'hfusion.reduce_with_index' can be read but not run")
+    source, dtype = given[found.values], dtype_of(op.results[1].type)
+    positions = (
+        _positions(source.shape)[found.dims[0]].repeated(source.shape)
+        if found.positions is None
+        else given[found.positions]
+    )
+    check_shape(positions.shape, source.shape, "input 1")
+    values, positions = (_stacked(each, found.dims) for each in (source, positions))
+    if not len(data := values.data):
+        return [Tensor.empty(data.shape[1:], of) for of in (data.dtype, dtype)]
+    if is_float(data.dtype):
+        worst = np.array(-np.inf if found.largest else np.inf).astype(data.dtype)
+        data, names = np.where(np.isnan(data), worst, data), ("minimumf", "maximumf")
+    else:
+        names = ("minui", "maxui") if found.unsigned else ("minsi", "maxsi")
+    best = _fold_tree(names[found.largest], Tensor(data, values.undefined))
+    limits = np.iinfo(dtype)
+    pick, nowhere = (np.min, limits.max) if found.tie_break_left else (np.max, limits.min)
+    at = pick(np.where(data == best.data, positions.data.astype(dtype), nowhere), axis=0)
+    return [best, elementwise.with_marks(np.asarray(at), best.mask(), positions.mask().any(axis=0))]
 
 
 def _combiner(block: Block) -> str:
@@ -95,24 +131,12 @@ def _fold_tree(name: str, terms: Tensor) -> Tensor:
 
 
 def _fold(name: str, terms: Tensor, given: Operands) -> Tensor:
-    dtype = terms.data.dtype
-    total = np.array(_IN_ORDER[name].accumulate(terms.data, axis=0, dtype=dtype)[-1])
-    bias = getattr(given.engine, "bias", None)
-    if bias is not None and name == "addf":
-        shift = bias(total.shape) * _order_error(terms.data, total)
-        total = to_float(
-            np.asarray(total.astype(F64) + np.nan_to_num(shift, posinf=0, neginf=0)), dtype
-        )
+    if isinstance(given.engine, Shifting):
+        total = given.engine.shifter.total(terms.data, name == "mulf")
+    else:
+        total = np.array(_IN_ORDER[name].accumulate(terms.data, axis=0, dtype=terms.data.dtype)[-1])
     marks = None if terms.undefined is None else np.asarray(terms.undefined.any(axis=0))
     return elementwise.with_marks(total, marks)
-
-
-def _order_error(terms: Array, total: Array) -> Array:
-    """How far from `total` a sum can be that is taken lane by lane, then as a tree."""
-    wide, count = terms.astype(F64), len(terms)
-    roundings = math.log2(count) + count / _LANES + 1
-    bound = roundings * float(finfo(terms.dtype).eps) / 2 * abs(wide).sum(axis=0)
-    return abs(total.astype(F64) - wide.sum(axis=0)) + bound
 
 
 def _extents(maps: list[AffineMap], operands: list[Tensor]) -> list[int]:
@@ -161,6 +185,7 @@ def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
         for dim, index in zip(serial, point):
             counters[dim] = Tensor(np.array(index, INDEX))
         keys = [_key(of, counters, value.shape) for of, value in zip(maps, operands)]
+        lanes.places = [(n, *(i.tobytes() for i in key)) for n, key in enumerate(keys[count:])]
         results = lanes.block(op.body.block, [v.at(key) for v, key in zip(operands, keys)])
         for (data, marks), key, result in zip(outputs, keys[count:], results):
             wanted = np.broadcast_shapes(*(index.shape for index in key))
