@@ -6,14 +6,27 @@ from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
 
+from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import DiagnosticException
 
+from hfusion_xdsl.convention import TRITON_MARKS
 from hfusion_xdsl.locations import Position, Source, callers, position_of, positions
 
 __all__ = ["CompileError", "Diagnostic", "collect_remarks", "position_of", "remark"]
 
 _QUOTED_WIDTH = 200
+_TRITON_NAMES = {
+    **{f"hfusion.{name}": name for name in ("cumsum", "cumprod", "sort", "histogram")},
+    **{f"hfusion.{name}": name for name in ("atomic_cas", "atomic_xchg")},
+    **{f"triton_{name}": name for name in ("cumsum", "cumprod", "sort")},
+    "linalg.matmul": "dot",
+    "linalg.batch_matmul": "dot",
+    "hfusion.matmul_mx": "dot_scaled",
+}
+"""The function of `tl` that an op stands for, or a call of a declaration."""
+_TRITON_ATOMICS = {"fadd": "add", "umax": "max", "umin": "min", "exch": "xchg"}
+"""The kinds of atomic that `tl` has another word for."""
 
 
 def _report(at: Position, severity: str, message: str) -> str:
@@ -37,6 +50,25 @@ def _nearest_location(op: Operation | None) -> Attribute | None:
     return None if op is None else op.location
 
 
+def _triton_name(op: Operation) -> str | None:
+    kind = op.attributes.get("GenericAtomicRMW") or op.get_attr_or_prop("atomic_kind")
+    if (kind := str(getattr(kind, "data", "none"))) != "none":
+        return f"atomic_{_TRITON_ATOMICS.get(kind, kind)}"
+    if isinstance(callee := op.properties.get("callee"), SymbolRefAttr):
+        return _TRITON_NAMES.get(callee.string_value().rstrip("_0123456789"))
+    return _TRITON_NAMES.get(op.name)
+
+
+def _as_written(op: Operation | None) -> str:
+    """`in tl.dot: ` and the like, for an op of a Triton kernel whose own name does not say so."""
+    name = None
+    while op is not None:
+        if name and any(mark in op.attributes for mark in TRITON_MARKS):
+            return f"in tl.{name}: "
+        name, op = name or _triton_name(op), op.parent_op()
+    return ""
+
+
 @dataclass(frozen=True)
 class Diagnostic:
     """One message, and where it points: at `location`, or else at `op` or the op around it."""
@@ -52,9 +84,10 @@ class Diagnostic:
             object.__setattr__(self, "location", _nearest_location(self.op))
 
     def __str__(self) -> str:
+        message = _as_written(self.op) + self.message
         if (at := position_of(self.location)) is None:
-            return f"{self.severity}: {self.message}"
-        reports = [_report(at, self.severity, self.message)]
+            return f"{self.severity}: {message}"
+        reports = [_report(at, self.severity, message)]
         reports += [_report(call, "note", "called from here") for call in callers(self.location)]
         *_, last = positions(self.location)
         if isinstance(last.file, Source) and not isinstance(at.file, Source):
