@@ -38,6 +38,11 @@ class Report:
     remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
 
     @property
+    def compared(self) -> bool:
+        """Whether there was another run to compare with. If not, `matches` and `exact` are true."""
+        return self.reference is not None
+
+    @property
     def matches(self) -> bool:
         return self.mismatch is None
 
@@ -66,8 +71,8 @@ class Report:
         return rows
 
     def _verdict(self) -> str:
-        if self.reference is None:
-            return "ran clean"
+        if not self.compared:
+            return "ran clean, but nothing was compared"
         other = "the original" if self.reference == self.level else f"level {self.reference}"
         if self.mismatch is not None:
             return f"differs from {other}: {self.mismatch}"

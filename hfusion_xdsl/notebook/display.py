@@ -28,10 +28,12 @@ def kernel_html(kernel: Kernel) -> str:
 
 def summary(report: Report) -> Figure:
     sign, kind = ("✓", "good") if report.matches else ("✗", "bad")
+    if not report.compared:
+        sign, kind = "○", ""
     rows = (tag("tr", tag("th", label), tag("td", text)) for label, text in report.lines())
     hidden = len(report.remarks) - _MAX_REMARKS
     body = join(
-        tag("div", f"{sign} {report.headline()}", cls=f"title {kind}"),
+        tag("div", f"{sign} {report.headline()}", cls=f"title {kind}".strip()),
         tag("table", rows),
         map(diagnostic, report.remarks[:_MAX_REMARKS]),
         note(f"Cut: .remarks has {hidden} more.") if hidden > 0 else "",

@@ -29,7 +29,7 @@ def window(text, first, level="tensor"):
 @pytest.mark.parametrize("level", ["tensor", "loops", "a5"])
 def test_working_kernels(level):
     report = stereo(dump(WORKING), level)
-    assert report.matches
+    assert (report.compared, report.mismatch) == (level != "tensor", None)
     np.testing.assert_array_equal(report.outputs["arg4"], np.stack([LEFT, LEFT * 3], axis=1))
     got = window(dump(DATA / "window"), 5, level).outputs["arg3"]
     np.testing.assert_array_equal(got, [2 * TILE[5:9], 2 * TILE[6:10]])

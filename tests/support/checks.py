@@ -3,15 +3,17 @@
 import hfusion_xdsl as hx
 from hfusion_xdsl import driver
 from hfusion_xdsl.diagnostics import collect_remarks
-from hfusion_xdsl.levels import LEVELS
+from hfusion_xdsl.levels import LEVELS, level_of
 
 
 def run_at_each_level(text, inputs, grid=1):
-    """A report for each level, each of which has matched the program's own level."""
+    """A report for each level, of which those below the program's own level have matched it."""
     module = hx.parse(text)
     reports = {level: hx.run(module, inputs, level, grid=grid) for level in LEVELS}
-    for report in reports.values():
-        assert report.matches, report
+    own = LEVELS.index(level_of(module))
+    assert [reports[level].compared for level in LEVELS] == [n > own for n in range(len(LEVELS))]
+    for level in LEVELS[own + 1 :]:
+        assert reports[level].matches, reports[level]
     return reports
 
 
