@@ -35,6 +35,7 @@ def read_arrays(path: str, keys: Sequence[str], max_bytes: int) -> dict[str, Arr
     try:
         with open(path, "rb") as file:
             head = file.read(8)
+            file.seek(0)  # A pipe fails here; opening it again could block.
         for magic, reason in _OTHER_FORMATS.items():
             if head.startswith(magic):
                 raise refusal(reason)
