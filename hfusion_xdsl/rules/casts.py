@@ -8,7 +8,7 @@ from .elements import (
     F32,
     F64,
     I1,
-    I32,
+    I64,
     INDEX,
     Element,
     Kind,
@@ -49,8 +49,8 @@ def convert(
         if saturate:
             value = _clamp(value, kind, from_unsigned, to_unsigned)
         return resize(value, kind, signed=not from_unsigned)
-    if source is INDEX:  # A position is taken to fit in 32 bits, which keeps this vector code.
-        value = resize(value, I32)
+    if source is INDEX:
+        value = resize(value, I64)
     if not source.is_float:
         name = "arith.uitofp" if from_unsigned else "arith.sitofp"
         if mode in (None, "rint", "truncwithoverflow"):

@@ -11,7 +11,22 @@ from typing import Any, cast
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, SSAValue
 
-from .index import Atom, Index, Size, Test, as_index, maximum, minimum
+from . import intervals
+from .index import (
+    Atom,
+    Index,
+    Quotient,
+    Size,
+    Test,
+    Wrapped,
+    as_index,
+    as_signed,
+    from_terms,
+    maximum,
+    minimum,
+    wrap,
+)
+from .intervals import Interval
 from .nodes import Node
 
 
@@ -67,6 +82,9 @@ class Element(Node):
     def __bool__(self) -> bool:
         raise TypeError("an element has no truth value yet: choose by it with `select`")
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return intervals.of_width(self.kind.bits)
+
     def like(self, value: Element | float) -> Element:
         return value if isinstance(value, Element) else constant(value, self.kind)
 
@@ -116,6 +134,9 @@ class Constant(Element):
     kind: Kind
     bits: int
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return Interval(self.bits, self.bits)
+
 
 @dataclass(eq=False)
 class Undefined(Element):
@@ -128,6 +149,9 @@ class Scalar(Element):
 
     kind: Kind
     value: SSAValue
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return intervals.of_value(self.value)
 
 
 @dataclass(eq=False)
@@ -143,6 +167,9 @@ class Position(Element):
     def rebuild(self, parts: Sequence[Any]) -> Node:
         return position(parts[0])
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return parts[0].wrapped(64)
+
 
 @dataclass(eq=False)
 class Symbol(Atom):
@@ -154,7 +181,10 @@ class Symbol(Atom):
         return (self.element,)
 
     def rebuild(self, parts: Sequence[Any]) -> Node:
-        return index_of(parts[0])
+        return signed_index(parts[0])
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return parts[0]
 
 
 @dataclass(eq=False)
@@ -187,6 +217,9 @@ class Apply(Element):
     def rebuild(self, parts: Sequence[Any]) -> Node:
         return apply(self.name, *parts, to=self.kind, predicate=self.predicate)
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return intervals.of_op(self.name, parts, self.operands[0].kind.bits, self.kind.bits)
+
 
 @dataclass(eq=False)
 class Where(Element):
@@ -202,12 +235,6 @@ class Where(Element):
 
     def rebuild(self, parts: Sequence[Any]) -> Node:
         return where(Test(tuple(parts[:-2])), parts[-2], parts[-1])
-
-
-def wrap(value: int, bits: int) -> int:
-    """The signed integer of that width with the same low bits."""
-    half = 1 << (bits - 1)
-    return (value + half) % (2 * half) - half
 
 
 def constant(value: float, kind: Kind | Attribute) -> Element:
@@ -228,13 +255,29 @@ def from_bytes(data: bytes, kind: Kind) -> Element:
 def position(index: Index | int) -> Element:
     """An index as a value of type `index`; `convert` it to use it as data."""
     index = as_index(index)
-    return atom.element if isinstance(atom := index.atom, Symbol) else Position(index)
+    if any(not -(2**63) <= coefficient < 2**63 for _, coefficient in index.terms):
+        index = from_terms((monomial, wrap(c, 64)) for monomial, c in index.terms)
+    if isinstance(atom := index.atom, Wrapped):
+        return position(atom.index)
+    return atom.element if isinstance(atom, Symbol) else Position(index)
 
 
 def index_of(element: Element) -> Index:
-    """The value of an integer element, as an index."""
+    """An integer element as an index, for a sum, a product, an address or a size."""
     element = resize(element, INDEX)
     return element.index if isinstance(element, Position) else as_index(Symbol(element))
+
+
+def signed_index(element: Element, extents: Sequence[Index] = ()) -> Index:
+    """An integer element as an index that may be divided or compared, wrap-around and all."""
+    return as_signed(index_of(element), extents)
+
+
+def may_trap(node: Node) -> bool:
+    """Whether a node may divide by zero, so that it may run only where the program runs it."""
+    if isinstance(node, Quotient):
+        return node.divisor.constant is None
+    return isinstance(node, Apply) and node.name in _DIVISIONS and not known(node.operands[1])
 
 
 def lookup(element: Element, extent: Index | int) -> Index:
@@ -333,10 +376,17 @@ def known(element: Element) -> int | None:
     return element.bits if isinstance(element, Constant) else None
 
 
-_ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
+_DIVISIONS = frozenset(
+    f"arith.{name}"
+    for name in ("divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi", "ceildivui")
+)
+_MODULAR: dict[str, Callable[[Index, Index], Index]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
     "arith.muli": operator.mul,
+}
+_ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
+    **_MODULAR,
     "arith.floordivsi": Index.__floordiv__,
     "arith.minsi": minimum,
     "arith.maxsi": maximum,
@@ -371,7 +421,7 @@ def _fold(name: str, operands: Sequence[Element], kind: Kind) -> Element | None:
         return _fold_cast(name, a, kind)
     b = operands[1]
     if kind is INDEX and name in _ON_INDICES:
-        x, y = index_of(a), index_of(b)
+        x, y = map(index_of if name in _MODULAR else signed_index, operands)
         small = len(x.terms) * len(y.terms) <= _MAX_TERMS and all(len(m) < 8 for m, _ in x.terms)
         if small and (y.terms or name != "arith.floordivsi"):
             return position(_ON_INDICES[name](x, y))

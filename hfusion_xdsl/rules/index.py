@@ -1,4 +1,9 @@
-"""Indices: integer polynomials in loop counters, sizes and other run-time values."""
+"""Indices: integer polynomials in loop counters, sizes and other run-time values.
+
+An index is a true integer, whereas a value of type `index` wraps at 64 bits. The two agree modulo
+2**64 under `+`, `-` and `*`. Before a program's value is divided or compared, `as_signed` must
+turn the one into the other.
+"""
 
 from __future__ import annotations
 
@@ -6,10 +11,12 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from math import gcd, prod
 from typing import Any
+from weakref import WeakKeyDictionary
 
 from xdsl.ir import SSAValue
 
-from .nodes import Node
+from .intervals import COUNT, MAX_COUNT, Interval
+from .nodes import Node, walk
 
 
 class Atom(Node):
@@ -29,6 +36,9 @@ class Axis(Atom):
         self.children, self.axes = (), frozenset([self.number])
         self.serial = self.number - 2**16
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return COUNT
+
 
 @dataclass(eq=False)
 class Size(Atom):
@@ -36,6 +46,9 @@ class Size(Atom):
 
     value: SSAValue
     dim: int
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return COUNT
 
 
 @dataclass(eq=False)
@@ -50,6 +63,9 @@ class Quotient(Atom):
 
     def rebuild(self, parts: Sequence[Any]) -> Node:
         return parts[0] // parts[1]
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return parts[0].over(parts[1])
 
 
 @dataclass(eq=False)
@@ -66,6 +82,22 @@ class Extreme(Atom):
     def rebuild(self, parts: Sequence[Any]) -> Node:
         return _extreme(self.greater, *parts)
 
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        return Interval(*map(max if self.greater else min, *parts))
+
+
+@dataclass(eq=False)
+class Wrapped(Atom):
+    """The low 64 bits, as a signed number, of an index that may not fit in them."""
+
+    index: Index
+
+    def parts(self) -> tuple[Node, ...]:
+        return (self.index,)
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return as_signed(parts[0])
+
 
 @dataclass(eq=False)
 class Index(Node):
@@ -79,6 +111,18 @@ class Index(Node):
     def rebuild(self, parts: Sequence[Any]) -> Node:
         new = {old: as_index(part) for old, part in zip(self.children, parts)}
         return total(prod((new[atom] for atom in m), start=as_index(c)) for m, c in self.terms)
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        """No two terms cancel in it: it also holds the sum of any of the varying terms."""
+        atoms, found = dict(zip(self.children, parts)), Interval(self.offset, self.offset)
+        for monomial, coefficient in self.terms[bool(self.offset) :]:
+            term = Interval(coefficient, coefficient)
+            for atom in monomial:
+                term = term.times(atoms[atom])
+            if _counts_elements(monomial):
+                term = Interval(coefficient, coefficient).times(COUNT)
+            found = found.plus(Interval(min(term.low, 0), max(term.high, 0)))
+        return found
 
     @property
     def constant(self) -> int | None:
@@ -244,6 +288,46 @@ def _extreme(greater: bool, a: Index, b: Index) -> Index:
     if (difference := (a - b).constant) is not None:
         return a if (difference > 0) == greater else b
     return as_index(Extreme(greater, a, b))
+
+
+_intervals: WeakKeyDictionary[Node, Interval] = WeakKeyDictionary()
+_SMALL = 2**62
+"""Indices below this can be subtracted from each other, and rounded up, within 64 bits."""
+
+
+def interval_of(node: Node, extents: Sequence[Index] = ()) -> Interval:
+    """The values of an integer node, where the first loops have these extents."""
+    known = _intervals
+    if extents and node.axes:
+        limits = (min(max(interval_of(extent).high - 1, 0), MAX_COUNT) for extent in extents)
+        known = {Axis(number): Interval(0, limit) for number, limit in enumerate(limits)}
+    for part in walk([node], known):
+        known[part] = part.interval([known[child] for child in part.children])
+    return known[node]
+
+
+def is_small(index: Index, extents: Sequence[Index] = ()) -> bool:
+    """Whether an index is proved to stay far from the ends of 64 bits."""
+    return interval_of(index, extents).magnitude < _SMALL
+
+
+def as_signed(index: Index, extents: Sequence[Index] = ()) -> Index:
+    """The value that a variable of type `index` has after computing `index`."""
+    if index.constant is not None:
+        return as_index(wrap(index.offset, 64))
+    return index if index.atom or is_small(index, extents) else as_index(Wrapped(index))
+
+
+def wrap(value: int, bits: int) -> int:
+    """The signed integer of that width with the same low bits."""
+    half = 1 << (bits - 1)
+    return (value + half) % (2 * half) - half
+
+
+def _counts_elements(monomial: Monomial) -> bool:
+    """Whether the factors are different dims of one buffer."""
+    owners = {atom.value if isinstance(atom, Size) else None for atom in monomial}
+    return len(owners) == 1 and None not in owners and len(set(monomial)) == len(monomial)
 
 
 def _without(monomial: Monomial, factors: Sequence[Node]) -> Monomial:

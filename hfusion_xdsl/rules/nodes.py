@@ -7,6 +7,8 @@ from itertools import count
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
+from .intervals import Interval, of_width
+
 _alive: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
 _serials = count()
 
@@ -41,6 +43,10 @@ class Node(metaclass=_Interned):
     def rebuild(self, parts: Sequence[Any]) -> Node:
         """The same operation on other children, simplified."""
         return self
+
+    def interval(self, parts: Sequence[Interval]) -> Interval:
+        """The values that an integer node can have, given those of its children."""
+        return of_width(64)
 
 
 N = TypeVar("N", bound=Node)

@@ -20,6 +20,7 @@ from ..functions import is_triton_kernel
 from ..nests.bounds import is_linear, upper_bound
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in, substitution
+from ..nests.overlap import has_distinct_dims
 from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, source_of, view_of
@@ -133,10 +134,10 @@ class Tensors:
                 view = self.shaped(self.homes[value], definition.shape)
             else:
                 view = self.allocate(definition, emitter)
-            for piece in self.pieces(definition, view):
-                if anchor is self.current:
-                    self.queue.add(piece, origin)
-                else:
+            if anchor is self.current:
+                self.queue.add_disjoint(self.pieces(definition, view), origin)
+            else:
+                for piece in self.pieces(definition, view):
                     emitter.nest(piece)
             self.define(value, Definition(definition.shape, in_memory(view).element))
 
@@ -168,12 +169,16 @@ class Tensors:
     def write(self, definition: Definition, target: View, origin: Operation | None = None) -> None:
         """Store a tensor. One that reads other elements of the target goes by way of a buffer."""
         pieces = self.pieces(definition, target)
-        if not all(_is_in_place(piece, target.root) for piece in pieces):
+        reads_target = any(target.root in piece.read_roots for piece in pieces)
+        if reads_target and not (
+            has_distinct_dims(target, trusted=is_triton_kernel(self.function))
+            and all(_is_in_place(piece, target.root) for piece in pieces)
+        ):
             between = self.allocate(definition)
             copy = Definition(definition.shape, in_memory(between).element)
-            pieces = self.pieces(definition, between) + self.pieces(copy, target)
-        for piece in pieces:
-            self.queue.add(piece, origin or self.current)
+            self.queue.add_disjoint(self.pieces(definition, between), origin or self.current)
+            pieces = self.pieces(copy, target)
+        self.queue.add_disjoint(pieces, origin or self.current)
 
     def protect(self, roots: Iterable[SSAValue]) -> None:
         """The current op writes to `roots`: store each tensor that reads them and outlives that."""

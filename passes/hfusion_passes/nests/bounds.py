@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import gcd, inf
 
-from hfusion_xdsl.rules.elements import Apply, Element, Symbol, index_of
+from hfusion_xdsl.rules.elements import Apply, Element, Symbol, signed_index
 from hfusion_xdsl.rules.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
 from hfusion_xdsl.rules.nodes import Node, walk
 
@@ -38,7 +38,11 @@ class Domain:
             return False
         atoms = set(walk([margin, *(self.extents[number] for number in margin.axes)]))
         related = (fact for fact in self.facts if not atoms.isdisjoint(fact.children))
-        return any(self.lower(margin - fact) >= 0 for fact in related)
+        return any(
+            self.lower(margin - fact * factor) >= 0
+            for fact in related
+            for factor in {1, _multiple(margin, fact)}
+        )
 
     def within(self, index: Index, extent: Index) -> bool:
         return self.holds(index) and self.holds(extent - 1 - index)
@@ -88,10 +92,16 @@ class Domain:
         return (ZERO, found[1]) if found else (None, None)
 
 
+def _multiple(margin: Index, fact: Index) -> int:
+    """How many times to subtract a fact so that its last term leaves the margin; at least once."""
+    monomial, coefficient = fact.terms[-1]
+    return max(dict(margin.terms).get(monomial, 0) // coefficient, 1)
+
+
 def as_lookup(atom: Node) -> tuple[Element, Index] | None:
     """`(wanted, last)` if the atom is an index clamped into `0..last`, as `lookup` makes them."""
     if isinstance(atom, Symbol) and isinstance(clamp := atom.element, Apply):
-        last = index_of(clamp.operands[-1]) if clamp.name == "arith.minui" else None
+        last = signed_index(clamp.operands[-1]) if clamp.name == "arith.minui" else None
         if last is not None and not last.axes and Domain().holds(last):
             return clamp.operands[0], last
     return None

@@ -2,82 +2,53 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections import Counter
 
-from hfusion_xdsl.rules.elements import Read
-from hfusion_xdsl.rules.index import ZERO, Index, axis, from_terms
+from hfusion_xdsl.rules.index import ZERO, Index
 
 from .bounds import Domain, is_linear
-from .nest import Nest, Store, substitution
+from .nest import Nest, Store
+from .overlap import has_aliases, has_distinct_dims
 from .views import address_of, source_of
+
+ALIASED = "one iteration may use an element that another writes"
 
 
 def dependence(nest: Nest) -> str | None:
-    """Why the iterations must keep their order, or None. Accumulations may be reordered."""
-    accesses = [*nest.reads, *(store.target for store in nest.stores)]
-    for store in nest.stores:
-        if not is_linear(store.address):
-            return "the address of a store is not linear, and the machine has no scatter"
-        others = [a for a in accesses if source_of(a).root is store.root]
-        if nest.reduces(store):
-            users = [s for s in nest.stores if store.target in Nest((), (s,)).reads]
-            if store.accumulation() is None or len(users) > 1:
-                return "several iterations write one element"
-        if not _is_injective(store, nest.domain):
-            return "several iterations may write one element"
-        for other in others:
-            if address_of(other) is not store.address and may_overlap(
-                store.target, nest, other, nest
-            ):
-                return "one iteration may use an element that another writes"
-    return None
+    """Why the iterations must keep their order, or None. Accumulations may be reordered.
+
+    Accesses are compared by address, never by the view that they go through.
+    """
+    if not all(is_linear(store.address) for store in nest.stores):
+        return "the address of a store is not linear, and the machine has no scatter"
+    if len({(store.root, store.address) for store in nest.stores}) < len(nest.stores):
+        return "two stores write one element"
+    if totals := [store for store in nest.stores if nest.reduces(store)]:
+        readers = Counter(
+            (source_of(read).root, address_of(read))
+            for store in nest.stores
+            for read in Nest((), (store,)).reads
+        )
+        if any(not s.accumulation() or readers[s.root, s.address] > 1 for s in totals):
+            return "several iterations write one element"
+    if not all(_is_injective(store, nest) for store in nest.stores):
+        return "several iterations may write one element"
+    return ALIASED if has_aliases(nest) else None
 
 
-def may_overlap(a: Read, a_nest: Nest, b: Read, b_nest: Nest) -> bool:
-    """Whether an access at some point of one nest may touch what another does in its own."""
-    if source_of(a).root is not source_of(b).root:
-        return False
-    shift = len(a_nest.extents)
-    rename = substitution([axis(shift + number) for number in range(len(b_nest.extents))])
-    both = Domain(a_nest.extents + b_nest.extents, a_nest.guards + b_nest.guards)
-    if any(Domain().holds(-g - h - 1) for g in a_nest.guards for h in b_nest.guards):
-        return False
-    pairs = [(address_of(a), address_of(b))]
-    first, second = source_of(a), source_of(b)
-    if (first.offset, first.strides) == (second.offset, second.strides) and not _is_fixed(a):
-        pairs += zip(a.index, b.index)
-    return not any(_never_zero(x - rename(y), both) for x, y in pairs)
-
-
-def _is_fixed(access: Read) -> bool:
-    """Whether the strides are constants, so that the address tells all. Where they are not, the
-    dims of a view are taken not to overlap."""
-    return all(stride.constant is not None for stride in source_of(access).strides)
-
-
-def _never_zero(difference: Index, domain: Domain) -> bool:
-    if domain.holds(difference - 1) or domain.holds(-difference - 1):
+def _is_injective(store: Store, nest: Nest) -> bool:
+    """Whether the address determines each counter that it depends on."""
+    if _is_mixed_radix(store.address, nest.domain):
         return True
-    for modulus in {abs(c) for m, c in difference.terms if m} - {1}:
-        rest = from_terms((m, c) for m, c in difference.terms if c % modulus or not m)
-        low, high = domain.lower(rest), domain.upper(rest)
-        if high - low < modulus and low % modulus and low // modulus == high // modulus:
-            return True
-    return False
+    told = [i.axes for i in store.target.index if is_linear(i) and _is_mixed_radix(i, nest.domain)]
+    return store.address.axes <= frozenset[int]().union(*told) and has_distinct_dims(
+        source_of(store.target), nest.trusts_views
+    )
 
 
-def _is_injective(store: Store, domain: Domain) -> bool:
-    if _tells_apart(store.address, domain):
-        return True
-    if _is_fixed(store.target) or ZERO in source_of(store.target).strides:
-        return False
-    told: Sequence[frozenset[int]] = [i.axes for i in store.target.index if _tells_apart(i, domain)]
-    return frozenset[int]().union(*told) == store.address.axes
-
-
-def _tells_apart(index: Index, domain: Domain) -> bool:
-    """Whether the counters in `index` are digits of a mixed-radix number."""
-    steps = [(magnitude(index.stride(number)), number) for number in index.axes]
+def _is_mixed_radix(index: Index, domain: Domain) -> bool:
+    """Whether each counter of a linear index steps over all that the smaller ones reach."""
+    steps = [(likely_magnitude(index.stride(number), domain), number) for number in index.axes]
     reach = ZERO
     for step, number in sorted(steps, key=lambda pair: stride_order(pair[0])):
         if not domain.holds(step - 1 - reach):
@@ -86,13 +57,13 @@ def _tells_apart(index: Index, domain: Domain) -> bool:
     return True
 
 
-def is_negative(stride: Index) -> bool:
-    """The sign of a stride, taking run-time factors to be positive."""
-    return bool(stride.terms) and max(stride.terms, key=lambda term: len(term[0]))[1] < 0
-
-
-def magnitude(stride: Index) -> Index:
-    return -stride if is_negative(stride) else stride
+def likely_magnitude(stride: Index, domain: Domain) -> Index:
+    """A stride or its negation: the one that is proved not to be negative, or else the one that
+    would be if run-time factors were large and positive. The caller must check that guess."""
+    if stride.constant is not None:
+        return -stride if stride.offset < 0 else stride
+    guess = -stride if max(stride.terms, key=lambda term: len(term[0]))[1] < 0 else stride
+    return -guess if not domain.holds(guess) and domain.holds(-guess) else guess
 
 
 def stride_order(stride: Index) -> tuple[int, int]:

@@ -15,6 +15,7 @@ from hfusion_xdsl.rules.elements import (
     Where,
     compare,
     lookup,
+    may_trap,
     position,
     select,
 )
@@ -24,7 +25,7 @@ from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
 from .bounds import Domain, as_lookup, is_linear
 from .nest import Nest, Store
 from .refine import is_plain
-from .views import View, source_of
+from .views import View, address_of, source_of
 
 
 def _overshoots(index: Index, size: Index, domain: Domain) -> bool:
@@ -50,9 +51,14 @@ def make_eager(nest: Nest) -> Nest:
     domain = nest.domain
     sides = [side for n in nest.nodes if isinstance(n, Where) for side in (n.then, n.otherwise)]
     guarded = set(walk(sides))
+    if any(map(may_trap, nest.conditional)):
+        raise UnsupportedError("it divides under a condition, and maybe by zero without")
+    written = {(source_of(n).root, address_of(n)) for n in guarded if isinstance(n, Read)}
     for store in nest.stores:
         pairs = zip(store.target.index, source_of(store.target).sizes)
-        if store.target in guarded and not all(domain.within(i, size) for i, size in pairs):
+        if (store.root, store.address) in written and not all(
+            domain.within(i, size) for i, size in pairs
+        ):
             raise UnsupportedError("it stores under a condition, and maybe out of bounds without")
 
     def clamp(view: View, index: Sequence[Index], risky: bool) -> list[Index]:

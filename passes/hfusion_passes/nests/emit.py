@@ -28,8 +28,8 @@ from hfusion_xdsl.rules.elements import (
     apply,
     compare,
     index_of,
+    may_trap,
     position,
-    wrap,
 )
 from hfusion_xdsl.rules.index import (
     ONE,
@@ -39,7 +39,9 @@ from hfusion_xdsl.rules.index import (
     Index,
     Quotient,
     Size,
+    Wrapped,
     as_index,
+    wrap,
 )
 from hfusion_xdsl.rules.nodes import Node, walk
 from hfusion_xdsl.text import float_attr
@@ -146,13 +148,17 @@ class Emitter:
 
     @contextmanager
     def guard(self, margins: Sequence[Index]) -> Generator[None]:
-        """An `scf.if` that runs where no margin is negative."""
-        if not margins:
-            yield
-            return
-        body = Block()
-        op = self.insert(scf.IfOp(self._condition(margins), [], Region(body)))
-        with self._inside(op, body, sealed=True):
+        """Run where no margin is negative. One that divides is computed under those before it."""
+        groups: list[list[Index]] = []
+        for margin in margins:
+            if not groups or any(map(may_trap, walk([margin], self))):
+                groups.append([])
+            groups[-1].append(margin)
+        with ExitStack() as stack:
+            for group in groups:
+                body = Block()
+                op = self.insert(scf.IfOp(self.condition(group), [], Region(body)))
+                stack.enter_context(self._inside(op, body, sealed=True))
             yield
 
     def nest(self, nest: Nest) -> None:
@@ -183,7 +189,8 @@ class Emitter:
         self._scopes.pop()
         outer.point = after
 
-    def _condition(self, margins: Sequence[Index]) -> SSAValue:
+    def condition(self, margins: Sequence[Index]) -> SSAValue:
+        """Whether no margin is negative."""
         first, *rest = (compare("sge", position(margin), 0) for margin in margins)
         for test in rest:
             first &= test
@@ -217,7 +224,7 @@ class Emitter:
         match node:
             case Index():
                 return self._sum(node)
-            case Position() | Symbol():
+            case Position() | Symbol() | Wrapped():
                 return self._emit(node.children[0])
             case Scalar():
                 return node.value, self._floor()
@@ -230,8 +237,7 @@ class Emitter:
                 op = memref.DimOp(node.value, dim)
                 return self.insert(op, self._floor()).result, self._floor()
             case Quotient():
-                risky = node.divisor.constant is None
-                return self._op("arith.floordivsi", _INDEX, node.children, risky=risky)
+                return self._op("arith.floordivsi", _INDEX, node.children, risky=may_trap(node))
             case Extreme():
                 name = "arith.maxsi" if node.greater else "arith.minsi"
                 return self._op(name, _INDEX, node.children)
@@ -248,7 +254,7 @@ class Emitter:
 
     def _choose(self, node: Where) -> SSAValue:
         blocks = Block(), Block()
-        condition = self._condition(node.margins)
+        condition = self.condition(node.margins)
         op = self.insert(
             scf.IfOp(condition, [node.kind.type], Region(blocks[0]), Region(blocks[1]))
         )

@@ -9,7 +9,7 @@ from typing import cast
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.rules.elements import Apply, Element, Read, apply
+from hfusion_xdsl.rules.elements import Apply, Element, Read, Where, apply
 from hfusion_xdsl.rules.index import Axis, Index, axis
 from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
 
@@ -55,12 +55,16 @@ class Store:
 class Nest:
     """For each point of a box, if no guard is negative: do all reads, then all stores.
 
-    An extent may be negative at run time, which makes the box empty.
+    An extent may be negative at run time, which makes the box empty. Guards are tested in order.
     """
 
     extents: tuple[Index, ...]
     stores: tuple[Store, ...]
     guards: tuple[Index, ...] = ()
+    trusts_views: bool = False
+    """Whether the dims of each view that it stores to are taken to be apart, with no proof."""
+    forward_strides: frozenset[Index] = frozenset()
+    """Run-time strides that are known not to be negative."""
 
     @cached_property
     def domain(self) -> Domain:
@@ -75,6 +79,19 @@ class Nest:
     def reads(self) -> list[Read]:
         return [node for node in self.nodes if isinstance(node, Read)]
 
+    @cached_property
+    def conditional(self) -> set[Node]:
+        """The nodes that are evaluated only on one side of a `where`."""
+        always: set[Node] = {n for store in self.stores for n in (store.value, *store.target.index)}
+        for node in reversed(self.nodes):
+            if node in always:
+                always.update(node.margins if isinstance(node, Where) else node.children)
+        return set(self.nodes) - always
+
+    @property
+    def accesses(self) -> list[Read]:
+        return [*self.reads, *(store.target for store in self.stores)]
+
     @property
     def read_roots(self) -> set[SSAValue]:
         return {source_of(read).root for read in self.reads}
@@ -86,6 +103,13 @@ class Nest:
     def reduces(self, store: Store) -> bool:
         """Whether some loop leaves the address of a store as it is."""
         return len(store.address.axes) < len(self.extents)
+
+    def is_backward(self, stride: Index) -> bool:
+        """Whether a stride is negative. A run-time one must be in `forward_strides`, either way."""
+        if stride.constant is not None:
+            return stride.offset < 0
+        assert not self.forward_strides.isdisjoint((stride, -stride))
+        return stride not in self.forward_strides
 
     def map(self, rewrite: Callable[[Element], Element]) -> Nest:
         stores = (Store(cast(Read, rewrite(s.target)), rewrite(s.value)) for s in self.stores)

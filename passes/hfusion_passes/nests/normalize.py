@@ -10,7 +10,7 @@ from hfusion_xdsl.rules.index import ZERO, Axis, Index, axis, maximum
 from hfusion_xdsl.rules.nodes import Rewrite
 
 from .bounds import Domain, varying
-from .dependences import is_negative, stride_order
+from .dependences import likely_magnitude, stride_order
 from .nest import Nest, Store, reads_in
 from .simplify import simplify
 from .views import flatten, source_of
@@ -28,7 +28,8 @@ def normalize(nest: Nest) -> Nest:
     """
     address = nest.stores[0].address
     for number, extent in enumerate(nest.extents):
-        if is_negative(address.stride(number)):
+        stride = address.stride(number)
+        if likely_magnitude(stride, Domain((), [*nest.forward_strides])) is not stride:
             nest = nest.subdivide(number, [extent], extent - 1 - axis(number))
     address = nest.stores[0].address
     numbers = range(len(nest.extents))

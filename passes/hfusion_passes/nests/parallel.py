@@ -7,7 +7,7 @@ from hfusion_xdsl.rules.elements import UnsupportedError
 from .dependences import dependence
 from .eager import is_eager, make_eager
 from .nest import Nest
-from .raising import NEST_OPS, Loop, raise_nest
+from .raising import NEST_OPS, Loop
 from .refine import is_plain, refine
 from .simplify import tidy
 
@@ -16,9 +16,9 @@ __all__ = ["NEST_OPS", "Loop", "is_innermost", "parallel_pieces"]
 _MAX_PIECES = 32
 
 
-def parallel_pieces(op: Operation) -> list[Nest]:
-    """Nests that together do what `op` does, or an `UnsupportedError` that says why none do."""
-    if (nest := tidy(raise_nest(op))) is None:
+def parallel_pieces(whole: Nest) -> list[Nest]:
+    """Nests that together do what one does, or an `UnsupportedError` that says why none do."""
+    if (nest := tidy(whole)) is None:
         return []
     if reason := dependence(nest):
         raise UnsupportedError(reason)

@@ -10,26 +10,27 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.conditions import as_test
 from hfusion_xdsl.rules.elements import (
-    I32,
     INDEX,
     Apply,
     Element,
     Read,
     UnsupportedError,
-    index_of,
     kind_of,
+    may_trap,
     position,
     resize,
     where,
 )
-from hfusion_xdsl.rules.index import Index, Test, as_index, axes, axis, ceil_div
-from hfusion_xdsl.rules.nodes import Rewrite
+from hfusion_xdsl.rules.index import Index, as_index, axes, axis, ceil_div
+from hfusion_xdsl.rules.nodes import Rewrite, walk
 from hfusion_xdsl.rules.scalars import Scalars
 
-from .bounds import is_linear
-from .dependences import may_overlap
+from .bounds import Domain, is_linear
+from .dependences import ALIASED
 from .nest import Nest, Store, reads_in
+from .overlap import has_aliases
 from .simplify import simplify
 from .views import VIEW_OPS, address_of, flat_view, resolve_size, source_of, view_of
 
@@ -41,7 +42,7 @@ _Memory = dict[tuple[SSAValue, Index], Store]
 """What an iteration has stored so far, by root and address."""
 
 
-def raise_nest(op: Operation) -> Nest:
+def raise_nest(op: Operation, trusts_views: bool = False) -> Nest:
     """The nest that one of `NEST_OPS` runs, or an `UnsupportedError` that says why it is none."""
     if isinstance(op, Loop):
         nest = _Raiser().nest(op)
@@ -56,7 +57,12 @@ def raise_nest(op: Operation) -> Nest:
             raise UnsupportedError(f"it puts {value.kind} in a buffer of {target.kind}")
         nest = Nest(target.sizes, (Store(target.read(index), value),))
     sizes = Rewrite(resolve_size)
-    return replace(nest.map(sizes), extents=tuple(map(sizes, nest.extents)))
+    nest = replace(nest, extents=tuple(map(sizes, nest.extents)), trusts_views=trusts_views)
+    nest = nest.map(sizes)
+    # Loads were matched with earlier stores by address, which is right only if no others meet.
+    if isinstance(op, Loop) and has_aliases(nest):
+        raise UnsupportedError(ALIASED)
+    return nest
 
 
 class _Raiser:
@@ -105,9 +111,9 @@ class _Raiser:
     def _run(self, ops: Iterable[Operation], memory: _Memory) -> _Memory:
         for op in ops:
             if isinstance(op, memref.LoadOp | affine.LoadOp):
-                self.scalars.bound[op.results[0]] = _current(self._after(memory, op), memory)
+                self.scalars.bound[op.results[0]] = _current(self._simple_access(op), memory)
             elif isinstance(op, memref.StoreOp | affine.StoreOp):
-                store = Store(self._after(memory, op), self.scalars.element(op.value))
+                store = Store(self._simple_access(op), self.scalars.element(op.value))
                 memory[store.root, store.address] = store
             elif isinstance(op, scf.IfOp):
                 self._branch(op, memory)
@@ -127,15 +133,9 @@ class _Raiser:
         elif isinstance(op, memref.DimOp) and op.source.owner in self.inside:
             raise UnsupportedError("it asks for the size of a view made in the loop")
 
-    def _after(self, memory: _Memory, op: Access) -> Read:
-        """An access that follows these stores. It must be at one's address or clear of it."""
-        access, box = self._access(op), Nest(tuple(self.extents), ())
-        for (root, address), store in memory.items():
-            if root is source_of(access).root and address is not address_of(access):
-                a, b = (simplify(side, box.domain) for side in (store.target, access))
-                if may_overlap(a, box, b, box):
-                    raise UnsupportedError("one iteration may use an element that another writes")
-        return access
+    def _simple_access(self, op: Access) -> Read:
+        """Simplified, so that two spellings of one address are likely to become one."""
+        return simplify(self._access(op), Domain(self.extents))
 
     def _access(self, op: Access) -> Read:
         view = view_of(op.memref, self.scalars)
@@ -148,12 +148,13 @@ class _Raiser:
         layout = [view.offset, *view.strides]
         if reads_in(layout) or not is_linear(view.offset) or any(s.axes for s in view.strides):
             raise UnsupportedError("it makes a view at an offset that depends on data")
-        if view.offset.axes or any(size.axes for size in view.sizes):
+        parts = [*layout, *view.sizes]
+        if any(part.axes for part in parts) or any(map(may_trap, walk(parts))):
             return flat_view(view.root).read([view.address(index)])
         return replace(view, value=None).read(index)
 
     def _branch(self, op: scf.IfOp, memory: _Memory) -> None:
-        test, negated = _as_test(self.scalars.element(op.cond))
+        test, negated = as_test(self.scalars.element(op.cond), self.extents)
         blocks = [next(iter(region.blocks), None) for region in op.regions]
         if negated:
             blocks.reverse()
@@ -169,20 +170,3 @@ class _Raiser:
 def _current(access: Read, memory: _Memory) -> Element:
     store = memory.get((source_of(access).root, address_of(access)))
     return access if store is None else store.value
-
-
-def _as_test(condition: Element) -> tuple[Test, bool]:
-    """A condition as a test on indices, and whether that test is its negation."""
-    if isinstance(condition, Apply) and not reads_in([condition]):
-        if condition.name == "arith.andi":
-            (a, not_a), (b, not_b) = map(_as_test, condition.operands)
-            if not (not_a or not_b):
-                return a & b, False
-        if condition.name == "arith.cmpi" and condition.operands[0].kind is INDEX:
-            a, b = map(index_of, condition.operands)
-            tests = {"slt": a < b, "sle": a <= b, "sgt": a > b, "sge": a >= b}
-            if condition.predicate in tests:
-                return tests[condition.predicate], False
-            if condition.predicate in ("eq", "ne"):
-                return a.equals(b), condition.predicate == "ne"
-    return index_of(resize(condition, I32, signed=False)) >= 1, False

@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import gcd
 
-from hfusion_xdsl.rules.elements import Read, Where, where
+from hfusion_xdsl.rules.elements import Read, Where, may_trap, where
 from hfusion_xdsl.rules.index import (
     ONE,
     ZERO,
@@ -23,10 +23,11 @@ from hfusion_xdsl.rules.index import (
     maximum,
     minimum,
 )
-from hfusion_xdsl.rules.nodes import Node, Rewrite
+from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
 
-from .bounds import is_linear, varying
-from .nest import Nest, reads_in
+from .bounds import Domain, is_linear, varying
+from .nest import Nest
+from .overlap import writes_overlap
 from .simplify import tidy
 
 _MAX_UNROLL = 4
@@ -37,12 +38,15 @@ _DYNAMIC_WEIGHT = 4
 
 
 def refine(nest: Nest, limit: int) -> list[Nest] | None:
-    """The pieces, or None if there would be more than `limit`. Some may still not be linear."""
+    """The pieces, or None if there would be more than `limit`. Some may still not be linear.
+
+    The iterations of the nest must be free to run in any order.
+    """
     done: list[Nest] = []
     work = [nest]
     for _ in range(4 * limit):
         if not work:
-            return _merge_alike(done)
+            return _merge_alike(done, any(store.accumulation() for store in nest.stores))
         if (piece := tidy(work.pop())) is not None:
             if (parts := next(_cuts(piece), None)) is None:
                 done.append(piece)
@@ -68,15 +72,15 @@ def is_plain(nest: Nest) -> bool:
     )
 
 
-def _merge_alike(pieces: list[Nest]) -> list[Nest]:
+def _merge_alike(pieces: list[Nest], accumulates: bool) -> list[Nest]:
+    """Let pieces share their loops. They write different elements, unless they accumulate."""
     merged: list[Nest] = []
     for piece in pieces:
-        targets = {(store.root, store.address) for store in piece.stores}
         for number, other in enumerate(merged):
             if (
                 (other.extents, other.guards) == (piece.extents, piece.guards)
                 and len(other.stores) + len(piece.stores) <= _MAX_STORES
-                and not any((store.root, store.address) in targets for store in other.stores)
+                and not (accumulates and writes_overlap(piece, other))
             ):
                 merged[number] = replace(other, stores=other.stores + piece.stores)
                 break
@@ -108,7 +112,7 @@ def _decide(nest: Nest, margin: Index, is_equality: bool) -> Iterator[list[Nest]
 
         return nest.map(Rewrite(step))
 
-    if is_equality and len(margin.axes) == 1 and not reads_in([margin]):
+    if is_equality and len(margin.axes) == 1 and may_hoist(margin, nest):
         (number,) = margin.axes
         if margin.stride(number) is ONE and (point := -margin.fixed).constant is None:
             # One point at a run-time position. Two cuts would not show that it is only one.
@@ -122,10 +126,18 @@ def _decide(nest: Nest, margin: Index, is_equality: bool) -> Iterator[list[Nest]
     yield from _split(nest, margin, assume(True), assume(False))
 
 
+def may_hoist(index: Index, nest: Nest) -> bool:
+    """Whether an index is safe to compute ahead of the loops, outside the `where`s around it."""
+    return not any(
+        isinstance(node, Read) or (may_trap(node) and node in nest.conditional)
+        for node in walk([index])
+    )
+
+
 def _split(nest: Nest, margin: Index, yes: Nest, no: Nest) -> Iterator[list[Nest]]:
     """Run `yes` where the margin is not negative, and `no` elsewhere."""
-    if reads_in([margin]):
-        return  # As a bound, the load would run without the conditions around it.
+    if not may_hoist(margin, nest):
+        return
     if not margin.axes:
         yield [
             replace(yes, guards=(*nest.guards, margin)),
@@ -155,6 +167,13 @@ def _divide(nest: Nest, node: Node) -> Iterator[list[Nest]]:
     numerator, divisor = node.numerator, node.divisor
     if divisor.axes or not is_linear(numerator):
         return
+    if divisor.constant is None:
+        # The cuts below divide by it ahead of the loops, and take it to be positive.
+        if not (may_hoist(divisor, nest) and nest.domain.holds(divisor - 1)):
+            yield from _unroll_shortest(nest, numerator)
+            return
+        if not Domain().holds(divisor - 1):
+            nest = replace(nest, guards=(*nest.guards, divisor - 1))
     number = max(numerator.axes)
     slope = numerator.stride(number).constant
     if len(numerator.axes) == 1 and slope is not None:

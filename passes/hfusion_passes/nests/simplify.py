@@ -6,18 +6,35 @@ from dataclasses import replace
 from math import inf
 
 from hfusion_xdsl.rules.elements import (
+    I32,
+    I64,
     INDEX,
     Apply,
     Position,
     Read,
     Undefined,
     Where,
+    apply,
     index_of,
+    may_trap,
     position,
+    resize,
+    signed_index,
     where,
 )
-from hfusion_xdsl.rules.index import ZERO, Extreme, Index, Quotient, Test, as_index, ceil_div
-from hfusion_xdsl.rules.nodes import N, Node, Rewrite
+from hfusion_xdsl.rules.index import (
+    ZERO,
+    Extreme,
+    Index,
+    Quotient,
+    Test,
+    Wrapped,
+    as_index,
+    as_signed,
+    ceil_div,
+    is_small,
+)
+from hfusion_xdsl.rules.nodes import N, Node, Rewrite, walk
 
 from .bounds import Domain, is_linear
 from .nest import Nest
@@ -32,6 +49,8 @@ def simplifier(domain: Domain) -> Rewrite:
     def atom(node: Node) -> Node:
         if isinstance(node, Quotient):
             return _quotient(node, domain)
+        if isinstance(node, Wrapped):
+            return as_signed(node.index, domain.extents)
         return _extreme(node, domain) if isinstance(node, Extreme) else node
 
     def step(node: Node) -> Node:
@@ -45,6 +64,8 @@ def simplifier(domain: Domain) -> Rewrite:
             return where(Test(open_margins), node.then, node.otherwise)
         if isinstance(node, Apply) and node.kind is INDEX and len(node.operands) == 2:
             return _index_op(node, domain)
+        if isinstance(node, Apply) and node.name == "arith.sitofp":
+            return _narrow_conversion(node, domain)
         if isinstance(node, Read) and not all(is_linear(i, lookups=True) for i in node.index):
             # The divisions of a reshape cancel in the address of a dense buffer.
             return flatten(node) if is_linear(address_of(node), lookups=True) else node
@@ -74,10 +95,10 @@ def _index_op(node: Apply, domain: Domain) -> Node:
     """Integer ops that are polynomials or quotients where their operands are not negative."""
     if not isinstance(node.operands[1], Position):
         return node
-    a, b = map(index_of, node.operands)
+    a, b = (signed_index(operand, domain.extents) for operand in node.operands)
     name, k = node.name.removeprefix("arith."), b.constant
     if name == "shli" and k is not None and 0 <= k < 63:
-        return position(a * 2**k)
+        return position(index_of(node.operands[0]) * 2**k)
     if name == "shrsi" and k is not None and 0 <= k < 63:
         return position(a // 2**k)
     if name == "andi" and k is not None and k > 0 and k & (k + 1) == 0:
@@ -88,16 +109,27 @@ def _index_op(node: Apply, domain: Domain) -> Node:
         return position(a // b)
     if name in ("remsi", "remui"):
         return position(a % b)
-    if name in ("ceildivsi", "ceildivui"):
+    if name in ("ceildivsi", "ceildivui") and is_small(a + b, domain.extents):
         return position(ceil_div(a, b))
     if name == "shrui" and k is not None and k < 63:
         return position(a // 2**k)
     return position(a) if name == "minui" and domain.holds(b - a) else node
 
 
+def _narrow_conversion(node: Apply, domain: Domain) -> Node:
+    """An index that fits in 32 bits converts to a float from those, which a lane can hold."""
+    wide = node.operands[0]
+    if isinstance(wide, Apply) and wide.name == "arith.index_cast" and wide.kind is I64:
+        index = signed_index(wide.operands[0], domain.extents)
+        if domain.lower(index) >= -(2**31) and domain.upper(index) < 2**31:
+            return apply(node.name, resize(wide.operands[0], I32), to=node.kind)
+    return node
+
+
 def tidy(nest: Nest) -> Nest | None:
     """Simplify, drop loops of one trip and stores of nothing. None if nothing is left."""
     outside = Domain()
+    nest = guard_divisions(nest)
     guards = [simplify(guard) for guard in nest.guards]
     extents = tuple(simplify(extent) for extent in nest.extents)
     inside = Domain((), guards)
@@ -115,4 +147,13 @@ def tidy(nest: Nest) -> Nest | None:
         for store in nest.stores
         if store.value is not store.target and not isinstance(store.value, Undefined)
     ]
-    return replace(nest, stores=tuple(stores)) if stores else None
+    return guard_divisions(replace(nest, stores=tuple(stores))) if stores else None
+
+
+def guard_divisions(nest: Nest) -> Nest:
+    """Later steps hoist what no loop changes. A division may be hoisted only if the loops run."""
+    hoisted = (node for node in (*nest.nodes, *walk(nest.extents[1:])) if not node.axes)
+    if not any(map(may_trap, hoisted)):
+        return nest
+    running = (extent - 1 for extent in nest.extents if not Domain().holds(extent - 1))
+    return replace(nest, guards=tuple(dict.fromkeys((*nest.guards, *running))))

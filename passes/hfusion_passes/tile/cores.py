@@ -16,11 +16,13 @@ from hfusion_xdsl.rules.elements import I64, Scalar, UnsupportedError, index_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
 
 from ..functions import is_triton_kernel
-from ..nests.dependences import may_overlap
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
+from ..nests.overlap import may_overlap
 from ..nests.parallel import NEST_OPS
+from ..nests.raising import raise_nest
 from ..nests.views import on_chip, root_of
+from .strides import unproved_strides
 from .transfers import movable_pieces
 
 
@@ -64,7 +66,9 @@ def _nests(ops: Iterable[Operation]) -> list[Nest]:
     found: list[Nest] = []
     for op in ops:
         if isinstance(op, NEST_OPS):
-            found += movable_pieces(op)
+            found += (pieces := movable_pieces(raise_nest(op)))
+            if any(map(unproved_strides, pieces)):
+                raise UnsupportedError("the sign of a stride is known only at run time")
         elif op.regions or isinstance(op, memref.StoreOp | affine.StoreOp):
             raise UnsupportedError(f"it holds '{op.name}' outside a parallel nest")
     return found

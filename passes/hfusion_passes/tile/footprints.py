@@ -15,7 +15,7 @@ from hfusion_xdsl.rules.index import ONE, ZERO, Axis, Index, as_index
 from hfusion_xdsl.rules.nodes import Node
 
 from ..nests.bounds import varying
-from ..nests.dependences import is_negative, magnitude, stride_order
+from ..nests.dependences import stride_order
 from ..nests.nest import Nest
 from ..nests.views import on_chip, source_of
 from ..residence import round_up
@@ -72,7 +72,10 @@ def footprints(nest: Nest) -> list[Footprint]:
                 siblings.setdefault(key, {})[address.offset] = access
         for (root, address, summed), by_offset in siblings.items():
             strides = [(atom, address.split(atom)[0]) for atom in varying(address)]
-            moves = [Run(atom, magnitude(stride), is_negative(stride)) for atom, stride in strides]
+            moves = [
+                Run(atom, -stride, True) if nest.is_backward(stride) else Run(atom, stride)
+                for atom, stride in strides
+            ]
             gaps = not stored and root not in nest.written_roots
             for start, digits, offsets in _boxes(sorted(by_offset), kind_of(root.type).bytes):
                 runs = sorted([*moves, *digits], key=lambda run: stride_order(run.stride))

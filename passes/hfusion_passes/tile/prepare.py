@@ -22,9 +22,9 @@ from hfusion_xdsl.rules.index import ONE, ZERO
 from ..functions import lowering
 from ..lower.promote import AllocaAsAlloc
 from ..nests.cleanup import is_pure
-from ..nests.dependences import may_overlap
 from ..nests.emit import Emitter
 from ..nests.nest import COMBINERS
+from ..nests.overlap import may_overlap
 from ..nests.raising import raise_nest
 from ..nests.views import root_of
 

@@ -2,12 +2,14 @@
 
 from __future__ import annotations
 
+from collections.abc import Sequence
+from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.context import Context
-from xdsl.dialects import builtin, func
-from xdsl.ir import Operation
+from xdsl.dialects import builtin, func, scf
+from xdsl.ir import Block, Operation, Region
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint
@@ -15,21 +17,25 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.rules.elements import UnsupportedError
-from hfusion_xdsl.rules.index import ONE
+from hfusion_xdsl.rules.index import ONE, Index
 
-from ..functions import kernels, lowering
+from ..functions import is_triton_kernel, kernels, lowering
 from ..nests.bounds import upper_bound
 from ..nests.cleanup import clean
-from ..nests.emit import Emitter
+from ..nests.emit import Emitter, counter_of
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.normalize import distribute, flat, normalize
+from ..nests.overlap import separation
 from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
 from ..nests.raising import raise_nest
+from ..nests.refine import may_hoist
+from ..nests.simplify import guard_divisions
 from ..nests.views import on_chip, source_of
 from ..residence import SLACK_BYTES, Lifetimes, byte_size
 from .cores import Cores
 from .footprints import Footprint, footprints
 from .search import Search
+from .strides import unproved_strides, with_forward_strides, with_forward_views
 from .tiles import Tiles, handed_over, stored_kind
 from .transfers import direct_transfer, is_copy, movable_pieces
 
@@ -59,17 +65,23 @@ class TileLoops(ModulePass):
 
 
 class TileNest(RewritePattern):
-    """A loop that is no parallel nest stays as it is, and the loops in it get their turn."""
+    """A loop that is no parallel nest stays as it is, and the loops in it get their turn.
+
+    Where the tiles are right only for some run-time strides, the nest is versioned: a test chooses
+    between them and a copy that runs in order. A Triton kernel's views need no test. Triton leaves
+    a store through overlapping pointers unspecified, and DMA refuses a negative stride.
+    """
 
     def __init__(self, function: func.FuncOp, ub_bytes: int, cores: Cores):
         self.lifetimes, self.ub_bytes, self.cores = Lifetimes(function), ub_bytes, cores
+        self.is_triton = is_triton_kernel(function)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not isinstance(op, NEST_OPS):
             return
         emitter = Emitter(InsertPoint.before(op), op)
         try:
-            pieces = movable_pieces(op)
+            whole, pieces, conditions = self._plan(op)
         except UnsupportedError as reason:
             if isinstance(op, Loop) and not _unwrap_points(op, rewriter):
                 return
@@ -79,14 +91,57 @@ class TileNest(RewritePattern):
                     emitter.nest(raise_nest(op))
                 rewriter.erase(op)
             return
+        with lowering(op), ExitStack() as stack:
+            if conditions:
+                stack.enter_context(emitter.guard(whole.guards))
+                fast, slow = Block([scf.YieldOp()]), Block([scf.YieldOp()])
+                test = emitter.condition(conditions)
+                emitter.insert(scf.IfOp(test, [], Region(fast), Region(slow)))
+                self._in_order(op, Emitter(InsertPoint.at_start(slow), op))
+                emitter = Emitter(InsertPoint.at_start(fast), op)
+            self._tile_all(pieces, emitter, op)
+        rewriter.erase(op)
+
+    def _plan(self, op: Operation) -> tuple[Nest, list[Nest], list[Index]]:
+        """A nest, its parallel pieces, and the margins that must hold for those to be right."""
+        conditions: list[Index] = []
+        try:
+            pieces = movable_pieces(whole := raise_nest(op, trusts_views=self.is_triton))
+        except UnsupportedError:
+            if self.is_triton:
+                raise
+            pieces = movable_pieces(whole := raise_nest(op, trusts_views=True))
+            conditions += (m for s in whole.stores for m in separation(source_of(s.target)))
+        if self.is_triton:
+            pieces = list(map(with_forward_views, pieces))
+        conditions += (stride for piece in pieces for stride in unproved_strides(piece))
+        if not all(may_hoist(margin, whole) for margin in conditions):
+            raise UnsupportedError("a stride is computed in it, and may be negative or too small")
+        return guard_divisions(whole), pieces, list(dict.fromkeys(conditions))
+
+    def _in_order(self, op: Operation, emitter: Emitter) -> None:
+        """Run the outer loops of a nest one iteration at a time, until the rest needs no test."""
+        try:
+            nest = raise_nest(op)
+        except UnsupportedError:
+            emitter.insert(op.clone())
+            return
+        with ExitStack() as stack:
+            while (pieces := _proved_pieces(nest)) is None and nest.extents:
+                loop = stack.enter_context(emitter.loop(nest.extents[0]))
+                nest = nest.subdivide(0, (), counter_of(loop))
+            if pieces is None:
+                emitter.stores(nest)
+            else:
+                self._tile_all(pieces, emitter, op)
+
+    def _tile_all(self, pieces: Sequence[Nest], emitter: Emitter, op: Operation) -> None:
         live = sum(byte_size(alloc.memref) or 0 for alloc in self.lifetimes.during(op))
         budget = max(self.ub_bytes - SLACK_BYTES - live, _MIN_BUDGET)
-        with lowering(op):
-            for piece in pieces:
-                with emitter.guard(piece.guards):
-                    for part in _parts(replace(flat(piece), guards=())):
-                        self._tile(normalize(part), emitter, budget, op)
-        rewriter.erase(op)
+        for piece in pieces:
+            with emitter.guard(piece.guards):
+                for part in _parts(replace(flat(with_forward_strides(piece)), guards=())):
+                    self._tile(normalize(part), emitter, budget, op)
 
     def _tile(self, nest: Nest, emitter: Emitter, budget: int, op: Operation) -> None:
         first, step = self.cores.share(nest)
@@ -112,12 +167,20 @@ class TileNest(RewritePattern):
         (tiles.emit_copy if copied else tiles.emit)(first, step)
 
 
+def _proved_pieces(nest: Nest) -> list[Nest] | None:
+    try:
+        pieces = parallel_pieces(nest)
+    except UnsupportedError:
+        return None
+    return None if any(map(unproved_strides, pieces)) else pieces
+
+
 def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     """If the nests in a sequential loop each handle one point, make them plain scalar code: a
     transfer and a vector call for each element would be slower. False if one does more."""
     inner = [op for op in loop.body.walk() if isinstance(op, NEST_OPS)]
     try:
-        points = [(op, parallel_pieces(op)) for op in inner if is_innermost(op)]
+        points = [(op, parallel_pieces(raise_nest(op))) for op in inner if is_innermost(op)]
     except UnsupportedError:
         return False
     if len(points) < len(inner) or any(piece.extents for _, pieces in points for piece in pieces):

@@ -8,7 +8,7 @@ from dataclasses import dataclass, replace
 from math import prod
 
 from xdsl.dialects import builtin, scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import SSAValue
 
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
@@ -16,7 +16,6 @@ from hfusion_xdsl.rules.elements import F64, INDEX, Read, UnsupportedError, kind
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
 
 from ..nests.bounds import Domain, is_linear, upper_bound
-from ..nests.dependences import is_negative
 from ..nests.emit import Emitter, counter_of
 from ..nests.nest import Nest
 from ..nests.normalize import natural
@@ -50,9 +49,9 @@ class Transfer:
         return len(sizes) <= 2 and any(size - size // extent * extent is ZERO for size in sizes)
 
 
-def movable_pieces(op: Operation) -> list[Nest]:
+def movable_pieces(nest: Nest) -> list[Nest]:
     """As `parallel_pieces`, for data of the types that DMA moves."""
-    pieces = parallel_pieces(op)
+    pieces = parallel_pieces(nest)
     for root in (root for piece in pieces for root in piece.read_roots | piece.written_roots):
         if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
             raise UnsupportedError(f"DMA does not move {kind}")
@@ -75,7 +74,10 @@ def is_copy(nest: Nest) -> bool:
         return False
     for address in (store.address, store.value.index[0]):
         strides = [address.stride(number) for number in range(len(nest.extents))]
-        if any(not s.terms or is_negative(s) for s in strides) or strides[-1:] not in ([], [ONE]):
+        if any(not s.terms or nest.is_backward(s) for s in strides) or strides[-1:] not in (
+            [],
+            [ONE],
+        ):
             return False
     return True
 

@@ -32,7 +32,16 @@ from hfusion_xdsl.rules.elements import (
     position,
     resize,
 )
-from hfusion_xdsl.rules.index import Atom, Axis, Extreme, Index, Quotient, as_index, from_terms
+from hfusion_xdsl.rules.index import (
+    Atom,
+    Axis,
+    Extreme,
+    Index,
+    Quotient,
+    Wrapped,
+    as_index,
+    from_terms,
+)
 from hfusion_xdsl.rules.nodes import Instances, Node, walk
 
 from ..nests.bounds import Domain, as_lookup, upper_bound, varying
@@ -82,6 +91,16 @@ class Picked(Atom):
 def lane_values(roots: Sequence[Element]) -> list[Element]:
     """The values of a legal nest that live in registers, children first."""
     return [node for node in walk(roots, Instances(Symbol)) if isinstance(node, Element)]
+
+
+def lane_width(nest: Nest) -> int:
+    """The bytes of the widest value in a legal nest, with the steps of its accumulating ops."""
+    values = [store.value for store in nest.stores]
+    for store in filter(nest.reduces, nest.stores):
+        if found := store.accumulation():
+            a, b = (Held(part.kind, part) for part in (store.target, found[1]))
+            values.append(Legalizer(nest.domain).narrow(apply(found[0], a, b)))
+    return max(value.kind.bytes for value in lane_values(values))
 
 
 def carrier(kind: Kind) -> Kind:
@@ -240,6 +259,8 @@ class Legalizer:
             return pairs.shift(
                 "shrsi", self._wide_position(atom.numerator), log2(atom.divisor.constant) or 0
             )
+        if isinstance(atom, Wrapped):
+            return self._wide_position(atom.index)
         if isinstance(atom, Extreme):
             a, b = self._wide_position(atom.a), self._wide_position(atom.b)
             return pairs.binary("maxsi" if atom.greater else "minsi", a, b)

@@ -15,7 +15,7 @@ from ..nests.nest import Nest, Store
 from ..nests.normalize import distribute, normalize
 from .code import Program
 from .lanes import Packing
-from .legalize import lane_values, legalize
+from .legalize import lane_width, legalize
 from .memory import buffer_of
 from .select import Group, Selector
 from .support import log2
@@ -85,8 +85,7 @@ def _build(nest: Nest, packing: Packing, by_shuffles: bool) -> Program:
 
 
 def _cheapest(nest: Nest) -> Program:
-    kinds = [value.kind for value in lane_values([store.value for store in nest.stores])]
-    narrowest = max(kind.bytes for kind in (*kinds, I8))
+    narrowest = lane_width(nest)
     if not nest.extents:
         return _build(nest, Packing(max(narrowest, 2), (), 1), True)
     best: Program | None = None

@@ -19,6 +19,7 @@ from ..nests.cleanup import clean
 from ..nests.emit import Emitter
 from ..nests.normalize import flat
 from ..nests.parallel import Loop, parallel_pieces
+from ..nests.raising import raise_nest
 from .outline import outline
 from .plans import programs
 
@@ -50,7 +51,7 @@ class VectorizeNest(RewritePattern):
         if not isinstance(op, Loop) or op in self.refused:
             return
         try:
-            pieces = [flat(piece) for piece in parallel_pieces(op)]
+            pieces = [flat(piece) for piece in parallel_pieces(raise_nest(op))]
         except UnsupportedError:
             return  # Tiling has said why, if this is a loop of the program's own.
         roots = {root for piece in pieces for root in piece.read_roots | piece.written_roots}
