@@ -20,8 +20,7 @@ _TRITON_NAMES = {
     **{f"hfusion.{name}": name for name in ("cumsum", "cumprod", "sort", "histogram")},
     **{f"hfusion.{name}": name for name in ("atomic_cas", "atomic_xchg")},
     **{f"triton_{name}": name for name in ("cumsum", "cumprod", "sort")},
-    "linalg.matmul": "dot",
-    "linalg.batch_matmul": "dot",
+    **dict.fromkeys(("linalg.matmul", "upstream.matmul", "upstream.batch_matmul"), "dot"),
     "hfusion.matmul_mx": "dot_scaled",
 }
 """The function of `tl` that an op stands for, or a call of a declaration."""

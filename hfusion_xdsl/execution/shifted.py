@@ -59,7 +59,7 @@ def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
         for value in filter(values.__contains__, _inputs(op)):
             if is_memref(value):
                 cells.append((value,))
-            elif isinstance(maker := value.owner, Operation):
+            elif isinstance(maker := value.owner, Operation) and maker.parent is op.parent:
                 cells += folds[maker].cells if maker in folds else [_address(maker)]
         folds[op] = Fold(
             is_product, _inputs(op), [op, *others], [*dict.fromkeys(filter(None, cells))]

@@ -161,3 +161,23 @@ def test_a_lowering_may_not_change_a_tensor_argument():
     }"""
     same = "func.func @main(%x: tensor<2xi32>) -> tensor<2xi32> { return %x : tensor<2xi32> }"
     assert hx.check_rewrite(same, Become(clobbers)).mismatch.output == "arg0"
+
+
+def test_a_report_says_when_nothing_was_compared():
+    alone, lowered = (hx.run(FLIP, level=level) for level in ("tensor", "loops"))
+    assert alone and alone.matches and alone.exact and not alone.compared
+    assert "ran clean, but nothing was compared" in str(alone)
+    assert "nothing was compared" in alone._repr_html_() and "✓" not in alone._repr_html_()
+    assert lowered.compared and "✓" in lowered._repr_html_()
+
+
+def test_seeded_inputs_are_blamed_only_once_the_program_runs():
+    text = """func.func @f(%x: i32) {
+      %never = arith.cmpi ne, %x, %x : i32
+      cf.assert %never, "no"
+      return
+    }"""
+    with pytest.raises(hx.CompileError, match=r"assertion failed: no \(on seeded inputs\)"):
+        hx.run(text)
+    with pytest.raises(hx.CompileError, match=r"takes no grid\n"):
+        hx.run(text, grid=2)

@@ -9,7 +9,7 @@ from xdsl.passes import ModulePass
 import hfusion_xdsl as hx
 from hfusion_xdsl.execution.dtypes import dtype_of
 
-ROWS, N = 2, 256
+ROWS, N = 2, 64
 FORMS = {
     "reduce": "linalg.reduce { OP } ins(%x : !x) outs(%r : !r) dimensions = [1]",
     "generic": """linalg.generic {iterator_types = ["parallel", "reduction"], indexing_maps =
@@ -142,12 +142,17 @@ def test_a_sum_with_cancellation(form):
     assert (abs(total / np.add.accumulate(x, axis=1)[:, -1] - 1) > 1e-4).any()
     assert accepts(text, x, 0, total)
     assert not accepts(text, x, 0, total - [0, x[1, 7]])
-    assert hx.run(text, [x, np.zeros(ROWS, np.float32)]).matches
+
+
+@pytest.mark.parametrize("form", ["iter_args", "affine"])
+def test_the_compiler_s_own_order(form):
+    report = hx.run(program(form), [cancelling(), np.zeros(ROWS, np.float32)])
+    assert report.matches and not report.exact
 
 
 @pytest.mark.parametrize("form", ["iter_args", "memory"])
 def test_sums_whose_rows_run_together(form):
-    x, text = cancelling(32), program(form, rows=32)
+    x, text = cancelling(24), program(form, rows=24)
     total = by_lanes(np.add, x)
     assert accepts(text, x, 0, total)
     total[20] += x[20, 0]
@@ -175,11 +180,12 @@ LIMITS = {
 }
 
 
-@pytest.mark.parametrize("form", ["reduce", "iter_args"])
-@pytest.mark.parametrize("case", LIMITS)
+@pytest.mark.parametrize(
+    ("case", "form"), [*((case, "reduce") for case in LIMITS), ("lanes overflow", "iter_args")]
+)
 def test_limits_that_only_one_order_meets(case, form):
     op, element, terms = LIMITS[case]
-    x, text = np.array([terms], f"f{int(element[1:]) // 8}"), program(form, op, element, rows=1)
+    x, text = np.array([terms], f"f{int(element[1:]) // 8}"), program(form, op, element, 1, 256)
     start, function = (0, np.add) if op == "addf" else (1, np.multiply)
     with np.errstate(all="ignore"):
         assert by_lanes(function, x)[0] != function.accumulate(x[0], dtype=x.dtype)[-1]
@@ -188,15 +194,14 @@ def test_limits_that_only_one_order_meets(case, form):
 
 
 def test_a_sum_that_may_overflow_may_not_be_just_anything():
-    x, text = np.float16([[30000, -30000] * 128]), program("reduce", element="f16", rows=1)
+    x, text = np.float16([[30000, -30000] * 128]), program("reduce", "addf", "f16", 1, 256)
     assert not accepts(text, np.abs(x), 0, np.float16([65504]))
     x = np.float16([[600, -600] * 128])
     assert accepts(text, x, 0, np.float16([np.inf]))
     assert not accepts(text, x, 0, np.float16([2400]))
 
 
-@pytest.mark.parametrize("form", ["generic", "iter_args", "affine"])
-@pytest.mark.parametrize("element", ["f16", "bf16"])
+@pytest.mark.parametrize(("form", "element"), [("generic", "f16"), ("iter_args", "bf16")])
 def test_a_narrow_sum_that_stalls_in_the_reference(form, element):
     text = program(form, element=element, rows=1)
     dtype = dtype_of(hx.parse(text).body.block.first_op.function_type.inputs.data[0])

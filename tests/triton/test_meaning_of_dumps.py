@@ -75,8 +75,12 @@ INTEGER_CASTS = ["i32-i8", "i64-i32", "i16-u8", "u32-i16", "u64-u8", "i8-u8", "u
 FLOAT_CASTS = ["f32-i8", "f32-u8", "f16-i8", "f32-i16", "f32-u16"]
 
 
-@pytest.mark.parametrize("form", ["tensor", "named", "loop"])
-@pytest.mark.parametrize("types", INTEGER_CASTS)
+def in_each_form(casts):
+    """A named op differs from a plain one only in how it is recognised, so two of those do."""
+    return [*itertools.product(casts, ["tensor", "loop"]), *((each, "named") for each in casts[:2])]
+
+
+@pytest.mark.parametrize(("types", "form"), in_each_form(INTEGER_CASTS))
 def test_a_marked_integer_cast_saturates(types, form):
     source, result = types.split("-")
     limits = np.iinfo(dtype(source))
@@ -89,8 +93,7 @@ def test_a_marked_integer_cast_saturates(types, form):
     check(cast(form, op, source, result, len(x), marks), [x], clipped(x, result))
 
 
-@pytest.mark.parametrize("form", ["tensor", "named", "loop"])
-@pytest.mark.parametrize("types", FLOAT_CASTS)
+@pytest.mark.parametrize(("types", "form"), in_each_form(FLOAT_CASTS))
 def test_a_float_wraps_in_a_kernel_unless_it_is_marked(types, form):
     source, result = types.split("-")
     x, op = np.array(FLOATS * 2, dtype(source)), f"arith.fpto{'u' if 'u' in result else 's'}i"
@@ -206,3 +209,34 @@ def test_a_reduction_into_an_empty_tensor_starts_from_the_first_element(shape, a
 def test_outside_a_kernel_an_empty_init_is_a_fault():
     with pytest.raises(hx.CompileError, match="undefined value reaches result0"):
         hx.run(custom_reduction((8,), 0, ""), level="tensor")
+
+
+ATOMIC = """linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (i)>],
+      iterator_types = ["parallel"]} ins(%m : !m) outs(%m : !m) attrs = {GenericAtomicRMW = "fadd"} {
+    ^bb0(%a: f32, %b: f32):
+      linalg.yield %a : f32
+    }
+    %y = tensor.empty() : !t"""
+NOT_IMPLEMENTED = {
+    "tl.cumsum": "%y = call @triton_cumsum_0(%x) : (!t) -> !t",
+    "tl.cumprod": "%y = hfusion.cumprod %x : !t cum_dims = [0] reverse = false -> !t",
+    "tl.dot": "%y = linalg.matmul ins(%x, %x : !t, !t) outs(%x : !t) -> !t",
+    "tl.atomic_add": ATOMIC,
+}
+
+
+@pytest.mark.parametrize("name", NOT_IMPLEMENTED)
+def test_an_error_names_the_function_that_the_author_wrote(name):
+    text = f"""!t = tensor<4x4xf32>
+    !m = memref<4xf32>
+    func.func private @triton_cumsum_0(!t) -> !t
+    func.func @f(%x: !t, %m: !m) -> !t {KERNEL} {{
+      {NOT_IMPLEMENTED[name]}
+      return %y : !t
+    }}"""
+    for action in (hx.run, hx.compile):
+        with pytest.raises(hx.CompileError, match=f"5:7: error: in {name}: "):
+            action(text)
+    with pytest.raises(hx.CompileError) as error:
+        hx.run(text.replace(KERNEL, ""))
+    assert name not in str(error.value)

@@ -109,7 +109,8 @@ def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
     limits = np.iinfo(dtype)
     pick, nowhere = (np.min, limits.max) if found.tie_break_left else (np.max, limits.min)
     at = pick(np.where(data == best.data, positions.data.astype(dtype), nowhere), axis=0)
-    return [best, elementwise.with_marks(np.asarray(at), best.mask(), positions.mask().any(axis=0))]
+    unknown = np.asarray(positions.mask().any(axis=0))
+    return [best, elementwise.with_marks(np.asarray(at), best.mask(), unknown)]
 
 
 def _combiner(block: Block) -> str:

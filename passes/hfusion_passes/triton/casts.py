@@ -68,7 +68,8 @@ def _destination(op: Operation, new: Replacement) -> SSAValue:
 
 
 def _on_tensor(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:
-    mode = op.mode if isinstance(op, hfusion.CastOp) and op.mode != "truncwithoverflow" else "trunc"
+    mode = str(op.mode) if isinstance(op, hfusion.CastOp) else "trunc"
+    mode = "trunc" if mode == "truncwithoverflow" else mode
     is_named = isinstance(op, hfusion.CastOp | hfusion.BitcastOp)
     init = op.operands[1] if is_named else _destination(op, new)
     spelling = "2".join("ui" if unsigned else "si" for unsigned in signs)
