@@ -100,7 +100,7 @@ def lowering(start: Level, to: Level, cores: int, module: ModuleOp) -> list[str]
             raise CompileError(f"the module is at level a5, and cannot go back to {to}", module)
         if cores != 1:
             raise CompileError("the module is at level a5, so its cores are settled", module)
-        return []
+        return ["loops-to-a5"]  # It only checks that nothing is left to lower.
     first = "hfusion-to-loops" if start == "tensor" and to != "tensor" else "check-buffer-views"
     return [first, f"loops-to-a5{{cores={cores}}}"] if to == "a5" else [first]
 

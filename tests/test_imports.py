@@ -13,7 +13,7 @@ PACKAGES = {"hfusion_xdsl": ROOT, "hfusion_passes": ROOT / "passes"}
 # From the bottom up. A part may import only those that come before it.
 LAYERS = {
     "hfusion_xdsl": [
-        "universe exits target convention levels locations diagnostics dialects",
+        "universe exits target convention locations diagnostics dialects levels",
         "text",
         "rules",
         "execution",
@@ -24,7 +24,7 @@ LAYERS = {
         "nests",
         "functions residence sizes",
         "triton buffers lower vectorize tile place",
-        "pipelines universe __init__",
+        "order pipelines universe __init__",
     ],
 }
 PARTS = [

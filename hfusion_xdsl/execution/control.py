@@ -1,8 +1,9 @@
 """Closures for loops, branches, calls and affine maps."""
 
 import itertools
+import math
 import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from xdsl.dialects import affine, func, scf
@@ -20,7 +21,7 @@ from xdsl.ir.affine import (
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.execution.engine import Body, Builder, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.limits import MAX_OPEN_REGIONS, Fault
 from hfusion_xdsl.execution.values import defined
 
 CONTROL = Table()
@@ -221,21 +222,34 @@ def _while(op: scf.WhileOp, builder: Builder) -> Step:
     return step
 
 
+def points_of(
+    bounds: Sequence[Callable[[Slots], list[int]]], body: Body, builder: Builder
+) -> Callable[[Slots], Iterable[tuple[int, ...]]]:
+    """A reader of the points in a box of starts, ends and steps. It charges `body` for each."""
+    meter = builder.engine.meter
+
+    def points(slots: Slots) -> Iterable[tuple[int, ...]]:
+        ranges = [_range(*each) for each in zip(*(read(slots) for read in bounds))]
+        meter.spend(total := body.cost * math.prod(map(trip_count, ranges)))
+        return itertools.product(*ranges) if total else ()
+
+    return points
+
+
 @CONTROL.register(scf.ParallelOp)
 def _parallel(op: scf.ParallelOp, builder: Builder) -> Step:
-    if op.results:
-        raise Fault("'scf.parallel' with a reduction can be read but not run")
     bounds = [builder.integers(values) for values in (op.lowerBound, op.upperBound, op.step)]
-    body, meter = builder.body(op.body.block), builder.engine.meter
+    body, end = builder.body(op.body.block), op.body.block.last_op
+    folds = [builder.body(region.block) for region in end.regions] if end else []
+    points = points_of(bounds, body, builder)
+    inits, outs = builder.slots(op.initVals), builder.slots(op.results)
 
     def step(slots: Slots) -> None:
-        ranges = [_range(*each) for each in zip(*(read(slots) for read in bounds))]
-        total = body.cost
-        for each in ranges:
-            total *= trip_count(each)
-        meter.spend(total)
-        for point in itertools.product(*ranges) if total else ():
-            body(slots, point)
+        totals = [slots[init] for init in inits]
+        for point in points(slots):
+            terms = body(slots, point)
+            totals = [fold(slots, pair)[0] for fold, *pair in zip(folds, totals, terms)]
+        _assign(slots, outs, totals)
 
     return step
 
@@ -246,9 +260,17 @@ def build_call(op: func.CallOp, builder: Builder) -> Step:
     if (callee := engine.symbols.get(name)) is None:
         raise Fault(f"there is no function @{name}")
     places, outs = builder.slots(op.operands), builder.slots(op.results)
+    regions = builder.depth
 
     def step(slots: Slots) -> None:
-        _assign(slots, outs, engine.function(callee)([slots[place] for place in places]))
+        arguments = [slots[place] for place in places]
+        engine.regions += regions
+        try:
+            if engine.regions > MAX_OPEN_REGIONS:
+                raise Fault(f"calls and their regions are nested more than {MAX_OPEN_REGIONS} deep")
+            _assign(slots, outs, engine.function(callee)(arguments))
+        finally:
+            engine.regions -= regions
 
     return step
 

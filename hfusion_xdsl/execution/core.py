@@ -2,6 +2,8 @@
 
 from xdsl.ir import Operation
 
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.execution.arithmetic import ARITHMETIC
 from hfusion_xdsl.execution.control import CONTROL
 from hfusion_xdsl.execution.engine import Builder, Step, Table
@@ -10,9 +12,9 @@ from hfusion_xdsl.execution.memrefs import MEMREFS
 CORE = Table(ARITHMETIC, CONTROL, MEMREFS)
 
 
-@CORE.register("annotation.mark")
+@CORE.register("annotation.mark", "gpu.barrier", upstream.AssumeOp, shaped.AssumeAlignmentOp)
 def _hint(op: Operation, builder: Builder) -> None:
-    """A hint to the compiler does nothing."""
+    """A hint to the compiler does nothing. Nor does a barrier: a program has one thread."""
 
 
 @CORE.register("hivm.hir.get_block_idx")

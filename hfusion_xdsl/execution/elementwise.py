@@ -12,7 +12,7 @@ import numpy as np
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from hfusion_xdsl.execution.dtypes import Array, DType, bits, signed, wrap
+from hfusion_xdsl.execution.dtypes import Array, DType, bits, finfo, signed, wrap
 from hfusion_xdsl.execution.rounding import (
     F64,
     float_to_int,
@@ -118,6 +118,14 @@ def _erf(x: Array) -> Array:
     return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), F64)
 
 
+def _is_normal(x: Array) -> Array:
+    return np.isfinite(x) & (_magnitude(x) >= finfo(x.dtype).smallest_normal)
+
+
+def _clamp(x: Array, low: Array, high: Array) -> Array:
+    return FUNCTIONS["maximumf"](FUNCTIONS["minimumf"](x, high), low)
+
+
 def _ordered(function: Kernel) -> Kernel:
     return lambda a, b: function(a, b) & ~(np.isnan(a) | np.isnan(b))  # type: ignore
 
@@ -197,6 +205,8 @@ FUNCTIONS: dict[str, Kernel] = {
     "isnan": np.isnan,
     "isinf": np.isinf,
     "isfinite": np.isfinite,
+    "isnormal": _is_normal,
+    "clampf": _clamp,
     "select": np.where,
     **{name: _in_f64(function) for name, function in _TRANSCENDENTAL.items()},
     **{f"cmpi {name}": function for name, function in _EQUALITIES.items()},

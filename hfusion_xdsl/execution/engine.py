@@ -11,6 +11,7 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.limits import Fault, Meter
 from hfusion_xdsl.execution.memory import MemRef
 from hfusion_xdsl.execution.values import defined
+from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.text.writer import vendor_name
 
 Slots: TypeAlias = list[Any]
@@ -62,6 +63,10 @@ def symbol_name(op: Operation) -> str | None:
     return name.data if isinstance(name, StringAttr) else None
 
 
+def _symbols(module: ModuleOp) -> list[tuple[str, Operation]]:
+    return [(name, op) for op in module.ops if (name := symbol_name(op))]
+
+
 class Engine:
     """Runs the functions of one module."""
 
@@ -72,7 +77,10 @@ class Engine:
         self.module = module
         self.table = table
         self.meter = meter or Meter()
-        self.symbols = {name: op for op in module.ops if (name := symbol_name(op))}
+        self.symbols = {
+            name: op for each in reversed([*modules_in(module)]) for name, op in _symbols(each)
+        }
+        """By name. Where nested modules repeat a name, that of the running function wins."""
         self.globals: dict[str, MemRef] = {}
         self.block_index = 0
         """Which program or core is running, counted over the whole grid."""
@@ -80,10 +88,14 @@ class Engine:
         self.context = ""
         """Ends each error message, to say which program or core met it."""
         self._functions: dict[Operation, Function] = {}
+        self.regions = 0
+        """How many regions are around the calls that are under way."""
         self._depth = 0
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         """Run an entry function once, as program or core `block_index`."""
+        if isinstance(home := function.parent_op(), ModuleOp):
+            self.symbols.update(_symbols(home))
         with np.errstate(all="ignore"):
             try:
                 return self.function(function)(arguments)
@@ -151,6 +163,8 @@ class Builder:
         self.engine = engine
         self.template: Slots = []
         """The slots at the start of a call: constants, and `None` elsewhere."""
+        self.depth = 0
+        """How many blocks are being built."""
         self._slots: dict[SSAValue, int] = {}
 
     def slot(self, value: SSAValue) -> int:
@@ -198,6 +212,7 @@ class Builder:
         dying = _last_uses(block)
         owners: dict[Step, Operation] = {}
         steps: list[Step] = []
+        self.depth += 1
         for op in ops:
             try:
                 step = engine.build(op, self)
@@ -209,6 +224,7 @@ class Builder:
             dead = [slot for slot in self.slots(dying.get(op, ())) if self.template[slot] is None]
             if dead:
                 steps.append(_forget(dead))
+        self.depth -= 1
 
         def run(slots: Slots) -> None:
             for step in steps:

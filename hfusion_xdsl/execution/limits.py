@@ -4,6 +4,8 @@ from dataclasses import dataclass
 
 MAX_STEPS = 2**30
 MAX_MEMORY = 2 * 2**30
+MAX_OPEN_REGIONS = 128
+"""Around the calls that are under way, function bodies included. Each takes Python's stack."""
 
 
 class Fault(Exception):

@@ -9,6 +9,7 @@ from xdsl.dialects import affine, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ShapedType, UnitAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
+from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.execution.control import mapped
 from hfusion_xdsl.execution.dtypes import constant_array, dtype_of
 from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
@@ -229,6 +230,17 @@ def _reinterpret(op: memref.ReinterpretCastOp, builder: Builder) -> Step:
         (offset,), sizes, strides = read(slots)
         check_sizes(sizes)
         return slots[source].view(slots[source].base + offset, sizes, strides)
+
+    return builder.assign(op.result, view)
+
+
+@MEMREFS.register(upstream.TransposeOp)
+def _transpose(op: upstream.TransposeOp, builder: Builder) -> Step:
+    source, order = builder.slot(op.source), op.order
+
+    def view(slots: Slots) -> MemRef:
+        old: MemRef = slots[source]
+        return old.view(old.offset, [old.shape[d] for d in order], [old.strides[d] for d in order])
 
     return builder.assign(op.result, view)
 

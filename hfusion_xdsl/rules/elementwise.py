@@ -4,7 +4,8 @@ from collections.abc import Callable, Sequence
 
 from xdsl.dialects import arith, builtin, math
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir.affine import AffineMap
 
 from hfusion_xdsl.dialects import hfusion, upstream
 
@@ -236,13 +237,46 @@ def bitcast_op(op: hfusion.BitcastOp, i: At) -> Element:
     return bitcast(_at(op.inputs, i)[0], kind_of(op.outputs[0].type))
 
 
-@element_rule(hfusion.IsNanOp, hfusion.IsInfOp, hfusion.IsFiniteOp, shape=like_last)
+@element_rule(
+    hfusion.IsNanOp,
+    hfusion.IsInfOp,
+    hfusion.IsFiniteOp,
+    upstream.ClassifyOperation,
+    shape=like_last,
+)
 def float_test(op: Operation, i: At) -> Element:
     (x,) = _at(op.operands, i)
-    if isinstance(op, hfusion.IsNanOp):
+    if isinstance(op, hfusion.IsNanOp | upstream.IsNaNOp):
         return compare("une", x, x)
     magnitude = apply("math.absf", x if x.kind.bits > 8 else convert(x, kind_of(builtin.f32)))
-    return compare("oeq" if isinstance(op, hfusion.IsInfOp) else "olt", magnitude, float("inf"))
+    if isinstance(op, hfusion.IsInfOp | upstream.IsInfOp):
+        return compare("oeq", magnitude, float("inf"))
+    finite = compare("olt", magnitude, float("inf"))
+    if isinstance(op, upstream.IsNormalOp):
+        return finite & compare("oge", magnitude, _smallest_normal(x.kind))
+    return finite
+
+
+def _smallest_normal(kind: Kind) -> float:
+    if (exponent := _MIN_EXPONENTS.get(kind.type)) is None:
+        raise UnsupportedError(f"the A5 has no elements of {kind}")
+    return 2.0**exponent
+
+
+_MIN_EXPONENTS: dict[Attribute, int] = {
+    builtin.Float8E4M3FNType(): -6,
+    builtin.Float8E5M2Type(): -14,
+    builtin.f16: -14,
+    builtin.bf16: -126,
+    builtin.f32: -126,
+    builtin.f64: -1022,
+}
+
+
+@element_rule(upstream.ClampFOp, shape=like_last)
+def clamp(op: upstream.ClampFOp, i: At) -> Element:
+    value, low, high = _at(op.operands, i)
+    return apply("arith.maximumf", apply("arith.minimumf", value, high), low)
 
 
 _EXTENDED = (arith.MulSIExtendedOp, arith.MulUIExtendedOp, arith.AddUIExtendedOp)
@@ -274,9 +308,13 @@ def map_op(op: upstream.MapOp, i: At) -> list[Element]:
     return inline(op.body.block, _at(op.inputs, i), i)
 
 
+def is_atomic(op: linalg.GenericOp) -> bool:
+    return "GenericAtomicRMW" in op.attributes
+
+
 def generic_operands(op: linalg.GenericOp, counters: Sequence[Index]) -> list[Element]:
     """The element of each operand of a `linalg.generic` at one point of its loops."""
-    if "GenericAtomicRMW" in op.attributes:
+    if is_atomic(op):
         raise UnsupportedError("it is one of Triton's atomics, which are not implemented")
     return [
         _at([value], tuple(evaluate_map(map.data, counters)))[0]
@@ -284,11 +322,17 @@ def generic_operands(op: linalg.GenericOp, counters: Sequence[Index]) -> list[El
     ]
 
 
+def inverse_of_outputs(op: linalg.GenericOp) -> AffineMap | None:
+    """From an output's index to the counters, if all outputs share a map that permutes those."""
+    maps = {map.data for map in op.indexing_maps.data[len(op.inputs) :]}
+    if len(maps) != 1 or len((map := maps.pop()).results) != map.num_dims:
+        return None
+    return map.inverse_permutation()
+
+
 @element_rule(linalg.GenericOp, shape=like_last)
 def generic(op: linalg.GenericOp, i: At) -> list[Element]:
-    maps = {map.data for map in op.indexing_maps.data[len(op.inputs) :]}
-    inverse = next(iter(maps)).inverse_permutation() if len(maps) == 1 else None
-    if inverse is None or len(inverse.results) != len(i):
+    if (inverse := inverse_of_outputs(op)) is None:
         raise UnsupportedError("its outputs must share one map, which permutes the loops")
     counters = evaluate_map(inverse, i)
     return inline(op.body.block, generic_operands(op, counters), counters)

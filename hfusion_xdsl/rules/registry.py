@@ -31,14 +31,19 @@ class Rule:
     element: ElementFunction[Any]
     shape: ShapeFunction[Any] | None
 
+    def elements(self, op: Operation, index: tuple[Index, ...]) -> list[Element]:
+        """The element of each result at `index`."""
+        found = self.element(op, index)
+        elements = list(found) if isinstance(found, Sequence) else [found]
+        if not all(isinstance(cast(object, element), Element) for element in elements):
+            raise UnsupportedError(f"its rule gives {found!r}, not an element such as `read` makes")
+        return elements
+
     def define(self, op: Operation) -> list[Definition]:
         """A definition for each of `destinations(op)`, in terms of the op's operands."""
         targets = destinations(op)
         lengths = self._lengths(op, targets[0])
-        found = self.element(op, axes(len(lengths)))
-        elements = list(found) if isinstance(found, Sequence) else [found]
-        if not all(isinstance(cast(object, element), Element) for element in elements):
-            raise UnsupportedError(f"its rule gives {found!r}, not an element such as `read` makes")
+        elements = self.elements(op, axes(len(lengths)))
         alike = {cast(ShapedType, target.type).get_shape() for target in targets}
         if len(elements) != len(targets) or len(alike) > 1:
             raise UnsupportedError("a rule gives one element for each result, all of one shape")

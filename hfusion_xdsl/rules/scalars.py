@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from functools import reduce
 from typing import cast
 
-from xdsl.dialects import affine, arith, builtin, memref
+from xdsl.dialects import affine, arith, builtin, math, memref, scf, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.ir.affine import (
@@ -35,6 +35,7 @@ from .elements import (
     position,
     read,
     resize,
+    select,
     size,
     wrap,
 )
@@ -56,6 +57,13 @@ _SEEN_THROUGH = (
     memref.DimOp,
 )
 """The ops on `index` that are followed back from a value. Any other result is opaque."""
+
+_MAY_FAULT = (
+    *(arith.DivSIOp, arith.DivUIOp, arith.RemSIOp, arith.RemUIOp, math.IPowIOp),
+    *(arith.FloorDivSIOp, arith.CeilDivSIOp, arith.CeilDivUIOp),
+    *(affine.ApplyOp, affine.MinOp, upstream.AffineMaxOp, tensor.ExtractOp),
+)
+"""Both sides of a branch may be computed, and one selected, unless they hold one of these."""
 
 _MAX_DEPTH = 48
 
@@ -190,14 +198,22 @@ def inline(
     body: Block, arguments: Sequence[Element], counters: Sequence[Index] = ()
 ) -> list[Element]:
     """What a region of scalar ops yields for these arguments; `counters` answer `linalg.index`."""
-    scalars = Scalars(zip(body.args, arguments))
+    return _yielded(body, Scalars(zip(body.args, arguments)), counters)
+
+
+def _yielded(body: Block, scalars: Scalars, counters: Sequence[Index]) -> list[Element]:
     *ops, terminator = body.ops
     for op in ops:
         if isinstance(op, linalg.IndexOp):
             scalars.bound[op.result] = position(counters[op.dim.value.data])
-        elif op.name == "tensor.extract":
-            source, *index = op.operands
-            scalars.bound[op.results[0]] = read(source, [scalars.index(i) for i in index])
+        elif isinstance(op, tensor.ExtractOp):
+            scalars.bound[op.result] = read(op.tensor, [scalars.index(i) for i in op.indices])
+        elif isinstance(op, scf.IfOp) and op.results:
+            if unsafe := next((o for o in op.walk() if isinstance(o, _MAY_FAULT)), None):
+                raise UnsupportedError(f"its body holds '{unsafe.name}' under a condition")
+            sides = [_yielded(region.block, scalars, counters) for region in op.regions]
+            for result, then, otherwise in zip(op.results, *sides):
+                scalars.bound[result] = select(scalars.element(op.cond), then, otherwise)
         elif not scalars.define(op):
             raise UnsupportedError(f"its body holds '{op.name}', which is no scalar arithmetic")
     return [scalars.element(value) for value in terminator.operands]

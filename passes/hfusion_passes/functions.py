@@ -10,7 +10,13 @@ from xdsl.traits import SymbolTable
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.levels import levels_in, modules_in
 from hfusion_xdsl.rules.elements import UnsupportedError
+from hfusion_xdsl.text.limits import NESTING
+from hfusion_xdsl.text.writer import vendor_name
+
+NEXT_PASS = "hfusion.next_pass"
+"""On a kernel between `a5-assign-spaces` and `a5-synchronise`: the name of the pass that is due."""
 
 
 @contextmanager
@@ -19,12 +25,23 @@ def lowering(op: Operation) -> Generator[None]:
     try:
         yield
     except UnsupportedError as reason:
-        raise CompileError(f"cannot lower '{op.name}': {reason}", op) from None
+        raise CompileError(f"cannot lower '{vendor_name(op)}': {reason}", op) from None
+
+
+def unfinished(module: builtin.ModuleOp) -> list[Operation]:
+    """The ops of a module, and of those nested in it, that still have to be lowered."""
+    levels = levels_in(module)
+    return [
+        op
+        for each in modules_in(module)
+        for op in each.ops
+        if levels.get(op, "a5") != "a5" or NEXT_PASS in op.attributes
+    ]
 
 
 def bodies(module: builtin.ModuleOp) -> list[func.FuncOp]:
-    """The functions that have a body, apart from vector functions."""
-    found = [op for op in module.ops if isinstance(op, func.FuncOp) and op.body.blocks]
+    """The unfinished functions, apart from vector functions."""
+    found = [op for op in unfinished(module) if isinstance(op, func.FuncOp)]
     for function in found:
         if len(function.body.blocks) > 1:
             raise CompileError("cannot lower a function of several blocks: use `scf`", function)
@@ -32,10 +49,10 @@ def bodies(module: builtin.ModuleOp) -> list[func.FuncOp]:
 
 
 def kernels(module: builtin.ModuleOp) -> list[func.FuncOp]:
-    """The functions that run on the device: not those that give their sizes."""
+    """The unfinished functions that run on the device: not those that give their sizes."""
     found = bodies(module)
-    helpers = [sizes_function(function) for function in found]
-    return [function for function in found if not any(function is h for h in helpers)]
+    helpers = {sizes_function(function) for function in found}
+    return [function for function in found if function not in helpers]
 
 
 def fresh_symbol(module: Operation, stem: str) -> str:
@@ -80,3 +97,13 @@ def sizes_function(function: func.FuncOp) -> func.FuncOp | None:
 
 def is_triton_kernel(function: func.FuncOp) -> bool:
     return any(mark in function.attributes for mark in convention.TRITON_MARKS)
+
+
+def check_nesting(outer: Operation) -> None:
+    """Refuse regions that a pass has nested deeper than text may have them."""
+    for op in (op for op in outer.walk() if op.regions):
+        depth, around = 0, op
+        while around is not None:
+            depth, around = depth + 1, around.parent_op()
+        if depth > NESTING:
+            raise CompileError(f"lowering would nest regions more than {NESTING} deep", op)

@@ -2,31 +2,53 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
+from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from hfusion_xdsl import target
-from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.levels import Level, level_of
+from hfusion_xdsl.rules.registry import has_rule
 
 from .buffers.check_views import CheckBufferViews
 from .buffers.to_memref import ConvertBufferToMemref
+from .lower import to_loops
+from .lower.expand import EXPANDED, ExpandOps
 from .lower.inline import InlineCalls
 from .lower.promote import PromoteAllocs
-from .lower.to_loops import LowerTensors
-from .place.placement import PlaceBuffers
-from .place.spaces import AssignSpaces
-from .place.sync import SynchronisePipes
+from .nests.cleanup import REMOVABLE
+from .order import check_lowered, in_order
+from .place import placement, spaces, sync
+from .tile import tiling
 from .tile.prepare import PrepareLoops
-from .tile.tiling import TileLoops
 from .triton.recognise import ConvertTritonToHFusion
-from .vectorize.vectorization import VectorizeLoops
+from .vectorize import vectorization
+
+LowerTensors = in_order(to_loops.LowerTensors)
+AssignSpaces = in_order(spaces.AssignSpaces)
+TileLoops = in_order(tiling.TileLoops)
+PlaceBuffers = in_order(placement.PlaceBuffers)
+VectorizeLoops = in_order(vectorization.VectorizeLoops)
+SynchronisePipes = in_order(sync.SynchronisePipes)
+
+
+def is_lowered(op_class: type[Operation]) -> bool:
+    """Whether the pipelines take ops of this class to the A5."""
+    known = (*to_loops.WITHOUT_RULES, *EXPANDED, *spaces.KNOWN, *REMOVABLE, memref.AllocaOp)
+    symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
+    converted = op_class.dialect_name() in ("buffer", "tt")
+    return has_rule(op_class) or converted or issubclass(op_class, (*known, *symbols))
 
 
 @dataclass(frozen=True)
 class Pipeline(ModulePass, ABC):
-    """Passes in a row. Code that is already at the `a5` level is left alone."""
+    """Passes in a row, then a check that they left nothing. Functions at `a5` are left alone."""
+
+    level: ClassVar[Level]
 
     @abstractmethod
     def passes(self) -> tuple[ModulePass, ...]: ...
@@ -35,6 +57,7 @@ class Pipeline(ModulePass, ABC):
         if level_of(op) != "a5":
             for step in self.passes():
                 step.apply(ctx, op)
+        check_lowered(op, to_a5=self.level == "a5")
 
 
 @dataclass(frozen=True)
@@ -42,6 +65,7 @@ class HFusionToLoops(Pipeline):
     """Lower tensor programs and Triton kernels to fused loops over memrefs."""
 
     name = "hfusion-to-loops"
+    level = "loops"
 
     def passes(self) -> tuple[ModulePass, ...]:
         return (
@@ -49,6 +73,7 @@ class HFusionToLoops(Pipeline):
             ConvertTritonToHFusion(),
             ConvertBufferToMemref(),
             InlineCalls(),
+            ExpandOps(),
             PromoteAllocs(),
             LowerTensors(),
         )
@@ -59,6 +84,7 @@ class LoopsToA5(Pipeline):
     """Lower loops to DMA and vector functions. `ub_bytes` plans for less UB than there is."""
 
     name = "loops-to-a5"
+    level = "a5"
 
     cores: int = 1
     ub_bytes: int = target.UB_BYTES
@@ -67,6 +93,7 @@ class LoopsToA5(Pipeline):
         ub_bytes = min(self.ub_bytes, target.UB_BYTES)
         return (
             InlineCalls(),
+            ExpandOps(),
             PrepareLoops(),
             AssignSpaces(ub_bytes),
             TileLoops(self.cores, ub_bytes),

@@ -11,14 +11,15 @@ _PASSES = {
     "convert-buffer-to-memref": "buffers.to_memref.ConvertBufferToMemref",
     "convert-triton-to-hfusion": "triton.recognise.ConvertTritonToHFusion",
     "hfusion-inline-calls": "lower.inline.InlineCalls",
+    "hfusion-expand-ops": "lower.expand.ExpandOps",
     "hfusion-promote-allocs": "lower.promote.PromoteAllocs",
-    "hfusion-lower-tensors": "lower.to_loops.LowerTensors",
+    "hfusion-lower-tensors": "pipelines.LowerTensors",
     "a5-prepare-loops": "tile.prepare.PrepareLoops",
-    "a5-assign-spaces": "place.spaces.AssignSpaces",
-    "a5-tile": "tile.tiling.TileLoops",
-    "a5-place": "place.placement.PlaceBuffers",
-    "a5-vectorize": "vectorize.vectorization.VectorizeLoops",
-    "a5-synchronise": "place.sync.SynchronisePipes",
+    "a5-assign-spaces": "pipelines.AssignSpaces",
+    "a5-tile": "pipelines.TileLoops",
+    "a5-place": "pipelines.PlaceBuffers",
+    "a5-vectorize": "pipelines.VectorizeLoops",
+    "a5-synchronise": "pipelines.SynchronisePipes",
 }
 
 UNIVERSE = Universe(

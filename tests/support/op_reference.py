@@ -3,7 +3,7 @@
 import inspect
 from pathlib import Path
 
-from hfusion_passes.lower.to_loops import is_lowered
+from hfusion_passes.pipelines import is_lowered
 from hfusion_xdsl import text
 from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME, VENDOR_NAMES
 from hfusion_xdsl.execution import can_run
@@ -32,13 +32,14 @@ _INTRODUCTION = """\
 Every op on this page is **read**, verified and printed, in custom and in generic form
 ([text.md](text.md)). An op is **run** if the NumPy reference or the simulator executes it, and
 **lowered** if `hfusion compile` takes it. Running or compiling any other op gives an error at
-its line. The ops of `ave` and `hivm` are what the compiler lowers to, so they have no such column.
+its line. [Passes](passes.md#what-is-refused) lists the uses of a lowered op that are refused.
+The ops of `ave` and `hivm` are what the compiler lowers to, so they have no such column.
 
 A syntax is an example, or else the op's format in MLIR's notation, which follows its name.
 """
 _STOCK_NOTE = """\
 These have MLIR's syntax and meaning. `affine.parallel` and `memref.dma_start` are read in generic
-form only."""
+form only. `gpu.barrier` is read, run and lowered too."""
 
 
 def operations(dialect):
@@ -72,7 +73,7 @@ def _syntax(op):
 
 
 def _own_section(dialect):
-    title = "MLIR 19 ops that xDSL lacks" if dialect == "upstream" else f"`{dialect}`"
+    title = "MLIR ops that xDSL lacks" if dialect == "upstream" else f"`{dialect}`"
     columns = ["Op", "Meaning and syntax", "Read", "Run"] + ["Lowered"] * (dialect not in MACHINE)
     yield from ("", f"## {title}", "", _row(*columns), _row(*["---"] * len(columns)))
     for op in operations(dialect):

@@ -2,19 +2,22 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects import tensor
 from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Block
 
-from hfusion_xdsl.dialects import hfusion
+from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.execution import elementwise
+from hfusion_xdsl.execution.control import points_of
 from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of, signed, wrap
+from hfusion_xdsl.execution.engine import Builder, Slots, Step
 from hfusion_xdsl.execution.lanes import Lanes, counter
 from hfusion_xdsl.execution.limits import Fault
 from hfusion_xdsl.execution.memrefs import check_expansion, groups_of, kept_dims, shape_of
-from hfusion_xdsl.execution.reference.base import Operands, meaning_of
+from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
 from hfusion_xdsl.execution.values import Tensor, check_shape, check_slice, move, show_shape
 
 
@@ -192,10 +195,52 @@ def _inserted(part: Tensor, whole: Tensor, key: Any) -> Tensor:
 
 @meaning_of(tensor.InsertSliceOp)
 def _insert_slice(op: tensor.InsertSliceOp, given: Operands) -> Tensor:
-    source, whole = given[op.source], given[op.dest]
+    return _with_slice(op, given, given[op.dest])
+
+
+def _with_slice(op: Any, given: Operands, whole: Tensor) -> Tensor:
+    source = given[op.source]
     key, sizes = _window(op, given, whole.shape)
     check_shape(source.shape, _kept(op, sizes, op.source), "the source")
     return whole if 0 in sizes else _inserted(source.reshaped(sizes), whole, key)
+
+
+@TENSORS.register(upstream.ForallOp)
+def _forall(op: upstream.ForallOp, builder: Builder) -> Step:
+    """Each iteration reads the shared outputs as they were at the start."""
+    bounds = [
+        builder.integers(op.dynamic_lower, op.static_lower),
+        builder.integers(op.dynamic_upper, op.static_upper),
+        builder.integers(op.dynamic_step, op.static_step),
+    ]
+    body, writes = builder.body(op.body.block), [_write(w, builder) for w in op.terminator.writes]
+    points = points_of(bounds, body, builder)
+    inits, outs = builder.slots(op.outputs), builder.slots(op.results)
+
+    def step(slots: Slots) -> None:
+        starts = [slots[init] for init in inits]
+        for out, start in zip(outs, starts):
+            slots[out] = start
+        for point in points(slots):
+            body(slots, (*point, *starts))
+            for write in writes:
+                write(slots)
+
+    return step
+
+
+@TENSORS.register(upstream.ParallelInsertSliceOp)
+def _write(op: upstream.ParallelInsertSliceOp, builder: Builder) -> Step:
+    """Changes the result of the loop that `dest` stands for."""
+    loop = cast(upstream.ForallOp, cast(Block, op.dest.owner).parent_op())
+    out = builder.slot(loop.results[loop.shared_outs.index(op.dest)])
+    engine, places = builder.engine, {value: builder.slot(value) for value in op.operands}
+
+    def step(slots: Slots) -> None:
+        whole = _with_slice(op, Operands(engine, places, slots), slots[out])
+        slots[out] = whole.charged_to(engine.meter)
+
+    return step
 
 
 def _point(op: Any, given: Operands, shape: tuple[int, ...]) -> tuple[int, ...]:

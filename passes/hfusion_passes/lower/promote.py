@@ -18,6 +18,7 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.dialects import upstream
 
+from ..functions import bodies
 from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
 
@@ -126,5 +127,6 @@ class PromoteAllocs(ModulePass):
     name = "hfusion-promote-allocs"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        for pattern in (AllocaAsAlloc(), PromoteAlloc()):
-            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_module(op)
+        for function in bodies(op):
+            for pattern in (AllocaAsAlloc(), PromoteAlloc()):
+                PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)

@@ -12,6 +12,7 @@ from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import annotation, hivm, upstream
+from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.rules.elements import UnsupportedError, kind_of, shape
 from hfusion_xdsl.rules.registry import destinations, has_rule
 
@@ -29,7 +30,7 @@ from . import patterns
 from .carry import Carry, carries_tensors, drop_carried
 from .tensors import Tensors, is_tensor
 
-_WITHOUT_RULES = (
+WITHOUT_RULES = (
     arith.ConstantOp,
     tensor.ExtractOp,
     tensor.DimOp,
@@ -49,16 +50,6 @@ _WITHOUT_RULES = (
 _LOOPS_DIALECTS = ("affine", "arith", "func", "math", "memref", "scf")
 
 
-def is_lowered(op_class: type[Operation]) -> bool:
-    """Whether `hfusion-to-loops` turns such an op into loops, or leaves it as part of them."""
-    dialect = op_class.dialect_name()
-    return (
-        has_rule(op_class)
-        or issubclass(op_class, _WITHOUT_RULES)
-        or dialect in (*_LOOPS_DIALECTS, "buffer", "tt")
-    )
-
-
 @dataclass(frozen=True)
 class LowerTensors(ModulePass):
     """Pull each element of each stored tensor through the ops that make it, in one loop nest."""
@@ -68,11 +59,16 @@ class LowerTensors(ModulePass):
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
             _lower(function)
-        used = {o.name_.string_value() for o in op.walk() if isinstance(o, memref.GetGlobalOp)}
-        for other in list(op.ops):
-            unused = isinstance(other, memref.GlobalOp) and other.sym_name.data not in used
-            if unused and other.properties.get("sym_visibility") == builtin.StringAttr("private"):
-                Rewriter.erase_op(other)
+        for module in modules_in(op):
+            _drop_unused_globals(module)
+
+
+def _drop_unused_globals(module: builtin.ModuleOp) -> None:
+    used = {o.name_.string_value() for o in module.walk() if isinstance(o, memref.GetGlobalOp)}
+    for op in list(module.ops):
+        unused = isinstance(op, memref.GlobalOp) and op.sym_name.data not in used
+        if unused and op.properties.get("sym_visibility") == builtin.StringAttr("private"):
+            Rewriter.erase_op(op)
 
 
 class _InOrder(RewritePattern):
@@ -110,7 +106,7 @@ class _InOrder(RewritePattern):
                 if rewriter.has_done_action:
                     return
             if shaped or not (
-                op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, _WITHOUT_RULES)
+                op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, WITHOUT_RULES)
             ):
                 raise UnsupportedError("no lowering to loops is implemented for it")
 

@@ -10,13 +10,13 @@ from xdsl.dialects import affine, arith, func, memref, scf
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects import hivm, upstream
 from hfusion_xdsl.rules.elements import INDEX, known
 from hfusion_xdsl.rules.scalars import from_attribute, is_arithmetic
 
 from .views import VIEW_OPS
 
-_REMOVABLE = (
+REMOVABLE = (
     *VIEW_OPS,
     arith.ConstantOp,
     arith.AddUIExtendedOp,
@@ -24,6 +24,7 @@ _REMOVABLE = (
     arith.MulUIExtendedOp,
     affine.ApplyOp,
     affine.MinOp,
+    upstream.AffineMaxOp,
     memref.AllocOp,
     memref.DimOp,
     memref.GetGlobalOp,
@@ -34,7 +35,7 @@ _INDEX_ARITHMETIC = (arith.SignlessIntegerBinaryOperation, arith.IndexCastOp, me
 
 def is_pure(op: Operation) -> bool:
     """Whether an op touches no memory, and so may be moved or dropped."""
-    return isinstance(op, _REMOVABLE) or is_arithmetic(op)
+    return isinstance(op, REMOVABLE) or is_arithmetic(op)
 
 
 def clean(function: func.FuncOp) -> None:

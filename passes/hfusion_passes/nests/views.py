@@ -107,10 +107,19 @@ def resolve_size(node: Node) -> Node:
 
 def view_of(value: SSAValue, scalars: Scalars | None = None) -> View:
     scalars = scalars or Scalars()
-    op = value.owner
-    if not isinstance(op, VIEW_OPS):
-        return _root_view(value, scalars)
-    source = view_of(op.operands[0], scalars)
+    chain: list[Operation] = []
+    while isinstance(op := value.owner, VIEW_OPS):
+        chain.append(op)
+        value = op.operands[0]
+    view = _root_view(value, scalars)
+    for op in reversed(chain):
+        view = _viewed(op, view, scalars)
+    return view
+
+
+def _viewed(op: Operation, source: View, scalars: Scalars) -> View:
+    """The result of one of `VIEW_OPS`."""
+    value = op.results[0]
     if isinstance(op, memref.SubviewOp | memref.ReinterpretCastOp):
         offsets = scalars.mixed(op.static_offsets, op.offsets)
         sizes = scalars.mixed(op.static_sizes, op.sizes)

@@ -12,7 +12,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from hfusion_xdsl import convention, target
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, hacc, hivm
+from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.rules.elements import I1, I8, Scalar, UnsupportedError, compare, resize
+from hfusion_xdsl.text.writer import vendor_name
 
 from ..functions import (
     append_argument,
@@ -22,8 +24,8 @@ from ..functions import (
     kernels,
     lowering,
     set_signature,
+    sizes_function,
 )
-from ..lower.tensors import is_tensor
 from ..nests.cleanup import clean, is_pure
 from ..nests.emit import Emitter
 from ..nests.views import VIEW_OPS, is_memref, memref_type, view_of
@@ -32,7 +34,7 @@ from ..sizes import publish_sizes
 from .entry import make_entry
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
-_KNOWN = (
+KNOWN = (
     *_ACCESSES,
     memref.CopyOp,
     hivm.CopyOp,
@@ -47,6 +49,8 @@ _KNOWN = (
     affine.ForOp,
     affine.YieldOp,
     func.ReturnOp,
+    memref.DeallocOp,
+    annotation.MarkOp,
 )
 
 
@@ -59,18 +63,21 @@ class AssignSpaces(ModulePass):
     ub_bytes: int = target.UB_BYTES
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        for function in bodies(op):
+        functions, entries = bodies(op), kernels(op)
+        for function in functions:
             _check(function)
-        for function in kernels(op):
+        for function in entries:
             self._choose_workspaces(function)
             make_entry(function)
-        for function in bodies(op):
+        for function in dict.fromkeys([*functions, *filter(None, map(sizes_function, entries))]):
             _retype(function)
-        for table in op.ops:
-            if isinstance(table, memref.GlobalOp):
-                _retype_global(table)
-        op.attributes.setdefault("hacc.target", hacc.TargetAttr(target.CHIP))
-        op.attributes["hivm.module_core_type"] = hivm.ModuleCoreTypeAttr(hivm.ModuleCoreType.AIV)
+        for module in modules_in(op):
+            for table in module.ops:
+                if isinstance(table, memref.GlobalOp):
+                    _retype_global(table)
+            core_type = hivm.ModuleCoreTypeAttr(hivm.ModuleCoreType.AIV)
+            module.attributes.setdefault("hacc.target", hacc.TargetAttr(target.CHIP))
+            module.attributes["hivm.module_core_type"] = core_type
 
     def _choose_workspaces(self, function: func.FuncOp) -> None:
         """Half of UB may hold whole buffers; the rest is for tiles. Triton's launch has no room
@@ -111,10 +118,8 @@ def _check(function: func.FuncOp) -> None:
                 raise CompileError(f"the vector core has no access to {space}", op)
         if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
             Rewriter.erase_op(op)
-        elif any(map(is_tensor, (*op.operands, *op.results))):
-            raise CompileError(f"'{op.name}' works on tensors: run hfusion-to-loops first", op)
-        elif not (is_pure(op) or isinstance(op, (*_KNOWN, annotation.MarkOp))):
-            raise CompileError(f"cannot lower '{op.name}' to the A5", op)
+        elif not (is_pure(op) or isinstance(op, KNOWN)):
+            raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
         elif not isinstance(op, VIEW_OPS):
             with lowering(op):
                 for value in filter(is_memref, op.operands):

@@ -1,0 +1,175 @@
+// Programs for the ops that docs/ops.md lists as lowered, where it has no example that runs.
+
+func.func private @twice(%a: i32) -> i32 {
+  %r = arith.addi %a, %a : i32
+  return %r : i32
+}
+memref.global "private" constant @table : memref<2xi32> = dense<[3, 4]>
+func.func @control(%x: memref<8xi32>, %flag: i1) -> (i32, i32, i32, i32, i32) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c8 = arith.constant 8 : index
+  %zero = arith.constant 0 : i32
+  %table = memref.get_global @table : memref<2xi32>
+  %four = memref.load %table[%c1] : memref<2xi32>
+  %sum = scf.parallel (%i) = (%c0) to (%c8) step (%c1) init (%zero) -> i32 {
+    %v = memref.load %x[%i] : memref<8xi32>
+    scf.reduce(%v : i32) {
+    ^bb0(%a: i32, %b: i32):
+      %s = arith.addi %a, %b : i32
+      scf.reduce.return %s : i32
+    }
+  }
+  gpu.barrier
+  %true = arith.constant true
+  "llvm.intr.assume"(%true) : (i1) -> ()
+  %looped = scf.while (%n = %four) : (i32) -> i32 {
+    %limit = arith.constant 50 : i32
+    %more = arith.cmpi slt, %n, %limit : i32
+    scf.condition(%more) %n : i32
+  } do {
+  ^bb0(%n: i32):
+    %next = func.call @twice(%n) : (i32) -> i32
+    scf.yield %next : i32
+  }
+  %chosen = scf.if %flag -> (i32) {
+    scf.yield %sum : i32
+  } else {
+    scf.yield %four : i32
+  }
+  %switched = scf.for %i = %c0 to %c8 step %c1 iter_args(%total = %zero) -> (i32) {
+    %term = scf.index_switch %i -> i32
+    case 2 { scf.yield %sum : i32 }
+    default { scf.yield %four : i32 }
+    %next = arith.addi %total, %term : i32
+    scf.yield %next : i32
+  }
+  %scoped = scf.execute_region -> i32 {
+    %inner = memref.alloca_scope -> (i32) {
+      %cell = memref.alloca() : memref<i32>
+      memref.store %sum, %cell[] : memref<i32>
+      %v = memref.load %cell[] : memref<i32>
+      memref.alloca_scope.return %v : i32
+    }
+    scf.yield %inner : i32
+  }
+  return %sum, %looped, %chosen, %switched, %scoped : i32, i32, i32, i32, i32
+}
+
+// -----
+
+func.func @affine(%x: memref<16xi32>, %y: memref<16xi32>) {
+  affine.for %i = 0 to 16 {
+    affine.if affine_set<(i) : (i - 2 >= 0, 12 - i >= 0)>(%i) {
+      %a = affine.apply affine_map<(i) -> (2 * i - 8)>(%i)
+      %b = affine.max affine_map<(i) -> (i, 0)>(%a)
+      %c = affine.min affine_map<(i) -> (i, 15)>(%b)
+      %v = memref.load %x[%c] : memref<16xi32>
+      affine.store %v, %y[%i] : memref<16xi32>
+    } else {
+      %v = affine.load %x[15 - %i] : memref<16xi32>
+      affine.store %v, %y[%i] : memref<16xi32>
+    }
+  }
+  return
+}
+
+// -----
+
+!gm = memref<32xf32, #hivm.address_space<gm>>
+func.func @views(%x: memref<4x8xf32>, %y: memref<8x4xf32>, %z: memref<32xf32>) -> (index, index, index, index) {
+  %c0 = arith.constant 0 : index
+  %c128 = arith.constant 128 : index
+  memref.assume_alignment %x, 32 : memref<4x8xf32>
+  %pool = memref.alloc() : memref<256xi8>
+  %tile = memref.view %pool[%c128][] : memref<256xi8> to memref<8x4xf32>
+  %turned = memref.transpose %x (i, j) -> (j, i) : memref<4x8xf32> to memref<8x4xf32, strided<[1, 8]>>
+  memref.copy %turned, %tile : memref<8x4xf32, strided<[1, 8]>> to memref<8x4xf32>
+  %flat = memref.collapse_shape %tile [[0, 1]] : memref<8x4xf32> into memref<32xf32>
+  %far = memref.memory_space_cast %z : memref<32xf32> to !gm
+  memref.copy %flat, %far : memref<32xf32> to !gm
+  memref.dealloc %pool : memref<256xi8>
+  %row = memref.subview %x[2, 0] [1, 8] [1, 1] : memref<4x8xf32> to memref<8xf32, strided<[1], offset: 16>>
+  %base, %offset, %size, %stride = memref.extract_strided_metadata %row : memref<8xf32, strided<[1], offset: 16>> -> memref<f32>, index, index, index
+  %all = memref.reinterpret_cast %base to offset: [0], sizes: [32], strides: [1] : memref<f32> to memref<32xf32>
+  %rows = memref.expand_shape %all [[0, 1]] output_shape [8, 4] : memref<32xf32> into memref<8x4xf32>
+  memref.copy %rows, %y : memref<8x4xf32> to memref<8x4xf32>
+  %any = memref.cast %y : memref<8x4xf32> to memref<?x4xf32>
+  %dim = memref.dim %any, %c0 : memref<?x4xf32>
+  %rank = "memref.rank"(%any) : (memref<?x4xf32>) -> index
+  return %offset, %stride, %dim, %rank : index, index, index, index
+}
+
+// -----
+
+func.func @tensors(%x: tensor<4x8xf32>, %v: f32) -> (tensor<8x4xf32>, tensor<2x32xf32>, tensor<12xf32>, index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %flat = tensor.collapse_shape %x [[0, 1]] : tensor<4x8xf32> into tensor<32xf32>
+  %one = tensor.extract %flat[%c1] : tensor<32xf32>
+  %put = tensor.insert %one into %flat[%c0] : tensor<32xf32>
+  %rows = tensor.expand_shape %put [[0, 1]] output_shape [4, 8] : tensor<32xf32> into tensor<4x8xf32>
+  %e = tensor.empty() : tensor<8x4xf32>
+  %turned = linalg.transpose ins(%rows : tensor<4x8xf32>) outs(%e : tensor<8x4xf32>) permutation = [1, 0]
+  %shape = arith.constant dense<32> : tensor<1xindex>
+  %line = tensor.reshape %turned(%shape) : (tensor<8x4xf32>, tensor<1xindex>) -> tensor<32xf32>
+  %f = tensor.empty() : tensor<2x32xf32>
+  %wide = linalg.broadcast ins(%line : tensor<32xf32>) outs(%f : tensor<2x32xf32>) dimensions = [0]
+  %pair = tensor.from_elements %v, %one : tensor<2xf32>
+  %same = tensor.splat %v : tensor<4xf32>
+  %part = tensor.extract_slice %flat[3] [2] [2] : tensor<32xf32> to tensor<2xf32>
+  %mixed = tensor.insert_slice %part into %same[1] [2] [1] : tensor<2xf32> into tensor<4xf32>
+  %joined = tensor.concat dim(0) %pair, %mixed : (tensor<2xf32>, tensor<4xf32>) -> tensor<6xf32>
+  %padded = tensor.pad %joined low[2] high[4] {
+  ^bb0(%i: index):
+    tensor.yield %v : f32
+  } : tensor<6xf32> to tensor<12xf32>
+  %any = tensor.cast %padded : tensor<12xf32> to tensor<?xf32>
+  %dim = tensor.dim %any, %c0 : tensor<?xf32>
+  return %turned, %wide, %padded, %dim : tensor<8x4xf32>, tensor<2x32xf32>, tensor<12xf32>, index
+}
+
+// -----
+
+!t = tensor<16xf32>
+func.func @structured(%x: !t, %mask: tensor<16xi1>, %v: f32) -> (!t, !t, !t) {
+  %e = tensor.empty() : !t
+  %filled = linalg.fill ins(%v : f32) outs(%e : !t) -> !t
+  %copied = linalg.copy ins(%x : !t) outs(%e : !t) -> !t
+  %chosen = linalg.select ins(%mask, %v, %copied : tensor<16xi1>, f32, !t) outs(%e : !t) -> !t
+  %ramp = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]} outs(%e : !t) {
+  ^bb0(%old: f32):
+    %i = linalg.index 0 : index
+    %n = arith.index_castui %i : index to i32
+    %f = arith.sitofp %n : i32 to f32
+    linalg.yield %f : f32
+  } -> !t
+  %halves = scf.forall (%i) = (0) to (16) step (8) shared_outs(%out = %filled) -> (!t) {
+    %part = tensor.extract_slice %x[%i] [4] [1] : !t to tensor<4xf32>
+    scf.forall.in_parallel {
+      tensor.parallel_insert_slice %part into %out[%i] [4] [2] : tensor<4xf32> into !t
+    }
+  }
+  return %chosen, %ramp, %halves : !t, !t, !t
+}
+
+// -----
+
+!ub = memref<8x8xf32, #hivm.address_space<ub>>
+!half = memref<4x8xf32, strided<[8, 1], offset: 32>, #hivm.address_space<ub>>
+tt.func public @buffers(%x: tensor<4x8xf32>) -> tensor<4x8xf32> {
+  %whole = buffer.alloc : !ub
+  %half = buffer.subview %whole[4, 0] [4, 8] [1, 1] : !ub to !half
+  %held = buffer.to_buffer %x : tensor<4x8xf32> to memref<4x8xf32, #hivm.address_space<ub>>
+  buffer.copy %held, %half : memref<4x8xf32, #hivm.address_space<ub>> to !half
+  %r = buffer.to_tensor %half : !half to tensor<4x8xf32>
+  tt.return %r : tensor<4x8xf32>
+}
+
+// -----
+
+func.func @staged(%x: tensor<8xf32>, %y: memref<8xf32>) {
+  %m = bufferization.to_memref %x : memref<8xf32>
+  memref.copy %m, %y : memref<8xf32> to memref<8xf32>
+  return
+}
