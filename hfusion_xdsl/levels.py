@@ -36,7 +36,8 @@ _STRUCTURED_OPS = (
 def level_of(op: Operation) -> Level:
     """The level of a function. That of a module is the highest of its functions' levels."""
     if isinstance(op, ModuleOp):
-        return min(levels_in(op).values(), key=LEVELS.index, default="loops")
+        found = set(levels_in(op).values())
+        return LEVELS[min(map(LEVELS.index, found))] if found else "loops"
     return levels_in(cast(ModuleOp, op.parent_op()))[op]
 
 

@@ -105,7 +105,7 @@ def _branch(point: Operation, condition: SSAValue, like: Operation) -> tuple[Ope
     """An `scf.if` before `point` with the result types of `like`, and its two empty yields."""
     blocks = Block(), Block()
     ends = [Emitter(InsertPoint.at_end(block), like).insert(scf.YieldOp()) for block in blocks]
-    branch = scf.IfOp(condition, like.result_types, *map(Region, blocks))
+    branch = scf.IfOp(condition, like.result_types, Region(blocks[0]), Region(blocks[1]))
     return before(point).insert(branch), *ends
 
 
@@ -145,16 +145,14 @@ class AffineIfAsIf(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: affine.IfOp, rewriter: PatternRewriter) -> None:
         emitter, points = before(op), op.condition.data
-        tests: list[SSAValue] = []
+        condition: SSAValue | None = None
         for each in points.constraints:
             margin = applied(each.lhs - each.rhs, points.num_dims, op.args, emitter)
-            test = arith.CmpiOp(margin, _value(0, emitter), _PREDICATES[each.kind])
-            tests.append(emitter.insert(test).result)
-        condition = reduce(
-            lambda a, b: emitter.insert(arith.AndIOp(a, b)).result,
-            tests or [emitter.value(constant(1, I1))],
-        )
-        branch, *ends = _branch(op, condition, op)
+            test = emitter.insert(arith.CmpiOp(margin, _value(0, emitter), _PREDICATES[each.kind]))
+            condition = (
+                emitter.insert(arith.AndIOp(condition, test)) if condition else test
+            ).result
+        branch, *ends = _branch(op, condition or emitter.value(constant(1, I1)), op)
         for region, end in zip(op.regions, ends):
             if region.blocks:
                 end.operands = splice(_only_block(region), end)
