@@ -161,7 +161,8 @@ def test_each_module_of_a_split_file(capsys):
     assert main(["compile", "k.mlir", "--to", "loops", "-o", "loops.mlir"]) == 0
     assert main(["run", "loops.mlir", "--level", "loops"]) == 0
     heads = [line for line in capsys.readouterr().out.splitlines() if line.startswith("@")]
-    assert heads == ["@main at level loops: ran clean", "@other at level loops: ran clean"]
+    verdict = "at level loops: ran clean, but nothing was compared"
+    assert heads == [f"@main {verdict}", f"@other {verdict}"]
     assert "choose from main, other with --function" in refusal(capsys, *RUN)
     assert main([*RUN, "--function", "other"]) == 0
 
