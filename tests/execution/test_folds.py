@@ -146,7 +146,8 @@ def test_a_sum_with_cancellation(form):
 
 @pytest.mark.parametrize("form", ["iter_args", "affine"])
 def test_the_compiler_s_own_order(form):
-    report = hx.run(program(form), [cancelling(), np.zeros(ROWS, np.float32)])
+    x = np.random.default_rng(0).normal(size=(ROWS, 300)).astype(np.float32)
+    report = hx.run(program(form, n=300), [x, np.zeros(ROWS, np.float32)])
     assert report.matches and not report.exact
 
 

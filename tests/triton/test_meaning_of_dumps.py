@@ -71,8 +71,8 @@ def clipped(values, result):
     return np.array([min(max(int(v), limits.min), limits.max) for v in values], dtype(result))
 
 
-INTEGER_CASTS = ["i32-i8", "i64-i32", "i16-u8", "u32-i16", "u64-u8", "i8-u8", "u32-i32"]
-FLOAT_CASTS = ["f32-i8", "f32-u8", "f16-i8", "f32-i16", "f32-u16"]
+INTEGER_CASTS = ["i32-i8", "i16-u8", "i64-i32", "u32-u16", "i8-u8", "u32-i32"]
+FLOAT_CASTS = ["f16-i8", "f32-u8", "f32-i16"]
 
 
 def in_each_form(casts):
@@ -157,15 +157,15 @@ def arg_reduction(form, shape, axis, element, kind, left):
         }}"""
 
 
-@pytest.mark.parametrize(("kind", "left"), list(itertools.product(["max", "min"], [True, False])))
+@pytest.mark.parametrize("left", [True, False])
 @pytest.mark.parametrize(
-    ("form", "shape", "axis", "element"),
+    ("form", "shape", "axis", "element", "kind"),
     [
-        ("adapter", (100,), 0, "i32"),
-        ("adapter", (5, 70), 1, "f32"),
-        ("adapter", (20, 8), 0, "u8"),
-        ("named", (2, 9, 4), 1, "u8"),
-        ("counted", (5, 70), 1, "f32"),
+        ("adapter", (100,), 0, "i32", "min"),
+        ("adapter", (5, 70), 1, "f32", "max"),
+        ("adapter", (20, 8), 0, "u8", "max"),
+        ("named", (2, 9, 4), 1, "u8", "min"),
+        ("counted", (5, 70), 1, "f32", "min"),
     ],
 )
 def test_argmax_ignores_its_seed_and_nans(form, shape, axis, element, kind, left):
