@@ -87,8 +87,8 @@ class ExpandOps(ModulePass):
     name = "hfusion-expand-ops"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
+        # Inner ops go first, so that the body of a `linalg.generic` is judged as it will be.
+        walker = PatternRewriteWalker(_Expand(), walk_regions_first=True, apply_recursively=False)
         for function in bodies(op):
-            if PatternRewriteWalker(_Expand(), apply_recursively=False).rewrite_region(
-                function.body
-            ):
+            if walker.rewrite_region(function.body):
                 check_nesting(function)

@@ -21,7 +21,6 @@ from .tensors import is_tensor
 _WITHOUT_WRITES = (
     *(scf.IfOp, scf.YieldOp, linalg.IndexOp, linalg.YieldOp),
     *(tensor.ExtractOp, tensor.DimOp, memref.LoadOp, affine.LoadOp),
-    *(upstream.ClassifyOperation, upstream.ClampFOp),
 )
 
 

@@ -106,7 +106,6 @@ class InsertByStride(TensorPattern):
         whole = self.tensors[op.dest]
         copy = self.tensors.allocate(whole)
         self.tensors.write(whole, copy)
-        self.tensors.queue.flush(op)  # The queue takes the pieces of one op to be disjoint.
         strides = tuple(steps[dim] * copy.strides[dim] for dim in kept)
         part = View(copy.root, copy.address(offsets), tuple(sizes[dim] for dim in kept), strides)
         self.tensors.write(self.tensors[op.source], part)

@@ -28,7 +28,7 @@ from ..functions import (
 )
 from ..nests.cleanup import clean, is_pure
 from ..nests.emit import Emitter
-from ..nests.views import VIEW_OPS, is_memref, memref_type, view_of
+from ..nests.views import VIEW_OPS, is_memref, memref_type, root_of, view_of
 from ..residence import Lifetime, Lifetimes, byte_size
 from ..sizes import publish_sizes
 from .entry import make_entry
@@ -125,7 +125,7 @@ def _check(function: func.FuncOp) -> None:
                 for value in filter(is_memref, op.operands):
                     if isinstance(op, func.ReturnOp | scf.YieldOp | scf.ConditionOp):
                         raise UnsupportedError("it passes a memref on; write into one instead")
-                    if (kind := view_of(value).kind).bits not in (1, 8, 16, 32, 64):
+                    if (kind := view_of(root_of(value)).kind).bits not in (1, 8, 16, 32, 64):
                         raise UnsupportedError(f"the A5 has no elements of {kind}")
     clean(function)
 
