@@ -8,6 +8,7 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DenseArrayBase,
     IndexType,
+    IntegerType,
     TensorType,
     i64,
 )
@@ -39,9 +40,11 @@ from hfusion_xdsl.dialects import shapes, structured
 _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 
 
-def _mixed(static: DenseArrayBase, dynamic: Sequence[SSAValue]) -> tuple[int | SSAValue, ...]:
+def _mixed(
+    static: DenseArrayBase[IntegerType], dynamic: Sequence[SSAValue]
+) -> tuple[int | SSAValue, ...]:
     values = iter(dynamic)
-    return tuple(next(values) if n == DYNAMIC_INDEX else int(n) for n in static.get_values())
+    return tuple(next(values) if n == DYNAMIC_INDEX else n for n in static.get_values())
 
 
 @irdl_op_definition

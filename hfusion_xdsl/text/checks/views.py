@@ -147,7 +147,8 @@ def _transpose(op: Any) -> None:
     _expect_same_space(op)
     if layout := _layout(op.source.type):
         offset, strides = layout
-        _expect_layout(op.result.type, offset, [strides[dim] for dim in op.order])
+        order: tuple[int, ...] = op.order
+        _expect_layout(op.result.type, offset, [strides[dim] for dim in order])
 
 
 @rule("memref.cast", "tensor.cast", replaces=True)
