@@ -74,8 +74,8 @@ def test_messages_give_the_rule_the_dim_the_byte_and_a_way_out():
     )
 
 
-def function(*lines, attributes="", kernel='attributes {global_kernel = "local"}'):
-    head = f"module {attributes} {{ func.func @f(%n: index, %gm: memref<8x16xf32, #hivm.address_space<gm>>) {kernel} {{"
+def function(*lines, kernel='attributes {global_kernel = "local"}'):
+    head = f"module {{ func.func @f(%n: index, %gm: memref<8x16xf32, #hivm.address_space<gm>>) {kernel} {{"
     return "\n".join([head, *lines, "return } }"])
 
 
@@ -146,9 +146,9 @@ def test_a_view_is_exempt_only_while_it_is_just_loaded_into_or_at_a5():
         f"memref.copy %s, %v : {source} to {PART}",
     ]
     read = f"%t = bufferization.to_tensor %v : {PART}"
-    a5 = "attributes {hivm.module_core_type = #hivm.module_core_type<AIV>}"
+    a5 = "hivm.hir.set_flag [<PIPE_MTE2>, <PIPE_V>, <EVENT_ID0>]"
     CheckBufferViews().apply(make_context(), parse(function(*load)))
-    CheckBufferViews().apply(make_context(), parse(function(*load[:2], attributes=a5)))
+    CheckBufferViews().apply(make_context(), parse(function(*load[:2], a5)))
     with pytest.raises(CompileError, match="rule 6"):
         CheckBufferViews().apply(make_context(), parse(function(*load, read)))
 

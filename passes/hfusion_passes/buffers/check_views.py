@@ -9,7 +9,7 @@ from xdsl.passes import ModulePass
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects.buffer import is_user_view, view_of
-from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.levels import levels_in
 
 
 @dataclass(frozen=True)
@@ -22,10 +22,9 @@ class CheckBufferViews(ModulePass):
     name = "check-buffer-views"
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for view in op.walk():
+        functions = (function for function, level in levels_in(op).items() if level != "a5")
+        for view in (inner for function in functions for inner in function.walk()):
             if not isinstance(view, memref.SubviewOp):
                 continue
             if (violation := view_of(view).violation()) is not None and is_user_view(view):
-                if level_of(op) == "a5":
-                    return
                 raise CompileError(str(violation), view)
