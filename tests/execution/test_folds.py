@@ -43,6 +43,18 @@ FORMS = {
             affine.store %u, %r[%i] : !r
           }
         }""",
+    "parallel": """scf.for %i = %c0 to %rows step %c1 {
+          %start = memref.load %r[%i] : !r
+          %s = scf.parallel (%j) = (%c0) to (%n) step (%c1) init (%start) -> !e {
+            %v = memref.load %x[%i, %j] : !x
+            scf.reduce(%v : !e) {
+            ^bb0(%a: !e, %b: !e):
+              %u = OP %a, %b : !e
+              scf.reduce.return %u : !e
+            }
+          }
+          memref.store %s, %r[%i] : !r
+        }""",
     "call": """scf.for %i = %c0 to %rows step %c1 {
           %start = memref.load %r[%i] : !r
           %s = scf.for %j = %c0 to %n step %c1 iter_args(%t = %start) -> (!e) {
@@ -144,7 +156,7 @@ def test_a_sum_with_cancellation(form):
     assert not accepts(text, x, 0, total - [0, x[1, 7]])
 
 
-@pytest.mark.parametrize("form", ["iter_args", "affine"])
+@pytest.mark.parametrize("form", ["iter_args", "affine", "parallel"])
 def test_the_compiler_s_own_order(form):
     x = np.random.default_rng(0).normal(size=(ROWS, 300)).astype(np.float32)
     report = hx.run(program(form, n=300), [x, np.zeros(ROWS, np.float32)])
