@@ -5,15 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace
 
+from xdsl.utils.disjoint_set import DisjointSet
+
 from hfusion_xdsl.rules.elements import Read
 from hfusion_xdsl.rules.index import ZERO, Axis, Index, axis, maximum
 from hfusion_xdsl.rules.nodes import Rewrite
 
-from .bounds import Domain, varying
+from .bounds import Domain, is_linear, varying
 from .dependences import likely_magnitude, stride_order
 from .nest import Nest, Store, reads_in
 from .simplify import simplify
-from .views import flatten, source_of
+from .views import address_of, flatten, source_of
 
 
 def flat(nest: Nest) -> Nest:
@@ -60,14 +62,23 @@ def natural(extent: Index) -> Index:
 
 
 def distribute(nest: Nest, keys: Callable[[Store], Iterable[Hashable]]) -> list[Nest]:
-    """A nest for each group of stores that `keys` link, or memory that is read and written."""
-    changing = nest.read_roots & nest.written_roots
-    groups: list[tuple[set[Hashable], list[Store]]] = []
+    """Loop distribution of a parallel nest. Stores stay together if they share one of their `keys`,
+    or if one reads what the other writes."""
+    written = {(store.root, store.address): store for store in nest.stores}
+    sets = DisjointSet(nest.stores)
+    owners: dict[Hashable, Store] = {}
     for store in nest.stores:
-        touched = {store.root, *(source_of(read).root for read in reads_in([store.value]))}
-        links, members = {*keys(store), *(changing & touched)}, [store]
-        for group in [group for group in groups if group[0] & links]:
-            groups.remove(group)
-            links, members = links | group[0], group[1] + members
-        groups.append((links, members))
-    return [replace(nest, stores=tuple(members)) for _, members in groups]
+        others = [owners.setdefault(key, store) for key in keys(store)]
+        for read in reads_in([store.value]):
+            root, address = source_of(read).root, address_of(read)
+            if (root, address) in written:
+                others.append(written[root, address])
+            elif not is_linear(address):  # A clamped read may be a stored element in disguise.
+                others += (other for other in nest.stores if other.root is root)
+        for other in others:
+            sets.union(store, other)
+    groups: dict[Store, list[Store]] = {}
+    for store in nest.stores:
+        leader = sets.find(store)
+        groups[leader] = [*groups.pop(leader, ()), store]
+    return [replace(nest, stores=tuple(members)) for members in groups.values()]

@@ -8,12 +8,12 @@ from math import gcd
 
 from hfusion_xdsl import target
 from hfusion_xdsl.rules.elements import I8, UnsupportedError
-from hfusion_xdsl.rules.index import ONE, ZERO, axis
+from hfusion_xdsl.rules.index import ONE, ZERO, Index, axis
 
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store
 from ..nests.normalize import distribute, normalize
-from .code import Program
+from .code import Buffer, Program
 from .lanes import Packing
 from .legalize import lane_width, legalize
 from .memory import buffer_of
@@ -52,15 +52,15 @@ def _or_halves(nest: Nest) -> list[tuple[Program, bool]]:
 def _groups(nest: Nest) -> list[Group]:
     """Stores to one buffer that fall within one step of the innermost loop."""
     groups: list[Group] = []
+    latest: dict[tuple[Buffer, Index], Group] = {}
     for store in sorted(nest.stores, key=lambda store: store.address.offset):
-        step = store.address.stride(max(store.address.axes, default=0)).offset
-        for group in groups:
-            slot = (store.address - group.address).constant
-            if group.buffer == buffer_of(store.target) and slot is not None and slot < step:
-                group.slots[slot] = store
-                break
-        else:
-            groups.append(Group(buffer_of(store.target), store.address, {0: store}))
+        address, buffer = store.address, buffer_of(store.target)
+        step = address.stride(max(address.axes, default=0)).offset
+        group = latest.get(family := (buffer, address - address.offset))
+        if group is None or address.offset - group.address.offset >= step:
+            groups.append(group := Group(buffer, address, {}))
+        group.slots[address.offset - group.address.offset] = store
+        latest[family] = group
     return groups
 
 
