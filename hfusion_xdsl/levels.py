@@ -16,7 +16,6 @@ from xdsl.dialects.builtin import (
 from xdsl.ir import Attribute, Operation
 
 from hfusion_xdsl import convention
-from hfusion_xdsl.dialects import upstream
 
 Level: TypeAlias = Literal["tensor", "loops", "a5"]
 LEVELS: tuple[Level, ...] = ("tensor", "loops", "a5")
@@ -25,17 +24,13 @@ _MACHINE_OPS = frozenset(
     f"hivm.hir.{name}" for name in ("load", "store", "set_flag", "wait_flag", "pointer_cast")
 )
 _TENSOR_DIALECTS = ("hfusion", "buffer", "tt", "linalg")
-_STRUCTURED_OPS = (
-    upstream.UnaryOperation,
-    upstream.BinaryOperation,
-    upstream.MapOp,
-    upstream.ReduceOp,
-)
 
 
 def level_of(op: Operation) -> Level:
-    """The level of a function. That of a module is the highest of its functions' levels."""
+    """The level of a function. That of a module is the earliest of its functions' levels."""
     if isinstance(op, ModuleOp):
+        if any(map(is_tensor_op, op.walk())):
+            return "tensor"
         found = set(levels_in(op).values())
         return LEVELS[min(map(LEVELS.index, found))] if found else "loops"
     return levels_in(cast(ModuleOp, op.parent_op()))[op]
@@ -114,6 +109,8 @@ def _is_machine_op(op: Operation) -> bool:
 
 def is_tensor_op(op: Operation) -> bool:
     """Whether an op belongs to the tensor level alone."""
-    if op.dialect_name() in _TENSOR_DIALECTS or isinstance(op, _STRUCTURED_OPS):
+    # The `linalg` ops that xDSL lacks are those of `upstream` that have `ins`.
+    structured = op.dialect_name() == "upstream" and hasattr(op, "inputs")
+    if structured or op.dialect_name() in _TENSOR_DIALECTS:
         return op.name not in ("linalg.fill", "linalg.yield") or bool(op.results)
     return any(isinstance(of, TensorType | UnrankedTensorType) for of in _types(op))

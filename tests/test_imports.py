@@ -13,7 +13,7 @@ PACKAGES = {"hfusion_xdsl": ROOT, "hfusion_passes": ROOT / "passes"}
 # From the bottom up. A part may import only those that come before it.
 LAYERS = {
     "hfusion_xdsl": [
-        "universe exits target convention locations diagnostics dialects levels",
+        "universe exits target convention levels locations diagnostics dialects",
         "text",
         "rules",
         "execution",

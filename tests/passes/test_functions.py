@@ -154,3 +154,11 @@ def test_a_long_chain_of_views():
     }}"""
     x = np.arange(1000, dtype=np.int32)
     assert hfusion_xdsl.run(text, [x, x[:3], 3]).outputs["arg1"].tolist() == [3, 4, 5]
+
+
+def test_a_structured_op_on_memrefs_is_at_the_tensor_level():
+    text = """func.func @f(%x: memref<8xf32>, %y: memref<8xf32>) {
+      linalg.negf ins(%x : memref<8xf32>) outs(%y : memref<8xf32>)
+      return
+    }"""
+    assert hfusion_xdsl.run(text, [X, X]).outputs["arg1"].tolist() == (-X).tolist()
