@@ -71,3 +71,7 @@ def launch_arguments(function: Operation) -> LaunchArguments | None:
         if isinstance(place, IntegerAttr) and 0 <= place.value.data < start
     }
     return LaunchArguments(marked or numbered, range(start, start + 3), range(start + 3, end))
+
+
+OVERFLOW_MODE = "overflow_mode"
+"""On an `annotation.mark` of a cast's result, "saturate": the cast stops at the type's limits."""

@@ -111,6 +111,8 @@ def is_tensor_op(op: Operation) -> bool:
     """Whether an op belongs to the tensor level alone."""
     # The `linalg` ops that xDSL lacks are those of `upstream` that have `ins`.
     structured = op.dialect_name() == "upstream" and hasattr(op, "inputs")
+    if convention.OVERFLOW_MODE in op.attributes:  # It changes what a cast means.
+        return True
     if structured or op.dialect_name() in _TENSOR_DIALECTS:
         return op.name not in ("linalg.fill", "linalg.yield") or bool(op.results)
     return any(isinstance(of, TensorType | UnrankedTensorType) for of in _types(op))

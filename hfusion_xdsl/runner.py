@@ -143,8 +143,9 @@ def run(
     """
     module = driver.module_of(module)
     runner = _Runner(as_grid(grid), max_steps, max_memory, trace, progress)
-    own, signature = level_of(module), find_entry(module, function)
-    pipeline = driver.lowering(own, level, cores, module)
+    signature = find_entry(module, function)
+    own = level_of(signature.function)
+    pipeline = driver.lowering(own if own == "a5" else level_of(module), level, cores, module)
     with collect_remarks() as remarks:
         if own != "a5":
             for check in driver.passes_of("check-buffer-views"):

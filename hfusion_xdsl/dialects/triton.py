@@ -10,13 +10,12 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.convention import OVERFLOW_MODE, TRITON_MARKS
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
-from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
+from hfusion_xdsl.dialects.hfusion import ReduceWithIndexOp
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.levels import level_of
 
-OVERFLOW_MODE = "overflow_mode"
 SIGN_MARKS = ("saturate_src_unsigned", "saturate_dst_unsigned")
 _MODES = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): False}
 _BITCASTS = (arith.BitcastOp, hfusion.BitcastOp)

@@ -57,6 +57,10 @@ class Dataflow:
             block = callee.regions[0].blocks[0]
             yield from zip(op.operands, block.args)
             yield from zip(_yielded(block.last_op), op.results)
+        elif isinstance(op, upstream.ForallOp):
+            for write in op.terminator.writes:
+                result = op.results[op.shared_outs.index(write.dest)]
+                yield from ((value, result) for value in write.operands)
         elif isinstance(op, scf.ReduceOp) and (loop := op.parent_op()):
             for term, region, result in zip(op.operands, op.regions, loop.results):
                 for giver in (term, *_yielded(region.block.last_op)):

@@ -12,6 +12,7 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.dtypes import DType, dtype_of
 from hfusion_xdsl.execution.engine import symbol_name
 from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.levels import modules_in
 
 Role = Literal["input", "result", "workspace", "runtime", "grid", "program"]
 
@@ -106,7 +107,8 @@ def functions_of(module: ModuleOp) -> dict[str, Operation]:
     """The functions that have a body, by name."""
     return {
         symbol_name(op) or "": op
-        for op in module.ops
+        for each in reversed([*modules_in(module)])
+        for op in each.ops
         if op.name in ("func.func", "tt.func") and op.regions[0].blocks
     }
 
@@ -137,7 +139,9 @@ def find_entry(module: ModuleOp, name: str | None) -> Signature:
     functions = functions_of(module)
     if name is None:
         name, *others = names = entry_names(module)
-        if others:
+        if "main" in names:
+            name = "main"
+        elif others:
             choices = ", ".join(names)
             raise CompileError(f"choose a function with --function: one of {choices}", module)
     if (function := functions.get(name.removeprefix("@"))) is None:

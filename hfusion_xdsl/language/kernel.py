@@ -25,7 +25,7 @@ class CompiledKernel:
     """A kernel for one set of arguments, at each level."""
 
     def __init__(self, traced: Traced, binding: Binding):
-        self._traced = traced.module
+        self.traced: ModuleOp = traced.module
         """What is lowered, and what the reference runs: no pass has touched it."""
         self.tensor: ModuleOp = driver.apply(traced.module, "convert-triton-to-hfusion")
         """The module of `hfusion`, `linalg`, `tensor` and `buffer` ops."""
@@ -49,19 +49,19 @@ class CompiledKernel:
     @cached_property
     def loops(self) -> ModuleOp:
         """The module of loops over memory."""
-        return driver.compile(self._traced, "loops")
+        return driver.compile(self.traced, "loops")
 
     @cached_property
     def a5(self) -> ModuleOp:
         """The module of vector code, DMA and flags."""
-        return driver.compile(self._traced, "a5")
+        return driver.compile(self.traced, "a5")
 
     def run(self, level: Level = "a5", **options: Any) -> Report:
         """Run on the arguments that it was compiled for. The options are `hfusion_xdsl.run`'s."""
         for name, value in self._arguments.items():
             if isinstance(value, str | dtypes.dtype):
                 fail(f"cannot run, since argument '{name}' is only a type, {value!r}")
-        return runner.run(self._traced, list(self._arguments.values()), level, **options)
+        return runner.run(self.traced, list(self._arguments.values()), level, **options)
 
     def results(self, level: Level = "a5") -> Any:
         """What the kernel returns, as NumPy arrays and scalars."""

@@ -22,7 +22,7 @@ _SNAPSHOTS = 4096
 
 def module_of(program: Program) -> ModuleOp:
     if isinstance(program, CompiledKernel):
-        return program.tensor
+        return program.traced
     if not isinstance(program, ModuleOp | str):  # pyright: ignore[reportUnnecessaryIsInstance]
         kind = type(program).__name__
         raise CompileError(f"expected a module, its text or kernel.compile(...), not a {kind}")

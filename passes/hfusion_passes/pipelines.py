@@ -11,6 +11,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
 from hfusion_xdsl import target
+from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.rules.registry import has_rule
 
@@ -39,6 +40,7 @@ SynchronisePipes = in_order(sync.SynchronisePipes)
 def is_lowered(op_class: type[Operation]) -> bool:
     """Whether the pipelines take ops of this class to the A5."""
     known = (*to_loops.WITHOUT_RULES, *EXPANDED, *spaces.KNOWN, *REMOVABLE, memref.AllocaOp)
+    known += (hfusion.ReduceWithIndexOp,)
     symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
     converted = op_class.dialect_name() in ("buffer", "tt")
     return has_rule(op_class) or converted or issubclass(op_class, (*known, *symbols))

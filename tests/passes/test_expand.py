@@ -70,6 +70,21 @@ def test_forall_with_two_outputs_and_a_run_time_bound():
         np.testing.assert_array_equal(outputs(text, x, n), [squares, flips])
 
 
+def test_a_sum_in_a_forall_may_be_reordered():
+    body = """%r = scf.forall (%t) in (4) shared_outs(%out = %y) -> (tensor<4xf32>) {
+      %row = tensor.extract_slice %x[%t, 0] [1, 999] [1, 1] : tensor<4x999xf32> to tensor<999xf32>
+      %old = tensor.extract_slice %out[%t] [1] [1] : tensor<4xf32> to tensor<f32>
+      %s = linalg.reduce { arith.addf } ins(%row : tensor<999xf32>) outs(%old : tensor<f32>) dimensions = [0]
+      scf.forall.in_parallel {
+        tensor.parallel_insert_slice %s into %out[%t] [1] [1] : tensor<f32> into tensor<4xf32>
+      }
+    }
+    return %r : tensor<4xf32>"""
+    text = function("%x: tensor<4x999xf32>, %y: tensor<4xf32>", body, "tensor<4xf32>")
+    x = np.random.default_rng(0).random((4, 999), np.float32)
+    np.testing.assert_allclose(outputs(text, x, np.zeros(4, np.float32))[0], x.sum(1), rtol=1e-5)
+
+
 def test_forall_on_memrefs_is_vector_code():
     body = """scf.forall (%i) in (64) {
       %v = memref.load %x[%i] : memref<64xi32>

@@ -32,6 +32,7 @@ def test_finished_functions_are_left_alone_and_the_others_lowered():
     before = {name: op.clone() for name, op in functions(module).items()}
     module.body.block.add_op(functions(hfusion_xdsl.parse(flip("new")))["new"].clone())
     assert [level_of(functions(module)[name]) for name in ("old", "new")] == ["a5", "tensor"]
+    assert result(module, "old") == result(module, "new") == X[::-1].tolist()
     lowered = hfusion_xdsl.compile(module)
     assert all(functions(lowered)[n].is_structurally_equivalent(op) for n, op in before.items())
     assert result(lowered, "old") == result(lowered, "new") == X[::-1].tolist()
@@ -40,6 +41,7 @@ def test_finished_functions_are_left_alone_and_the_others_lowered():
 def test_nested_modules_are_lowered():
     lowered = hfusion_xdsl.compile(f"module {{ {flip('f')} module @inner {{ {flip('f')} }} }}")
     assert list(levels_in(lowered).values()) == ["a5"] * 4
+    assert result(f"module {{ module @inner {{ {flip('f')} }} }}", "f") == X[::-1].tolist()
 
 
 def test_a_public_function_that_is_called_stays():
@@ -50,6 +52,7 @@ def test_a_public_function_that_is_called_stays():
     }"""
     assert result(flip("helper") + caller, "helper") == X[::-1].tolist()
     assert result(flip("helper") + caller, "main") == [7] * 8
+    assert result(hfusion_xdsl.compile(flip("helper") + caller), None) == [7] * 8
 
 
 def test_a_public_function_that_can_be_no_kernel_is_only_inlined():

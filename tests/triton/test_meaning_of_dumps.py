@@ -240,3 +240,12 @@ def test_an_error_names_the_function_that_the_author_wrote(name):
     with pytest.raises(hx.CompileError) as error:
         hx.run(text.replace(KERNEL, ""))
     assert name not in str(error.value)
+
+
+def test_a_mark_on_a_scalar_counts_in_a_function_with_no_tensors():
+    text = """func.func @f(%x: i32) -> i8 {
+      %r = arith.trunci %x : i32 to i8
+      annotation.mark %r {overflow_mode = "saturate"} : i8
+      return %r : i8
+    }"""
+    assert hx.run(hx.compile(text), [300]).outputs["result0"] == 127

@@ -20,6 +20,7 @@ from hfusion_xdsl.dialects.hfusion.attributes import (
     UnaryFn,
     UnsignedMode,
 )
+from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
 from hfusion_xdsl.dialects.hfusion.elementwise import (
     BitcastOp,
     CastOp,
@@ -64,6 +65,7 @@ __all__ = [
     "IsInfOp",
     "IsNanOp",
     "LoadOp",
+    "ReduceWithIndexOp",
     "RoundMode",
     "SelectOp",
     "StoreOp",

@@ -150,7 +150,8 @@ def splat(
         if (value := slots[place]) is None:
             return Register(DEFINED, DEFINED + ub.code(op, "an undefined scalar operand of {}"))
         if value is not last[0]:
-            last[0], made[0] = value, Register(np.full(lanes, value, dtype).view(np.uint8))
+            lane = np.asarray(value).astype(dtype)  # Of a wider integer, the low bits count.
+            last[0], made[0] = value, Register(np.full(lanes, lane).view(np.uint8))
         return made[0]
 
     return read

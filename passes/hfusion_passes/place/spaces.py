@@ -101,7 +101,7 @@ class AssignSpaces(ModulePass):
                 unit, sizes = builtin.UnitAttr(), list(life.alloc.dynamic_sizes)
                 workspace = append_argument(function, buffer.type, convention.WORKSPACE, unit)
                 workspace.name_hint = "workspace"
-                publish_sizes(function, sizes)
+                publish_sizes(function, sizes, life.alloc)
                 if sizes:  # Keep what the program knows of the sizes.
                     emitter = Emitter(InsertPoint.before(life.alloc), life.alloc)
                     known = view_of(buffer)

@@ -19,7 +19,7 @@ from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.rules.elements import Read, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO
 
-from ..functions import lowering
+from ..functions import bodies, lowering
 from ..lower.promote import AllocaAsAlloc
 from ..nests.cleanup import is_pure
 from ..nests.emit import Emitter
@@ -96,4 +96,5 @@ class PrepareLoops(ModulePass):
             AccumulateInMemory(),
         ]
         applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
-        PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(op)
+        for function in bodies(op):
+            PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(function.body)

@@ -7,6 +7,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from xdsl.utils.hints import isa
 
 from hfusion_passes.triton.replacement import Replacement
+from hfusion_xdsl.convention import OVERFLOW_MODE
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import annotation, hfusion, triton
 
@@ -34,7 +35,7 @@ class SaturateMarkedCast(RewritePattern):
             return
         new, result = Replacement(op, rewriter), op.results[0]
         for mark in list(triton.marks_on(result)):
-            for key in (triton.OVERFLOW_MODE, *triton.SIGN_MARKS):
+            for key in (OVERFLOW_MODE, *triton.SIGN_MARKS):
                 mark.attributes.pop(key, None)
             if not mark.attributes and not mark.values:
                 rewriter.erase(mark)
@@ -56,6 +57,7 @@ class WarnOfLostCast(RewritePattern):
             }
             if len(signs) > 1:
                 remark("no cast is left for this mark, so nothing saturates", op, "warning")
+        op.attributes.pop(OVERFLOW_MODE, None)
 
 
 def _destination(op: Operation, new: Replacement) -> SSAValue:
