@@ -7,7 +7,7 @@ turn the one into the other.
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
 from math import gcd, prod
 from typing import Any
@@ -297,10 +297,10 @@ _SMALL = 2**62
 
 def interval_of(node: Node, extents: Sequence[Index] = ()) -> Interval:
     """The values of an integer node, where the first loops have these extents."""
-    known = _intervals
+    known: MutableMapping[Node, Interval] = _intervals
     if extents and node.axes:
         limits = (min(max(interval_of(extent).high - 1, 0), MAX_COUNT) for extent in extents)
-        known = {Axis(number): Interval(0, limit) for number, limit in enumerate(limits)}
+        known = dict[Node, Interval]((Axis(k), Interval(0, last)) for k, last in enumerate(limits))
     for part in walk([node], known):
         known[part] = part.interval([known[child] for child in part.children])
     return known[node]

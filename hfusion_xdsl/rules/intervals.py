@@ -3,10 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from xdsl.dialects import arith, builtin, memref, scf, tensor
 from xdsl.ir import BlockArgument, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import hivm
 
@@ -84,7 +85,7 @@ def of_value(value: SSAValue, depth: int = _MAX_DEPTH) -> Interval:
     """The values that an integer of the program can have."""
     op, bits = value.owner, _bits(value)
     if isinstance(op, arith.ConstantOp) and isinstance(op.value, builtin.IntegerAttr):
-        number = cast(builtin.IntegerAttr, op.value).value.data
+        number = op.value.value.data
         return Interval(number, number).wrapped(bits)
     if isinstance(op, memref.DimOp | tensor.DimOp):
         return COUNT
@@ -103,4 +104,4 @@ def of_value(value: SSAValue, depth: int = _MAX_DEPTH) -> Interval:
 
 
 def _bits(value: SSAValue) -> int:
-    return value.type.bitwidth if isinstance(value.type, builtin.IntegerType) else 64
+    return value.type.bitwidth if isa(value.type, builtin.IntegerType) else 64
