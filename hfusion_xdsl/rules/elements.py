@@ -5,6 +5,7 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
+from difflib import get_close_matches
 from functools import cache
 from typing import Any, cast
 
@@ -28,6 +29,7 @@ from .index import (
 )
 from .intervals import Interval
 from .nodes import Node
+from .ops import PREDICATES, SCALAR_OPS, ScalarOp
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,20 +90,17 @@ class Element(Node):
     def like(self, value: Element | float) -> Element:
         return value if isinstance(value, Element) else constant(value, self.kind)
 
-    def _arithmetic(self, stem: str, a: Element | float, b: Element | float) -> Element:
-        return apply(f"arith.{stem}{'f' if self.kind.is_float else 'i'}", self.like(a), b)
-
     def __add__(self, other: Element | float) -> Element:
-        return self._arithmetic("add", self, other)
+        return apply("arith.addf" if self.kind.is_float else "arith.addi", self, other)
 
     def __sub__(self, other: Element | float) -> Element:
-        return self._arithmetic("sub", self, other)
+        return apply("arith.subf" if self.kind.is_float else "arith.subi", self, other)
 
     def __rsub__(self, other: float) -> Element:
-        return self._arithmetic("sub", other, self)
+        return self.like(other) - self
 
     def __mul__(self, other: Element | float) -> Element:
-        return self._arithmetic("mul", self, other)
+        return apply("arith.mulf" if self.kind.is_float else "arith.muli", self, other)
 
     def __truediv__(self, other: Element | float) -> Element:
         return apply("arith.divf", self, other)
@@ -211,6 +210,10 @@ class Apply(Element):
     predicate: str
     operands: tuple[Element, ...]
 
+    @property
+    def op(self) -> ScalarOp:
+        return SCALAR_OPS[self.name]
+
     def parts(self) -> tuple[Node, ...]:
         return self.operands
 
@@ -277,7 +280,7 @@ def may_trap(node: Node) -> bool:
     """Whether a node may divide by zero, so that it may run only where the program runs it."""
     if isinstance(node, Quotient):
         return node.divisor.constant is None
-    return isinstance(node, Apply) and node.name in _DIVISIONS and not known(node.operands[1])
+    return isinstance(node, Apply) and node.op.may_trap and not known(node.operands[1])
 
 
 def lookup(element: Element, extent: Index | int) -> Index:
@@ -358,7 +361,18 @@ def apply(
     """A scalar `arith` or `math` op. The result has the type `to`, or that of `first`."""
     kind = first.kind if to is None else to if isinstance(to, Kind) else kind_of(to)
     operands = (first, *map(first.like, rest))
-    folded = _fold(name, operands, kind)
+    if (op := SCALAR_OPS.get(name)) is None:
+        guesses = get_close_matches(name, SCALAR_OPS, 1)
+        raise UnsupportedError(
+            f"there is no scalar op '{name}'" + "".join(f"; did you mean '{g}'?" for g in guesses)
+        )
+    if len(operands) != op.arity:
+        raise UnsupportedError(f"'{name}' takes {op.arity} operands, not {len(operands)}")
+    if op.takes == ("integers" if first.kind.is_float else "floats"):
+        raise UnsupportedError(f"'{name}' takes {op.takes}, not {first.kind}")
+    if predicate not in PREDICATES.get(name, ("",)):
+        raise UnsupportedError(f"'{name}' has no predicate '{predicate}'")
+    folded = _fold(op, operands, kind)
     return Apply(kind, name, predicate, operands) if folded is None else folded
 
 
@@ -376,10 +390,6 @@ def known(element: Element) -> int | None:
     return element.bits if isinstance(element, Constant) else None
 
 
-_DIVISIONS = frozenset(
-    f"arith.{name}"
-    for name in ("divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi", "ceildivui")
-)
 _MODULAR: dict[str, Callable[[Index, Index], Index]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
@@ -391,23 +401,12 @@ _ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
     "arith.minsi": minimum,
     "arith.maxsi": maximum,
 }
-_ON_CONSTANTS: dict[str, Callable[[int, int], int]] = {
-    "arith.addi": operator.add,
-    "arith.subi": operator.sub,
-    "arith.muli": operator.mul,
-    "arith.andi": int.__and__,
-    "arith.ori": int.__or__,
-    "arith.xori": int.__xor__,
-}
-_RIGHT_UNITS = {"arith.muli": 1, "arith.andi": -1} | {
-    f"arith.{name}": 0 for name in ("addi", "subi", "ori", "xori", "shli", "shrsi", "shrui")
-}
 _MAX_TERMS = 32
 """A longer polynomial stays an opaque value, so that repeated products cannot explode."""
 
 
-def _fold(name: str, operands: Sequence[Element], kind: Kind) -> Element | None:
-    a = operands[0]
+def _fold(op: ScalarOp, operands: Sequence[Element], kind: Kind) -> Element | None:
+    name, a = op.name, operands[0]
     if name == "arith.select":
         _, then, otherwise = operands
         if isinstance(a, Constant):
@@ -425,12 +424,12 @@ def _fold(name: str, operands: Sequence[Element], kind: Kind) -> Element | None:
         small = len(x.terms) * len(y.terms) <= _MAX_TERMS and all(len(m) < 8 for m, _ in x.terms)
         if small and (y.terms or name != "arith.floordivsi"):
             return position(_ON_INDICES[name](x, y))
-    if name in _ON_CONSTANTS and (x := known(a)) is not None:
+    if op.on_constants and (x := known(a)) is not None:
         if (y := known(b)) is not None:
-            return constant(_ON_CONSTANTS[name](x, y), kind)
-        if name != "arith.subi":
+            return constant(op.on_constants(x, y), kind)
+        if op.is_associative:
             return apply(name, b, a)
-    if name in _RIGHT_UNITS and known(b) == _RIGHT_UNITS[name]:
+    if op.right_unit is not None and known(b) == op.right_unit:
         return a
     return b if name in ("arith.muli", "arith.andi") and known(b) == 0 else None
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from itertools import count
+from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, cast
 from weakref import WeakValueDictionary
 
@@ -62,7 +63,11 @@ class Instances:
         return isinstance(node, self.classes)
 
 
-def walk(roots: Iterable[Node], skip: Container[Node] = ()) -> list[Node]:
+def walk(
+    roots: Iterable[Node],
+    skip: Container[Node] = (),
+    children: Callable[[Node], Sequence[Node]] = attrgetter("children"),
+) -> list[Node]:
     """Each node under `roots` once, children first. Nodes in `skip` are not entered."""
     done: dict[Node, None] = {}
     stack = [(root, False) for root in roots][::-1]
@@ -72,7 +77,7 @@ def walk(roots: Iterable[Node], skip: Container[Node] = ()) -> list[Node]:
             done[node] = None
         elif node not in done and node not in skip:
             stack.append((node, True))
-            stack.extend((child, False) for child in reversed(node.children))
+            stack.extend((child, False) for child in reversed(children(node)))
     return list(done)
 
 

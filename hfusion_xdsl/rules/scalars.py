@@ -40,6 +40,7 @@ from .elements import (
     wrap,
 )
 from .index import Index, as_index, ceil_div, maximum, minimum
+from .ops import SCALAR_OPS, predicate_of, scalar_op
 
 _SEEN_THROUGH = (
     arith.AddiOp,
@@ -59,9 +60,8 @@ _SEEN_THROUGH = (
 """The ops on `index` that are followed back from a value. Any other result is opaque."""
 
 _MAY_FAULT = (
-    *(arith.DivSIOp, arith.DivUIOp, arith.RemSIOp, arith.RemUIOp, math.IPowIOp),
-    *(arith.FloorDivSIOp, arith.CeilDivSIOp, arith.CeilDivUIOp),
-    *(affine.ApplyOp, affine.MinOp, upstream.AffineMaxOp, tensor.ExtractOp),
+    *(op.op_class for op in SCALAR_OPS.values() if op.may_trap),
+    *(math.IPowIOp, affine.ApplyOp, affine.MinOp, upstream.AffineMaxOp, tensor.ExtractOp),
 )
 """Both sides of a branch may be computed, and one selected, unless they hold one of these."""
 
@@ -130,22 +130,17 @@ class Scalars:
 
 
 def is_arithmetic(op: Operation) -> bool:
-    return isinstance(op, upstream.RemFOp | upstream.IndexCastUIOp) or (
-        op.dialect_name() in ("arith", "math") and len(op.results) == 1 and bool(op.operands)
-    )
+    return scalar_op(op) is not None or isinstance(op, upstream.IndexCastUIOp)
 
 
 def arithmetic(op: Operation, operands: Sequence[Element]) -> Element:
     """An `arith` or `math` op on these elements, in place of its own operands."""
-    kind, predicate = kind_of(op.results[0].type), ""
+    kind = kind_of(op.results[0].type)
     if isinstance(op, upstream.IndexCastUIOp):
         return resize(operands[0], kind, signed=False)
-    if isinstance(op, arith.CmpiOp):
-        predicate = arith.CMPI_COMPARISON_OPERATIONS[op.predicate.value.data]
-    elif isinstance(op, arith.CmpfOp):
-        predicate = arith.CMPF_COMPARISON_OPERATIONS[op.predicate.value.data]
-    name = "arith.remf" if isinstance(op, upstream.RemFOp) else op.name
-    return apply(name, *operands, to=kind, predicate=predicate)
+    if (entry := scalar_op(op)) is None:
+        raise UnsupportedError(f"'{op.name}' is no scalar op that the compiler knows")
+    return apply(entry.name, *operands, to=kind, predicate=predicate_of(op))
 
 
 def from_attribute(value: Attribute) -> Element | None:

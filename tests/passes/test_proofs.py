@@ -12,8 +12,8 @@ from collections import Counter
 import pytest
 from xdsl.dialects import builtin, func
 
-from hfusion_passes.nests.dependences import dependence
-from hfusion_passes.nests.nest import Nest, Store
+from hfusion_passes.nests.dependences import Parallel, dependence
+from hfusion_passes.nests.nest import Fold, Nest, Store
 from hfusion_passes.nests.overlap import may_overlap, separation
 from hfusion_passes.nests.refine import refine
 from hfusion_passes.nests.simplify import tidy
@@ -211,7 +211,7 @@ def test_a_nest_with_no_dependence_runs_in_any_order():
             other = rng.choice(pool)
             stores.append(Store(target, rng.choice([data, target + data, other * 3 + data])))
         nest = Nest(extents, tuple(stores), trusts_views=rng.random() < 0.5)
-        if dependence(nest) is None:
+        if isinstance(dependence(nest), Parallel | Fold):
             proofs += 1
             for n in valid_values([nest], pool):
                 assert run([nest], n) == run([nest], n, shuffled), (nest, n)

@@ -138,9 +138,10 @@ from hfusion_xdsl.dialects.ave.memory import (
     VLoadOp,
     VScatterOp,
 )
-from hfusion_xdsl.dialects.ave.types import mask_type, register_type
+from hfusion_xdsl.dialects.ave.types import REGISTER_BYTES, mask_type, register_type
 
 __all__ = [
+    "REGISTER_BYTES",
     "AccessOperation",
     "Ave",
     "BinaryOperation",

@@ -29,11 +29,11 @@ from hfusion_xdsl.dialects.ave.attributes import (
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
     REGISTER,
+    REGISTER_BYTES,
     Value,
     check_scalar,
     mask_type,
 )
-from hfusion_xdsl.target import REGISTER_BYTES
 
 
 class MaskOperation(IRDLOperation, ABC):

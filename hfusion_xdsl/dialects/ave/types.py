@@ -15,7 +15,8 @@ from xdsl.irdl import AttrConstraint, VerificationContext
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl.target import REGISTER_BYTES
+REGISTER_BYTES = 256
+"""On the A5."""
 
 Value = SSAValue | Operation
 """An operand for a constructor: a value, or an op with one result."""

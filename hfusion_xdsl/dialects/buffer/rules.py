@@ -6,7 +6,7 @@ The verifier, the check on vendor dumps and the run-time check all ask `View.vio
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from hfusion_xdsl.target import BLOCK_BYTES
+from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
 
 Numbers = tuple[int | None, ...]
 """One entry for each dim. `None` is a value that is known only at run time."""

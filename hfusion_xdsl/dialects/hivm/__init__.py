@@ -3,6 +3,7 @@
 from xdsl.ir import Dialect
 
 from hfusion_xdsl.dialects.hivm.attributes import (
+    BLOCK_BYTES,
     GM,
     UB,
     VECTOR_FUNCTION,
@@ -58,6 +59,7 @@ from hfusion_xdsl.dialects.hivm.dma import CopyOp, LoadOp, PointerCastOp, StoreO
 from hfusion_xdsl.dialects.hivm.routines import VBrcOp, VFlipOp, VGatherOp
 
 __all__ = [
+    "BLOCK_BYTES",
     "GM",
     "UB",
     "VECTOR_FUNCTION",

@@ -285,3 +285,7 @@ class PartOfMixAttr(Marker):
     """Marks one half of a kernel that uses both kinds of core."""
 
     name = "hivm.part_of_mix"
+
+
+BLOCK_BYTES = 32
+"""The unit of alignment in UB."""

@@ -26,6 +26,7 @@ from hfusion_xdsl.rules.elements import (
     shape,
 )
 from hfusion_xdsl.rules.elementwise import generic_operands
+from hfusion_xdsl.rules.folds import only_accumulates
 from hfusion_xdsl.rules.index import Index, axes, axis
 from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, destinations, rule_for
@@ -33,7 +34,7 @@ from hfusion_xdsl.rules.scalars import inline, offset
 
 from ..functions import fresh_symbol
 from ..nests.emit import Emitter
-from ..nests.nest import COMBINERS, Nest, Store, reads_in
+from ..nests.nest import Nest, Store, reads_in
 from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, source_of, view_of
 from .tensors import Tensors, element_count, in_memory, is_move, is_slow, is_tensor
@@ -250,13 +251,7 @@ def _is_accumulating(op: Operation) -> bool:
     """Whether each output is only folded into, by an op that may be reordered."""
     body = op.regions[0].block
     yielded = body.last_op.operands if body.last_op else ()
-    folds = [
-        (total.get_user_of_unique_use(), new) for total, new in zip(body.args[::-1], yielded[::-1])
-    ]
-    return all(
-        fold is not None and fold is new.owner and fold.name in COMBINERS and new.has_one_use()
-        for fold, new in folds
-    )
+    return only_accumulates(body.args[len(body.args) - len(yielded) :], yielded)
 
 
 def _outputs(op: Operation) -> int:

@@ -51,7 +51,7 @@ class Queue:
                 and not other.written_roots & writes
                 and len(other.stores) + len(nest.stores) <= _MAX_STORES
                 and len(other.nodes) + len(nest.nodes) <= _MAX_NODES
-                and not any(store.accumulation() for store in other.stores + nest.stores)
+                and not any(store.accumulation for store in other.stores + nest.stores)
             ):
                 earlier.nest = replace(other, stores=other.stores + nest.stores)
                 earlier.batches |= new.batches

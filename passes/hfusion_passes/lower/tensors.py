@@ -34,7 +34,6 @@ _MAX_PIECES = 32
 _MAX_TURNS = 4
 _MAX_PIECES_OF_ONE_OP = 1024
 
-_SLOW = ("math.", "arith.div", "arith.rem", "arith.floordiv", "arith.ceildiv")
 _MIN_REUSE = 4
 """A slow formula is stored when its user would evaluate each element this many times."""
 
@@ -244,7 +243,7 @@ def element_count(lengths: Sequence[Index]) -> int | None:
 
 
 def is_slow(element: Element) -> bool:
-    return any(isinstance(node, Apply) and node.name.startswith(_SLOW) for node in walk([element]))
+    return any(isinstance(node, Apply) and node.op.is_slow for node in walk([element]))
 
 
 def _is_repeated(operand: Definition, result: Sequence[Index]) -> bool:

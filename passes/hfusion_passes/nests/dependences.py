@@ -3,37 +3,62 @@
 from __future__ import annotations
 
 from collections import Counter
+from dataclasses import dataclass
+from typing import ClassVar
 
 from hfusion_xdsl.rules.index import ZERO, Index
 
 from .bounds import Domain, is_linear
-from .nest import Nest, Store
+from .nest import Fold, Nest, Store, reads_in
 from .overlap import has_aliases, has_distinct_dims
 from .views import address_of, source_of
 
-ALIASED = "one iteration may use an element that another writes"
+
+@dataclass(frozen=True)
+class Parallel:
+    """The iterations share no element that one of them writes."""
 
 
-def dependence(nest: Nest) -> str | None:
-    """Why the iterations must keep their order, or None. Accumulations may be reordered.
+@dataclass(frozen=True)
+class Scatter:
+    """The address of a store is not linear in the counters, so nothing is known of its order."""
 
-    Accesses are compared by address, never by the view that they go through.
-    """
+    reason: ClassVar[str] = "the address of a store is not linear, and the machine has no scatter"
+
+
+@dataclass(frozen=True)
+class Serial:
+    """The iterations must keep their order."""
+
+    reason: str
+
+
+Dependence = Parallel | Fold | Scatter | Serial
+
+ALIASED = Serial("one iteration may use an element that another writes")
+
+
+def dependence(nest: Nest) -> Dependence:
+    """Accesses are compared by address, never by the view that they go through."""
     if not all(is_linear(store.address) for store in nest.stores):
-        return "the address of a store is not linear, and the machine has no scatter"
+        return Scatter()
     if len({(store.root, store.address) for store in nest.stores}) < len(nest.stores):
-        return "two stores write one element"
-    if totals := [store for store in nest.stores if nest.reduces(store)]:
-        readers = Counter(
-            (source_of(read).root, address_of(read))
-            for store in nest.stores
-            for read in Nest((), (store,)).reads
-        )
-        if any(not s.accumulation() or readers[s.root, s.address] > 1 for s in totals):
-            return "several iterations write one element"
+        return Serial("two stores write one element")
+    if nest.fold and not _only_accumulates(nest, nest.fold):
+        return Serial("several iterations write one element")
     if not all(_is_injective(store, nest) for store in nest.stores):
-        return "several iterations may write one element"
-    return ALIASED if has_aliases(nest) else None
+        return Serial("several iterations may write one element")
+    return ALIASED if has_aliases(nest) else nest.fold or Parallel()
+
+
+def _only_accumulates(nest: Nest, fold: Fold) -> bool:
+    """Whether each total is read only by the op that adds to it."""
+    readers = Counter(
+        (source_of(read).root, address_of(read))
+        for store in nest.stores
+        for read in reads_in(store.operands)
+    )
+    return all(s.accumulation and readers[s.root, s.address] == 1 for s in fold.stores)
 
 
 def _is_injective(store: Store, nest: Nest) -> bool:

@@ -1,4 +1,4 @@
-"""Make every read of a nest safe to run for every point, so that DMA can fetch whole boxes."""
+"""If-conversion: make every access of a nest safe to run everywhere, so that DMA can move boxes."""
 
 from __future__ import annotations
 
@@ -11,7 +11,6 @@ from hfusion_xdsl.rules.elements import (
     Element,
     Read,
     Symbol,
-    UnsupportedError,
     Where,
     compare,
     lookup,
@@ -23,7 +22,8 @@ from hfusion_xdsl.rules.index import Index, maximum
 from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
 
 from .bounds import Domain, as_lookup, is_linear
-from .nest import Nest, Store
+from .masks import without_mask
+from .nest import NeedsScalarUnit, Nest, Store
 from .refine import is_plain
 from .views import View, address_of, source_of
 
@@ -48,25 +48,25 @@ def make_eager(nest: Nest) -> Nest:
 
     A select reads both sides, so a read that a `where` may have kept in bounds is clamped.
     """
-    domain = nest.domain
+    domain, nest = nest.domain, replace(nest, stores=tuple(map(without_mask, nest.stores)))
     sides = [side for n in nest.nodes if isinstance(n, Where) for side in (n.then, n.otherwise)]
     guarded = set(walk(sides))
     if any(map(may_trap, nest.conditional)):
-        raise UnsupportedError("it divides under a condition, and maybe by zero without")
+        raise NeedsScalarUnit("it divides under a condition, and maybe by zero without")
     written = {(source_of(n).root, address_of(n)) for n in guarded if isinstance(n, Read)}
     for store in nest.stores:
         pairs = zip(store.target.index, source_of(store.target).sizes)
         if (store.root, store.address) in written and not all(
             domain.within(i, size) for i, size in pairs
         ):
-            raise UnsupportedError("it stores under a condition, and maybe out of bounds without")
+            raise NeedsScalarUnit("it stores under a condition, and maybe out of bounds without")
 
     def clamp(view: View, index: Sequence[Index], risky: bool) -> list[Index]:
         clamped: list[Index] = []
         for i, size in zip(index, view.sizes):
             unsafe = risky and not domain.within(i, size)
             if unsafe and not domain.holds(size - 1):
-                raise UnsupportedError("it reads, under a condition, a buffer that may be empty")
+                raise NeedsScalarUnit("it reads, under a condition, a buffer that may be empty")
             odd = unsafe or not is_linear(i, lookups=True) or _overshoots(i, size, domain)
             clamped.append(lookup(position(i), size) if odd else i)
         return clamped

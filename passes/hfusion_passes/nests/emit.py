@@ -3,15 +3,14 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
-from xdsl.dialects import arith, builtin, math, memref, scf
+from xdsl.dialects import arith, builtin, memref, scf
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.rules.elements import (
     INDEX,
     Apply,
@@ -44,21 +43,16 @@ from hfusion_xdsl.rules.index import (
     wrap,
 )
 from hfusion_xdsl.rules.nodes import Node, walk
+from hfusion_xdsl.rules.ops import PREDICATES, SCALAR_OPS
 from hfusion_xdsl.text import float_attr
 
-from .nest import Nest
+from .masks import masked
+from .nest import Nest, Store
 from .views import View, memref_type, source_of, view_of
 
 Op = TypeVar("Op", bound=Operation)
 
 _INDEX = builtin.IndexType()
-_OPS: dict[str, type[Operation]] = {
-    op.name: op for dialect in (arith.Arith, math.Math) for op in dialect.operations
-} | {"arith.remf": upstream.RemFOp}
-_PREDICATES = {
-    "arith.cmpi": arith.CMPI_COMPARISON_OPERATIONS,
-    "arith.cmpf": arith.CMPF_COMPARISON_OPERATIONS,
-}
 
 
 @dataclass
@@ -156,9 +150,7 @@ class Emitter:
             groups[-1].append(margin)
         with ExitStack() as stack:
             for group in groups:
-                body = Block()
-                op = self.insert(scf.IfOp(self.condition(group), [], Region(body)))
-                stack.enter_context(self._inside(op, body, sealed=True))
+                stack.enter_context(self._branch(self.condition(group)))
             yield
 
     def nest(self, nest: Nest) -> None:
@@ -171,9 +163,24 @@ class Emitter:
 
     def stores(self, nest: Nest) -> None:
         """One iteration of a nest."""
-        operands = [[self.value(s.value), *self._place(s.target)] for s in nest.stores]
-        for value, target, *index in operands:
-            self.insert(memref.StoreOp.get(value, target, index))
+        loaded = [self._operands(store) for store in nest.stores]
+        for store, (value, target, *index) in zip(nest.stores, loaded):
+            with nullcontext() if store.mask is None else self._branch(self.value(store.mask)):
+                self.insert(memref.StoreOp.get(value, target, index))
+
+    def _operands(self, store: Store) -> list[SSAValue]:
+        if (mask := store.mask) is None:
+            return [self.value(store.value), *self._place(store.target)]
+        self.value(mask)
+        parts = store.value, *map(position, store.target.index)
+        value, *index = (self.value(masked(mask, part, Undefined(part.kind))) for part in parts)
+        return [value, self.memref(source_of(store.target)), *index]
+
+    @contextmanager
+    def _branch(self, condition: SSAValue) -> Generator[None]:
+        body = Block()
+        with self._inside(self.insert(scf.IfOp(condition, [], Region(body))), body, sealed=True):
+            yield
 
     def __contains__(self, node: object) -> bool:
         return any(node in scope.values for scope in self._scopes)
@@ -242,7 +249,7 @@ class Emitter:
                 name = "arith.maxsi" if node.greater else "arith.minsi"
                 return self._op(name, _INDEX, node.children)
             case Apply():
-                risky = "div" in node.name or "rem" in node.name
+                risky = may_trap(node)
                 return self._op(node.name, node.kind.type, node.operands, node.predicate, risky)
             case Read():
                 source, *index = self._place(node)
@@ -302,14 +309,12 @@ class Emitter:
         risky: bool = False,
     ) -> tuple[SSAValue, int]:
         """`risky` ops may trap, so they stay in loops that may not run."""
-        if name not in _OPS:
-            raise UnsupportedError(f"there is no scalar op '{name}'")
         found = [self._emit(operand) for operand in operands]
         depth = len(self._scopes) - 1 if risky else max(self._floor(), *(d for _, d in found))
         properties: dict[str, Attribute] = {}
         if predicate:
-            properties["predicate"] = builtin.IntegerAttr(_PREDICATES[name].index(predicate), 64)
-        op = _OPS[name].create(
+            properties["predicate"] = builtin.IntegerAttr(PREDICATES[name].index(predicate), 64)
+        op = SCALAR_OPS[name].op_class.create(
             operands=[value for value, _ in found], result_types=[type], properties=properties
         )
         return self.insert(op, depth).results[0], depth
@@ -324,8 +329,8 @@ def finish(body: Block, values: Sequence[SSAValue]) -> None:
 def opaque(name: str, a: Index, b: Index | int) -> Index:
     """`arith.divui` or `arith.remui`, kept as one value in the sums that it goes into."""
     if as_index(b) is ONE:
-        return a if name == "divui" else ZERO
-    return index_of(apply(f"arith.{name}", position(a), position(b)))
+        return a if name == "arith.divui" else ZERO
+    return index_of(apply(name, position(a), position(b)))
 
 
 def counter_of(loop: scf.ForOp) -> Index:

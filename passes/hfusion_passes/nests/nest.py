@@ -5,23 +5,28 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import cast
+from typing import NamedTuple, cast
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.rules.elements import Apply, Element, Read, Where, apply
+from hfusion_xdsl.rules.elements import Apply, Element, Read, Where, known
 from hfusion_xdsl.rules.index import Axis, Index, axis
 from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
+from hfusion_xdsl.rules.ops import ScalarOp
 
 from .bounds import Domain
 from .views import address_of, source_of
 
-COMBINERS = frozenset(
-    f"arith.{name}"
-    for names in ("addf mulf maximumf minimumf maxnumf minnumf", "addi muli andi ori xori")
-    for name in (*names.split(), "maxsi", "minsi", "maxui", "minui")
-)
-"""Ops by which a reduction may take its elements in any order."""
+
+class NeedsScalarUnit(Exception):
+    """A loop is valid, but DMA and vector code cannot run it. The message says why."""
+
+
+class Accumulation(NamedTuple):
+    """`total = op(total, addend)`, by an op that may be reordered."""
+
+    op: ScalarOp
+    addend: Element
 
 
 @dataclass(frozen=True)
@@ -29,6 +34,8 @@ class Store:
     target: Read
     """Where the value goes, written as the read that would fetch it."""
     value: Element
+    mask: Element | None = None
+    """An i1. Where it is false, neither the value nor the address is evaluated."""
 
     @property
     def root(self) -> SSAValue:
@@ -38,17 +45,33 @@ class Store:
     def address(self) -> Index:
         return address_of(self.target)
 
-    def accumulation(self) -> tuple[str, Element] | None:
-        """`(op, x)` if this is `target = op(target, x)` for an op that may be reordered."""
+    @property
+    def operands(self) -> tuple[Node, ...]:
+        return self.value, *self.target.index, *(() if self.mask is None else [self.mask])
+
+    @cached_property
+    def accumulation(self) -> Accumulation | None:
         value = self.value
-        if isinstance(value, Apply) and value.name in COMBINERS and self.target in value.operands:
+        if self.mask is None and isinstance(value, Apply) and value.op.is_associative:
             addend = value.operands[value.operands[0] is self.target]
-            if all(source_of(read).root is not self.root for read in reads_in([addend])):
-                return value.name, addend
+            roots = (source_of(read).root for read in reads_in([addend]))
+            if self.target in value.operands and self.root not in roots:
+                return Accumulation(value.op, addend)
         return None
 
-    def accumulating(self, name: str, addend: Element) -> Store:
-        return Store(self.target, apply(name, self.target, addend))
+    def map(self, rewrite: Callable[[Element], Element]) -> Store:
+        mask = None if self.mask is None else rewrite(self.mask)
+        if mask is not None and known(mask):
+            mask = None
+        return Store(cast(Read, rewrite(self.target)), rewrite(self.value), mask)
+
+
+@dataclass(frozen=True)
+class Fold:
+    """Some stores stay in place while `loops` run. Each must accumulate; then any order will do."""
+
+    loops: frozenset[int]
+    stores: tuple[Store, ...]
 
 
 @dataclass(frozen=True)
@@ -73,7 +96,7 @@ class Nest:
     @cached_property
     def nodes(self) -> list[Node]:
         """All that the stores compute with, children first."""
-        return walk(n for store in self.stores for n in (store.value, *store.target.index))
+        return walk(node for store in self.stores for node in store.operands)
 
     @cached_property
     def reads(self) -> list[Read]:
@@ -81,8 +104,8 @@ class Nest:
 
     @cached_property
     def conditional(self) -> set[Node]:
-        """The nodes that are evaluated only on one side of a `where`."""
-        always: set[Node] = {n for store in self.stores for n in (store.value, *store.target.index)}
+        """The nodes that are evaluated only under a mask, or on one side of a `where`."""
+        always = {n for s in self.stores for n in (s.operands if s.mask is None else [s.mask])}
         for node in reversed(self.nodes):
             if node in always:
                 always.update(node.margins if isinstance(node, Where) else node.children)
@@ -104,6 +127,12 @@ class Nest:
         """Whether some loop leaves the address of a store as it is."""
         return len(store.address.axes) < len(self.extents)
 
+    @cached_property
+    def fold(self) -> Fold | None:
+        stores = tuple(filter(self.reduces, self.stores))
+        loops = (set(range(len(self.extents))) - store.address.axes for store in stores)
+        return Fold(frozenset[int]().union(*loops), stores) if stores else None
+
     def is_backward(self, stride: Index) -> bool:
         """Whether a stride is negative. A run-time one must be in `forward_strides`, either way."""
         if stride.constant is not None:
@@ -112,8 +141,7 @@ class Nest:
         return stride not in self.forward_strides
 
     def map(self, rewrite: Callable[[Element], Element]) -> Nest:
-        stores = (Store(cast(Read, rewrite(s.target)), rewrite(s.value)) for s in self.stores)
-        return replace(self, stores=tuple(stores))
+        return replace(self, stores=tuple(store.map(rewrite) for store in self.stores))
 
     def reindex(self, extents: Iterable[Index], counters: Sequence[Index]) -> Nest:
         """The nest over a new box. `counters` gives each old counter in terms of the new ones."""

@@ -2,11 +2,9 @@
 
 from xdsl.ir import Operation
 
-from hfusion_xdsl.rules.elements import UnsupportedError
-
-from .dependences import dependence
+from .dependences import Scatter, Serial, dependence
 from .eager import is_eager, make_eager
-from .nest import Nest
+from .nest import NeedsScalarUnit, Nest
 from .raising import NEST_OPS, Loop
 from .refine import is_plain, refine
 from .simplify import tidy
@@ -17,11 +15,11 @@ _MAX_PIECES = 32
 
 
 def parallel_pieces(whole: Nest) -> list[Nest]:
-    """Nests that together do what one does, or an `UnsupportedError` that says why none do."""
+    """Nests that together do what one does, or `NeedsScalarUnit` if its order matters."""
     if (nest := tidy(whole)) is None:
         return []
-    if reason := dependence(nest):
-        raise UnsupportedError(reason)
+    if isinstance(found := dependence(nest), Scatter | Serial):
+        raise NeedsScalarUnit(found.reason)
     pieces = [nest] if is_plain(nest) else refine(nest, _MAX_PIECES)
     return [p if is_eager(p) else make_eager(p) for p in ([nest] if pieces is None else pieces)]
 

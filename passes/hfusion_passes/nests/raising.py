@@ -29,7 +29,8 @@ from hfusion_xdsl.rules.scalars import Scalars
 
 from .bounds import Domain, is_linear
 from .dependences import ALIASED
-from .nest import Nest, Store, reads_in
+from .masks import with_mask
+from .nest import NeedsScalarUnit, Nest, Store, reads_in
 from .overlap import has_aliases
 from .simplify import simplify
 from .views import VIEW_OPS, address_of, flat_view, resolve_size, source_of, view_of
@@ -43,7 +44,7 @@ _Memory = dict[tuple[SSAValue, Index], Store]
 
 
 def raise_nest(op: Operation, trusts_views: bool = False) -> Nest:
-    """The nest that one of `NEST_OPS` runs, or an `UnsupportedError` that says why it is none."""
+    """The nest that one of `NEST_OPS` runs, or `NeedsScalarUnit` if it is none."""
     if isinstance(op, Loop):
         nest = _Raiser().nest(op)
     else:
@@ -61,7 +62,7 @@ def raise_nest(op: Operation, trusts_views: bool = False) -> Nest:
     nest = nest.map(sizes)
     # Loads were matched with earlier stores by address, which is right only if no others meet.
     if isinstance(op, Loop) and has_aliases(nest):
-        raise UnsupportedError(ALIASED)
+        raise NeedsScalarUnit(ALIASED.reason)
     return nest
 
 
@@ -80,17 +81,17 @@ class _Raiser:
             if not inner:
                 break
             if len(inner) > 1 or self._run((op for op in body.ops if op is not inner[0]), {}):
-                raise UnsupportedError("it is not a perfect nest")
+                raise NeedsScalarUnit("it is not a perfect nest")
             early = reads_in(self.scalars.bound.values())
             loop = inner[0]
-        nest = Nest(tuple(self.extents), tuple(self._run(body.ops, {}).values()))
+        nest = Nest(tuple(self.extents), tuple(map(with_mask, self._run(body.ops, {}).values())))
         if any(source_of(read).root in nest.written_roots for read in early):
-            raise UnsupportedError("an outer loop reads memory that an inner one writes")
+            raise NeedsScalarUnit("an outer loop reads memory that an inner one writes")
         return nest
 
     def _enter(self, loop: Loop) -> Block:
         if loop.results:
-            raise UnsupportedError("it carries values from one iteration to the next")
+            raise NeedsScalarUnit("it carries values from one iteration to the next")
         if isinstance(loop, scf.ForOp):
             bounds = [self.scalars.index(value) for value in (loop.lb, loop.ub, loop.step)]
         else:
@@ -100,7 +101,7 @@ class _Raiser:
                 as_index(loop.step.value.data),
             ]
         if len(bounds) != 3 or any(bound.axes or reads_in([bound]) for bound in bounds):
-            raise UnsupportedError("its bounds change from one iteration to the next")
+            raise NeedsScalarUnit("its bounds change from one iteration to the next")
         start, end, step = bounds
         counter = loop.body.block.args[0]
         value = position(start + step * axis(len(self.extents)))
@@ -123,7 +124,7 @@ class _Raiser:
 
     def _define(self, op: Operation) -> None:
         if not self.scalars.define(op):
-            raise UnsupportedError(f"it holds '{op.name}'")
+            raise NeedsScalarUnit(f"it holds '{op.name}'")
         # A counter of a narrower type cannot wrap, so casting it back gives the index itself.
         value = self.scalars.bound[op.results[0]]
         if isinstance(op.operands[0].owner if op.operands else None, Block) and value.kind is INDEX:
@@ -131,7 +132,7 @@ class _Raiser:
             if op.name == "arith.index_cast" and isinstance(narrow, Apply):
                 self.scalars.bound[op.results[0]] = narrow.operands[0]
         elif isinstance(op, memref.DimOp) and op.source.owner in self.inside:
-            raise UnsupportedError("it asks for the size of a view made in the loop")
+            raise NeedsScalarUnit("it asks for the size of a view made in the loop")
 
     def _simple_access(self, op: Access) -> Read:
         """Simplified, so that two spellings of one address are likely to become one."""
@@ -147,7 +148,7 @@ class _Raiser:
             return view.read(index)
         layout = [view.offset, *view.strides]
         if reads_in(layout) or not is_linear(view.offset) or any(s.axes for s in view.strides):
-            raise UnsupportedError("it makes a view at an offset that depends on data")
+            raise NeedsScalarUnit("it makes a view at an offset that depends on data")
         parts = [*layout, *view.sizes]
         if any(part.axes for part in parts) or any(map(may_trap, walk(parts))):
             return flat_view(view.root).read([view.address(index)])

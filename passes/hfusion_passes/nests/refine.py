@@ -1,4 +1,4 @@
-"""Cut a nest's box into pieces on each of which every index is linear.
+"""Index-set splitting: cut a nest's box into pieces on which every index is linear.
 
 This one mechanism turns `j % 2` into a loop over pairs, a concat or a pad into one piece for each
 part, and a reshape into loops over its factors.
@@ -46,7 +46,7 @@ def refine(nest: Nest, limit: int) -> list[Nest] | None:
     work = [nest]
     for _ in range(4 * limit):
         if not work:
-            return _merge_alike(done, any(store.accumulation() for store in nest.stores))
+            return _merge_alike(done, any(store.accumulation for store in nest.stores))
         if (piece := tidy(work.pop())) is not None:
             if (parts := next(_cuts(piece), None)) is None:
                 done.append(piece)
@@ -63,8 +63,8 @@ def _weight(piece: Nest) -> int:
 
 
 def is_plain(nest: Nest) -> bool:
-    """Whether nothing is chosen by position, and each address is linear but for lookups."""
-    return not any(
+    """Whether nothing is masked or chosen by position, and addresses are linear or lookups."""
+    return all(store.mask is None for store in nest.stores) and not any(
         isinstance(node, Where)
         or (isinstance(node, Read) and not all(is_linear(i, lookups=True) for i in node.index))
         or (isinstance(node, Quotient) and bool(node.axes))
@@ -191,7 +191,7 @@ def _divide(nest: Nest, node: Node) -> Iterator[list[Nest]]:
 
 
 def _strip(nest: Nest, number: int, slope: int, divisor: Index) -> Iterator[list[Nest]]:
-    """Make two loops of one, so that the outer moves the quotient by a whole number."""
+    """Strip-mine a loop, so that the outer one moves the quotient by a whole number."""
     extent = nest.extents[number]
     period = divisor if (b := divisor.constant) is None else as_index(abs(b) // gcd(b, slope))
     whole, left = extent // period, extent % period

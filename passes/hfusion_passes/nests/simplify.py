@@ -16,6 +16,7 @@ from hfusion_xdsl.rules.elements import (
     Where,
     apply,
     index_of,
+    known,
     may_trap,
     position,
     resize,
@@ -96,24 +97,24 @@ def _index_op(node: Apply, domain: Domain) -> Node:
     if not isinstance(node.operands[1], Position):
         return node
     a, b = (signed_index(operand, domain.extents) for operand in node.operands)
-    name, k = node.name.removeprefix("arith."), b.constant
-    if name == "shli" and k is not None and 0 <= k < 63:
+    name, k = node.name, b.constant
+    if name == "arith.shli" and k is not None and 0 <= k < 63:
         return position(index_of(node.operands[0]) * 2**k)
-    if name == "shrsi" and k is not None and 0 <= k < 63:
+    if name == "arith.shrsi" and k is not None and 0 <= k < 63:
         return position(a // 2**k)
-    if name == "andi" and k is not None and k > 0 and k & (k + 1) == 0:
+    if name == "arith.andi" and k is not None and k > 0 and k & (k + 1) == 0:
         return position(a % (k + 1))
     if not (domain.holds(a) and domain.holds(b)) or k == 0:
         return node
-    if name in ("divsi", "divui"):
+    if name in ("arith.divsi", "arith.divui"):
         return position(a // b)
-    if name in ("remsi", "remui"):
+    if name in ("arith.remsi", "arith.remui"):
         return position(a % b)
-    if name in ("ceildivsi", "ceildivui") and is_small(a + b, domain.extents):
+    if name in ("arith.ceildivsi", "arith.ceildivui") and is_small(a + b, domain.extents):
         return position(ceil_div(a, b))
-    if name == "shrui" and k is not None and k < 63:
+    if name == "arith.shrui" and k is not None and k < 63:
         return position(a // 2**k)
-    return position(a) if name == "minui" and domain.holds(b - a) else node
+    return position(a) if name == "arith.minui" and domain.holds(b - a) else node
 
 
 def _narrow_conversion(node: Apply, domain: Domain) -> Node:
@@ -145,7 +146,9 @@ def tidy(nest: Nest) -> Nest | None:
     stores = [
         store
         for store in nest.stores
-        if store.value is not store.target and not isinstance(store.value, Undefined)
+        if store.value is not store.target
+        and not isinstance(store.value, Undefined)
+        and (store.mask is None or known(store.mask) is None)
     ]
     return guard_divisions(replace(nest, stores=tuple(stores))) if stores else None
 

@@ -29,8 +29,8 @@ from ..residence import SLACK_BYTES, Lifetime, Lifetimes, byte_size
 def slot_of(loop: scf.ForOp) -> Index:
     """0 and 1 in turn, from one iteration to the next."""
     index = Scalars().index
-    trip = opaque("divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
-    return opaque("remui", trip, 2)
+    trip = opaque("arith.divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
+    return opaque("arith.remui", trip, 2)
 
 
 def is_pipelined(op: Operation | None) -> bool:

@@ -12,12 +12,12 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import I64, Scalar, UnsupportedError, index_of
+from hfusion_xdsl.rules.elements import I64, Scalar, index_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
 
 from ..functions import is_triton_kernel
 from ..nests.emit import Emitter
-from ..nests.nest import Nest
+from ..nests.nest import NeedsScalarUnit, Nest
 from ..nests.overlap import may_overlap
 from ..nests.parallel import NEST_OPS
 from ..nests.raising import raise_nest
@@ -37,7 +37,7 @@ class Cores:
             raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
         try:
             _check(function.body.block.ops)
-        except UnsupportedError as reason:
+        except NeedsScalarUnit as reason:
             remark(f"this function runs on one core: {reason}", function)
             self.count = 1
             return
@@ -68,9 +68,9 @@ def _nests(ops: Iterable[Operation]) -> list[Nest]:
         if isinstance(op, NEST_OPS):
             found += (pieces := movable_pieces(raise_nest(op)))
             if any(map(unproved_strides, pieces)):
-                raise UnsupportedError("the sign of a stride is known only at run time")
+                raise NeedsScalarUnit("the sign of a stride is known only at run time")
         elif op.regions or isinstance(op, memref.StoreOp | affine.StoreOp):
-            raise UnsupportedError(f"it holds '{op.name}' outside a parallel nest")
+            raise NeedsScalarUnit(f"it holds '{op.name}' outside a parallel nest")
     return found
 
 
@@ -80,16 +80,16 @@ def _check(ops: Iterable[Operation]) -> None:
     shared = {root for nest in nests for root in nest.written_roots if not on_chip(root)}
     for nest in nests:
         places = {on_chip(root) for root in nest.written_roots}
-        if len(places) > 1 or (False in places and any(map(nest.reduces, nest.stores))):
-            raise UnsupportedError("a nest accumulates in GM, or writes both GM and UB")
+        if len(places) > 1 or (False in places and nest.fold):
+            raise NeedsScalarUnit("a nest accumulates in GM, or writes both GM and UB")
     for op in ops:
         if isinstance(op, memref.LoadOp | affine.LoadOp) and root_of(op.memref) in shared:
-            raise UnsupportedError("it reads back one element of what it wrote to GM")
+            raise NeedsScalarUnit("it reads back one element of what it wrote to GM")
     for pair in combinations(nests, 2):
         for a, b in (pair, pair[::-1]):
             for store in (store for store in a.stores if store.root in shared):
                 accesses = (*b.reads, *(other.target for other in b.stores))
                 if any(may_overlap(store.target, a, access, b) for access in accesses):
-                    raise UnsupportedError(
+                    raise NeedsScalarUnit(
                         "one nest uses what another writes to GM, and cores cannot wait"
                     )

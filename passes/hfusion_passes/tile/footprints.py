@@ -60,7 +60,7 @@ class Footprint:
 
 def footprints(nest: Nest) -> list[Footprint]:
     """The footprints in GM of a flat nest, those that it reads first."""
-    sums = {store.target for store in nest.stores if store.accumulation()}
+    sums = {store.target for store in nest.stores if store.accumulation}
     reads = [read for read in nest.reads if read not in sums]
     found: list[Footprint] = []
     for accesses, stored in ((reads, False), ([store.target for store in nest.stores], True)):

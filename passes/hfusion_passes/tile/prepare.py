@@ -17,13 +17,13 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.rules.elements import Read, kind_of
+from hfusion_xdsl.rules.folds import only_accumulates
 from hfusion_xdsl.rules.index import ONE, ZERO
 
 from ..functions import bodies, lowering
 from ..lower.promote import AllocaAsAlloc
 from ..nests.cleanup import is_pure
 from ..nests.emit import Emitter
-from ..nests.nest import COMBINERS
 from ..nests.overlap import may_overlap
 from ..nests.raising import raise_nest
 from ..nests.views import root_of
@@ -58,12 +58,9 @@ class AccumulateInMemory(RewritePattern):
         loads = [inner for inner in ops if isinstance(inner, memref.LoadOp)]
         if not op.results or not loads or not all(is_pure(o) or o in loads for o in ops):
             return
-        for carried, value in zip(body.args[1:], end.operands):
-            fold = carried.get_user_of_unique_use()
-            if fold is not value.owner or not isinstance(fold, Operation):
-                return
-            if fold.name not in COMBINERS or not value.has_one_use() or not _is_lane(fold):
-                return
+        in_lanes = all(kind_of(result.type).bits in (8, 16, 32) for result in op.results)
+        if not only_accumulates(body.args[1:], end.operands) or not in_lanes:
+            return
         before, after = Emitter(InsertPoint.before(op), op), Emitter(InsertPoint.after(op), op)
         top, bottom = Emitter(InsertPoint.at_start(body), op), Emitter(InsertPoint.before(end), op)
         zero, results = [before.value(ZERO)], list[Operation]()
@@ -77,10 +74,6 @@ class AccumulateInMemory(RewritePattern):
         end.operands = ()
         before.insert(scf.ForOp(op.lb, op.ub, op.step, (), op.detach_region(op.body)))
         rewriter.replace(op, (), [load.results[0] for load in results])
-
-
-def _is_lane(op: Operation) -> bool:
-    return kind_of(op.results[0].type).bits in (8, 16, 32)
 
 
 @dataclass(frozen=True)

@@ -36,22 +36,24 @@ from hfusion_xdsl.rules.index import (
     total,
 )
 from hfusion_xdsl.rules.nodes import Node
+from hfusion_xdsl.target.description import Target
 
+from ..legal.support import scalar_only
+from ..legal.values import is_uniform
 from ..nests.bounds import Domain
 from ..nests.emit import Emitter, counter_of, opaque
 from ..nests.nest import Nest, Store, substitution
 from ..nests.normalize import natural
 from ..nests.simplify import simplify
 from ..nests.views import View, dense_strides, on_chip, view_of
-from ..vectorize.support import is_uniform, lacks_instruction
 from .footprints import Footprint, Layout, Run
 from .search import Choice, Search, is_invariant
 from .transfers import Transfer, mark_independent, staged_view
 
 
-def handed_over(nest: Nest) -> list[Element]:
+def handed_over(nest: Nest, target: Target) -> list[Element]:
     """The values that pass between vector code and the scalar loops of ops with no instruction."""
-    slow = {node for node in nest.nodes if lacks_instruction(node)}
+    slow = scalar_only(nest, target)
     results = (store.value for store in nest.stores if not nest.reduces(store))
     crossing: dict[Node, None] = dict.fromkeys(value for value in results if value in slow)
     for node in nest.nodes if slow else ():
@@ -66,7 +68,15 @@ def stored_kind(kind: Kind) -> Kind:
 
 
 class Tiles:
-    def __init__(self, emitter: Emitter, nest: Nest, search: Search, choice: Choice):
+    def __init__(
+        self,
+        emitter: Emitter,
+        nest: Nest,
+        search: Search,
+        choice: Choice,
+        handed: Sequence[Element],
+    ):
+        self.handed = set(handed)
         self.emitter, self.nest, self.search, self.choice = emitter, nest, search, choice
         self.tile = choice.tile
         self.layouts = {fp: Layout(fp, self.tile) for fp in search.footprints}
@@ -141,11 +151,13 @@ class Tiles:
             left = counter_of(loop)
             for number in reversed(range(len(keys))):
                 key, size = keys[number], self.tile.sizes[keys[number]]
-                self.starts[key] = (opaque("remui", left, trips[number]) if number else left) * size
+                self.starts[key] = (
+                    opaque("arith.remui", left, trips[number]) if number else left
+                ) * size
                 rest = self.extents[key] - self.starts[key]
                 ragged = key in self.tile.ragged and size > 1
                 self.counts[key] = minimum(rest, size) if ragged else as_index(size)
-                left = opaque("divui", left, trips[number])
+                left = opaque("arith.divui", left, trips[number])
             yield
 
     def _pieces(self, footprint: Footprint) -> list[Node]:
@@ -205,7 +217,6 @@ class Tiles:
         local: dict[Node, Index] = dict(zip(counters, axes(len(counters))))
         reading = {a: fp for fp in self.layouts if fp.loaded for a in fp.members}
         writing = {a: fp for fp in self.layouts if fp.stored for a in fp.members}
-        handed = set(handed_over(self.nest))
         for node in self.nest.nodes:
             if node in self.search.lookups:
                 local[node] = as_index(rewrite(node))
@@ -215,7 +226,7 @@ class Tiles:
                     rewrite.done |= self._gather_in_pieces(footprint, local)
                 else:
                     rewrite.done[node] = self._staged(footprint, node, local)
-            elif isinstance(node, Element) and node in handed:
+            elif isinstance(node, Element) and node in self.handed:
                 place = self._temporary(stored_kind(node.kind))
                 self._run(
                     Store(place, resize(rewrite(node), place.kind, signed=node.kind is not I1))

@@ -16,14 +16,14 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError, remark
-from hfusion_xdsl.rules.elements import UnsupportedError
 from hfusion_xdsl.rules.index import ONE, Index
+from hfusion_xdsl.target.record import target_of
 
 from ..functions import is_triton_kernel, kernels, lowering
 from ..nests.bounds import upper_bound
 from ..nests.cleanup import clean
 from ..nests.emit import Emitter, counter_of
-from ..nests.nest import Nest, Store, reads_in
+from ..nests.nest import NeedsScalarUnit, Nest, Store, reads_in
 from ..nests.normalize import distribute, flat, normalize
 from ..nests.overlap import separation
 from ..nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
@@ -81,8 +81,9 @@ class TileNest(RewritePattern):
             return
         emitter = Emitter(InsertPoint.before(op), op)
         try:
-            whole, pieces, conditions = self._plan(op)
-        except UnsupportedError as reason:
+            with lowering(op):
+                whole, pieces, conditions = self._plan(op)
+        except NeedsScalarUnit as reason:
             if isinstance(op, Loop) and not _unwrap_points(op, rewriter):
                 return
             remark(f"this loop runs on the scalar unit: {reason}", op)
@@ -107,7 +108,7 @@ class TileNest(RewritePattern):
         conditions: list[Index] = []
         try:
             pieces = movable_pieces(whole := raise_nest(op, trusts_views=self.is_triton))
-        except UnsupportedError:
+        except NeedsScalarUnit:
             if self.is_triton:
                 raise
             pieces = movable_pieces(whole := raise_nest(op, trusts_views=True))
@@ -116,14 +117,14 @@ class TileNest(RewritePattern):
             pieces = list(map(with_forward_views, pieces))
         conditions += (stride for piece in pieces for stride in unproved_strides(piece))
         if not all(may_hoist(margin, whole) for margin in conditions):
-            raise UnsupportedError("a stride is computed in it, and may be negative or too small")
+            raise NeedsScalarUnit("a stride is computed in it, and may be negative or too small")
         return guard_divisions(whole), pieces, list(dict.fromkeys(conditions))
 
     def _in_order(self, op: Operation, emitter: Emitter) -> None:
         """Run the outer loops of a nest one iteration at a time, until the rest needs no test."""
         try:
             nest = raise_nest(op)
-        except UnsupportedError:
+        except NeedsScalarUnit:
             emitter.insert(op.clone())
             return
         with ExitStack() as stack:
@@ -148,7 +149,7 @@ class TileNest(RewritePattern):
         if step is ONE and (transfer := direct_transfer(nest)):
             transfer.emit(emitter, load=on_chip(nest.stores[0].root))
             return
-        found, handed = footprints(nest), handed_over(nest)
+        found, handed = footprints(nest), handed_over(nest, target_of(op))
         if not found and not handed:
             emitter.nest(nest)
             return
@@ -158,7 +159,7 @@ class TileNest(RewritePattern):
         temporary = sum(stored_kind(value.kind).bytes for value in handed)
         # A copy uses one buffer for both of its footprints.
         search = Search(nest, found, temporary, budget * (1 + copied), step.offset)
-        tiles = Tiles(emitter, nest, search, search.best())
+        tiles = Tiles(emitter, nest, search, search.best(), handed)
         if any(layout.is_strided and layout.dims[0].count > 1 for layout in tiles.layouts.values()):
             remark(
                 "DMA moves one element at a time unless the innermost stride turns out to be 1",
@@ -170,7 +171,7 @@ class TileNest(RewritePattern):
 def _proved_pieces(nest: Nest) -> list[Nest] | None:
     try:
         pieces = parallel_pieces(nest)
-    except UnsupportedError:
+    except NeedsScalarUnit:
         return None
     return None if any(map(unproved_strides, pieces)) else pieces
 
@@ -181,7 +182,7 @@ def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     inner = [op for op in loop.body.walk() if isinstance(op, NEST_OPS)]
     try:
         points = [(op, parallel_pieces(raise_nest(op))) for op in inner if is_innermost(op)]
-    except UnsupportedError:
+    except NeedsScalarUnit:
         return False
     if len(points) < len(inner) or any(piece.extents for _, pieces in points for piece in pieces):
         return False

@@ -12,12 +12,12 @@ from xdsl.ir import SSAValue
 
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import F64, INDEX, Read, UnsupportedError, kind_of
+from hfusion_xdsl.rules.elements import F64, INDEX, Read, kind_of
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, as_index
 
 from ..nests.bounds import Domain, is_linear, upper_bound
 from ..nests.emit import Emitter, counter_of
-from ..nests.nest import Nest
+from ..nests.nest import NeedsScalarUnit, Nest
 from ..nests.normalize import natural
 from ..nests.parallel import parallel_pieces
 from ..nests.views import View, flat_view, on_chip, source_of
@@ -54,7 +54,7 @@ def movable_pieces(nest: Nest) -> list[Nest]:
     pieces = parallel_pieces(nest)
     for root in (root for piece in pieces for root in piece.read_roots | piece.written_roots):
         if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
-            raise UnsupportedError(f"DMA does not move {kind}")
+            raise NeedsScalarUnit(f"DMA does not move {kind}")
     return pieces
 
 

@@ -5,15 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from math import prod
-from typing import Any, cast
+from typing import cast
 
-from xdsl.dialects import arith, builtin, func, vector
+from xdsl.dialects import arith, builtin, func
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl import target
-from hfusion_xdsl.dialects import ave, hivm
-from hfusion_xdsl.rules.elements import I1, Element, constant, kind_of, known
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.rules.elements import Element, kind_of, known
 from hfusion_xdsl.rules.index import Axis, Index, as_index
 from hfusion_xdsl.rules.nodes import Node, walk
 
@@ -21,10 +20,8 @@ from ..functions import fresh_symbol
 from ..nests.cleanup import clean
 from ..nests.emit import Emitter, finish
 from ..nests.views import memref_type
-from .code import Buffer, Instruction, Program
-
-_OPS: dict[str, Any] = {op.name.removeprefix("ave.hir."): op for op in ave.Ave.operations}
-_ACCESSES = ("vload", "vgather", "masked_store")
+from .graph import Access, Barrier, Buffer, MaskedStore, Prefix, Second, VectorOp
+from .program import Program
 
 
 def _marks() -> dict[str, Attribute]:
@@ -33,13 +30,14 @@ def _marks() -> dict[str, Attribute]:
 
 def outline(program: Program, caller: Emitter, kernel: func.FuncOp, origin: Operation) -> None:
     """Loops beyond the depth that the vector unit has stay in the caller."""
-    guarded = any(i.trips is not None for i in program.instructions)
-    outside = max(len(program.order) + guarded - target.MAX_LOOP_DEPTH, 0)
+    guarded = any(isinstance(i, MaskedStore) and i.trips is not None for i in program.instructions)
+    outside = max(len(program.order) + guarded - program.target.max_loop_depth, 0)
     with ExitStack() as stack:
         for number in program.order[:outside]:
             stack.enter_context(caller.loop(program.loops[number], number))
-        accesses = (i for i in program.instructions if i.name in _ACCESSES)
-        buffers = list(dict.fromkeys(cast(Buffer, i.options[0]) for i in accesses))
+        buffers = list(
+            dict.fromkeys(i.buffer for i in program.instructions if isinstance(i, Access))
+        )
         scalars = [*map(Axis, program.order[:outside]), *_given(program)]
         operands = [_whole(buffer, caller) for buffer in buffers]
         operands += [caller.value(s if isinstance(s, Element) else as_index(s)) for s in scalars]
@@ -77,7 +75,7 @@ def _given(program: Program) -> list[Node]:
 
     class Uniform:
         def __contains__(self, node: object) -> bool:
-            if not isinstance(node, Node) or node.axes or isinstance(node, Instruction | Index):
+            if not isinstance(node, Node) or node.axes or isinstance(node, VectorOp | Index):
                 return False
             if not isinstance(node, Element) or known(node) is None:
                 found[node] = None
@@ -91,7 +89,7 @@ class _Writer:
     def __init__(self, program: Program, emitter: Emitter, outside: int):
         self.program, self.emitter, self.outside = program, emitter, outside
         self.buffers: dict[Buffer, SSAValue] = {}
-        self.results: dict[Instruction, Sequence[SSAValue]] = {}
+        self.results: dict[VectorOp, Sequence[SSAValue]] = {}
 
     def write(self) -> None:
         program, emitter = self.program, self.emitter
@@ -118,61 +116,32 @@ class _Writer:
 
     def _emit(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
-            if not isinstance(node, Instruction) or node in self.results:
+            if not isinstance(node, VectorOp) or node in self.results:
                 continue
-            if node.name == "second":
+            if isinstance(node, Second):
                 self.results[node] = self.results[node.inputs[0]][1:]
                 continue
             depth = max(self.program.depth(node) - self.outside, 0)
-            if node.trips is not None:
-                op = self._build(node, depth)
+            op = node.build(self._operands(node, depth), self.program.target)
+            if isinstance(node, MaskedStore) and node.trips is not None:
                 with self.emitter.loop(node.trips):
                     self.emitter.insert(op)
             else:
-                op = self.emitter.insert(
-                    self._build(node, depth), -1 if node in self.program.effects else depth
-                )
+                self.emitter.insert(op, -1 if node in self.program.effects else depth)
             self.results[node] = op.results
 
-    def _build(self, node: Instruction, depth: int) -> Operation:
-        name, options, emitter = node.name, cast(Sequence[Any], node.options), self.emitter
-        if name == "membar":
-            return ave.MembarOp(emitter.value(cast(Element, node.operands[0])))
-        operands = [
+    def _operands(self, node: VectorOp, depth: int) -> list[SSAValue]:
+        emitter = self.emitter
+        # A barrier's other operands only fix its place.
+        operands = node.operands[:1] if isinstance(node, Barrier) else node.operands
+        values = [
             self.results[o][0]
-            if isinstance(o, Instruction)
+            if isinstance(o, VectorOp)
             else emitter.value(cast(Element | Index, o))
-            for o in node.operands
+            for o in operands
         ]
-        if name in _ACCESSES:
-            base, index, rest = self.buffers[options[0]], operands[:1], operands[1:3]
-            if name == "vload":
-                return ave.VLoadOp(base, index, ave.LoadDist(options[1]), unaligned=options[2])
-            if name == "vgather":
-                return ave.VGatherOp(base, index, rest[0], rest[1])
-            return ave.MaskedStoreOp(
-                base, index, rest[0], rest[1], ave.StoreDist(options[1]), unaligned=options[2]
-            )
-        match name:
-            case "bitcast":
-                return vector.BitcastOp(operands[0], ave.register_type(node.kind.type))
-            case "pge":
-                return ave.PgeOp(options[0], ave.PgePattern(options[1]))
-            case "plt":
-                if isinstance(operands[0].owner, Block):  # The vendor wants an op to give a count.
-                    lanes = emitter.value(as_index(options[0]))
-                    operands[0] = emitter.insert(arith.MinSIOp(operands[0], lanes), depth).result
-                return ave.PltOp(options[0], operands[0])
-            case "vcmp":
-                return ave.VCmpOp(ave.CmpType(options[0]), *operands)
-            case "reduction":
-                return ave.ReductionOp(ave.CombiningKind(options[0]), *operands)
-            case "vshl" | "vshr" | "vshls" | "vshrs":
-                return _OPS[name](*operands, emitter.value(constant(options[0], I1)))
-            case _ if options:
-                mode, saturate = hivm.RoundMode(options[0]), name == "vfptosi"
-                return _OPS[name](
-                    *operands, node.kind.type, rnd=mode, sat=saturate, part=options[1]
-                )
-            case _:
-                return _OPS[name](*operands)
+        if isinstance(node, Prefix) and isinstance(values[0].owner, Block):
+            # The vendor's back end wants an op, not an argument, to give the count.
+            lanes = emitter.value(as_index(node.lanes))
+            return [emitter.insert(arith.MinSIOp(values[0], lanes), depth).result]
+        return [self.buffers[node.buffer], *values] if isinstance(node, Access) else values

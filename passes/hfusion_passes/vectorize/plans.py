@@ -5,48 +5,64 @@ from __future__ import annotations
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from math import gcd
+from typing import NamedTuple
 
-from hfusion_xdsl import target
-from hfusion_xdsl.rules.elements import I8, UnsupportedError
+from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
+from hfusion_xdsl.rules.elements import I8
 from hfusion_xdsl.rules.index import ONE, ZERO, Index, axis
+from hfusion_xdsl.target.description import Target
 
+from ..legal.legalize import lane_width, legalize
+from ..legal.support import check_supported
+from ..legal.values import log2
 from ..nests.bounds import upper_bound
-from ..nests.nest import Nest, Store
+from ..nests.nest import NeedsScalarUnit, Nest, Store
 from ..nests.normalize import distribute, normalize
-from .code import Buffer, Program
-from .lanes import Packing
-from .legalize import lane_width, legalize
-from .memory import buffer_of
+from .addressing import buffer_of
+from .graph import Buffer, Gather, Named, PlanFailed, is_unaligned
+from .packing import Packing
+from .program import Program
 from .select import Group, Selector
-from .support import log2
 
 _MAX_SHUFFLED_SLOTS = 16
 
 
-def programs(nest: Nest) -> list[tuple[Program, bool]]:
-    """Vector programs that run a flat nest, each with whether it uses just one lane."""
-    found: list[tuple[Program, bool]] = []
-    for part in distribute(nest, lambda store: [_direction(store)]):
-        found += _or_halves(legalize(normalize(part)))
-    return found
+class Plan(NamedTuple):
+    program: Program
+    uses_one_lane: bool = False
+
+
+def plans(nest: Nest, target: Target) -> list[Plan]:
+    """Vector programs that together run a flat nest."""
+    check_supported(nest, target)
+    parts = distribute(nest, lambda store: [_direction(store)])
+    return [
+        plan
+        for part in parts
+        for plan in _whole_or_parts(legalize(normalize(part), target), target)
+    ]
 
 
 def _direction(store: Store) -> tuple[frozenset[int], int | None]:
+    """The loops that move a store, and the one that moves it least."""
     strides = {k: abs(store.address.stride(k).offset) for k in store.address.axes}
     return store.address.axes, min(strides, key=strides.__getitem__, default=None)
 
 
-def _or_halves(nest: Nest) -> list[tuple[Program, bool]]:
-    """Stores that do not fit in one loop get several."""
+def _whole_or_parts(nest: Nest, target: Target) -> list[Plan]:
+    """One loop for all stores, or else one for each group, or else one lane for each store."""
+    if program := _cheapest(nest, target):
+        return [Plan(program)]
+    groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
+    parts = distribute(nest, lambda store: [(store.root, groups[store])])
+    if len(parts) > 1:
+        return [plan for part in parts for plan in _whole_or_parts(part, target)]
     try:
-        return [(_cheapest(nest), False)]
-    except UnsupportedError:
-        groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
-        parts = distribute(nest, lambda store: [(store.root, groups[store])])
-        if len(parts) > 1:
-            return [found for part in parts for found in _or_halves(part)]
-    singles = distribute(nest, lambda store: [store])
-    return [(_build(part, Packing(4, (), 1), True), True) for part in singles]
+        singles = distribute(nest, lambda store: [store])
+        return [Plan(_build(part, Packing(4, (), 1), target), True) for part in singles]
+    except PlanFailed as reason:
+        raise NeedsScalarUnit(str(reason)) from None
 
 
 def _groups(nest: Nest) -> list[Group]:
@@ -64,75 +80,67 @@ def _groups(nest: Nest) -> list[Group]:
     return groups
 
 
-def _is_reduction(nest: Nest) -> bool:
-    return any(map(nest.reduces, nest.stores))
-
-
-def _build(nest: Nest, packing: Packing, by_shuffles: bool) -> Program:
-    selector = Selector(nest, packing)
-    if _is_reduction(nest):
-        if len({store.address.axes for store in nest.stores}) > 1:
-            raise UnsupportedError("its stores accumulate over different loops")
-        program = selector.reducing()
+def _build(nest: Nest, packing: Packing, target: Target) -> Program:
+    selector = Selector(nest, packing, target)
+    if nest.fold:
+        program = selector.folding(nest.fold)
     elif packing.digits:
-        program = selector.moving(_groups(nest), by_shuffles)
+        program = selector.moving(_groups(nest))
     else:
         program = selector.moving(
-            [Group(buffer_of(s.target), s.address, {0: s}) for s in nest.stores], True
+            [Group(buffer_of(s.target), s.address, {0: s}) for s in nest.stores]
         )
     program.schedule()
     return program
 
 
-def _cheapest(nest: Nest) -> Program:
-    narrowest = lane_width(nest)
+def _attempt(nest: Nest, packing: Packing, target: Target) -> Program | None:
+    try:
+        return _build(nest, packing, target)
+    except PlanFailed:
+        return None
+
+
+def _cheapest(nest: Nest, target: Target) -> Program | None:
+    narrowest = lane_width(nest, target)
+    gathering = max(narrowest, 2)  # The index of a gather needs 16 bits.
     if not nest.extents:
-        return _build(nest, Packing(max(narrowest, 2), (), 1), True)
-    best: Program | None = None
-    reason = UnsupportedError("no loop walks its stores in order")
-    for width in sorted({narrowest, max(narrowest, 2)}):
-        for variant in _unrollings(nest, width):
-            for packing, by_shuffles in _packings(variant, width):
-                if best and not by_shuffles:
+        return _attempt(nest, Packing(gathering, (), 1), target)
+    found: list[Program] = []
+    for width in sorted({narrowest, gathering}):
+        for variant in _unrollings(nest, width, target):
+            for packing in _packings(variant, width, target.register_bytes // width):
+                # Lanes that select their store compute every store's value: a last resort.
+                if (found and packing.selects) or not (
+                    program := _attempt(variant, packing, target)
+                ):
                     continue
-                try:
-                    found = [_build(variant, packing, by_shuffles)]
-                    found += [
-                        _build(variant, p, by_shuffles)
-                        for p in _phasings(variant, packing, found[0])
-                    ]
-                except UnsupportedError as error:
-                    reason = error
-                    continue
-                best = min([best, *found] if best else found, key=lambda program: program.score)
-                if _is_ideal(variant, packing, found[0]):
-                    return best
-    if best is None:
-        raise reason
-    return best
+                phased = (
+                    _attempt(variant, p, target) for p in _phasings(variant, packing, program)
+                )
+                found += [program, *filter(None, phased)]
+                if _is_ideal(variant, packing, program):
+                    return min(found, key=lambda program: program.score)
+    return min(found, key=lambda program: program.score, default=None)
 
 
 def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
     """Whether the registers are full and plainly loaded, so that no other packing can do better."""
     number, step = packing.digits[0]
-    full = packing.rows * step * packing.width == target.REGISTER_BYTES
+    full = packing.rows * step * packing.width == program.target.register_bytes
     long = (upper_bound(nest.extents[number]) or packing.rows) >= packing.rows
     plain = not any(
-        i.name in ("vgather", "reduction", "vintlv") or i.is_unaligned for i in program.instructions
+        isinstance(i, Gather) or is_unaligned(i) or (isinstance(i, Named) and i.op is ave.VIntlvOp)
+        for i in program.instructions
     )
-    return (
-        full
-        and long
-        and (plain or (step == 1 and len(nest.extents) == 1))
-        and not _is_reduction(nest)
-    )
+    return full and long and (plain or (step == 1 and len(nest.extents) == 1)) and not nest.fold
 
 
-def _unrollings(nest: Nest, width: int) -> Iterator[Nest]:
+def _unrollings(nest: Nest, width: int, target: Target) -> Iterator[Nest]:
     """The nest, and with a short loop unrolled. If that is the innermost, rounds of `vintlv` build
     its rows; if it walks what is read, its iterations share their rounds of `vdintlv`."""
     last = len(nest.extents) - 1
-    if not last or _is_reduction(nest):
+    if not last or nest.fold:
         yield nest
         return
     for number, extent in enumerate(n.constant for n in nest.extents[:-1]):
@@ -146,7 +154,7 @@ def _unrollings(nest: Nest, width: int) -> Iterator[Nest]:
             yield _unroll(nest, number, 2)
     yield nest
     extent, factor = nest.extents[last].constant, 2
-    if extent is not None and extent * width < target.REGISTER_BYTES:
+    if extent is not None and extent * width < target.register_bytes:
         while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
             yield _unroll(nest, last, factor)
             factor *= 2
@@ -164,36 +172,46 @@ def _unroll(nest: Nest, number: int, factor: int) -> Nest:
     return replace(copies[0], stores=tuple(store for copy in copies for store in copy.stores))
 
 
-def _packings(nest: Nest, width: int) -> Iterator[tuple[Packing, bool]]:
-    """Lanes follow the stores through memory. A reduction's may also follow what it reads."""
-    count, kept = target.REGISTER_BYTES // width, sorted(nest.stores[0].address.axes)
-    for number in range(len(nest.extents)):
-        if number not in kept:
-            yield Packing(width, ((number, 1),), count), True
+def _packings(nest: Nest, width: int, lanes: int) -> Iterator[Packing]:
+    """Lanes follow the stores through memory. Those of a fold may also follow what it reads."""
     groups = _groups(nest)
-    for by_shuffles in (True, False):
-        units = [len(group.slots) if by_shuffles else 1 for group in groups]
-        slots = {(0,) if by_shuffles else tuple(group.slots) for group in groups}
-        dense = all(log2(n) is not None and max(g.slots) == n - 1 for g, n in zip(groups, units))
-        if len(slots) > 1 or (by_shuffles and not dense) or (not by_shuffles and slots == {(0,)}):
-            continue
-        if _is_reduction(nest) and (not by_shuffles or max(units) > 1):
-            continue
-        digits: list[tuple[int, int]] = []
-        span = 1
-        for number in reversed(kept):
-            step = _common_step(groups, units, number)
-            if step is None or step < span or step > (count // 2 if digits else count):
-                break
-            if not digits and step > 1 and max(units) > 1:
-                break
-            digits.insert(0, (number, step))
-            for rows in _rows(count, step, groups, units):
-                yield Packing(width, tuple(digits), rows, next(iter(slots))), by_shuffles
-            span = step * (upper_bound(nest.extents[number]) or count)
+    if nest.fold:
+        yield from (Packing(width, ((number, 1),), lanes) for number in sorted(nest.fold.loops))
+        if all(len(group.slots) == 1 for group in groups):
+            yield from _along_stores(nest, groups, width, lanes)
+        return
+    # Each store has a register of its own, and rounds of `vintlv` merge those of a group.
+    if all(
+        log2(n := len(group.slots)) is not None and max(group.slots) == n - 1 for group in groups
+    ):
+        yield from _along_stores(nest, groups, width, lanes)
+    # The stores of a group share a register, in which each lane selects the value of its own.
+    slots, *others = {tuple(group.slots) for group in groups}
+    if not others and slots != (0,):
+        yield from _along_stores(nest, groups, width, lanes, slots)
+
+
+def _along_stores(
+    nest: Nest, groups: Sequence[Group], width: int, lanes: int, slots: tuple[int, ...] = (0,)
+) -> Iterator[Packing]:
+    """Pack the innermost loop that moves the stores, then the two innermost, and so on."""
+    units = [len(group.slots) if slots == (0,) else 1 for group in groups]  # Elements for a lane.
+    digits: list[tuple[int, int]] = []
+    span = 1
+    for number in sorted(nest.stores[0].address.axes, reverse=True):
+        step = _common_step(groups, units, number)
+        if step is None or not span <= step <= (lanes // 2 if digits else lanes):
+            return
+        if not digits and step > 1 and max(units) > 1:
+            return
+        digits.insert(0, (number, step))
+        for rows in _rows(lanes, step, groups, units):
+            yield Packing(width, tuple(digits), rows, slots)
+        span = step * (upper_bound(nest.extents[number]) or lanes)
 
 
 def _common_step(groups: Sequence[Group], units: Sequence[int], number: int) -> int | None:
+    """By how many lanes a loop moves the stores, if that is the same for all."""
     steps = {
         (group.address.stride(number).constant or 0) / unit for group, unit in zip(groups, units)
     }
@@ -201,23 +219,24 @@ def _common_step(groups: Sequence[Group], units: Sequence[int], number: int) -> 
     return int(step) if not steps and step == int(step) else None
 
 
-def _rows(count: int, step: int, groups: Sequence[Group], units: Sequence[int]) -> list[int]:
+def _rows(lanes: int, step: int, groups: Sequence[Group], units: Sequence[int]) -> list[int]:
     """As many rows as fit, and as many as keep each store aligned."""
-    most = count // step
+    most = lanes // step
     lengths = (step * unit * group.buffer.kind.bytes for group, unit in zip(groups, units))
-    period = target.BLOCK_BYTES // gcd(target.BLOCK_BYTES, *lengths)
+    period = BLOCK_BYTES // gcd(BLOCK_BYTES, *lengths)
     return [rows for rows in dict.fromkeys((most - most % period, most)) if rows]
 
 
 def _phasings(nest: Nest, packing: Packing, program: Program) -> Iterator[Packing]:
-    """Take in phases each loop that moves a gather by part of a block, and so its indices too."""
-    indices = [i.inputs[0] for i in program.instructions if i.name == "vgather"]
+    """A gather's base is aligned, so a loop that moves its address by part of a block changes its
+    indices in every iteration. Split into phases, the loop lets them be hoisted."""
+    indices = [i.inputs[0] for i in program.instructions if isinstance(i, Gather)]
     for number in sorted({program.origins[k] for index in indices for k in index.axes}):
         step = packing.rows if packing.digits[0][0] == number else 1
         moves = (
             read.index[0].stride(number).offset * step * read.kind.bytes for read in nest.reads
         )
-        phases = target.BLOCK_BYTES // gcd(target.BLOCK_BYTES, *moves)
+        phases = BLOCK_BYTES // gcd(BLOCK_BYTES, *moves)
         extent = nest.extents[number].constant
         if phases > 1 and extent and extent > step * phases:
             yield replace(packing, phased=(number, phases))

@@ -11,20 +11,22 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import UnsupportedError
+from hfusion_xdsl.rules.index import Index
+from hfusion_xdsl.target.description import Target
+from hfusion_xdsl.target.record import target_of
 
-from ..functions import kernels
+from ..functions import kernels, lowering
 from ..nests.bounds import Domain
 from ..nests.cleanup import clean
 from ..nests.emit import Emitter
+from ..nests.nest import NeedsScalarUnit, Nest
 from ..nests.normalize import flat
 from ..nests.parallel import Loop, parallel_pieces
 from ..nests.raising import raise_nest
+from .graph import Gather, Load, Prefix
 from .outline import outline
-from .plans import programs
-
-_SATURATION_FROM_REGISTER, _NO_SATURATION = 60, 48
-"""Bits of the control register. With the first clear, each cast's own `sat` decides."""
+from .plans import plans
+from .program import Program
 
 
 @dataclass(frozen=True)
@@ -35,7 +37,7 @@ class VectorizeLoops(ModulePass):
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
-            pattern = VectorizeNest(kernel)
+            pattern = VectorizeNest(kernel, target_of(kernel))
             PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(kernel.body)
             if pattern.count:
                 _set_controls(kernel)
@@ -43,50 +45,57 @@ class VectorizeLoops(ModulePass):
 
 
 class VectorizeNest(RewritePattern):
-    def __init__(self, kernel: func.FuncOp):
-        self.kernel, self.count = kernel, 0
+    def __init__(self, kernel: func.FuncOp, target: Target):
+        self.kernel, self.target, self.count = kernel, target, 0
         self.refused: set[Operation] = set()
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not isinstance(op, Loop) or op in self.refused:
             return
         try:
-            pieces = [flat(piece) for piece in parallel_pieces(raise_nest(op))]
-        except UnsupportedError:
-            return  # Tiling has said why, if this is a loop of the program's own.
+            with lowering(op):
+                pieces = [flat(piece) for piece in parallel_pieces(raise_nest(op))]
+        except NeedsScalarUnit:
+            return  # A loop over tiles, or one of the program's own that `a5-tile` has remarked on.
         roots = {root for piece in pieces for root in piece.read_roots | piece.written_roots}
         if not all(isinstance(root.owner, hivm.PointerCastOp) for root in roots):
             return
         try:
-            planned = [(piece, programs(replace(piece, guards=()))) for piece in pieces]
-        except UnsupportedError as reason:
+            planned = [
+                (piece, plan)
+                for piece in pieces
+                for plan in plans(replace(piece, guards=()), self.target)
+            ]
+        except NeedsScalarUnit as reason:
             remark(f"this loop runs on the scalar unit: {reason}", op)
             self.refused.update(op.walk())
             return
-        if any(is_single for _, found in planned for _, is_single in found):
+        if any(plan.uses_one_lane for _, plan in planned):
             remark("this loop uses one lane of each register: its stores are too far apart", op)
         emitter = Emitter(InsertPoint.before(op), op)
-        for piece, found in planned:
-            for program, _ in found:
-                # Hoisted code would run even for an empty box, unless a lone loop is all there is.
-                lone = len(program.loops) == len(piece.extents) == 1 and not program.accumulators
-                hoisted = any(
-                    i.name in ("vload", "vgather", "plt") and not i.axes
-                    for i in program.instructions
-                )
-                risks = [n - 1 for n in piece.extents if not Domain().holds(n - 1)]
-                with emitter.guard([*piece.guards, *(risks if hoisted or not lone else ())]):
-                    outline(program, emitter, self.kernel, op)
-                self.count += 1
+        for piece, plan in planned:
+            with emitter.guard([*piece.guards, *_not_empty(piece, plan.program)]):
+                outline(plan.program, emitter, self.kernel, op)
+            self.count += 1
         rewriter.erase(op)
 
 
+def _not_empty(nest: Nest, program: Program) -> list[Index]:
+    """Margins that keep a program from running on an empty box, where its hoisted code would fault.
+    One loop with nothing of that kind ahead of it needs none."""
+    is_one_loop = len(program.loops) == len(nest.extents) == 1 and not program.accumulators
+    hoists = any(isinstance(i, Load | Gather | Prefix) and not i.axes for i in program.instructions)
+    if is_one_loop and not hoists:
+        return []
+    return [extent - 1 for extent in nest.extents if not Domain().holds(extent - 1)]
+
+
 def _set_controls(kernel: func.FuncOp) -> None:
+    """Let each cast's own `sat` decide whether it saturates, until the kernel ends."""
     block = kernel.body.block
     start = Emitter(InsertPoint.at_start(block), kernel)
-    start.insert(hivm.SetCtrlOp(_SATURATION_FROM_REGISTER, False))
-    start.insert(hivm.SetCtrlOp(_NO_SATURATION, True))
+    start.insert(hivm.SetCtrlOp(Target.saturation_control_bit, False))
+    start.insert(hivm.SetCtrlOp(Target.no_saturation_control_bit, True))
     if block.last_op is not None:
-        Emitter(InsertPoint.before(block.last_op), kernel).insert(
-            hivm.SetCtrlOp(_SATURATION_FROM_REGISTER, True)
-        )
+        end = Emitter(InsertPoint.before(block.last_op), kernel)
+        end.insert(hivm.SetCtrlOp(Target.saturation_control_bit, True))

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
 from typing import NamedTuple
 
 from hfusion_xdsl.rules.elements import (
@@ -14,6 +16,7 @@ from hfusion_xdsl.rules.elements import (
     resize,
     select,
 )
+from hfusion_xdsl.rules.ops import COMPARISONS, Comparison
 
 
 class Pair(NamedTuple):
@@ -45,13 +48,17 @@ def choose(condition: Element, a: Pair, b: Pair) -> Pair:
 def test(predicate: str, a: Pair, b: Pair) -> Element:
     if a.is_narrow and b.is_narrow:
         return compare(predicate, a.low, b.low)
-    if predicate in ("eq", "ne"):
-        low, high = compare(predicate, a.low, b.low), compare(predicate, a.high, b.high)
-        return low & high if predicate == "eq" else low | high
-    tie = compare("eq", a.high, b.high) & compare(f"u{predicate[1:]}", a.low, b.low)
-    if predicate[:2] == "ul" and known(b.high) == 0:
+    relation, is_unsigned = COMPARISONS[predicate]
+    low = compare(Comparison(relation, is_unsigned=True).predicate, a.low, b.low)
+    if relation == "ne":
+        return low | compare("ne", a.high, b.high)
+    if relation == "eq":
+        return low & compare("eq", a.high, b.high)
+    tie = compare("eq", a.high, b.high) & low
+    strictly = Comparison("lt" if relation in ("lt", "le") else "gt", is_unsigned).predicate
+    if strictly == "ult" and known(b.high) == 0:
         return tie
-    return tie | compare(f"{predicate[:2]}t", a.high, b.high)
+    return tie | compare(strictly, a.high, b.high)
 
 
 def add(a: Pair, b: Pair) -> Pair:
@@ -83,30 +90,39 @@ def shift(name: str, a: Pair, amount: int) -> Pair:
     zero, amount = constant(0, I32), min(amount % 2**64, 64)
     if amount == 0:
         return a
-    if name == "shli":
+    if name == "arith.shli":
         if amount >= 32:
             return Pair(zero, apply("arith.shli", a.low, amount - 32) if amount < 64 else zero)
         carried = apply("arith.shrui", a.low, 32 - amount)
         return Pair(
             apply("arith.shli", a.low, amount), apply("arith.shli", a.high, amount) | carried
         )
-    if name == "shrsi" and a.is_narrow:
+    if name == "arith.shrsi" and a.is_narrow:
         return extend(apply("arith.shrsi", a.low, min(amount, 31)))
-    fill = _sign(a.high) if name == "shrsi" else zero
+    fill = _sign(a.high) if name == "arith.shrsi" else zero
     if amount >= 32:
-        return Pair(apply(f"arith.{name}", a.high, amount - 32) if amount < 64 else fill, fill)
+        return Pair(apply(name, a.high, amount - 32) if amount < 64 else fill, fill)
     low = apply("arith.shrui", a.low, amount) | apply("arith.shli", a.high, 32 - amount)
-    return Pair(low, apply(f"arith.{name}", a.high, amount))
+    return Pair(low, apply(name, a.high, amount))
 
 
-def binary(name: str, a: Pair, b: Pair) -> Pair:
-    if name in ("addi", "subi", "muli"):
-        return {"addi": add, "subi": subtract, "muli": multiply}[name](a, b)
-    if name in ("andi", "ori", "xori") or (a.is_narrow and b.is_narrow):
-        low = apply(f"arith.{name}", a.low, b.low)
-        return (
-            extend(low)
-            if a.is_narrow and b.is_narrow
-            else Pair(low, apply(f"arith.{name}", a.high, b.high))
-        )
-    return choose(test(f"{name[3]}{'l' if name[:3] == 'min' else 'g'}t", a, b), a, b)
+def _bitwise(name: str, a: Pair, b: Pair) -> Pair:
+    low = apply(name, a.low, b.low)
+    return extend(low) if a.is_narrow and b.is_narrow else Pair(low, apply(name, a.high, b.high))
+
+
+def _extreme(name: str, predicate: str, a: Pair, b: Pair) -> Pair:
+    if a.is_narrow and b.is_narrow:
+        return extend(apply(name, a.low, b.low))
+    return choose(test(predicate, a, b), a, b)
+
+
+SHIFTS = ("arith.shli", "arith.shrsi", "arith.shrui")
+_EXTREMES = {"arith.minsi": "slt", "arith.maxsi": "sgt", "arith.minui": "ult", "arith.maxui": "ugt"}
+BINARY: dict[str, Callable[[Pair, Pair], Pair]] = {
+    "arith.addi": add,
+    "arith.subi": subtract,
+    "arith.muli": multiply,
+    **{name: partial(_bitwise, name) for name in ("arith.andi", "arith.ori", "arith.xori")},
+    **{name: partial(_extreme, name, predicate) for name, predicate in _EXTREMES.items()},
+}

@@ -1,0 +1,1 @@
+"""Legalization: which expressions the vector unit can compute, and with what instructions."""
