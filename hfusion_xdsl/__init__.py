@@ -7,10 +7,10 @@ from importlib import import_module
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from hfusion_xdsl.checking.report import Report
+    from hfusion_xdsl.checking.runner import check_rewrite, run
     from hfusion_xdsl.diagnostics import CompileError
     from hfusion_xdsl.driver import apply, compile
-    from hfusion_xdsl.report import Report
-    from hfusion_xdsl.runner import check_rewrite, run
     from hfusion_xdsl.text import parse, register_dialect, to_mlir
 
 __all__ = [
@@ -27,13 +27,13 @@ __all__ = [
 
 _HOMES = {
     "CompileError": "diagnostics",
-    "Report": "report",
+    "Report": "checking.report",
     "apply": "driver",
-    "check_rewrite": "runner",
+    "check_rewrite": "checking.runner",
     "compile": "driver",
     "parse": "text",
     "register_dialect": "text",
-    "run": "runner",
+    "run": "checking.runner",
     "to_mlir": "text",
 }
 

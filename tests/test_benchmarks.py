@@ -83,7 +83,7 @@ def test_the_command_rewrites_only_its_own_part_of_the_page(tmp_path, monkeypatc
 def test_commands_import_no_more_than_they_need(tmp_path):
     """Importing `ml_dtypes` takes longer than all the rest of a short command."""
     script = """import sys
-from hfusion_xdsl.cli import main
+from hfusion_xdsl.cli.main import main
 assert main(["compile", sys.argv[1]]) == 0 and "numpy" not in sys.modules
 assert main(["run", sys.argv[1]]) == 0
 import hfusion_xdsl.language

@@ -16,7 +16,7 @@ from pathlib import Path
 import pytest
 
 from hfusion_passes.universe import UNIVERSE
-from hfusion_xdsl import cli
+from hfusion_xdsl.cli import main as cli
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"

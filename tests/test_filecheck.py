@@ -16,11 +16,11 @@ from filecheck.matcher import Matcher
 from filecheck.options import parse_argv_options
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from hfusion_xdsl import opt
+from hfusion_xdsl.cli.main import opt_main
 
 ROOT = Path(__file__).with_name("filecheck")
 COMMANDS = {
-    "hfusion-opt": opt.main,
+    "hfusion-opt": opt_main,
     "xdsl-opt": lambda arguments: xDSLOptMain(args=arguments).run(),
     "filecheck": lambda arguments: Matcher.from_opts(
         parse_argv_options(["filecheck", *arguments])

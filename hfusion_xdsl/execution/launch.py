@@ -9,16 +9,16 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, ShapedType
 from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.execution import adapter
-from hfusion_xdsl.execution.core import CORE
-from hfusion_xdsl.execution.dtypes import Array, dtype_of
-from hfusion_xdsl.execution.engine import Engine
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import MemRef
-from hfusion_xdsl.execution.memrefs import allocate
-from hfusion_xdsl.execution.signature import Parameter, Signature, sizes_function
-from hfusion_xdsl.execution.values import Tensor, defined, first_index
-from hfusion_xdsl.execution.watching import WriteLog
+from hfusion_xdsl.execution.common.memrefs import allocate
+from hfusion_xdsl.execution.common.table import CORE
+from hfusion_xdsl.execution.engine import adapter
+from hfusion_xdsl.execution.engine.closures import Engine
+from hfusion_xdsl.execution.engine.dtypes import Array, dtype_of
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import MemRef
+from hfusion_xdsl.execution.engine.signature import Parameter, Signature, sizes_function
+from hfusion_xdsl.execution.engine.values import Tensor, defined, first_index
+from hfusion_xdsl.execution.engine.watching import WriteLog
 
 Grid = tuple[int, int, int]
 _ALLOCATED = ("result", "workspace")

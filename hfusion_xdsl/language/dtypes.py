@@ -7,7 +7,7 @@ import numpy as np
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
-from hfusion_xdsl.execution import dtypes
+from hfusion_xdsl.execution.engine import dtypes
 
 from .tracing import fail
 

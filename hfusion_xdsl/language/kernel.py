@@ -9,10 +9,11 @@ from typing import Any, NoReturn
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
-from hfusion_xdsl import driver, runner
+from hfusion_xdsl import driver
+from hfusion_xdsl.checking import runner
+from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.levels import Level
-from hfusion_xdsl.report import Report
 from hfusion_xdsl.text import to_mlir
 
 from . import dtypes

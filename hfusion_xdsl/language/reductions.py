@@ -10,7 +10,7 @@ from hfusion_xdsl.dialects import upstream
 
 from . import dtypes
 from .casts import cast
-from .functions import MAXIMUM, MINIMUM, PropagateNan, exp, without_bfloat16
+from .elementwise import MAXIMUM, MINIMUM, PropagateNan, exp, without_bfloat16
 from .movement import arange
 from .operators import Binary, add, where
 from .shapes import filled, ravel, reshape

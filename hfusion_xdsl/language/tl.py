@@ -23,7 +23,7 @@ from .dtypes import (
     uint32,
     uint64,
 )
-from .functions import (
+from .elementwise import (
     PropagateNan,
     abs,
     cdiv,

@@ -3,9 +3,9 @@
 See docs/notebooks.md. Only `%load_ext hfusion_xdsl` needs IPython.
 """
 
+from hfusion_xdsl.html.markup import Figure
 from hfusion_xdsl.notebook.charts import show_timeline, show_ub
 from hfusion_xdsl.notebook.lowering import show_passes
-from hfusion_xdsl.notebook.markup import Figure
 from hfusion_xdsl.notebook.registers import show_registers
 from hfusion_xdsl.notebook.sources import show_sources
 from hfusion_xdsl.notebook.subviews import show_subview, show_subviews

@@ -7,11 +7,12 @@ from typing import Any
 from xdsl.dialects import func
 
 from hfusion_xdsl import target
+from hfusion_xdsl.checking.inputs import Inputs
+from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5 import Trace
 from hfusion_xdsl.execution.a5.statistics import Activity
-from hfusion_xdsl.execution.arrays import Inputs
-from hfusion_xdsl.notebook.markup import (
+from hfusion_xdsl.html.markup import (
     BLUE,
     GREEN,
     GREY,
@@ -29,7 +30,6 @@ from hfusion_xdsl.notebook.markup import (
     tint,
 )
 from hfusion_xdsl.notebook.programs import Program, trace_of
-from hfusion_xdsl.report import Report
 
 _PIPES = {
     Pipe.MTE2: ("MTE2 load", BLUE),

@@ -5,10 +5,10 @@ from textwrap import dedent
 
 from xdsl.dialects.builtin import ModuleOp
 
+from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.html.highlight import diagnostic, ir_lines, listing, python_listing
+from hfusion_xdsl.html.markup import Figure, join, note, tag
 from hfusion_xdsl.language.kernel import Kernel
-from hfusion_xdsl.notebook.listing import diagnostic, ir_lines, listing, python_listing
-from hfusion_xdsl.notebook.markup import Figure, join, note, tag
-from hfusion_xdsl.report import Report
 
 _MAX_REMARKS = 10
 

@@ -6,8 +6,8 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from hfusion_xdsl.execution.dtypes import is_float
-from hfusion_xdsl.notebook.markup import Content, Html, tag
+from hfusion_xdsl.execution.engine.dtypes import is_float
+from hfusion_xdsl.html.markup import Content, Html, tag
 
 Picked: TypeAlias = list[int | None]
 """Indices in order, with `None` for each gap."""

@@ -8,9 +8,9 @@ from xdsl.passes import ModulePass
 
 from hfusion_xdsl import driver
 from hfusion_xdsl.diagnostics import CompileError, collect_remarks
+from hfusion_xdsl.html.highlight import diagnostic, highlight, ir_lines, listing, pieces
+from hfusion_xdsl.html.markup import GREEN, RED, Content, Figure, Html, fill, join, note, tag
 from hfusion_xdsl.levels import level_of
-from hfusion_xdsl.notebook.listing import diagnostic, highlight, ir_lines, listing, pieces
-from hfusion_xdsl.notebook.markup import GREEN, RED, Content, Figure, Html, fill, join, note, tag
 from hfusion_xdsl.notebook.programs import Program, module_of
 
 _CONTEXT = 2

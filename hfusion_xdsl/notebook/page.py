@@ -5,19 +5,19 @@ from collections.abc import Callable, Iterator, Sequence
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver
+from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.a5 import Trace
+from hfusion_xdsl.html.highlight import diagnostic, ir_lines, listing
+from hfusion_xdsl.html.markup import Figure, write_page
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.charts import show_timeline, show_ub
 from hfusion_xdsl.notebook.display import summary
-from hfusion_xdsl.notebook.listing import diagnostic, ir_lines, listing
 from hfusion_xdsl.notebook.lowering import show_passes
-from hfusion_xdsl.notebook.markup import Figure, write_page
 from hfusion_xdsl.notebook.programs import new_trace
 from hfusion_xdsl.notebook.registers import show_registers
 from hfusion_xdsl.notebook.sources import show_sources
 from hfusion_xdsl.notebook.subviews import show_subviews, user_views
-from hfusion_xdsl.report import Report
 
 
 class Page:

@@ -4,16 +4,17 @@ from typing import Any, TypeAlias
 
 from xdsl.dialects.builtin import ModuleOp
 
-from hfusion_xdsl import driver, runner
+from hfusion_xdsl import driver
+from hfusion_xdsl.checking import runner
+from hfusion_xdsl.checking.inputs import Inputs, checked_inputs
+from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.seeding import Seeder
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.a5 import Trace
-from hfusion_xdsl.execution.arrays import Inputs, checked_inputs
-from hfusion_xdsl.execution.dtypes import Array
-from hfusion_xdsl.execution.limits import Meter
-from hfusion_xdsl.execution.seeding import Seeder
-from hfusion_xdsl.execution.signature import Signature, find_entry
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.signature import Signature, find_entry
 from hfusion_xdsl.language.kernel import CompiledKernel
-from hfusion_xdsl.report import Report
 
 Program: TypeAlias = ModuleOp | str | CompiledKernel
 

@@ -17,14 +17,14 @@ from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import CompileError, collect_remarks
 from hfusion_xdsl.execution.a5 import Simulator
-from hfusion_xdsl.execution.dtypes import BOOL, Array
-from hfusion_xdsl.execution.engine import Engine
+from hfusion_xdsl.execution.engine.closures import Engine
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array
+from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.memory import UNDEFINED_WORD, MemRef
+from hfusion_xdsl.execution.engine.signature import Signature
+from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor
 from hfusion_xdsl.execution.launch import Grid, launch
-from hfusion_xdsl.execution.limits import Meter
-from hfusion_xdsl.execution.memory import UNDEFINED_WORD, MemRef
 from hfusion_xdsl.execution.reference import Reference
-from hfusion_xdsl.execution.signature import Signature
-from hfusion_xdsl.execution.values import ELEMENTS_PER_STEP, Tensor
 from hfusion_xdsl.levels import level_of
 
 BUDGET = 16_000_000

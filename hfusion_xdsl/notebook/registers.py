@@ -9,14 +9,14 @@ from xdsl.dialects import func, vector
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.checking.inputs import Inputs
+from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.execution.a5.statistics import Snapshot
-from hfusion_xdsl.execution.arrays import Inputs
-from hfusion_xdsl.execution.dtypes import BOOL, dtype_of, is_float
-from hfusion_xdsl.execution.values import Tensor
-from hfusion_xdsl.notebook import grids
-from hfusion_xdsl.notebook.markup import (
+from hfusion_xdsl.execution.engine.dtypes import BOOL, dtype_of, is_float
+from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.html.markup import (
     GREY,
     Colour,
     Figure,
@@ -29,8 +29,8 @@ from hfusion_xdsl.notebook.markup import (
     shade,
     tag,
 )
+from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.programs import Program, trace_of
-from hfusion_xdsl.report import Report
 
 _FIRST_LANES, _MAX_LANES = 8, 16
 _MAX_ROWS = 64

@@ -6,14 +6,13 @@ from string import ascii_lowercase
 
 import numpy as np
 
-from hfusion_xdsl.execution.arrays import Inputs
-from hfusion_xdsl.execution.dtypes import Array, bits
+from hfusion_xdsl.checking.inputs import Inputs
+from hfusion_xdsl.checking.runner import as_grid
+from hfusion_xdsl.execution.engine.dtypes import Array, bits
+from hfusion_xdsl.execution.engine.signature import Parameter
+from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.execution.launch import element_name
-from hfusion_xdsl.execution.signature import Parameter
-from hfusion_xdsl.execution.values import show_shape
-from hfusion_xdsl.notebook import grids
-from hfusion_xdsl.notebook.grids import as_matrix, commas, indices, number, unflatten
-from hfusion_xdsl.notebook.markup import (
+from hfusion_xdsl.html.markup import (
     GREY,
     Figure,
     Html,
@@ -25,9 +24,10 @@ from hfusion_xdsl.notebook.markup import (
     shade,
     tag,
 )
+from hfusion_xdsl.notebook import grids
+from hfusion_xdsl.notebook.grids import as_matrix, commas, indices, number, unflatten
 from hfusion_xdsl.notebook.programs import Program, prepare
 from hfusion_xdsl.notebook.provenance import Cell, Index, Region, Tracer
-from hfusion_xdsl.runner import as_grid
 
 _ROWS, _COLUMNS = 8, 16
 _INPUT_ROWS, _INPUT_COLUMNS = 16, 24

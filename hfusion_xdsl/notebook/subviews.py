@@ -12,17 +12,16 @@ from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl import text
+from hfusion_xdsl.checking.inputs import Inputs
+from hfusion_xdsl.checking.runner import as_grid
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer
 from hfusion_xdsl.dialects.buffer.views import AnySubview, Mixed, view_on
-from hfusion_xdsl.execution.arrays import Inputs
-from hfusion_xdsl.execution.engine import Builder, Slots, Step
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
+from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.execution.launch import launch
 from hfusion_xdsl.execution.reference import Reference
-from hfusion_xdsl.execution.values import show_shape
-from hfusion_xdsl.levels import level_of
-from hfusion_xdsl.notebook import grids
-from hfusion_xdsl.notebook.markup import (
+from hfusion_xdsl.html.markup import (
     GREEN,
     GREY,
     RED,
@@ -37,8 +36,9 @@ from hfusion_xdsl.notebook.markup import (
     tag,
     tint,
 )
+from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.programs import Program, module_of, prepare
-from hfusion_xdsl.runner import as_grid
 from hfusion_xdsl.target import BLOCK_BYTES
 from hfusion_xdsl.text.reader import read
 

@@ -3,10 +3,8 @@
 An op with a rule gets fusion, loops, A5 code and simulation. See docs/extending.md.
 """
 
-from . import elementwise as elementwise
-from . import movement as movement
-from .casts import convert
-from .elements import (
+from hfusion_xdsl.algebra.convert import convert
+from hfusion_xdsl.algebra.elements import (
     Element,
     apply,
     compare,
@@ -19,9 +17,12 @@ from .elements import (
     size,
     where,
 )
-from .index import Index, maximum, minimum
+from hfusion_xdsl.algebra.from_ir import offset, scalar
+from hfusion_xdsl.algebra.index import Index, maximum, minimum
+
+from . import elementwise as elementwise
+from . import movement as movement
 from .registry import element_rule, has_rule
-from .scalars import offset, scalar
 
 __all__ = [
     "Element",

@@ -7,10 +7,8 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
 
-from hfusion_xdsl.dialects import hfusion, upstream
-
-from .casts import convert
-from .elements import (
+from hfusion_xdsl.algebra.convert import convert
+from hfusion_xdsl.algebra.elements import (
     F64,
     I1,
     I8,
@@ -27,10 +25,12 @@ from .elements import (
     select,
     shape,
 )
-from .index import Index
+from hfusion_xdsl.algebra.from_ir import arithmetic, evaluate_map, inline, scalar
+from hfusion_xdsl.algebra.index import Index
+from hfusion_xdsl.dialects import hfusion, upstream
+
 from .movement import At, like_last
 from .registry import element_rule
-from .scalars import arithmetic, evaluate_map, inline, scalar
 
 Function = Callable[..., Element]
 

@@ -8,9 +8,7 @@ from xdsl.dialects import builtin, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.dialects import hfusion
-
-from .elements import (
+from hfusion_xdsl.algebra.elements import (
     INDEX,
     Element,
     Undefined,
@@ -26,9 +24,11 @@ from .elements import (
     size,
     where,
 )
-from .index import ZERO, Index, Test, as_index, product, total
+from hfusion_xdsl.algebra.from_ir import Scalars, inline, offset, scalar
+from hfusion_xdsl.algebra.index import ZERO, Index, Test, as_index, product, total
+from hfusion_xdsl.dialects import hfusion
+
 from .registry import element_rule
-from .scalars import Scalars, inline, offset, scalar
 
 At = tuple[Index, ...]
 Slice = tensor.ExtractSliceOp | tensor.InsertSliceOp

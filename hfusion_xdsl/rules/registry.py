@@ -9,8 +9,8 @@ from typing import Any, TypeVar, cast
 from xdsl.dialects.builtin import ContainerType, ShapedType
 from xdsl.ir import Operation, SSAValue
 
-from .elements import Element, UnsupportedError, kind_of, shape
-from .index import Index, as_index, axes
+from hfusion_xdsl.algebra.elements import Element, UnsupportedError, kind_of, shape
+from hfusion_xdsl.algebra.index import Index, as_index, axes
 
 Op = TypeVar("Op", bound=Operation)
 Elements = Element | Sequence[Element]

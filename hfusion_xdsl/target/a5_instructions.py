@@ -9,9 +9,8 @@ from functools import partial
 
 from xdsl.ir import Operation
 
-from hfusion_xdsl.dialects import ave, hivm
-from hfusion_xdsl.rules.casts import ROUNDERS
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.convert import ROUNDERS
+from hfusion_xdsl.algebra.elements import (
     BF16,
     F16,
     F32,
@@ -26,7 +25,8 @@ from hfusion_xdsl.rules.elements import (
     constant,
     select,
 )
-from hfusion_xdsl.rules.ops import COMPARISONS, RELATIONS, SCALAR_OPS, float_predicate
+from hfusion_xdsl.algebra.ops import COMPARISONS, RELATIONS, SCALAR_OPS, float_predicate
+from hfusion_xdsl.dialects import ave, hivm
 
 from .instructions import Instruction
 

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 from xdsl.ir import Operation
 
-from hfusion_xdsl.rules.elements import I1, Apply, Element, Kind
-from hfusion_xdsl.rules.nodes import walk
+from hfusion_xdsl.algebra.elements import I1, Apply, Element, Kind
+from hfusion_xdsl.algebra.nodes import walk
 
 
 class Timing(NamedTuple):

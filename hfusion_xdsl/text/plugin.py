@@ -18,7 +18,7 @@ from xdsl.utils.target import Target
 
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.upstream import MapOp
-from hfusion_xdsl.text.checks import is_shaped_scalar_op, scalar_twin
+from hfusion_xdsl.dialects.verify import is_shaped_scalar_op, scalar_twin
 from hfusion_xdsl.text.elementwise import parallel_generic
 from hfusion_xdsl.text.reader import read
 from hfusion_xdsl.text.source import decode

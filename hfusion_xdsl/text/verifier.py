@@ -8,8 +8,8 @@ from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects.verify import check
 from hfusion_xdsl.text import limits
-from hfusion_xdsl.text.checks import check
 from hfusion_xdsl.text.source import SPLIT_HINT
 from hfusion_xdsl.text.writer import vendor_name
 

@@ -17,9 +17,9 @@ from hfusion_xdsl.dialects import hivm, tt
 from hfusion_xdsl.levels import has_spaces, is_tensor_op, levels_in
 from hfusion_xdsl.text.writer import vendor_name
 
-from .functions import NEXT_PASS, bodies, kernels, unfinished
-from .lower.expand import is_expanded
-from .lower.tensors import is_tensor
+from .frontend.expand.expansion import is_expanded
+from .support.func import NEXT_PASS, bodies, kernels, unfinished
+from .to_loops.fusion import is_tensor
 
 P = TypeVar("P", bound=ModulePass)
 Need = tuple[str, Callable[[Operation], bool]]

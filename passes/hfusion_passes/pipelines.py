@@ -15,31 +15,33 @@ from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.rules.registry import has_rule
 
-from .buffers.check_views import CheckBufferViews
-from .buffers.to_memref import ConvertBufferToMemref
-from .lower import to_loops
-from .lower.expand import EXPANDED, ExpandOps
-from .lower.inline import InlineCalls
-from .lower.promote import PromoteAllocs
-from .nests.cleanup import REMOVABLE
+from .frontend.buffers import ConvertBufferToMemref
+from .frontend.check_views import CheckBufferViews
+from .frontend.expand.expansion import EXPANDED, ExpandOps
+from .frontend.inline import InlineCalls
+from .frontend.promote import PromoteAllocs
+from .frontend.triton.recognise import ConvertTritonToHFusion
 from .order import check_lowered, in_order
-from .place import placement, spaces, sync
-from .tile import tiling
-from .tile.prepare import PrepareLoops
-from .triton.recognise import ConvertTritonToHFusion
-from .vectorize import vectorization
+from .support.cleanup import REMOVABLE
+from .to_a5 import place
+from .to_a5.prepare import PrepareLoops
+from .to_a5.spaces import assignment
+from .to_a5.sync import synchronisation
+from .to_a5.tile import tiling
+from .to_a5.vectorize import vectorization
+from .to_loops import lower
 
-LowerTensors = in_order(to_loops.LowerTensors)
-AssignSpaces = in_order(spaces.AssignSpaces)
+LowerTensors = in_order(lower.LowerTensors)
+AssignSpaces = in_order(assignment.AssignSpaces)
 TileLoops = in_order(tiling.TileLoops)
-PlaceBuffers = in_order(placement.PlaceBuffers)
+PlaceBuffers = in_order(place.PlaceBuffers)
 VectorizeLoops = in_order(vectorization.VectorizeLoops)
-SynchronisePipes = in_order(sync.SynchronisePipes)
+SynchronisePipes = in_order(synchronisation.SynchronisePipes)
 
 
 def is_lowered(op_class: type[Operation]) -> bool:
     """Whether the pipelines take ops of this class to the A5."""
-    known = (*to_loops.WITHOUT_RULES, *EXPANDED, *spaces.KNOWN, *REMOVABLE, memref.AllocaOp)
+    known = (*lower.WITHOUT_RULES, *EXPANDED, *assignment.KNOWN, *REMOVABLE, memref.AllocaOp)
     known += (hfusion.ReduceWithIndexOp,)
     symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
     converted = op_class.dialect_name() in ("buffer", "tt")

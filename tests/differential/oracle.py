@@ -7,9 +7,9 @@ import numpy as np
 
 import hfusion_xdsl as hx
 from hfusion_xdsl import driver, target
+from hfusion_xdsl.checking.runner import _Runner
 from hfusion_xdsl.diagnostics import collect_remarks
 from hfusion_xdsl.levels import level_of
-from hfusion_xdsl.runner import _Runner
 from support import vendor
 
 DTYPES = {

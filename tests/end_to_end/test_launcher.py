@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.execution.signature import find_entry
+from hfusion_xdsl.execution.engine.signature import find_entry
 from support import vendor
 
 ROOT = Path(__file__).parents[2]

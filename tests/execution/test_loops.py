@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.execution import batching
+from hfusion_xdsl.execution.reference import batching
 
 N = 100
 START = np.arange(N, dtype=np.int32) ** 2 % 97

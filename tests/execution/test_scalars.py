@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.execution.dtypes import bits
-from hfusion_xdsl.execution.rounding import float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.common.rounding import float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.engine.dtypes import bits
 
 BF16, F8 = np.dtype(ml_dtypes.bfloat16), np.dtype(ml_dtypes.float8_e4m3fn)
 

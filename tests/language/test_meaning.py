@@ -6,7 +6,7 @@ import pytest
 from xdsl.dialects import math
 from xdsl.rewriter import Rewriter
 
-from hfusion_passes.triton.recognise import ConvertTritonToHFusion
+from hfusion_passes.frontend.triton.recognise import ConvertTritonToHFusion
 from hfusion_xdsl import CompileError
 from hfusion_xdsl.language import al, bl, jit, tl
 

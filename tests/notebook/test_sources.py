@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.execution.signature import find_entry
+from hfusion_xdsl.execution.engine.signature import find_entry
 from hfusion_xdsl.language import jit, tl
 from hfusion_xdsl.notebook import provenance, show_sources
 from support.pages import page

@@ -8,12 +8,12 @@ import pytest
 from xdsl.passes import ModulePass
 
 import hfusion_xdsl as hx
-from hfusion_xdsl import cli
 from hfusion_xdsl import notebook as nb
+from hfusion_xdsl.cli import main as cli
 from hfusion_xdsl.execution.a5 import Trace
+from hfusion_xdsl.html.highlight import pieces
+from hfusion_xdsl.html.markup import GREEN, RED
 from hfusion_xdsl.language import bl, jit, tl
-from hfusion_xdsl.notebook.listing import pieces
-from hfusion_xdsl.notebook.markup import GREEN, RED
 from support.pages import page
 
 

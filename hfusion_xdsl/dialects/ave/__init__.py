@@ -97,20 +97,6 @@ from hfusion_xdsl.dialects.ave.casts import (
     VTruncIOp,
     VUIToFpOp,
 )
-from hfusion_xdsl.dialects.ave.lanes import (
-    BroadcastOp,
-    LayoutCastOp,
-    ReductionOp,
-    ScalarBroadcastOp,
-    VciOp,
-    VDintlvOp,
-    VectorBroadcastOp,
-    VIntlvOp,
-    VPackOp,
-    VSelOp,
-    VSlideOp,
-    VUnpackOp,
-)
 from hfusion_xdsl.dialects.ave.lanewise import (
     BinaryOperation,
     UnaryOperation,
@@ -137,6 +123,20 @@ from hfusion_xdsl.dialects.ave.memory import (
     VGatherOp,
     VLoadOp,
     VScatterOp,
+)
+from hfusion_xdsl.dialects.ave.shuffles import (
+    BroadcastOp,
+    LayoutCastOp,
+    ReductionOp,
+    ScalarBroadcastOp,
+    VciOp,
+    VDintlvOp,
+    VectorBroadcastOp,
+    VIntlvOp,
+    VPackOp,
+    VSelOp,
+    VSlideOp,
+    VUnpackOp,
 )
 from hfusion_xdsl.dialects.ave.types import REGISTER_BYTES, mask_type, register_type
 

@@ -2,8 +2,8 @@
 
 from xdsl.ir import Dialect
 
+from .alignment import View, Violation
 from .ops import AllocOp, CopyOp, SubviewOp, ToBufferOp, ToTensorOp
-from .rules import View, Violation
 from .views import is_user_view, view_of
 
 Buffer = Dialect("buffer", [AllocOp, SubviewOp, ToTensorOp, ToBufferOp, CopyOp])

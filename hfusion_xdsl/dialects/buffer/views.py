@@ -17,8 +17,8 @@ from xdsl.utils.hints import isa
 from hfusion_xdsl.convention import TRITON_MARKS
 from hfusion_xdsl.dialects import annotation, hivm, upstream
 
+from .alignment import Numbers, View
 from .ops import AllocOp, SubviewOp, ToBufferOp
-from .rules import Numbers, View
 
 AnySubview = SubviewOp | memref.SubviewOp
 Mixed = list[SSAValue | int]

@@ -9,7 +9,6 @@ from xdsl.ir import Block, Operation
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.ave import LoadDist, PgePattern, StoreDist
-from hfusion_xdsl.execution import memrefs
 from hfusion_xdsl.execution.a5 import hazards
 from hfusion_xdsl.execution.a5.cost import is_unaligned
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
@@ -23,11 +22,12 @@ from hfusion_xdsl.execution.a5.registers import (
     register,
 )
 from hfusion_xdsl.execution.a5.ub import buffer_of, check_inside, extent, show
-from hfusion_xdsl.execution.dtypes import UNSIGNED, Array
-from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import MemRef
-from hfusion_xdsl.execution.values import defined
+from hfusion_xdsl.execution.common import memrefs
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.engine.dtypes import UNSIGNED, Array
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import MemRef
+from hfusion_xdsl.execution.engine.values import defined
 from hfusion_xdsl.target import BLOCK_BYTES, REGISTER_BYTES
 
 ACCESS = Table()

@@ -25,11 +25,19 @@ from hfusion_xdsl.execution.a5.registers import (
     splat,
 )
 from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
-from hfusion_xdsl.execution.dtypes import SIGNED, UNSIGNED, Array, DType, bits, finfo, is_float
-from hfusion_xdsl.execution.elementwise import DIVISIONS, FUNCTIONS, Kernel
-from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.rounding import F64, float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.common.rounding import F64, float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.common.scalar_ops import DIVISIONS, FUNCTIONS, Kernel
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.engine.dtypes import (
+    SIGNED,
+    UNSIGNED,
+    Array,
+    DType,
+    bits,
+    finfo,
+    is_float,
+)
+from hfusion_xdsl.execution.engine.limits import Fault
 
 ARITHMETIC = Table()
 

@@ -10,15 +10,15 @@ from xdsl.ir import Operation
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
-from hfusion_xdsl.execution import memrefs
 from hfusion_xdsl.execution.a5.cost import copy_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.ub import BufferView, buffer_of, check_inside, extent, show
-from hfusion_xdsl.execution.dtypes import BOOL, UNSIGNED, dtype_of
-from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import UNDEFINED_WORD, MemRef, row_major
-from hfusion_xdsl.execution.values import ELEMENTS_PER_STEP, check_shape, check_sizes
+from hfusion_xdsl.execution.common import memrefs
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.engine.dtypes import BOOL, UNSIGNED, dtype_of
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import UNDEFINED_WORD, MemRef, row_major
+from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, check_shape, check_sizes
 
 DMA = Table()
 

@@ -17,8 +17,8 @@ from xdsl.ir import Block, Operation, SSAValue
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.execution.a5.ub import describe
-from hfusion_xdsl.execution.dtypes import Array
-from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import Fault
 
 ALL, STORE_LOAD, LOAD_STORE, STORE_STORE = range(4)
 """Kinds of `membar`."""

@@ -12,8 +12,8 @@ from hfusion_xdsl.execution.a5.hazards import AccessLog
 from hfusion_xdsl.execution.a5.pipes import Pipes
 from hfusion_xdsl.execution.a5.statistics import Activity, Statistics, Trace
 from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
-from hfusion_xdsl.execution.engine import Builder, Engine, Table
-from hfusion_xdsl.execution.limits import Meter
+from hfusion_xdsl.execution.engine.closures import Builder, Engine, Table
+from hfusion_xdsl.execution.engine.limits import Meter
 
 
 class Machine(Engine):

@@ -13,9 +13,9 @@ from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.ub import UnifiedBuffer, describe
-from hfusion_xdsl.execution.dtypes import Array
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import Allocation, MemRef, strided
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, strided
 
 PIPES: tuple[Pipe, ...] = (Pipe.S, Pipe.V, Pipe.MTE2, Pipe.MTE3)
 _IN_ORDER = (Pipe.S, Pipe.V)

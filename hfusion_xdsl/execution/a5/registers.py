@@ -11,10 +11,10 @@ from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.execution.a5.machine import machine_of
-from hfusion_xdsl.execution.dtypes import BOOL, Array, DType, dtype_of
-from hfusion_xdsl.execution.engine import Builder, Slots
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.values import Tensor
+from hfusion_xdsl.execution.engine.closures import Builder, Slots
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.target import REGISTER_BYTES
 
 Codes: TypeAlias = Array | None

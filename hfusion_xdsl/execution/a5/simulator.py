@@ -12,24 +12,24 @@ from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.access import ACCESS
 from hfusion_xdsl.execution.a5.arithmetic import ARITHMETIC
+from hfusion_xdsl.execution.a5.calls import FUNCTIONS
 from hfusion_xdsl.execution.a5.cost import Schedule
 from hfusion_xdsl.execution.a5.dma import DMA
-from hfusion_xdsl.execution.a5.function_rules import (
+from hfusion_xdsl.execution.a5.legality import (
     check_placement,
     in_vector_function,
     is_vector_function,
 )
-from hfusion_xdsl.execution.a5.functions import FUNCTIONS
-from hfusion_xdsl.execution.a5.lanes import LANES
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
 from hfusion_xdsl.execution.a5.registers import as_tensor
+from hfusion_xdsl.execution.a5.shuffles import LANES
 from hfusion_xdsl.execution.a5.statistics import Cycles, Snapshot, Trace
 from hfusion_xdsl.execution.a5.ub import describe
-from hfusion_xdsl.execution.core import CORE
-from hfusion_xdsl.execution.engine import Builder, Slots, Step, Table
-from hfusion_xdsl.execution.limits import Fault, Meter
-from hfusion_xdsl.execution.values import Tensor, defined
+from hfusion_xdsl.execution.common.table import CORE
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.engine.limits import Fault, Meter
+from hfusion_xdsl.execution.engine.values import Tensor, defined
 
 A5 = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LANES, CORE)
 

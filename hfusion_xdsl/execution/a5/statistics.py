@@ -9,7 +9,7 @@ from xdsl.ir import Operation
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.values import Tensor
+from hfusion_xdsl.execution.engine.values import Tensor
 
 _MASK_MAKERS = (ave.PgeOp.name, ave.PltOp.name, ave.PltmOp.name)
 

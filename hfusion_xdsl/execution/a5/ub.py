@@ -7,9 +7,9 @@ from xdsl.ir import Operation
 
 from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import position_of
-from hfusion_xdsl.execution.dtypes import Array, DType
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import Allocation, MemRef
+from hfusion_xdsl.execution.engine.dtypes import Array, DType
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import Allocation, MemRef
 
 _NEVER_WRITTEN = 1
 _UNKNOWN = 255

@@ -8,19 +8,19 @@ from collections.abc import Callable
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
-from hfusion_xdsl.execution.batching import BATCHING
-from hfusion_xdsl.execution.core import CORE
-from hfusion_xdsl.execution.dtypes import Array
-from hfusion_xdsl.execution.engine import Builder, Engine, Step, Table
-from hfusion_xdsl.execution.limits import Meter
+from hfusion_xdsl.execution.common.table import CORE
+from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step, Table
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.execution.reference.base import TENSORS, builder_for
+from hfusion_xdsl.execution.reference.batching import BATCHING
 from hfusion_xdsl.execution.reference.by_rule import evaluate
 from hfusion_xdsl.rules import has_rule
 
 # Importing these fills the table.
 from . import buffers as buffers
 from . import calls as calls
-from . import functions as functions
+from . import elementwise as elementwise
 from . import movement as movement
 from . import regions as regions
 

@@ -7,10 +7,19 @@ from typing import Any, TypeAlias, TypeVar
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.execution.dtypes import DType, dtype_of
-from hfusion_xdsl.execution.engine import Build, Builder, Engine, Slots, Static, Step, Table, merged
-from hfusion_xdsl.execution.memory import MemRef
-from hfusion_xdsl.execution.values import Tensor, check_shape, check_sizes, defined
+from hfusion_xdsl.execution.engine.closures import (
+    Build,
+    Builder,
+    Engine,
+    Slots,
+    Static,
+    Step,
+    Table,
+    merged,
+)
+from hfusion_xdsl.execution.engine.dtypes import DType, dtype_of
+from hfusion_xdsl.execution.engine.memory import MemRef
+from hfusion_xdsl.execution.engine.values import Tensor, check_shape, check_sizes, defined
 
 TENSORS = Table()
 

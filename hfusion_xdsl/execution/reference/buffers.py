@@ -5,12 +5,12 @@ from typing import Any
 from xdsl.dialects import memref
 
 from hfusion_xdsl.dialects import annotation, buffer, upstream
-from hfusion_xdsl.execution import memrefs
-from hfusion_xdsl.execution.engine import Builder, Slots, Step
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memory import MemRef
+from hfusion_xdsl.execution.common import memrefs
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import MemRef
+from hfusion_xdsl.execution.engine.values import Tensor, check_shape
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
-from hfusion_xdsl.execution.values import Tensor, check_shape
 
 TENSORS.register(buffer.CopyOp)(memrefs.build_copy)
 TENSORS.register(upstream.MaterializeInDestinationOp, "bufferization.materialize_in_destination")(

@@ -8,13 +8,13 @@ from typing import cast
 import numpy as np
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.execution import elementwise
-from hfusion_xdsl.execution.dtypes import Array, dtype_of
-from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.algebra import elements, index
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
+from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.engine.dtypes import Array, dtype_of
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands
-from hfusion_xdsl.execution.values import Tensor
-from hfusion_xdsl.rules import elements, index
-from hfusion_xdsl.rules.nodes import Instances, Node, walk
 from hfusion_xdsl.rules.registry import rule_for
 
 
@@ -78,7 +78,7 @@ class _Points:
         if node not in self._done:
             found, shape = self._element(node), (self.count,)
             data, marks = (np.broadcast_to(a, shape).copy() for a in (found.data, found.mask()))
-            self._done[node] = elementwise.with_marks(data, marks)
+            self._done[node] = scalar_ops.with_marks(data, marks)
         return self._done[node]
 
     def _element(self, node: elements.Element) -> Tensor:
@@ -95,7 +95,7 @@ class _Points:
                 return self._read(node)
             case elements.Apply():
                 name = f"{node.name.partition('.')[2]} {node.predicate}".strip()
-                return elementwise.apply(name, list(map(self.element, node.operands)), dtype)
+                return scalar_ops.apply(name, list(map(self.element, node.operands)), dtype)
             case elements.Where():
                 holds = np.all([self.integers(margin) >= 0 for margin in node.margins], axis=0)
                 data, marks = np.zeros(self.count, dtype), np.zeros(self.count, bool)

@@ -7,19 +7,19 @@ from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects import triton
-from hfusion_xdsl.execution import elementwise
-from hfusion_xdsl.execution.control import build_call
-from hfusion_xdsl.execution.dtypes import dtype_of, is_float, wrap
-from hfusion_xdsl.execution.engine import Builder, Engine, Step
-from hfusion_xdsl.execution.folds import FoldingLanes
+from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.common.control import build_call
+from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
+from hfusion_xdsl.execution.engine.dtypes import dtype_of, is_float, wrap
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
-from hfusion_xdsl.execution.reference.functions import evaluate
+from hfusion_xdsl.execution.reference.elementwise import evaluate
+from hfusion_xdsl.execution.reference.folds import FoldingLanes
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
 from hfusion_xdsl.execution.reference.overflow import cast_as_triton
-from hfusion_xdsl.execution.values import Tensor
 
 _ON_FLOATS = {
-    **{name: name for name in (*elementwise.INEXACT, "relu", "ilogb", "ldexp")},
+    **{name: name for name in (*scalar_ops.INEXACT, "relu", "ilogb", "ldexp")},
     **{name: name for name in ("round", "floor", "ceil", "trunc", "copysign")},
     "recip": "rec",
     "pow": "powf",
@@ -51,7 +51,7 @@ def is_library_call(op: func.CallOp) -> bool:
 def _library_call(op: func.CallOp, function: str, operands: Sequence[Tensor]) -> Tensor:
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
     operands = [
-        elementwise.apply("sitofp", [x], first) if is_float(first) > is_float(x.data.dtype) else x
+        scalar_ops.apply("sitofp", [x], first) if is_float(first) > is_float(x.data.dtype) else x
         for x in operands
     ]
     result = evaluate(function, *operands)

@@ -2,8 +2,16 @@
 
 import numpy as np
 
-from hfusion_xdsl.execution.dtypes import BOOL, SIGNED, UNSIGNED, Array, DType, bits, is_float
-from hfusion_xdsl.execution.rounding import float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.common.rounding import float_to_int, round_to_integral, to_float
+from hfusion_xdsl.execution.engine.dtypes import (
+    BOOL,
+    SIGNED,
+    UNSIGNED,
+    Array,
+    DType,
+    bits,
+    is_float,
+)
 
 
 def convert(

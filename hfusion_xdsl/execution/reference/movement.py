@@ -10,15 +10,15 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block
 
 from hfusion_xdsl.dialects import hfusion, upstream
-from hfusion_xdsl.execution import elementwise
-from hfusion_xdsl.execution.control import points_of
-from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of, signed, wrap
-from hfusion_xdsl.execution.engine import Builder, Slots, Step
-from hfusion_xdsl.execution.lanes import Lanes, counter
-from hfusion_xdsl.execution.limits import Fault
-from hfusion_xdsl.execution.memrefs import check_expansion, groups_of, kept_dims, shape_of
+from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.common.control import points_of
+from hfusion_xdsl.execution.common.memrefs import check_expansion, groups_of, kept_dims, shape_of
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
+from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of, signed, wrap
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.values import Tensor, check_shape, check_slice, move, show_shape
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
-from hfusion_xdsl.execution.values import Tensor, check_shape, check_slice, move, show_shape
+from hfusion_xdsl.execution.reference.region_evaluator import Lanes, counter
 
 
 def _but(shape: Sequence[int], axis: int) -> tuple[int, ...]:
@@ -67,7 +67,7 @@ def gathered(source: Tensor, index: Tensor, init: Tensor, axis: int) -> Tensor:
     if hit.any():
         picked = source.rearranged(lambda array: np.take_along_axis(array, wanted * hit, axis))
     choice = Tensor(hit, index.undefined)
-    return elementwise.apply("select", (choice, picked, init), source.data.dtype)
+    return scalar_ops.apply("select", (choice, picked, init), source.data.dtype)
 
 
 @meaning_of(hfusion.GatherOp)

@@ -3,15 +3,14 @@
 from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects import hfusion, triton
-from hfusion_xdsl.execution.core import CORE
-from hfusion_xdsl.execution.dtypes import dtype_of
-from hfusion_xdsl.execution.engine import Builder, Step, Table
+from hfusion_xdsl.execution.common.table import CORE
+from hfusion_xdsl.execution.engine.closures import Builder, Step, Table
+from hfusion_xdsl.execution.engine.dtypes import dtype_of
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
 from hfusion_xdsl.execution.reference.casts import convert
-from hfusion_xdsl.execution.values import Tensor
 
 # Importing this gives the named casts their plain meaning.
-from . import functions as functions
 
 _PLAIN = {cast.name: Table(TENSORS, CORE).lookup(cast) for cast in triton.CASTS}
 

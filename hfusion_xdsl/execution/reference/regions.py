@@ -12,15 +12,15 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 
 from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
-from hfusion_xdsl.execution import elementwise
-from hfusion_xdsl.execution.control import formulas
-from hfusion_xdsl.execution.dtypes import INDEX, Array, dtype_of, is_float
-from hfusion_xdsl.execution.folds import Shifting
-from hfusion_xdsl.execution.lanes import counter
-from hfusion_xdsl.execution.limits import Fault
+from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.common.control import formulas
+from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of, is_float
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.values import Tensor, check_shape, move
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.calls import Payload
-from hfusion_xdsl.execution.values import Tensor, check_shape, move
+from hfusion_xdsl.execution.reference.folds import Shifting
+from hfusion_xdsl.execution.reference.region_evaluator import counter
 
 _ANY_ORDER = frozenset(
     (
@@ -110,22 +110,22 @@ def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
     pick, nowhere = (np.min, limits.max) if found.tie_break_left else (np.max, limits.min)
     at = pick(np.where(data == best.data, positions.data.astype(dtype), nowhere), axis=0)
     unknown = np.asarray(positions.mask().any(axis=0))
-    return [best, elementwise.with_marks(np.asarray(at), best.mask(), unknown)]
+    return [best, scalar_ops.with_marks(np.asarray(at), best.mask(), unknown)]
 
 
 def _combiner(block: Block) -> str:
     """The one function that a reduction's region applies to its two arguments, if that is all."""
     first, *rest = block.ops
     simple = len(rest) == 1 and len(block.args) == 2 and set(first.operands) == set(block.args)
-    if simple and first.name in elementwise.OP_NAMES and rest[0].operands[0] in first.results:
-        return elementwise.name_of(first)
+    if simple and first.name in scalar_ops.OP_NAMES and rest[0].operands[0] in first.results:
+        return scalar_ops.name_of(first)
     return ""
 
 
 def _fold_tree(name: str, terms: Tensor) -> Tensor:
     while (count := len(terms.data)) > 1:
         pairs = [terms.at(slice(first, count - count % 2, 2)) for first in (0, 1)]
-        halved = elementwise.apply(name, pairs, terms.data.dtype)
+        halved = scalar_ops.apply(name, pairs, terms.data.dtype)
         odd = terms.at(slice(count - count % 2, count))
         terms = move(lambda *parts: np.concatenate(parts), halved, odd)
     return terms.at(0)
@@ -137,7 +137,7 @@ def _fold(name: str, terms: Tensor, given: Operands) -> Tensor:
     else:
         total = np.array(_IN_ORDER[name].accumulate(terms.data, axis=0, dtype=terms.data.dtype)[-1])
     marks = None if terms.undefined is None else np.asarray(terms.undefined.any(axis=0))
-    return elementwise.with_marks(total, marks)
+    return scalar_ops.with_marks(total, marks)
 
 
 def _extents(maps: list[AffineMap], operands: list[Tensor]) -> list[int]:
@@ -192,4 +192,4 @@ def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
             wanted = np.broadcast_shapes(*(index.shape for index in key))
             for array, new in ((data, result.data), (marks, result.mask())):
                 array[key] = new.reshape(()) if new.size == 1 else np.broadcast_to(new, wanted)
-    return [elementwise.with_marks(data, marks) for data, marks in outputs]
+    return [scalar_ops.with_marks(data, marks) for data, marks in outputs]

@@ -5,8 +5,8 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from hfusion_xdsl.rules.casts import ROUNDERS
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.convert import ROUNDERS
+from hfusion_xdsl.algebra.elements import (
     BF16,
     F16,
     F32,
@@ -28,7 +28,7 @@ from hfusion_xdsl.rules.elements import (
     resize,
     select,
 )
-from hfusion_xdsl.rules.ops import SCALAR_OPS
+from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
 
 from .values import log2

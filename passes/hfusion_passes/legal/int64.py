@@ -6,7 +6,7 @@ from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.elements import (
     I32,
     Element,
     apply,
@@ -16,7 +16,7 @@ from hfusion_xdsl.rules.elements import (
     resize,
     select,
 )
-from hfusion_xdsl.rules.ops import COMPARISONS, Comparison
+from hfusion_xdsl.algebra.ops import COMPARISONS, Comparison
 
 
 class Pair(NamedTuple):

@@ -7,7 +7,7 @@ from dataclasses import replace
 from functools import reduce
 from typing import cast
 
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.elements import (
     I1,
     I8,
     I16,
@@ -30,7 +30,7 @@ from hfusion_xdsl.rules.elements import (
     position,
     resize,
 )
-from hfusion_xdsl.rules.index import (
+from hfusion_xdsl.algebra.index import (
     Atom,
     Axis,
     Extreme,
@@ -40,7 +40,7 @@ from hfusion_xdsl.rules.index import (
     as_index,
     from_terms,
 )
-from hfusion_xdsl.rules.nodes import Node, walk
+from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
@@ -63,7 +63,7 @@ from .values import (
 )
 
 REINTERPRETATIONS = ("arith.bitcast", "arith.trunci")
-"""Between types of 8, 16 and 32 bits these take no instruction: only the register's type changes."""
+"""Between types of 8, 16 and 32 bits these only change the register's type."""
 _LANE_BITS = (8, 16, 32)
 
 

@@ -6,9 +6,9 @@ Nothing is listed here. An op is supported if it can be legalized on its own.
 from collections.abc import Sequence
 from functools import lru_cache
 
-from hfusion_xdsl.rules.elements import I1, Apply, Element, Position, known
-from hfusion_xdsl.rules.index import Quotient
-from hfusion_xdsl.rules.nodes import Instances, Node, walk
+from hfusion_xdsl.algebra.elements import I1, Apply, Element, Position, known
+from hfusion_xdsl.algebra.index import Quotient
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match, Timing

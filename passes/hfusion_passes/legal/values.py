@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hfusion_xdsl.rules.elements import I1, Constant, Element, Kind, Read, Symbol, integer
-from hfusion_xdsl.rules.index import Atom, Index
-from hfusion_xdsl.rules.nodes import Instances, Node, walk
+from hfusion_xdsl.algebra.elements import I1, Constant, Element, Kind, Read, Symbol, integer
+from hfusion_xdsl.algebra.index import Atom, Index
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.target.a5_instructions import FLOATS
 
 

@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections.abc import Sequence
 from math import gcd, inf
 
-from hfusion_xdsl.rules.elements import Apply, Element, Symbol, signed_index
-from hfusion_xdsl.rules.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
-from hfusion_xdsl.rules.nodes import Node, walk
+from hfusion_xdsl.algebra.elements import Apply, Element, Symbol, signed_index
+from hfusion_xdsl.algebra.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
+from hfusion_xdsl.algebra.nodes import Node, walk
 
 _MAX_STEPS = 250
 """For one question. Each `min` or `max` may double the work, so a proof can give up."""

@@ -6,7 +6,7 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import ClassVar
 
-from hfusion_xdsl.rules.index import ZERO, Index
+from hfusion_xdsl.algebra.index import ZERO, Index
 
 from .bounds import Domain, is_linear
 from .nest import Fold, Nest, Store, reads_in

@@ -11,7 +11,7 @@ from xdsl.dialects import arith, builtin, memref, scf
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.elements import (
     INDEX,
     Apply,
     Constant,
@@ -30,7 +30,7 @@ from hfusion_xdsl.rules.elements import (
     may_trap,
     position,
 )
-from hfusion_xdsl.rules.index import (
+from hfusion_xdsl.algebra.index import (
     ONE,
     ZERO,
     Axis,
@@ -42,8 +42,8 @@ from hfusion_xdsl.rules.index import (
     as_index,
     wrap,
 )
-from hfusion_xdsl.rules.nodes import Node, walk
-from hfusion_xdsl.rules.ops import PREDICATES, SCALAR_OPS
+from hfusion_xdsl.algebra.nodes import Node, walk
+from hfusion_xdsl.algebra.ops import PREDICATES, SCALAR_OPS
 from hfusion_xdsl.text import float_attr
 
 from .masks import masked

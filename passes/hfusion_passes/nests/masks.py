@@ -1,8 +1,8 @@
 """Between a masked store, and one that writes the old value back where the mask is false."""
 
-from hfusion_xdsl.rules.conditions import as_test
-from hfusion_xdsl.rules.elements import I1, Element, Where, constant, known, where
-from hfusion_xdsl.rules.index import Test
+from hfusion_xdsl.algebra.conditions import as_test
+from hfusion_xdsl.algebra.elements import I1, Element, Where, constant, known, where
+from hfusion_xdsl.algebra.index import Test
 
 from .nest import Store
 

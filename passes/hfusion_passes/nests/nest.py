@@ -9,10 +9,10 @@ from typing import NamedTuple, cast
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.rules.elements import Apply, Element, Read, Where, known
-from hfusion_xdsl.rules.index import Axis, Index, axis
-from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
-from hfusion_xdsl.rules.ops import ScalarOp
+from hfusion_xdsl.algebra.elements import Apply, Element, Read, Where, known
+from hfusion_xdsl.algebra.index import Axis, Index, axis
+from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
+from hfusion_xdsl.algebra.ops import ScalarOp
 
 from .bounds import Domain
 from .views import address_of, source_of

@@ -7,9 +7,9 @@ from dataclasses import replace
 
 from xdsl.utils.disjoint_set import DisjointSet
 
-from hfusion_xdsl.rules.elements import Read
-from hfusion_xdsl.rules.index import ZERO, Axis, Index, axis, maximum
-from hfusion_xdsl.rules.nodes import Rewrite
+from hfusion_xdsl.algebra.elements import Read
+from hfusion_xdsl.algebra.index import ZERO, Axis, Index, axis, maximum
+from hfusion_xdsl.algebra.nodes import Rewrite
 
 from .bounds import Domain, is_linear, varying
 from .dependences import likely_magnitude, stride_order

@@ -8,8 +8,8 @@ from itertools import combinations
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.rules.elements import Read
-from hfusion_xdsl.rules.index import ONE, Index, axis, from_terms, maximum
+from hfusion_xdsl.algebra.elements import Read
+from hfusion_xdsl.algebra.index import ONE, Index, axis, from_terms, maximum
 
 from .bounds import Domain
 from .nest import Nest, reads_in, substitution

@@ -3,7 +3,7 @@
 from xdsl.ir import Operation
 
 from .dependences import Scatter, Serial, dependence
-from .eager import is_eager, make_eager
+from .if_conversion import if_convert, is_if_converted
 from .nest import NeedsScalarUnit, Nest
 from .raising import NEST_OPS, Loop
 from .refine import is_plain, refine
@@ -21,7 +21,9 @@ def parallel_pieces(whole: Nest) -> list[Nest]:
     if isinstance(found := dependence(nest), Scatter | Serial):
         raise NeedsScalarUnit(found.reason)
     pieces = [nest] if is_plain(nest) else refine(nest, _MAX_PIECES)
-    return [p if is_eager(p) else make_eager(p) for p in ([nest] if pieces is None else pieces)]
+    return [
+        p if is_if_converted(p) else if_convert(p) for p in ([nest] if pieces is None else pieces)
+    ]
 
 
 def is_innermost(loop: Operation) -> bool:

@@ -9,9 +9,8 @@ from xdsl.dialects import affine, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
-from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.conditions import as_test
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.conditions import as_test
+from hfusion_xdsl.algebra.elements import (
     INDEX,
     Apply,
     Element,
@@ -23,9 +22,10 @@ from hfusion_xdsl.rules.elements import (
     resize,
     where,
 )
-from hfusion_xdsl.rules.index import Index, as_index, axes, axis, ceil_div
-from hfusion_xdsl.rules.nodes import Rewrite, walk
-from hfusion_xdsl.rules.scalars import Scalars
+from hfusion_xdsl.algebra.from_ir import Scalars
+from hfusion_xdsl.algebra.index import Index, as_index, axes, axis, ceil_div
+from hfusion_xdsl.algebra.nodes import Rewrite, walk
+from hfusion_xdsl.dialects import hivm
 
 from .bounds import Domain, is_linear
 from .dependences import ALIASED

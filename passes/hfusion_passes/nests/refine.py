@@ -10,8 +10,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import gcd
 
-from hfusion_xdsl.rules.elements import Read, Where, may_trap, where
-from hfusion_xdsl.rules.index import (
+from hfusion_xdsl.algebra.elements import Read, Where, may_trap, where
+from hfusion_xdsl.algebra.index import (
     ONE,
     ZERO,
     Index,
@@ -23,7 +23,7 @@ from hfusion_xdsl.rules.index import (
     maximum,
     minimum,
 )
-from hfusion_xdsl.rules.nodes import Node, Rewrite, walk
+from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 
 from .bounds import Domain, is_linear, varying
 from .nest import Nest

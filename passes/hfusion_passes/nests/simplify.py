@@ -5,7 +5,7 @@ from __future__ import annotations
 from dataclasses import replace
 from math import inf
 
-from hfusion_xdsl.rules.elements import (
+from hfusion_xdsl.algebra.elements import (
     I32,
     I64,
     INDEX,
@@ -23,7 +23,7 @@ from hfusion_xdsl.rules.elements import (
     signed_index,
     where,
 )
-from hfusion_xdsl.rules.index import (
+from hfusion_xdsl.algebra.index import (
     ZERO,
     Extreme,
     Index,
@@ -35,7 +35,7 @@ from hfusion_xdsl.rules.index import (
     ceil_div,
     is_small,
 )
-from hfusion_xdsl.rules.nodes import N, Node, Rewrite, walk
+from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
 
 from .bounds import Domain, is_linear
 from .nest import Nest

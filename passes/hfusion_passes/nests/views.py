@@ -9,12 +9,12 @@ from typing import cast
 from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Block, Operation, SSAValue
 
+from hfusion_xdsl.algebra.elements import Element, Kind, Read, UnsupportedError, kind_of, shape
+from hfusion_xdsl.algebra.from_ir import Scalars
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, product, total
+from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.rules.elements import Element, Kind, Read, UnsupportedError, kind_of, shape
-from hfusion_xdsl.rules.index import ONE, ZERO, Index, Size, as_index, product, total
 from hfusion_xdsl.rules.movement import kept_dims
-from hfusion_xdsl.rules.nodes import Node
-from hfusion_xdsl.rules.scalars import Scalars
 
 VIEW_OPS = (
     memref.SubviewOp,

@@ -1,0 +1,105 @@
+"""Which values each value feeds: through ops, regions, calls and memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+
+from xdsl.dialects import func, scf
+from xdsl.dialects.builtin import MemRefType, ModuleOp
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.execution.engine.signature import functions_of
+
+_SHAPE_ONLY = ("tensor.dim", "memref.dim", "tensor.empty", "memref.alloc")
+_READS_ITS_OUTPUT = ("hfusion.gather", "upstream.reduce", "linalg.reduce", "linalg.generic")
+_WRITES_SECOND = (
+    *("memref.copy", "memref.store", "affine.store", "buffer.copy", "buffer.to_buffer"),
+    *("hivm.hir.copy", "hivm.hir.load", "hivm.hir.store", "annotation.mark"),
+    *("upstream.materialize_in_destination", "bufferization.materialize_in_destination"),
+    *("linalg.broadcast", "linalg.reduce"),
+)
+_Edges = Iterator[tuple[SSAValue, SSAValue]]
+
+
+def is_memref(value: SSAValue) -> bool:
+    return isinstance(value.type, MemRefType)
+
+
+class Dataflow:
+    """An over-estimate: a buffer and all its views count as one value."""
+
+    def __init__(self, module: ModuleOp):
+        self._functions = functions_of(module)
+        self.feeds: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
+        for op in module.walk():
+            for source, target in self._passed(op):
+                self.feeds[source].append(target)
+                if is_memref(source) and is_memref(target):
+                    self.feeds[target].append(source)
+            for source, target in _computed(op):
+                self.feeds[source].append(target)
+
+    def downstream(self, sources: Iterable[SSAValue]) -> set[SSAValue]:
+        """The sources, and all that depends on them."""
+        found = set(pending := list(sources))
+        while pending:
+            fresh = set(self.feeds.get(pending.pop(), ())) - found
+            found |= fresh
+            pending += fresh
+        return found
+
+    def _passed(self, op: Operation) -> _Edges:
+        """The values that are handed on as they are, or as a view."""
+        if isinstance(op, func.CallOp) and (
+            callee := self._functions.get(op.callee.string_value())
+        ):
+            block = callee.regions[0].blocks[0]
+            yield from zip(op.operands, block.args)
+            yield from zip(_yielded(block.last_op), op.results)
+        elif isinstance(op, upstream.ForallOp):
+            for write in op.terminator.writes:
+                result = op.results[op.shared_outs.index(write.dest)]
+                yield from ((value, result) for value in write.operands)
+        elif isinstance(op, scf.ReduceOp) and (loop := op.parent_op()):
+            for term, region, result in zip(op.operands, op.regions, loop.results):
+                for giver in (term, *_yielded(region.block.last_op)):
+                    yield from ((giver, taker) for taker in (*region.block.args, result))
+        elif isinstance(op, linalg.GenericOp | linalg.ReduceOp | upstream.ReduceOp):
+            block = op.regions[0].block
+            yield from zip(reversed(_yielded(block.last_op)), reversed(block.args))
+        elif op.dialect_name() in ("scf", "affine") and op.regions:
+            blocks = [block for region in op.regions for block in region.blocks]
+            givers = [op.operands, *(_yielded(block.last_op) for block in blocks)]
+            for giver in givers if op.results else ():
+                for taker in (op.results, *(block.args for block in blocks)):
+                    yield from zip(reversed(giver), reversed(taker))
+        elif op.name not in ("bufferization.clone", *_SHAPE_ONLY):
+            for result in filter(is_memref, op.results):
+                yield from ((value, result) for value in op.operands if is_memref(value))
+
+
+def _yielded(terminator: Operation | None) -> tuple[SSAValue, ...]:
+    return tuple(terminator.operands) if terminator else ()
+
+
+def written_by(op: Operation) -> list[SSAValue]:
+    """An op's results, and the buffers that it writes."""
+    outputs = op.operands[1:2] if op.name in _WRITES_SECOND else getattr(op, "outputs", ())
+    return [*op.results, *filter(is_memref, outputs)]
+
+
+def _computed(op: Operation) -> _Edges:
+    if op.name in _SHAPE_ONLY:
+        return
+    blocks = [block for region in op.regions for block in region.blocks]
+    if op.name == "scf.if":
+        inside = (value for inner in op.walk() for value in written_by(inner))
+        yield from ((op.operands[0], value) for value in inside)
+    elif op.dialect_name() not in ("scf", "affine") or not blocks:
+        ignored = 0 if op.name in _READS_ITS_OUTPUT else len(getattr(op, "outputs", ()))
+        read = op.operands[: len(op.operands) - ignored]
+        made = [value for block in blocks for value in _yielded(block.last_op)]
+        targets = written_by(op)
+        yield from ((source, target) for source in (*read, *made) for target in targets)
+        yield from ((source, arg) for source in read for block in blocks for arg in block.args)

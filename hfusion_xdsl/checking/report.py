@@ -1,0 +1,79 @@
+"""What a run found."""
+
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl.checking.comparison import Mismatch
+from hfusion_xdsl.diagnostics import Diagnostic
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.values import show_shape
+from hfusion_xdsl.levels import Level
+
+if TYPE_CHECKING:
+    from hfusion_xdsl.execution.a5 import Statistics, Trace
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """The outcome of `run` or `check_rewrite`. `str()` gives what `hfusion run` prints."""
+
+    function: str
+    level: Level
+    module: ModuleOp
+    """The module that ran."""
+    inputs: dict[str, Array]
+    outputs: dict[str, Array]
+    """`result0`, `result1`, ..., then each memref argument."""
+    reference: Level | None = None
+    """The level of the run that this one was compared with, if there was one."""
+    mismatch: Mismatch | None = None
+    exact: bool = True
+    """False if the outputs match only within the tolerance, or not at all."""
+    statistics: "Statistics | None" = None
+    """The simulator's counts and modelled cycles, at level `a5`."""
+    trace: "Trace | None" = None
+    """The simulator's trace, if it was asked for."""
+    remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
+
+    @property
+    def compared(self) -> bool:
+        """Whether there was another run to compare with. If not, `matches` and `exact` are true."""
+        return self.reference is not None
+
+    @property
+    def matches(self) -> bool:
+        return self.mismatch is None
+
+    def __bool__(self) -> bool:
+        return self.matches
+
+    def __repr__(self) -> str:
+        rows = self.lines()
+        width = max(len(label) for label, _ in rows)
+        return "\n".join([self.headline(), *(f"  {label:{width}}  {text}" for label, text in rows)])
+
+    def _repr_html_(self) -> str:
+        from hfusion_xdsl.notebook.display import summary
+
+        return summary(self).html()
+
+    def headline(self) -> str:
+        return f"@{self.function} at level {self.level}: {self._verdict()}"
+
+    def lines(self) -> list[tuple[str, str]]:
+        """A label and a text for each line below the headline."""
+        outputs = (f"{key} {show_shape(a.shape)} {a.dtype}" for key, a in self.outputs.items())
+        rows = [("outputs", ", ".join(outputs) or "none")]
+        if self.statistics is not None:
+            rows += self.statistics.lines()
+        return rows
+
+    def _verdict(self) -> str:
+        if not self.compared:
+            return "ran clean, but nothing was compared"
+        other = "the original" if self.reference == self.level else f"level {self.reference}"
+        if self.mismatch is not None:
+            return f"differs from {other}: {self.mismatch}"
+        return f"matches {other} {'bit for bit' if self.exact else 'within tolerance'}"

@@ -1,0 +1,202 @@
+"""Runs a program before and after it is changed, and compares the two."""
+
+from collections.abc import Generator, Iterator, Sequence
+from contextlib import contextmanager, nullcontext
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import TYPE_CHECKING
+
+import numpy as np
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl import driver, text
+from hfusion_xdsl.checking.comparison import Comparison
+from hfusion_xdsl.checking.inputs import Inputs, checked_inputs
+from hfusion_xdsl.checking.progress import showing_progress
+from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.seeding import Seeder
+from hfusion_xdsl.checking.shifted import shifted_runs
+from hfusion_xdsl.diagnostics import CompileError, collect_remarks
+from hfusion_xdsl.execution.engine.closures import Engine
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import MAX_MEMORY, MAX_STEPS, Meter
+from hfusion_xdsl.execution.engine.signature import Signature, entry_names, find_entry
+from hfusion_xdsl.execution.launch import Grid, launch
+from hfusion_xdsl.execution.reference import Reference
+from hfusion_xdsl.levels import Level, level_of
+
+if TYPE_CHECKING:
+    from hfusion_xdsl.execution.a5 import Trace
+
+
+@dataclass(frozen=True)
+class _Runner:
+    """The settings that the runs of one comparison share."""
+
+    grid: Grid
+    max_steps: int = MAX_STEPS
+    max_memory: int = MAX_MEMORY
+    trace: "bool | Trace" = False
+    progress: bool = False
+
+    def meter(self) -> Meter:
+        return Meter(self.max_steps, self.max_memory)
+
+    def once(
+        self,
+        module: ModuleOp,
+        level: Level,
+        name: str,
+        inputs: dict[str, Array],
+        *,
+        seeded: bool = False,
+    ) -> Report:
+        engine: Engine
+        if level == "a5":
+            from hfusion_xdsl.execution.a5 import Simulator
+
+            engine = Simulator(module, self.meter(), trace=self.trace)
+        else:
+            engine = Reference(module, self.meter())
+        with (
+            showing_progress(level, engine) if self.progress else nullcontext(),
+            _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
+        ):
+            outputs = launch(engine, find_entry(module, name), inputs, self.grid)
+        statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
+        return Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
+
+    def against(self, before: Report, module: ModuleOp, level: Level) -> Report:
+        """Run a changed module on the inputs of `before`."""
+        after = self.once(module, level, before.function, before.inputs)
+        signature = find_entry(before.module, before.function)
+        # A tensor argument that became a memref is no output, but must still hold what it did.
+        kept = {key: array for key, array in before.inputs.items() if key in after.outputs}
+        outputs = {
+            key: _like(array, before.outputs.get(key)) for key, array in after.outputs.items()
+        }
+        expected = before.outputs | {k: a for k, a in kept.items() if k not in before.outputs}
+        rerun = partial(launch, signature=signature, inputs=before.inputs, grid=self.grid)
+        comparison = Comparison(
+            before.module,
+            signature,
+            expected,
+            lambda folds: shifted_runs(before.module, folds, self.meter, rerun),
+        )
+        mismatch = comparison.first_mismatch(outputs)
+        return replace(
+            after,
+            outputs={key: array for key, array in outputs.items() if key in before.outputs},
+            reference=before.level,
+            mismatch=mismatch,
+            exact=mismatch is None and not comparison.used_tolerance,
+        )
+
+
+def _like(array: Array, other: Array | None) -> Array:
+    """Level a5 has no buffers of rank 0, and holds such a result in one of rank 1."""
+    is_widened = other is not None and other.ndim == 0 and array.size == 1
+    return array.reshape(()) if is_widened else array
+
+
+def as_grid(grid: int | Sequence[int]) -> Grid:
+    sizes = [int(size) for size in np.atleast_1d(grid)]
+    if not 1 <= len(sizes) <= 3 or not all(0 < size < 2**31 for size in sizes):
+        raise CompileError(f"a grid is one to three positive i32 sizes, not {sizes}")
+    x, y, z = [*sizes, 1, 1][:3]
+    return x, y, z
+
+
+@contextmanager
+def _on_seeded_inputs(meter: Meter) -> Generator[None]:
+    """Say so in an error, unless it comes before the first step, when no input can be its cause."""
+    try:
+        yield
+    except CompileError as error:
+        cause = error.diagnostic
+        if not meter.steps:
+            raise
+        raise CompileError(
+            f"{cause.message} (on seeded inputs)", cause.op, cause.location
+        ) from None
+
+
+def run(
+    module: driver.Program,
+    inputs: Inputs | None = None,
+    level: Level = "a5",
+    *,
+    grid: int | Sequence[int] = 1,
+    cores: int = 1,
+    function: str | None = None,
+    seed: int = 0,
+    size: int | None = None,
+    trace: "bool | Trace" = False,
+    progress: bool = False,
+    max_steps: int = MAX_STEPS,
+    max_memory: int = MAX_MEMORY,
+) -> Report:
+    """Lower `module` to `level`, run it, and compare with a run at its own level.
+
+    `inputs` are arrays by key (`arg0`, ...) or in order. Without them the run makes its own from
+    `seed`, with `size` for each `?`. A fault raises `CompileError`; a mismatch is in the report.
+    """
+    module = driver.module_of(module)
+    runner = _Runner(as_grid(grid), max_steps, max_memory, trace, progress)
+    signature = find_entry(module, function)
+    own = level_of(signature.function)
+    pipeline = driver.lowering(own if own == "a5" else level_of(module), level, cores, module)
+    with collect_remarks() as remarks:
+        if own != "a5":
+            for check in driver.passes_of("check-buffer-views"):
+                check.apply(text.make_context(), module)
+        if inputs is None:
+            arrays = Seeder(module, signature, size, runner.meter()).inputs(seed)
+        else:
+            arrays = checked_inputs(signature, inputs)
+        seeded = inputs is None and bool(arrays)
+        report = runner.once(module, own, signature.name, arrays, seeded=seeded)
+        if level not in (own, "tensor"):
+            report = runner.against(report, driver.transform(module.clone(), pipeline), level)
+    return replace(report, remarks=remarks)
+
+
+def check_rewrite(
+    module: driver.Program,
+    rewrite: driver.Pipeline,
+    trials: int = 3,
+    *,
+    inputs: Inputs | None = None,
+    grid: int | Sequence[int] = 1,
+    function: str | None = None,
+    seed: int = 0,
+    size: int | None = None,
+) -> Report:
+    """Check that a pass or pattern keeps a program's results, on `trials` sets of seeded inputs.
+
+    Returns the report of the first run that differs, which is false, or else of the last run.
+    """
+    module, runner = driver.module_of(module), _Runner(as_grid(grid))
+    if trials < 1:
+        raise CompileError(f"the number of trials must be positive, not {trials}")
+    with collect_remarks() as remarks:
+        changed = driver.transform(module.clone(), rewrite)
+    reports: list[Report] = []
+    for name in [function] if function else entry_names(module):
+        signature = find_entry(module, name)
+        for arrays in _trials(module, signature, inputs, size, range(seed, seed + trials)):
+            before = runner.once(module, level_of(module), signature.name, arrays)
+            reports = [replace(runner.against(before, changed, level_of(changed)), remarks=remarks)]
+            if not reports[0]:
+                return reports[0]
+    return reports[0]
+
+
+def _trials(
+    module: ModuleOp, signature: Signature, inputs: Inputs | None, size: int | None, seeds: range
+) -> Iterator[dict[str, Array]]:
+    if inputs is not None:
+        yield checked_inputs(signature, inputs)
+        return
+    for seed in seeds:
+        yield Seeder(module, signature, size, Meter()).inputs(seed)

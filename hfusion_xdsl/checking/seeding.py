@@ -1,0 +1,145 @@
+"""Makes up inputs for a function, with indices and offsets in range."""
+
+import math
+from collections.abc import Iterator
+from typing import Any, NoReturn
+
+import numpy as np
+from xdsl.dialects import func, memref, scf, tensor
+from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, ShapedType
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.checking.dataflow import Dataflow
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, is_float
+from hfusion_xdsl.execution.engine.limits import Fault, Meter
+from hfusion_xdsl.execution.engine.signature import Parameter, Signature
+
+DEFAULT_SIZE = 16
+_RESIZES = ("arith.index_cast", "upstream.index_castui", "arith.extsi", "arith.extui")
+_ACCESSES = ("tensor.extract", "tensor.insert", "memref.load", "memref.store")
+_SIZE_OPERANDS = ("sizes", "strides", "dynamic_sizes", "dynamicSizes", "low", "high")
+
+
+class Seeder:
+    """`size` stands for each `?`. If it is `None`, that is `DEFAULT_SIZE`, but for pointers."""
+
+    def __init__(self, module: ModuleOp, signature: Signature, size: int | None, meter: Meter):
+        self._signature = signature
+        self._flow = Dataflow(module)
+        self._chosen = size
+        self._size = DEFAULT_SIZE if size is None else size
+        self._meter = meter
+
+    def inputs(self, seed: int) -> dict[str, Array]:
+        random = np.random.default_rng(seed)
+        try:
+            with np.errstate(all="ignore"):
+                return {p.key: self._array(p, random) for p in self._signature.inputs}
+        except Fault as fault:
+            raise CompileError(str(fault), self._signature.function) from None
+
+    def _array(self, parameter: Parameter, random: np.random.Generator) -> Array:
+        shape, dtype = self._shape(parameter.value), parameter.dtype
+        if parameter.is_pointer and self._chosen is None:
+            shape = [self._extent(parameter)]
+        self._meter.reserve(math.prod(shape) * dtype.itemsize)
+        if is_float(dtype):
+            return np.asarray(random.standard_normal(shape, np.float32)).astype(dtype, copy=False)
+        if dtype == BOOL:
+            return np.asarray(random.integers(2, size=shape, dtype=BOOL))
+        low, high = int(np.iinfo(dtype).min), int(np.iinfo(dtype).max)
+        if limits := list(self._limits(parameter)):
+            low, high = 0, max(0, min(high, min(limits) - 1))
+            return np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
+        values = np.asarray(random.integers(low, high, shape, dtype, endpoint=True))
+        values[values == 0] = 1  # It may be a divisor.
+        return values
+
+    def _shape(self, value: SSAValue) -> list[int]:
+        shape = value.type.get_shape() if isinstance(value.type, ShapedType) else ()
+        return [self._size if size < 0 else size for size in shape]
+
+    def _ask(self, parameter: Parameter, why: str) -> NoReturn:
+        raise Fault(f"cannot make up {parameter.key}, {why}; give arrays with --inputs")
+
+    def _extent(self, pointer: Parameter) -> int:
+        """How many elements the views on a `memref<?xT>` reach."""
+        views = [use.operation for use in pointer.value.uses]
+        views = [op for op in views if isinstance(op, memref.ReinterpretCastOp)]
+        if not views and not (self._signature.has_grid and pointer.value.uses):
+            return self._size
+        if not views or any(len(op.operands) > 1 for op in views):
+            self._ask(pointer, "since its size depends on the launch")
+        return max(
+            op.static_offsets.get_values()[0]
+            + 1
+            + sum(
+                max(size - 1, 0) * max(stride, 0)
+                for size, stride in zip(
+                    op.static_sizes.get_values(), op.static_strides.get_values()
+                )
+            )
+            for op in views
+        )
+
+    def _limits(self, parameter: Parameter) -> Iterator[int]:
+        """What the values of an integer input must stay below."""
+        is_scalar = not isinstance(parameter.type, ShapedType)
+        for value in self._flow.downstream([parameter.value]):
+            for use in value.uses:
+                op = use.operation
+                if _sets_size(op, value):
+                    self._ask(parameter, "which sets a size or a loop's bounds")
+                if (limit := self._gather_limit(op, use.index)) is not None:
+                    yield limit
+                elif (limit := self._index_limit(op, value)) is not None:
+                    # Arithmetic may take an index anywhere, and 0 is then the best guess.
+                    direct = _origin(value) is parameter.value or not is_scalar
+                    yield limit if direct else 1
+
+    def _gather_limit(self, op: Any, position: int) -> int | None:
+        if position != 1:
+            return None
+        if op.name == "hfusion.gather":
+            return self._shape(op.source)[int(op.axis)]
+        if isinstance(op, func.CallOp) and op.callee.string_value().startswith("triton_gather"):
+            return min(self._shape(op.operands[0]), default=1)
+        return None
+
+    def _index_limit(self, op: Any, value: SSAValue) -> int | None:
+        if op.name in _ACCESSES and value in op.indices:
+            whole = op.operands[len(op.operands) - len(op.indices) - 1]
+            return min(n for n, index in zip(self._shape(whole), op.indices) if index is value)
+        if op.name in ("affine.load", "affine.store") and value in op.indices:
+            return 1
+        if not hasattr(op, "static_offsets") or value not in op.offsets:
+            return None
+        if isinstance(op, memref.ReinterpretCastOp):
+            return 1
+        whole = op.dest if isinstance(op, tensor.InsertSliceOp) else op.source
+        lists = (op.static_offsets, op.static_sizes, op.static_strides)
+        slices = zip(self._shape(whole), *(each.get_values() for each in lists))
+        dynamic = [each for each in slices if each[1] == DYNAMIC_INDEX]
+        aligned = op.name.endswith("subview")
+        return min(
+            1 if aligned or DYNAMIC_INDEX in (size, stride) else extent - (size - 1) * stride
+            for (extent, _, size, stride), offset in zip(dynamic, op.offsets)
+            if offset is value
+        )
+
+
+def _sets_size(op: Operation, value: SSAValue) -> bool:
+    if isinstance(op, scf.ForOp):
+        return value in (op.lb, op.ub, op.step)
+    if op.name == "hfusion.arange":
+        return False
+    names = (*_SIZE_OPERANDS, "dynamic_output_shape", "output_shape", "upperBoundOperands")
+    groups: list[Any] = [getattr(op, name, None) for name in names]
+    return any(isinstance(group, tuple) and value in group for group in groups)
+
+
+def _origin(value: SSAValue) -> SSAValue:
+    while isinstance(op := value.owner, Operation) and op.name in _RESIZES:
+        value = op.operands[0]
+    return value

@@ -1,0 +1,102 @@
+"""Reruns of the reference that show how far another order of its sums and products can go."""
+
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+from xdsl.dialects.builtin import AnyFloat, IndexType, ModuleOp
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.checking.dataflow import Dataflow, is_memref, written_by
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
+from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.reference import Reference
+from hfusion_xdsl.execution.reference.base import Operands, builder_for
+from hfusion_xdsl.execution.reference.elementwise import function_of
+from hfusion_xdsl.execution.reference.folds import Fold, Shift, Shifter, Shifting
+
+_IS_PRODUCT = {"addf": False, "add": False, "mulf": True, "mul": True}
+_BY_ROUNDING = (Shift((1,)), Shift((-1,)), *[Shift((1, -1))] * 6)
+_BY_LIMITS = (Shift(high=True), Shift(low=True), Shift(high=True, low=True))
+
+
+def _inputs(op: Operation) -> tuple[SSAValue, ...]:
+    return tuple(getattr(op, "inputs", op.operands))
+
+
+def _is_float_step(op: Operation) -> bool:
+    if function_of(op) not in _IS_PRODUCT or len(_inputs(op)) != 2:
+        return False
+    first, *others = {element_of(value.type) for value in (*op.operands, *op.results)}
+    return isinstance(first, AnyFloat) and not others
+
+
+def _address(op: Operation) -> tuple[SSAValue, ...]:
+    """The operands that say where a load, an extract or a slice takes its result from."""
+    return tuple(v for v in op.operands if is_memref(v) or isinstance(v.type, IndexType))
+
+
+def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
+    """Each float addition and multiplication that is on a cycle of the dataflow."""
+    reached = {op: flow.downstream(written_by(op)) for op in module.walk() if _is_float_step(op)}
+    reached = {op: values for op, values in reached.items() if not values.isdisjoint(_inputs(op))}
+    folds: dict[Operation, Fold] = {}
+    for op, values in reached.items():
+        is_product = _IS_PRODUCT[function_of(op)]
+        others = [
+            other
+            for other in reached
+            if other is not op
+            and _IS_PRODUCT[function_of(other)] == is_product
+            and not values.isdisjoint(_inputs(other))
+            and not reached[other].isdisjoint(_inputs(op))
+        ]
+        cells: list[tuple[SSAValue, ...]] = []
+        for value in filter(values.__contains__, _inputs(op)):
+            if is_memref(value):
+                cells.append((value,))
+            elif isinstance(maker := value.owner, Operation) and maker.parent is op.parent:
+                cells += folds[maker].cells if maker in folds else [_address(maker)]
+        folds[op] = Fold(
+            is_product, _inputs(op), [op, *others], [*dict.fromkeys(filter(None, cells))]
+        )
+    return folds
+
+
+class _ShiftedReference(Shifting, Reference):
+    def build(self, op: Operation, builder: Builder) -> Step | None:
+        if (fold := self.shifter.folds.get(op)) is None:
+            return super().build(op, builder)
+        read_also = [value for cell in fold.cells for value in cell]
+
+        def meaning(op: Any, given: Operands) -> Tensor:
+            result = self.shifter.step(op, [given[value] for value in fold.inputs], given.raw)
+            return result.repeated(given.shape(op.operands[-1])) if op.operands[2:] else result
+
+        return builder_for(meaning, read_also)(op, builder)
+
+
+def shifted_runs(
+    module: ModuleOp,
+    folds: dict[Operation, Fold],
+    meter: Callable[[], Meter],
+    launch: Callable[[Engine], dict[str, Array]],
+) -> Iterator[tuple[Shift, dict[str, Array]]]:
+    """The outputs with all folds moved up, then down, then each its own way, then to the limits."""
+    random, met_limit = np.random.default_rng(0), False
+    for shift in (*_BY_ROUNDING, *_BY_LIMITS):
+        if shift in _BY_LIMITS and not met_limit:
+            return
+        engine = _ShiftedReference(module, meter())
+        engine.shifter = Shifter(folds, shift, random)
+        try:
+            yield shift, launch(engine)
+        except CompileError:  # A shifted value may lead the program astray, as an index.
+            continue
+        if not engine.shifter.met_chain:
+            return
+        met_limit |= engine.shifter.met_limit

@@ -1,0 +1,1 @@
+"""The commands `hfusion` and `hfusion-opt`."""

@@ -1,0 +1,98 @@
+"""The entries of both commands. They import the compiler late: `--help` is then quick, and an
+early Ctrl-C is quiet."""
+
+import argparse
+import sys
+from collections.abc import Sequence
+
+from hfusion_xdsl.cli.exits import status_of
+
+_UNITS = {"K": 2**10, "M": 2**20, "G": 2**30, "T": 2**40}
+
+
+def _natural(text: str) -> int:
+    if not (text.isascii() and text.isdigit()):
+        raise argparse.ArgumentTypeError(f"expected a whole number, not '{text}'")
+    return int(text)
+
+
+def _amount(text: str) -> int:
+    """A number, with K, M, G or T for a power of 1024."""
+    unit = _UNITS.get(text[-1:].upper())
+    digits = text[:-1] if unit else text
+    if not digits.isdigit():
+        raise argparse.ArgumentTypeError(f"expected a number such as 4096 or 8G, not '{text}'")
+    return _natural(digits) * (unit or 1)
+
+
+def _grid(text: str) -> list[int]:
+    return [_natural(part.strip()) for part in text.split(",")]
+
+
+def _parser() -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(
+        prog="hfusion", description="Compile and simulate programs for the Ascend A5 vector core."
+    )
+    parser.add_argument("--version", action="store_true", help="print the version and exit")
+    commands = parser.add_subparsers(dest="command", metavar="COMMAND")
+
+    def command(name: str, summary: str) -> argparse.ArgumentParser:
+        own = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        own.add_argument("file", metavar="FILE", help="MLIR at any level; - for standard input")
+        own.add_argument(
+            "--cores", type=_natural, default=1, metavar="N", help="spread tiles over N cores"
+        )
+        return own
+
+    add = command("compile", "lower a module and print it").add_argument
+    add("--to", choices=("loops", "a5"), default="a5", help="the level to stop at (default: a5)")
+    add("-o", "--output", default="-", metavar="OUT", help="write here, not to standard output")
+
+    add = command("run", "lower a module, run it, and compare with its own level").add_argument
+    add("--level", choices=("tensor", "loops", "a5"), default="a5", help="(default: a5)")
+    add("--inputs", metavar="IN.npz", help="arrays arg0, arg1, ... (default: seeded ones)")
+    add("--outputs", metavar="OUT.npz", help="save the results and the memref arguments")
+    add("--report", metavar="OUT.html", help="write a page with views of the run")
+    add("--grid", type=_grid, default=[1], metavar="X,Y,Z", help="programs of a Triton kernel")
+    add("--function", metavar="NAME", help="the function to run, if there are several")
+    add("--seed", type=_natural, default=0, metavar="N", help="for seeded inputs (default: 0)")
+    add("--size", type=_natural, metavar="N", help="each ? of a seeded input (default: 16)")
+    add("--max-steps", type=_amount, metavar="N", help="limit on executed ops (default: 1G)")
+    add("--max-memory", type=_amount, metavar="BYTES", help="limit on live data (default: 2G)")
+    return parser
+
+
+def _dispatch(argv: Sequence[str] | None) -> int:
+    parser = _parser()
+    options = parser.parse_args(argv)
+    if options.version:
+        from importlib.metadata import version
+
+        print("hfusion", version("hfusion-xdsl"))
+        return 0
+    if options.command is None:
+        parser.error("give a command: compile or run")
+    from hfusion_xdsl.cli import commands
+    from hfusion_xdsl.diagnostics import CompileError
+
+    try:
+        return commands.compile(options) if options.command == "compile" else commands.run(options)
+    except CompileError as error:
+        print(error, file=sys.stderr)
+        return 1
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    """`hfusion`."""
+    return status_of(lambda: _dispatch(argv))
+
+
+def opt_main(argv: Sequence[str] | None = None) -> int:
+    """`hfusion-opt`."""
+
+    def command() -> int:
+        from hfusion_xdsl.cli import opt
+
+        return opt.run(argv)
+
+    return status_of(command)

@@ -1,0 +1,96 @@
+"""Runs a call of a vector function, and its loops."""
+
+from collections.abc import Callable, Iterator
+
+from xdsl.dialects import affine, func, scf
+from xdsl.ir import Block
+
+from hfusion_xdsl import target
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.execution.a5.cost import fill_cycles, nest_cycles
+from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, unordered_loads
+from hfusion_xdsl.execution.a5.legality import (
+    blocks_of,
+    check_limits,
+    in_vector_function,
+    is_vector_function,
+)
+from hfusion_xdsl.execution.a5.machine import Machine, machine_of
+from hfusion_xdsl.execution.a5.pipes import Race
+from hfusion_xdsl.execution.common import control
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
+from hfusion_xdsl.execution.engine.limits import Fault
+
+FUNCTIONS = Table()
+
+
+def _nests(function: func.FuncOp) -> Iterator[list[Block]]:
+    """The function's own code, and the blocks of each outermost loop or branch."""
+    for block in function.body.blocks:
+        yield [block]
+        yield from filter(None, map(blocks_of, block.ops))
+
+
+@FUNCTIONS.register(scf.ForOp, affine.ForOp)
+def _loop(op: scf.ForOp | affine.ForOp, builder: Builder) -> Step:
+    def check(_: Slots, iterations: range) -> range:
+        if (trips := control.trip_count(iterations)) > target.MAX_TRIP_COUNT:
+            raise Fault(
+                f"this loop runs {trips} times, but one in a vector function may run "
+                f"{target.MAX_TRIP_COUNT} times at most"
+            )
+        return iterations
+
+    return control.build_loop(op, builder, check if in_vector_function(op) else None)
+
+
+@FUNCTIONS.register(func.CallOp)
+def _call(op: func.CallOp, builder: Builder) -> Step:
+    machine, call = machine_of(builder), control.build_call(op, builder)
+    callee = machine.symbols[op.callee.string_value()]
+    if not isinstance(callee, func.FuncOp) or not is_vector_function(callee):
+        return call
+    check_limits(callee)
+    nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
+    tallies = [tally for nest in nests for tally in nest]
+    overhead = target.CALL_CYCLES + fill_cycles(callee)
+
+    def run(slots: Slots) -> None:
+        for tally in tallies:
+            tally.reset()
+        call(slots)
+
+    def step(slots: Slots) -> None:
+        read, written = _run_in_any_order(machine, lambda: run(slots))
+        for footprint, write in ((read, False), (written, True)):
+            for place in footprint.places():
+                try:
+                    machine.pipes.access(hivm.Pipe.V, op, machine.ub, place, write=write)
+                except Race as race:
+                    raise machine.error(race, footprint.op_at(race.byte)) from None
+        cycles = overhead + sum(map(nest_cycles, nests))
+        machine.occupy(hivm.Pipe.V, op, cycles, read.hulls, written.hulls)
+        machine.count(tallies)
+
+    return step
+
+
+def _run_in_any_order(machine: Machine, run: Callable[[], None]) -> tuple[Footprint, Footprint]:
+    """Run a call so that whatever depends on the order of its accesses is undefined."""
+    ub, log, trace = machine.ub, machine.log, machine.recording
+    before = ub.bytes.copy(), ub.codes.copy()
+    traced = len(trace.registers) if trace else 0
+    log.restart({})
+    run()
+    read, written = Footprint(log.loads.copy()), Footprint(log.stores.copy())
+    try:
+        unordered = unordered_loads(log, read, written)
+    except Overwrite as fault:
+        raise machine.error(fault, fault.op) from None
+    if unordered:
+        ub.bytes[:], ub.codes[:] = before
+        if trace:
+            del trace.registers[traced:]
+        log.restart(unordered)
+        run()
+    return read, written

@@ -1,0 +1,127 @@
+"""What a vector function may hold, and how many registers it may need."""
+
+from collections.abc import Iterator
+from itertools import accumulate
+
+from xdsl.dialects import affine, func, memref, scf, vector
+from xdsl.dialects.builtin import VectorType, i1
+from xdsl.ir import Block, Operation, SSAValue
+from xdsl.utils.hints import isa
+
+from hfusion_xdsl import target
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import ave, hivm
+from hfusion_xdsl.execution.a5.cost import is_unaligned
+from hfusion_xdsl.execution.engine.limits import Fault
+
+_LOOPS = scf.ForOp | affine.ForOp
+_KERNEL_ONLY = (
+    func.CallOp
+    | hivm.TransferOperation
+    | hivm.FlagOperation
+    | hivm.PipeBarrierOp
+    | memref.AllocOp
+    | memref.AllocaOp
+    | memref.LoadOp
+    | memref.StoreOp
+    | affine.LoadOp
+    | affine.StoreOp
+    | scf.WhileOp
+    | scf.ParallelOp
+)
+
+
+def _ancestors(op: Operation) -> Iterator[Operation]:
+    parent = op.parent_op()
+    while parent is not None:
+        yield parent
+        parent = parent.parent_op()
+
+
+def is_vector_function(op: Operation) -> bool:
+    return isinstance(op, func.FuncOp) and hivm.VECTOR_FUNCTION in op.attributes
+
+
+def in_vector_function(op: Operation) -> bool:
+    return any(map(is_vector_function, _ancestors(op)))
+
+
+def check_placement(op: Operation) -> None:
+    """Refuse an op that is in or out of a vector function wrongly, or has no instruction."""
+    if op.dialect_name() == "ave":
+        if not in_vector_function(op):
+            raise Fault(f"'{op.name}' must be in a function marked {hivm.VECTOR_FUNCTION}")
+    elif isinstance(op, _KERNEL_ONLY) and in_vector_function(op):
+        raise Fault(f"'{op.name}' must stay outside vector functions")
+    elif not (op.regions or isinstance(op, vector.BitcastOp)) and any(
+        isinstance(result.type, VectorType) for result in op.results
+    ):
+        raise Fault(f"the vendor makes no vector instruction of '{op.name}'; use ave ops")
+
+
+def blocks_of(function: Operation) -> list[Block]:
+    return [block for op in function.walk() for region in op.regions for block in region.blocks]
+
+
+def check_limits(function: func.FuncOp) -> None:
+    signature = function.function_type
+    if signature.outputs.data or any(isinstance(each, VectorType) for each in signature.inputs):
+        raise CompileError(
+            "a vector function takes memrefs and scalars, and returns nothing", function
+        )
+    for op in function.walk():
+        depth = sum(isinstance(each, _LOOPS) for each in (op, *_ancestors(op)))
+        if depth > target.MAX_LOOP_DEPTH:
+            raise CompileError(
+                f"loops are nested {depth} deep, but a vector function allows "
+                f"{target.MAX_LOOP_DEPTH}",
+                op,
+            )
+    for block in blocks_of(function):
+        if isinstance(block.parent_op(), _LOOPS):
+            for kind, noun in ((ave.VLoadOp, "loads"), (ave.MaskedStoreOp, "stores")):
+                marked = [op for op in block.ops if isinstance(op, kind) and is_unaligned(op)]
+                if len(marked) > target.UNALIGNED_REGISTERS:
+                    raise CompileError(
+                        f"this loop body has {len(marked)} unaligned {noun}, but there are "
+                        f"registers for {target.UNALIGNED_REGISTERS}",
+                        marked[target.UNALIGNED_REGISTERS],
+                    )
+    _check_pressure(function)
+
+
+def _check_pressure(function: Operation) -> None:
+    """A value lives to its last use, and through each later loop that uses it."""
+    ops = list(function.walk())
+    first = {op: at for at, op in enumerate(ops)}
+    last = dict(first)
+    for op in reversed(ops[1:]):
+        parent = next(_ancestors(op))
+        last[parent] = max(last[parent], last[op])
+    lives: dict[SSAValue, range] = {}
+    for op in ops:
+        for value in op.operands:
+            while isinstance(value.owner, vector.BitcastOp):
+                value = value.owner.source
+            if not isinstance(value.type, VectorType):
+                continue
+            owner = value.owner
+            maker = owner.parent_op() if isinstance(owner, Block) else owner
+            assert maker is not None
+            born = first[maker] if isinstance(owner, Block) else last[maker]
+            loops = [each for each in _ancestors(op) if isinstance(each, _LOOPS)]
+            dies = max([first[op], *(last[loop] for loop in loops if first[loop] > born)])
+            lives[value] = range(born, max(dies, lives.get(value, range(0)).stop))
+    for masks, noun, most in (
+        (False, "vectors", target.VECTOR_REGISTERS),
+        (True, "masks", target.MASK_REGISTERS),
+    ):
+        changes = [0] * (len(ops) + 1)
+        for value, life in lives.items():
+            if isa(value.type, VectorType) and (value.type.element_type == i1) == masks:
+                changes[life.start] += 1
+                changes[life.stop] -= 1
+        live = list(accumulate(changes))
+        if (peak := max(live)) > most:
+            message = f"{peak} {noun} are live here, but there are registers for {most}"
+            raise CompileError(message, ops[live.index(peak)])

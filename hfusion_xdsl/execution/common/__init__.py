@@ -1,0 +1,1 @@
+"""The meaning of the ops that all levels share: scalars, control flow and memrefs."""

@@ -1,0 +1,1 @@
+"""What runs any level: closures over slots, with values, memory and limits."""

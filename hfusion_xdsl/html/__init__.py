@@ -1,0 +1,1 @@
+"""HTML for reports, kernels and the notebook's views."""

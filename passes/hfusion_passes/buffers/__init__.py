@@ -1,1 +1,0 @@
-"""Passes over on-chip buffers and their views."""

@@ -1,0 +1,1 @@
+"""From what users and Triton write to the HFusion level, before any loop is made."""

@@ -1,0 +1,1 @@
+"""Rarer ops, written in terms of those that the other passes know."""

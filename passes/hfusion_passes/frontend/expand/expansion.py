@@ -1,0 +1,94 @@
+"""The pass that writes the rarer ops in terms of those that the other passes know."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import affine, builtin, gpu, memref, scf
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Operation
+from xdsl.passes import ModulePass
+from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.upstream import shaped
+from hfusion_xdsl.rules.registry import rule_for
+
+from ...support.func import bodies, check_nesting, lowering
+from ...to_loops.fusion import is_tensor
+from . import control as control
+from . import views as views
+from .generic import GenericAsLoops, needs_loops
+
+
+class DropHint(RewritePattern):
+    """No pass relies on an assumption, and the accesses of one program are always in order."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        rewriter.replace(op, (), op.operands[: len(op.results)])
+
+
+class ScalarByRule(RewritePattern):
+    """The vendor's MLIR lacks these ops, so on scalars too they become what their rule says."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if (rule := rule_for(type(op))) is not None:
+            (element,) = rule.elements(op, ())
+            rewriter.replace(op, (), [control.before(op).value(element)])
+
+
+_HINTS = (gpu.BarrierOp, upstream.AssumeOp, shaped.AssumeAlignmentOp, memref.AssumeAlignmentOp)
+_NEWER_MATH = (upstream.ClassifyOperation, upstream.ClampFOp)
+_PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
+    _HINTS: DropHint(),
+    _NEWER_MATH: ScalarByRule(),
+    (scf.ParallelOp,): control.ParallelAsLoops(),
+    (upstream.ForallOp,): control.ForallAsLoops(),
+    (scf.IndexSwitchOp,): control.SwitchAsIfs(),
+    (affine.IfOp,): control.AffineIfAsIf(),
+    (scf.ExecuteRegionOp, memref.AllocaScopeOp): control.InlineScope(),
+    (memref.RankOp,): views.RankAsConstant(),
+    (memref.ExtractStridedMetaDataOp,): views.MetadataAsIndices(),
+    (upstream.TransposeOp,): views.TransposeAsStrides(),
+    (memref.ViewOp,): views.ViewsAsBuffers(),
+    (linalg.GenericOp,): GenericAsLoops(),
+}
+EXPANDED = (
+    *(op_class for classes in _PATTERNS for op_class in classes),
+    scf.ReduceOp,
+    scf.ReduceReturnOp,
+    upstream.InParallelOp,
+    upstream.ParallelInsertSliceOp,
+    memref.AllocaScopeReturnOp,
+)
+"""The ops that have a pattern, and those that go with them."""
+
+
+def is_expanded(op: Operation) -> bool:
+    """Whether `hfusion-expand-ops` does away with this op."""
+    if isinstance(op, linalg.GenericOp):
+        return needs_loops(op)
+    if isinstance(op, _NEWER_MATH):
+        return not is_tensor(op.results[0])
+    return isinstance(op, EXPANDED)
+
+
+class _Expand(RewritePattern):
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        for classes, pattern in _PATTERNS.items():
+            if isinstance(op, classes) and is_expanded(op):
+                with lowering(op):
+                    return pattern.match_and_rewrite(op, rewriter)
+
+
+@dataclass(frozen=True)
+class ExpandOps(ModulePass):
+    """Write the rarer loops, branches and views as `scf.for`, `scf.if` and strided views."""
+
+    name = "hfusion-expand-ops"
+
+    def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
+        # Inner ops go first, so that the body of a `linalg.generic` is judged as it will be.
+        walker = PatternRewriteWalker(_Expand(), walk_regions_first=True, apply_recursively=False)
+        for function in bodies(op):
+            if walker.rewrite_region(function.body):
+                check_nesting(function)

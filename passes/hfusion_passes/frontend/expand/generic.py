@@ -1,0 +1,87 @@
+"""The `linalg.generic` that no formula describes is written as the loops that define it."""
+
+from xdsl.dialects import affine, builtin, memref, scf, tensor
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Operation, SSAValue
+from xdsl.ir.affine import AffineDimExpr
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+
+from hfusion_xdsl.algebra.elements import UnsupportedError, shape
+from hfusion_xdsl.algebra.from_ir import inline, scalar
+from hfusion_xdsl.algebra.index import as_index, axes
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.rules.elementwise import inverse_of_outputs, is_atomic
+
+from ...nests.views import is_memref
+from ...support.cleanup import is_pure
+from ...to_loops.fusion import is_tensor
+from ...to_loops.handlers import is_reduction
+from .control import Bound, Values, applied, before, loops, splice
+
+_WITHOUT_WRITES = (
+    *(scf.IfOp, scf.YieldOp, linalg.IndexOp, linalg.YieldOp),
+    *(tensor.ExtractOp, tensor.DimOp, memref.LoadOp, affine.LoadOp),
+)
+
+
+def needs_loops(op: linalg.GenericOp) -> bool:
+    body = op.body.block
+    if is_atomic(op) or not all(is_pure(o) or isinstance(o, _WITHOUT_WRITES) for o in body.walk()):
+        return False
+    several_memrefs = len(op.outputs) > 1 and not op.results
+    if not is_reduction(op) and (several_memrefs or inverse_of_outputs(op) is None):
+        return True
+    try:
+        inline(body, list(map(scalar, body.args)), axes(len(op.iterator_types)))
+    except UnsupportedError:
+        return True
+    return False
+
+
+class GenericAsLoops(RewritePattern):
+    """Inputs are read as they were at the start. A tensor output is a copy of its `outs`."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: linalg.GenericOp, rewriter: PatternRewriter) -> None:
+        insert, block = before(op).insert, op.body.block
+        bounds = [(0, _extent(op, dim), 1) for dim in range(len(op.iterator_types))]
+        inputs = [insert(upstream.ToTensorOp(v)).tensor if is_memref(v) else v for v in op.inputs]
+        outputs = [insert(upstream.ToMemrefOp(v)).memref if is_tensor(v) else v for v in op.outputs]
+
+        def body(point: Operation, counters: Values, carried: Values) -> Values:
+            emitter = before(point)
+            indices = [
+                [applied(result, len(counters), counters, emitter) for result in map.data.results]
+                for map in op.indexing_maps
+            ]
+            elements = [
+                emitter.insert(read).results[0] if (read := _read(value, index, a)) else value
+                for value, index, a in zip((*inputs, *outputs), indices, block.args)
+            ]
+            for inner in [inner for inner in block.walk() if isinstance(inner, linalg.IndexOp)]:
+                rewriter.replace(inner, (), [counters[inner.dim.value.data]])
+            values = splice(block, point, elements)
+            for value, output, index in zip(values, outputs, indices[len(inputs) :]):
+                emitter.insert(memref.StoreOp.get(value, output, index))
+            return carried
+
+        loops(op, bounds, (), body)
+        made = [new for new, old in zip(outputs, op.outputs) if is_tensor(old)]
+        rewriter.replace(op, (), [insert(upstream.ToTensorOp(new)).tensor for new in made])
+
+
+def _read(operand: SSAValue, index: Values, element: SSAValue) -> Operation | None:
+    if is_memref(operand):
+        return memref.LoadOp.get(operand, index)
+    return tensor.ExtractOp(operand, index, element.type) if is_tensor(operand) else None
+
+
+def _extent(op: linalg.GenericOp, loop: int) -> Bound:
+    for operand, map in zip(op.operands, op.indexing_maps):
+        if AffineDimExpr(loop) in map.data.results and isinstance(operand.type, builtin.ShapedType):
+            dim, emitter = map.data.results.index(AffineDimExpr(loop)), before(op)
+            if (length := shape(operand)[dim].constant) is not None:
+                return length
+            size = memref.DimOp if is_memref(operand) else tensor.DimOp
+            return emitter.insert(size(operand, emitter.value(as_index(dim)))).result
+    raise UnsupportedError("no operand gives the extent of one of its loops")

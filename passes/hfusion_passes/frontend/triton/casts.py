@@ -1,0 +1,104 @@
+"""What a cast in a Triton kernel does on overflow, spelt out in the cast itself."""
+
+from xdsl.dialects import arith, tensor
+from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, TensorType, i32
+from xdsl.ir import Operation, SSAValue
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.utils.hints import isa
+
+from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.convention import OVERFLOW_MODE
+from hfusion_xdsl.diagnostics import remark
+from hfusion_xdsl.dialects import annotation, hfusion, triton
+
+
+class WrapNarrowCast(RewritePattern):
+    """A float becomes an i8 or i16 by way of i32, whose low bits are kept."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if not triton.wraps(op):
+            return
+        new, (source,), (result,) = Replacement(op, rewriter), op.operands, op.results
+        if isinstance(result.type, TensorType):
+            cast = hfusion.CastOp(source, _destination(op, new), "truncwithoverflow", "cast_signed")
+            new.finish([new.value(cast)])
+        elif isa(result.type, IntegerType):
+            wide = new.value(arith.FPToSIOp(source, i32))
+            new.finish([new.value(arith.TruncIOp(wide, result.type))])
+
+
+class SaturateMarkedCast(RewritePattern):
+    """A cast whose result is marked `overflow_mode = "saturate"` stops at the type's limits."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if (signs := triton.saturation_of(op)) is None:
+            return
+        new, result = Replacement(op, rewriter), op.results[0]
+        for mark in list(triton.marks_on(result)):
+            for key in (OVERFLOW_MODE, *triton.SIGN_MARKS):
+                mark.attributes.pop(key, None)
+            if not mark.attributes and not mark.values:
+                rewriter.erase(mark)
+        saturated = _on_tensor if isinstance(result.type, TensorType) else _on_scalar
+        new.finish([saturated(op, signs, new)])
+
+
+class WarnOfLostCast(RewritePattern):
+    """Triton folds away a cast that changes only the sign, and leaves its marks behind."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: annotation.MarkOp, rewriter: PatternRewriter) -> None:
+        if triton.SIGN_MARKS[0] in op.attributes:
+            signs = {
+                mark.attributes[key]
+                for mark in triton.marks_on(op.src)
+                for key in triton.SIGN_MARKS
+                if key in mark.attributes
+            }
+            if len(signs) > 1:
+                remark("no cast is left for this mark, so nothing saturates", op, "warning")
+        op.attributes.pop(OVERFLOW_MODE, None)
+
+
+def _destination(op: Operation, new: Replacement) -> SSAValue:
+    source, type = op.operands[0], op.results[0].type
+    assert isa(type, TensorType)
+    dims = (dim for dim, size in enumerate(type.get_shape()) if size < 0)
+    numbers = [new.value(arith.ConstantOp(IntegerAttr(dim, IndexType()))) for dim in dims]
+    sizes = [new.value(tensor.DimOp(source, number)) for number in numbers]
+    return new.value(tensor.EmptyOp(sizes, type))
+
+
+def _on_tensor(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:
+    mode = str(op.mode) if isinstance(op, hfusion.CastOp) else "trunc"
+    mode = "trunc" if mode == "truncwithoverflow" else mode
+    is_named = isinstance(op, hfusion.CastOp | hfusion.BitcastOp)
+    init = op.operands[1] if is_named else _destination(op, new)
+    spelling = "2".join("ui" if unsigned else "si" for unsigned in signs)
+    return new.value(hfusion.CastOp(op.operands[0], init, mode, signs=spelling, saturate=True))
+
+
+def _on_scalar(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:
+    value, type = op.operands[0], op.results[0].type
+    assert isa(type, IntegerType)
+    if not triton.integer_bits(value):
+        if type.bitwidth >= 32:
+            cast = arith.FPToUIOp if signs.to_unsigned else arith.FPToSIOp
+            return new.value(cast(value, type))
+        value = new.value(arith.FPToSIOp(value, i32))
+    source = value.type
+    assert isa(source, IntegerType)
+    least, greatest = _limits(source, signs.from_unsigned)
+    low, high = _limits(type, signs.to_unsigned)
+    if least < low:
+        bound = new.value(arith.ConstantOp(IntegerAttr(low, source)))
+        value = new.value(arith.MaxSIOp(value, bound))
+    if greatest > high:
+        bound = new.value(arith.ConstantOp(IntegerAttr(high, source)))
+        value = new.value((arith.MinUIOp if signs.from_unsigned else arith.MinSIOp)(value, bound))
+    return value if source == type else new.value(arith.TruncIOp(value, type))
+
+
+def _limits(type: IntegerType, unsigned: bool) -> tuple[int, int]:
+    half = 2 ** (type.bitwidth - 1)
+    return (0, 2 * half - 1) if unsigned else (-half, half - 1)

@@ -1,0 +1,137 @@
+"""Triton's reductions that have no initial value, as reductions that have one."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from xdsl.dialects import arith, tensor
+from xdsl.dialects.builtin import (
+    AffineMapAttr,
+    AnyFloat,
+    FloatAttr,
+    IntegerAttr,
+    IntegerType,
+    TensorType,
+)
+from xdsl.dialects.linalg import attrs
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
+from xdsl.ir.affine import AffineDimExpr, AffineMap
+from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.utils.hints import isa
+
+from hfusion_passes.frontend.triton.movement import static_shape
+from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.dialects import triton, upstream
+from hfusion_xdsl.dialects.shapes import element_of
+
+_Combiner = Callable[[SSAValue, SSAValue], Operation]
+
+
+class SplitArgReduction(RewritePattern):
+    """An argmax is a maximum, and then the least or greatest position that holds it.
+
+    Both may take their elements in any order, so both become vector code.
+    """
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if (found := triton.arg_reduction_of(op)) is None:
+            return
+        new = Replacement(op, rewriter)
+        best_init, position_init = op.operands[-2:]
+        combine, worst = _extreme(element_of(best_init.type), found.largest, found.unsigned, new)
+        block = Block(arg_types=[worst.type] * 2)
+        block.add_ops([step := combine(*block.args), linalg.YieldOp(step)])
+        start = _filled(best_init, worst, new)
+        best = new.value(upstream.ReduceOp([found.values], [start], found.dims, Region(block)))
+        new.finish([best, _position(found, best, combine, worst, position_init, new)])
+
+
+def _extreme(
+    type: Attribute, largest: bool, unsigned: bool, new: Replacement
+) -> tuple[_Combiner, SSAValue]:
+    """The op that keeps the better of two values, and a constant that beats no value."""
+    if isa(type, IntegerType):
+        half = 2 ** (type.bitwidth - 1)
+        if unsigned:
+            combine, limit = (arith.MaxUIOp, 0) if largest else (arith.MinUIOp, -1)
+        else:
+            combine, limit = (arith.MaxSIOp, -half) if largest else (arith.MinSIOp, half - 1)
+        return combine, new.value(arith.ConstantOp(IntegerAttr(limit, type)))
+    assert isinstance(type, AnyFloat)
+    worst = arith.ConstantOp(FloatAttr(-math.inf if largest else math.inf, type))
+    return arith.MaxnumfOp if largest else arith.MinnumfOp, new.value(worst)
+
+
+def _filled(init: SSAValue, value: SSAValue, new: Replacement) -> SSAValue:
+    assert isa(init.type, TensorType)
+    return new.value(linalg.FillOp([value], [init], [init.type]))
+
+
+def _position(
+    found: triton.ArgReduction,
+    best: SSAValue,
+    combine: _Combiner,
+    worst: SSAValue,
+    init: SSAValue,
+    new: Replacement,
+) -> SSAValue:
+    """The least or greatest position whose value is `best`. A NaN counts as `worst`."""
+    type = element_of(init.type)
+    choose, nowhere = _extreme(type, not found.tie_break_left, False, new)
+    given = [] if found.positions is None else [found.positions]
+    inputs = [best, found.values, *given]
+    block = Block(arg_types=[element_of(value.type) for value in (*inputs, init)])
+
+    def add(op: Operation) -> SSAValue:
+        block.add_op(op)
+        return op.results[0]
+
+    wanted, value, *_, running = block.args
+    if isinstance(value.type, IntegerType):
+        hit = add(arith.CmpiOp(value, wanted, "eq"))
+    else:
+        hit = add(arith.CmpfOp(add(combine(value, worst)), wanted, "oeq"))
+    here = (
+        block.args[2] if given else add(arith.IndexCastOp(add(linalg.IndexOp(found.dims[0])), type))
+    )
+    block.add_op(linalg.YieldOp(add(choose(add(arith.SelectOp(hit, here, nowhere)), running))))
+    assert isa(found.values.type, TensorType)
+    dims = range(found.values.type.get_num_dims())
+    kept = tuple(AffineDimExpr(dim) for dim in dims if dim not in found.dims)
+    whole, reduced = AffineMap.identity(len(dims)), AffineMap(len(dims), 0, kept)
+    maps = [AffineMapAttr(each) for each in (reduced, *[whole] * (1 + len(given)), reduced)]
+    kind = attrs.IteratorTypeAttr
+    kinds = [kind.reduction() if dim in found.dims else kind.parallel() for dim in dims]
+    start = _filled(init, nowhere, new)
+    return new.value(linalg.GenericOp(inputs, [start], Region(block), maps, kinds, [init.type]))
+
+
+class StartFromFirstElement(RewritePattern):
+    """A `tl.reduce` folds the rest of each input into its first element."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(
+        self, op: upstream.ReduceOp | linalg.ReduceOp, rewriter: PatternRewriter
+    ) -> None:
+        if not triton.starts_from_first(op):
+            return
+        new, (axis,) = Replacement(op, rewriter), op.dimensions.get_values()
+        inputs, shape = op.operands[: len(op.results)], static_shape(op.operands[0]) or ()
+        new.leftovers.extend(op.operands[len(op.results) :])
+        firsts = [_slice(x, axis, 0, 1, type, new) for x, type in zip(inputs, op.result_types)]
+        if shape[axis] == 1:
+            return new.finish(firsts)
+        rest = [_slice(x, axis, 1, shape[axis] - 1, None, new) for x in inputs]
+        new.add(fold := upstream.ReduceOp(rest, firsts, [axis], op.detach_region(0)))
+        new.finish(fold.results)
+
+
+def _slice(
+    value: SSAValue, axis: int, first: int, count: int, type: Attribute | None, new: Replacement
+) -> SSAValue:
+    """`count` elements along `axis`. `type` is given if that dim is to be dropped."""
+    shape: Sequence[int] = static_shape(value) or ()
+    offsets = [first if dim == axis else 0 for dim in range(len(shape))]
+    sizes = [count if dim == axis else size for dim, size in enumerate(shape)]
+    part = new.value(tensor.ExtractSliceOp.from_static_parameters(value, offsets, sizes))
+    return part if type is None else new.rewriter.replace_value_with_new_type(part, type)

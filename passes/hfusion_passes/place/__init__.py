@@ -1,1 +1,0 @@
-"""Where each buffer lives, and the flags that keep the pipes in order."""

@@ -1,0 +1,1 @@
+"""What several passes share, apart from loop nests."""

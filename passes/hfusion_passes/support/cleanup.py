@@ -1,0 +1,76 @@
+"""Remove what rewriting leaves behind.
+
+xDSL's own `dce` keeps every op that declares no effects, and several of `arith` declare none.
+"""
+
+from collections import ChainMap
+from collections.abc import Hashable
+
+from xdsl.dialects import affine, arith, func, memref, scf
+from xdsl.ir import Block, Operation
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl.algebra.elements import INDEX, known
+from hfusion_xdsl.algebra.from_ir import from_attribute, is_arithmetic
+from hfusion_xdsl.dialects import hivm, upstream
+
+from ..nests.views import VIEW_OPS
+
+REMOVABLE = (
+    *VIEW_OPS,
+    arith.ConstantOp,
+    arith.AddUIExtendedOp,
+    arith.MulSIExtendedOp,
+    arith.MulUIExtendedOp,
+    affine.ApplyOp,
+    affine.MinOp,
+    upstream.AffineMaxOp,
+    memref.AllocOp,
+    memref.DimOp,
+    memref.GetGlobalOp,
+    hivm.PointerCastOp,
+)
+_INDEX_ARITHMETIC = (arith.SignlessIntegerBinaryOperation, arith.IndexCastOp, memref.DimOp)
+
+
+def is_pure(op: Operation) -> bool:
+    """Whether an op touches no memory, and so may be moved or dropped."""
+    return isinstance(op, REMOVABLE) or is_arithmetic(op)
+
+
+def clean(function: func.FuncOp) -> None:
+    """Drop unused values and empty branches, and keep each constant once, at the top."""
+    for op in list(function.body.walk(reverse=True, region_first=True)):
+        hollow = isinstance(op, scf.IfOp) and all(
+            isinstance(o, scf.IfOp | scf.YieldOp) for o in op.walk()
+        )
+        if (is_pure(op) or hollow) and all(r.first_use is None for r in op.results):
+            Rewriter.erase_op(op)
+    constants: dict[Hashable, Operation] = {}
+    for op in list(function.body.walk()):
+        if isinstance(op, arith.ConstantOp) and (value := from_attribute(op.value)) is not None:
+            op.detach()
+            if (first := constants.setdefault(value, op)) is not op:
+                op.result.replace_all_uses_with(first.results[0])
+                op.erase()
+            elif not value.kind.is_float:
+                suffix = "" if value.kind is INDEX else f"_{value.kind}"
+                op.result.name_hint = f"c{known(value)}{suffix}"
+        elif isinstance(op, memref.GetGlobalOp):  # One value for each, as for all other memory.
+            op.detach()
+            if (first := constants.setdefault(op.name_, op)) is not op:
+                op.memref.replace_all_uses_with(first.results[0])
+                op.erase()
+    Rewriter.insert_op(list(constants.values()), InsertPoint.at_start(function.body.block))
+    _share(function.body.block, ChainMap())
+
+
+def _share(block: Block, seen: ChainMap[Hashable, Operation]) -> None:
+    """Compute each index once. Unlike xDSL's `cse`, this leaves loads and vector ops alone."""
+    for op in list(block.ops):
+        if isinstance(op, _INDEX_ARITHMETIC):
+            key = op.name, *op.operands, op.results[0].type
+            if (first := seen.setdefault(key, op)) is not op:
+                Rewriter.replace_op(op, (), first.results)
+        for inner in (inner for region in op.regions for inner in region.blocks):
+            _share(inner, seen.new_child())

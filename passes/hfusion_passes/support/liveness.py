@@ -1,0 +1,70 @@
+"""Which buffers are in UB at each point of a function."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from math import prod
+
+from xdsl.dialects import builtin, func, memref
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl import target
+from hfusion_xdsl.algebra.elements import kind_of
+
+from ..nests.views import VIEW_OPS, is_memref, memref_type, root_of
+
+SLACK_BYTES = 4 * target.REGISTER_BYTES
+"""Kept free at the top of UB: a vector load has no mask, and reads whole registers."""
+
+
+def round_up(value: int, multiple: int) -> int:
+    return -(-value // multiple) * multiple
+
+
+def byte_size(buffer: SSAValue) -> int | None:
+    """The whole blocks that a dense buffer of static shape takes."""
+    lengths = memref_type(buffer).get_shape()
+    if builtin.DYNAMIC_INDEX in lengths:
+        return None
+    return round_up(max(prod(lengths), 1) * kind_of(buffer.type).bytes, target.BLOCK_BYTES)
+
+
+@dataclass
+class Lifetime:
+    """From the first to the last op in an allocation's block that uses it, as positions."""
+
+    alloc: memref.AllocOp
+    start: int
+    end: int
+
+    def overlaps(self, other: Lifetime) -> bool:
+        return self.start <= other.end and other.start <= self.end
+
+
+class Lifetimes:
+    def __init__(self, function: func.FuncOp):
+        self.spans: dict[Operation, tuple[int, int]] = {}
+        self._count = 0
+        self._number(function)
+        found: dict[SSAValue, Lifetime] = {}
+        for op in self.spans:
+            if isinstance(op, VIEW_OPS):
+                continue
+            for root in (root_of(value) for value in op.operands if is_memref(value)):
+                if isinstance(alloc := root.owner, memref.AllocOp) and alloc.parent is not None:
+                    start, end = self.spans[alloc.parent.find_ancestor_op_in_block(op) or op]
+                    life = found.setdefault(root, Lifetime(alloc, start, end))
+                    life.start, life.end = min(life.start, start), max(life.end, end)
+        self.all = sorted(found.values(), key=lambda life: life.start)
+
+    def _number(self, op: Operation) -> None:
+        start = self._count = self._count + 1
+        for region in op.regions:
+            for block in region.blocks:
+                for inner in block.ops:
+                    self._number(inner)
+        self.spans[op] = start, self._count
+
+    def during(self, op: Operation) -> list[memref.AllocOp]:
+        start, end = self.spans[op]
+        return [life.alloc for life in self.all if life.start <= end and start <= life.end]

@@ -1,0 +1,1 @@
+"""Which memory each buffer is in, and how a kernel is launched."""

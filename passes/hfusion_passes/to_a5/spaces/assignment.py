@@ -1,0 +1,188 @@
+"""Give each memref its address space, and the function the attributes of a kernel."""
+
+from dataclasses import dataclass
+
+from xdsl.context import Context
+from xdsl.dialects import affine, builtin, func, memref, scf
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.passes import ModulePass
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl import convention, target
+from hfusion_xdsl.algebra.elements import I1, I8, Scalar, UnsupportedError, compare, resize
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import annotation, hacc, hivm
+from hfusion_xdsl.levels import modules_in
+from hfusion_xdsl.text.writer import vendor_name
+
+from ...nests.emit import Emitter
+from ...nests.views import VIEW_OPS, is_memref, memref_type, root_of, view_of
+from ...support.cleanup import clean, is_pure
+from ...support.func import (
+    append_argument,
+    argument_attributes,
+    bodies,
+    is_triton_kernel,
+    kernels,
+    lowering,
+    set_signature,
+    sizes_function,
+)
+from ...support.liveness import Lifetime, Lifetimes, byte_size
+from ...support.sizes import publish_sizes
+from .entry import make_entry
+
+_ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
+KNOWN = (
+    *_ACCESSES,
+    memref.CopyOp,
+    hivm.CopyOp,
+    hivm.GetBlockIdxOp,
+    linalg.FillOp,
+    linalg.YieldOp,
+    scf.ForOp,
+    scf.IfOp,
+    scf.WhileOp,
+    scf.ConditionOp,
+    scf.YieldOp,
+    affine.ForOp,
+    affine.YieldOp,
+    func.ReturnOp,
+    memref.DeallocOp,
+    annotation.MarkOp,
+)
+
+
+@dataclass(frozen=True)
+class AssignSpaces(ModulePass):
+    """Arguments and constants are in GM. A buffer is in UB, unless it has to be a workspace."""
+
+    name = "a5-assign-spaces"
+
+    ub_bytes: int = target.UB_BYTES
+
+    def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
+        functions, entries = bodies(op), kernels(op)
+        for function in functions:
+            _check(function)
+        for function in entries:
+            self._choose_workspaces(function)
+            make_entry(function)
+        for function in dict.fromkeys([*functions, *filter(None, map(sizes_function, entries))]):
+            _retype(function)
+        for module in modules_in(op):
+            for table in module.ops:
+                if isinstance(table, memref.GlobalOp):
+                    _retype_global(table)
+            core_type = hivm.ModuleCoreTypeAttr(hivm.ModuleCoreType.AIV)
+            module.attributes.setdefault("hacc.target", hacc.TargetAttr(target.CHIP))
+            module.attributes["hivm.module_core_type"] = core_type
+
+    def _choose_workspaces(self, function: func.FuncOp) -> None:
+        """Half of UB may hold whole buffers; the rest is for tiles. Triton's launch has no room
+        for another argument, so there all buffers stay."""
+        kept: list[Lifetime] = []
+        for life in Lifetimes(function).all:
+            buffer, size = life.alloc.memref, byte_size(life.alloc.memref)
+            space = memref_type(buffer).memory_space
+            kept = [other for other in kept if other.overlaps(life)]
+            used = sum(byte_size(other.alloc.memref) or 0 for other in kept)
+            fits = size is not None and used + size <= self.ub_bytes // 2
+            fixed = space == hivm.UB or is_triton_kernel(function)
+            with lowering(life.alloc):
+                if fixed and size is None:
+                    raise UnsupportedError("a buffer in UB needs a static shape")
+                if not isinstance(memref_type(buffer).layout, builtin.NoneAttr):
+                    raise UnsupportedError("an allocation must be dense")
+                if fixed or (fits and space != hivm.GM):
+                    kept.append(life)
+                    continue
+                unit, sizes = builtin.UnitAttr(), list(life.alloc.dynamic_sizes)
+                workspace = append_argument(function, buffer.type, convention.WORKSPACE, unit)
+                workspace.name_hint = "workspace"
+                publish_sizes(function, sizes, life.alloc)
+                if sizes:  # Keep what the program knows of the sizes.
+                    emitter = Emitter(InsertPoint.before(life.alloc), life.alloc)
+                    known = view_of(buffer)
+                    view = type(known)(workspace, known.offset, known.sizes, known.strides)
+                    cast_op = memref.CastOp.get(emitter.memref(view), memref_type(buffer))
+                    workspace = emitter.insert(cast_op).dest
+                Rewriter.replace_op(life.alloc, (), [workspace])
+
+
+def _check(function: func.FuncOp) -> None:
+    for op in list(function.body.walk()):
+        for space in (memref_type(value).memory_space for value in op.results if is_memref(value)):
+            if space not in (builtin.NoneAttr(), hivm.UB, hivm.GM):
+                raise CompileError(f"the vector core has no access to {space}", op)
+        if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
+            Rewriter.erase_op(op)
+        elif not (is_pure(op) or isinstance(op, KNOWN)):
+            raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
+        elif not isinstance(op, VIEW_OPS):
+            with lowering(op):
+                for value in filter(is_memref, op.operands):
+                    if isinstance(op, func.ReturnOp | scf.YieldOp | scf.ConditionOp):
+                        raise UnsupportedError("it passes a memref on; write into one instead")
+                    if (kind := view_of(root_of(value)).kind).bits not in (1, 8, 16, 32, 64):
+                        raise UnsupportedError(f"the A5 has no elements of {kind}")
+    clean(function)
+
+
+def _in_space(type: builtin.MemRefType, space: Attribute) -> builtin.MemRefType:
+    element = builtin.i8 if type.element_type == builtin.i1 else type.element_type
+    return builtin.MemRefType(element, type.shape, type.layout, space)
+
+
+def _retype(function: func.FuncOp) -> None:
+    attributes = argument_attributes(function)
+    for argument, marks in zip(function.args, attributes):
+        if is_memref(argument):
+            type = memref_type(argument)
+            if type.memory_space not in (builtin.NoneAttr(), hivm.GM):
+                raise CompileError(f"the arguments of a kernel are in GM, not {type}", function)
+            if type.element_type == builtin.i1:
+                marks[convention.ELEMENT_TYPE] = builtin.i1
+            Rewriter.replace_value_with_new_type(argument, _in_space(type, hivm.GM))
+    widened: dict[SSAValue, SSAValue] = {}
+    for op in list(function.body.walk()):
+        if isinstance(op, memref.MemorySpaceCastOp):
+            Rewriter.replace_op(op, (), [op.source])
+        elif op.results and is_memref(result := op.results[0]):
+            space = hivm.UB if isinstance(op, memref.AllocOp) else hivm.GM
+            if isinstance(op, VIEW_OPS):
+                space = memref_type(op.operands[0]).memory_space
+            Rewriter.replace_value_with_new_type(result, _in_space(memref_type(result), space))
+        elif isinstance(op, (*_ACCESSES, linalg.FillOp)):
+            _widen(op, widened)
+    set_signature(function, attributes)
+    clean(function)
+
+
+def _widen(op: Operation, widened: dict[SSAValue, SSAValue]) -> None:
+    """DMA moves no i1, so memory holds a byte for each. `widened` has the bytes of loaded ones."""
+    if op.results and op.results[0].type == builtin.i1:
+        byte = Rewriter.replace_value_with_new_type(op.results[0], builtin.i8)
+        users = [use.operation for use in byte.uses]
+        flag = Emitter(InsertPoint.after(op), op).value(compare("ne", Scalar(I8, byte), 0))
+        byte.replace_uses_with_if(flag, lambda use: use.operation in users)
+        widened[flag] = byte
+    elif not op.results and (flag := op.operands[0]).type == builtin.i1:
+        emitter = Emitter(InsertPoint.before(op), op)
+        byte = widened.get(flag) or emitter.value(resize(Scalar(I1, flag), I8, signed=False))
+        if isinstance(op, linalg.FillOp):
+            emitter.insert(linalg.FillOp([byte], list(op.outputs), []))
+            Rewriter.erase_op(op)
+        else:
+            op.operands[0] = byte
+
+
+def _retype_global(table: memref.GlobalOp) -> None:
+    type = table.type
+    table.properties["type"] = _in_space(type, hivm.GM)
+    dense = table.initial_value
+    if type.element_type == builtin.i1 and isinstance(dense, builtin.DenseIntOrFPElementsAttr):
+        flags = [int(bool(byte)) for byte in dense.data.data]
+        whole = builtin.TensorType(builtin.i8, type.get_shape())
+        table.properties["initial_value"] = builtin.DenseIntOrFPElementsAttr.from_list(whole, flags)

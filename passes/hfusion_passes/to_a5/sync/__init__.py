@@ -1,0 +1,1 @@
+"""The flags that keep the pipes in order."""

@@ -1,0 +1,242 @@
+"""The ways to pack a nest into registers, and the choice among them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from math import gcd
+from typing import NamedTuple
+
+from hfusion_xdsl.algebra.elements import I8
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, axis
+from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
+from hfusion_xdsl.target.description import Target
+
+from ...legal.legalize import lane_width, legalize
+from ...legal.support import check_supported
+from ...legal.values import log2
+from ...nests.bounds import upper_bound
+from ...nests.nest import NeedsScalarUnit, Nest, Store
+from ...nests.normalize import distribute, normalize
+from .addressing import buffer_of
+from .graph import Buffer, Gather, Named, PlanFailed, is_unaligned
+from .packing import Packing
+from .program import Program
+from .select import Group, Selector
+
+_MAX_SHUFFLED_SLOTS = 16
+
+
+class Plan(NamedTuple):
+    program: Program
+    uses_one_lane: bool = False
+
+
+def plans(nest: Nest, target: Target) -> list[Plan]:
+    """Vector programs that together run a flat nest."""
+    check_supported(nest, target)
+    parts = distribute(nest, lambda store: [_direction(store)])
+    return [
+        plan
+        for part in parts
+        for plan in _whole_or_parts(legalize(normalize(part), target), target)
+    ]
+
+
+def _direction(store: Store) -> tuple[frozenset[int], int | None]:
+    """The loops that move a store, and the one that moves it least."""
+    strides = {k: abs(store.address.stride(k).offset) for k in store.address.axes}
+    return store.address.axes, min(strides, key=strides.__getitem__, default=None)
+
+
+def _whole_or_parts(nest: Nest, target: Target) -> list[Plan]:
+    """One loop for all stores, or else one for each group, or else one lane for each store."""
+    if program := _cheapest(nest, target):
+        return [Plan(program)]
+    groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
+    parts = distribute(nest, lambda store: [(store.root, groups[store])])
+    if len(parts) > 1:
+        return [plan for part in parts for plan in _whole_or_parts(part, target)]
+    try:
+        singles = distribute(nest, lambda store: [store])
+        return [Plan(_build(part, Packing(4, (), 1), target), True) for part in singles]
+    except PlanFailed as reason:
+        raise NeedsScalarUnit(str(reason)) from None
+
+
+def _groups(nest: Nest) -> list[Group]:
+    """Stores to one buffer that fall within one step of the innermost loop."""
+    groups: list[Group] = []
+    latest: dict[tuple[Buffer, Index], Group] = {}
+    for store in sorted(nest.stores, key=lambda store: store.address.offset):
+        address, buffer = store.address, buffer_of(store.target)
+        step = address.stride(max(address.axes, default=0)).offset
+        group = latest.get(family := (buffer, address - address.offset))
+        if group is None or address.offset - group.address.offset >= step:
+            groups.append(group := Group(buffer, address, {}))
+        group.slots[address.offset - group.address.offset] = store
+        latest[family] = group
+    return groups
+
+
+def _build(nest: Nest, packing: Packing, target: Target) -> Program:
+    selector = Selector(nest, packing, target)
+    if nest.fold:
+        program = selector.folding(nest.fold)
+    elif packing.digits:
+        program = selector.moving(_groups(nest))
+    else:
+        program = selector.moving(
+            [Group(buffer_of(s.target), s.address, {0: s}) for s in nest.stores]
+        )
+    program.schedule()
+    return program
+
+
+def _attempt(nest: Nest, packing: Packing, target: Target) -> Program | None:
+    try:
+        return _build(nest, packing, target)
+    except PlanFailed:
+        return None
+
+
+def _cheapest(nest: Nest, target: Target) -> Program | None:
+    narrowest = lane_width(nest, target)
+    gathering = max(narrowest, 2)  # The index of a gather needs 16 bits.
+    if not nest.extents:
+        return _attempt(nest, Packing(gathering, (), 1), target)
+    found: list[Program] = []
+    for width in sorted({narrowest, gathering}):
+        for variant in _unrollings(nest, width, target):
+            for packing in _packings(variant, width, target.register_bytes // width):
+                # Lanes that select their store compute every store's value: a last resort.
+                if (found and packing.selects) or not (
+                    program := _attempt(variant, packing, target)
+                ):
+                    continue
+                phased = (
+                    _attempt(variant, p, target) for p in _phasings(variant, packing, program)
+                )
+                found += [program, *filter(None, phased)]
+                if _is_ideal(variant, packing, program):
+                    return min(found, key=lambda program: program.score)
+    return min(found, key=lambda program: program.score, default=None)
+
+
+def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
+    """Whether the registers are full and plainly loaded, so that no other packing can do better."""
+    number, step = packing.digits[0]
+    full = packing.rows * step * packing.width == program.target.register_bytes
+    long = (upper_bound(nest.extents[number]) or packing.rows) >= packing.rows
+    plain = not any(
+        isinstance(i, Gather) or is_unaligned(i) or (isinstance(i, Named) and i.op is ave.VIntlvOp)
+        for i in program.instructions
+    )
+    return full and long and (plain or (step == 1 and len(nest.extents) == 1)) and not nest.fold
+
+
+def _unrollings(nest: Nest, width: int, target: Target) -> Iterator[Nest]:
+    """The nest, and with a short loop unrolled. If that is the innermost, rounds of `vintlv` build
+    its rows; if it walks what is read, its iterations share their rounds of `vdintlv`."""
+    last = len(nest.extents) - 1
+    if not last or nest.fold:
+        yield nest
+        return
+    for number, extent in enumerate(n.constant for n in nest.extents[:-1]):
+        channels = any(
+            read.index[0].stride(number) is ONE and read.index[0].stride(last).constant == extent
+            for read in nest.reads
+        )
+        if channels and extent in (2, 4):
+            yield _unroll(nest, number, extent)
+        elif width == 2 and extent and extent % 2 == 0 and _crosses_bytes(nest, number):
+            yield _unroll(nest, number, 2)
+    yield nest
+    extent, factor = nest.extents[last].constant, 2
+    if extent is not None and extent * width < target.register_bytes:
+        while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
+            yield _unroll(nest, last, factor)
+            factor *= 2
+
+
+def _crosses_bytes(nest: Nest, number: int) -> bool:
+    """Whether an outer loop walks bytes that are read, which could then be gathered in pairs."""
+    return any(read.kind is I8 and read.index[0].stride(number) is ONE for read in nest.reads)
+
+
+def _unroll(nest: Nest, number: int, factor: int) -> Nest:
+    trips = nest.extents[number] // factor
+    whole, start = ([], ZERO) if trips is ONE else ([trips], axis(number) * factor)
+    copies = [nest.subdivide(number, whole, start + k) for k in range(factor)]
+    return replace(copies[0], stores=tuple(store for copy in copies for store in copy.stores))
+
+
+def _packings(nest: Nest, width: int, lanes: int) -> Iterator[Packing]:
+    """Lanes follow the stores through memory. Those of a fold may also follow what it reads."""
+    groups = _groups(nest)
+    if nest.fold:
+        yield from (Packing(width, ((number, 1),), lanes) for number in sorted(nest.fold.loops))
+        if all(len(group.slots) == 1 for group in groups):
+            yield from _along_stores(nest, groups, width, lanes)
+        return
+    # Each store has a register of its own, and rounds of `vintlv` merge those of a group.
+    if all(
+        log2(n := len(group.slots)) is not None and max(group.slots) == n - 1 for group in groups
+    ):
+        yield from _along_stores(nest, groups, width, lanes)
+    # The stores of a group share a register, in which each lane selects the value of its own.
+    slots, *others = {tuple(group.slots) for group in groups}
+    if not others and slots != (0,):
+        yield from _along_stores(nest, groups, width, lanes, slots)
+
+
+def _along_stores(
+    nest: Nest, groups: Sequence[Group], width: int, lanes: int, slots: tuple[int, ...] = (0,)
+) -> Iterator[Packing]:
+    """Pack the innermost loop that moves the stores, then the two innermost, and so on."""
+    units = [len(group.slots) if slots == (0,) else 1 for group in groups]  # Elements for a lane.
+    digits: list[tuple[int, int]] = []
+    span = 1
+    for number in sorted(nest.stores[0].address.axes, reverse=True):
+        step = _common_step(groups, units, number)
+        if step is None or not span <= step <= (lanes // 2 if digits else lanes):
+            return
+        if not digits and step > 1 and max(units) > 1:
+            return
+        digits.insert(0, (number, step))
+        for rows in _rows(lanes, step, groups, units):
+            yield Packing(width, tuple(digits), rows, slots)
+        span = step * (upper_bound(nest.extents[number]) or lanes)
+
+
+def _common_step(groups: Sequence[Group], units: Sequence[int], number: int) -> int | None:
+    """By how many lanes a loop moves the stores, if that is the same for all."""
+    steps = {
+        (group.address.stride(number).constant or 0) / unit for group, unit in zip(groups, units)
+    }
+    step = steps.pop()
+    return int(step) if not steps and step == int(step) else None
+
+
+def _rows(lanes: int, step: int, groups: Sequence[Group], units: Sequence[int]) -> list[int]:
+    """As many rows as fit, and as many as keep each store aligned."""
+    most = lanes // step
+    lengths = (step * unit * group.buffer.kind.bytes for group, unit in zip(groups, units))
+    period = BLOCK_BYTES // gcd(BLOCK_BYTES, *lengths)
+    return [rows for rows in dict.fromkeys((most - most % period, most)) if rows]
+
+
+def _phasings(nest: Nest, packing: Packing, program: Program) -> Iterator[Packing]:
+    """A gather's base is aligned, so a loop that moves its address by part of a block changes its
+    indices in every iteration. Split into phases, the loop lets them be hoisted."""
+    indices = [i.inputs[0] for i in program.instructions if isinstance(i, Gather)]
+    for number in sorted({program.origins[k] for index in indices for k in index.axes}):
+        step = packing.rows if packing.digits[0][0] == number else 1
+        moves = (
+            read.index[0].stride(number).offset * step * read.kind.bytes for read in nest.reads
+        )
+        phases = BLOCK_BYTES // gcd(BLOCK_BYTES, *moves)
+        extent = nest.extents[number].constant
+        if phases > 1 and extent and extent > step * phases:
+            yield replace(packing, phased=(number, phases))

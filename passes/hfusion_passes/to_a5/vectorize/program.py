@@ -1,0 +1,141 @@
+"""The body of a vector function: the order of its loops, its registers and its price."""
+
+from __future__ import annotations
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
+from itertools import permutations
+from math import inf, prod
+
+from hfusion_xdsl.algebra.elements import I1, Element
+from hfusion_xdsl.algebra.index import Index
+from hfusion_xdsl.algebra.nodes import Instances, walk
+from hfusion_xdsl.target.cost import port_cycles
+from hfusion_xdsl.target.description import Target
+
+from ...nests.bounds import Domain
+from .graph import Alias, Gather, Load, MaskedStore, PlanFailed, VectorOp, is_unaligned
+
+_ASSUMED_TRIPS = 16
+_CYCLE_WEIGHT = 1 / 8
+"""Vector cycles mostly hide behind DMA, so a cycle counts for less than an instruction."""
+_LOOP_WEIGHT = 1 / 4
+
+
+@dataclass(frozen=True)
+class Accumulator:
+    running: VectorOp
+    total: VectorOp
+    initial: VectorOp
+    next: VectorOp
+
+
+@dataclass
+class Program:
+    """The body of one vector function. Loop `k` has the counter `axis(k)`."""
+
+    target: Target
+    loops: list[Index]
+    origins: list[int]
+    """For each loop, the one of the nest that it walks."""
+    effects: list[VectorOp]
+    accumulators: list[Accumulator] = field(default_factory=lambda: [])
+    reducing: frozenset[int] = frozenset()
+    """The loops that the accumulators run through. They are innermost."""
+    order: Sequence[int] = ()
+    hoists: bool = True
+    score: float = 0.0
+
+    @cached_property
+    def body(self) -> list[VectorOp]:
+        """What runs before the reducing loops end, in order."""
+        roots = [node for a in self.accumulators for node in (a.initial, a.next)] or self.effects
+        return _instructions(roots)
+
+    @cached_property
+    def instructions(self) -> list[VectorOp]:
+        return list(dict.fromkeys(self.body + _instructions(self.effects)))
+
+    def depth(self, node: VectorOp) -> int:
+        """How many loops are around an instruction."""
+        if not self.hoists and not self.accumulators:
+            return len(self.order)
+        return max((self.order.index(number) + 1 for number in node.axes), default=0)
+
+    def schedule(self) -> None:
+        """Choose the order of loops that hoists the most, within the machine's registers."""
+        target = self.target
+        for access in (Load, MaskedStore):
+            unaligned = sum(isinstance(i, access) and is_unaligned(i) for i in self.instructions)
+            if unaligned > target.unaligned_registers:
+                raise PlanFailed("it needs too many unaligned accesses at once")
+        limits = map(Domain(self.loops).upper, self.loops)
+        trips = [_ASSUMED_TRIPS if limit == inf else limit for limit in limits]
+        if any(count > target.max_trip_count for count in trips):
+            raise PlanFailed("a loop is too long for the vector unit")
+        groups: dict[frozenset[int], list[VectorOp]] = {}
+        for node in self.instructions:
+            groups.setdefault(node.axes, []).append(node)
+        weights = {axes: weight(target, nodes) for axes, nodes in groups.items()}
+
+        def price(order: Sequence[int]) -> float:
+            runs = [prod(trips[k] for k in order[:depth]) for depth in range(len(order) + 1)]
+            return _LOOP_WEIGHT * sum(runs) + sum(
+                each * runs[max((order.index(k) + 1 for k in axes), default=0)]
+                for axes, each in weights.items()
+            )
+
+        self.order = min(self._orders(), key=price)
+        self.score = price(self.order)
+        if not self._fits():
+            self.hoists, self.score = False, sum(weights.values()) * prod(trips)
+            if not self._fits():
+                raise PlanFailed("it needs more registers than there are")
+
+    def _orders(self) -> Iterator[list[int]]:
+        deepest = self.target.max_loop_depth
+        parallel = [k for k in range(len(self.loops)) if k not in self.reducing]
+        for inner in permutations(parallel[-deepest:]):
+            order = [*parallel[:-deepest], *inner, *sorted(self.reducing)]
+            if all(self.loops[k].axes <= set(order[:depth]) for depth, k in enumerate(order)):
+                yield order
+
+    def _fits(self) -> bool:
+        """Whether the live registers stay within the limits. A hoisted value lives to the end."""
+        order = sorted(self.instructions, key=self.depth)
+        ends: dict[VectorOp, int] = {}
+        for at, node in enumerate(order):
+            for used in map(_register, node.inputs):
+                outlives = self.depth(used) < self.depth(node)
+                ends[used] = max(ends.get(used, 0), len(order) if outlives else at)
+        changes: list[Counter[bool]] = [Counter() for _ in range(len(order) + 1)]
+        for at, node in enumerate(order):
+            if node in ends:
+                changes[at][node.kind is I1] += node.registers
+                changes[ends[node]][node.kind is I1] -= node.registers
+        most = {False: self.target.vector_registers - 2, True: self.target.mask_registers - 1}
+        live: Counter[bool] = Counter({False: 2 * len(self.accumulators)})
+        for change in changes:
+            live.update(change)
+            if any(live[is_mask] > limit for is_mask, limit in most.items()):
+                return False
+        return True
+
+
+def _register(node: VectorOp) -> VectorOp:
+    while isinstance(node, Alias):
+        node = node.inputs[0]
+    return node
+
+
+def _instructions(roots: Sequence[VectorOp]) -> list[VectorOp]:
+    return [node for node in walk(roots, Instances(Element, Index)) if isinstance(node, VectorOp)]
+
+
+def weight(target: Target, nodes: Sequence[VectorOp]) -> float:
+    """The price of one run of a loop body: its instructions, and the cycles of its busiest port."""
+    timings = [timing for node in nodes if (timing := node.timing(target))]
+    gathering = sum(node.cycles for node in nodes if isinstance(node, Gather))
+    return len(timings) + _CYCLE_WEIGHT * max(port_cycles(target, timings, gathering))

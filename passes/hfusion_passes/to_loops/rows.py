@@ -1,0 +1,108 @@
+"""Join the pieces of short rows again, where DMA would waste most of each burst on them."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from math import ceil, prod
+
+from hfusion_xdsl import target
+from hfusion_xdsl.algebra.elements import Read, Undefined, compare, lookup, position, select
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
+
+from ..nests.bounds import upper_bound
+from ..nests.nest import Nest, Store
+from ..nests.refine import is_plain
+from ..nests.views import source_of
+
+_MAX_PARTS = 8
+_MIN_WASTE = 1.4
+_MIN_BYTES = target.UB_BYTES // 2
+"""A smaller tensor is left to DMA alone, unless it has many rows and they waste much more."""
+_FEW_ROWS = 64
+_MIN_WASTE_IF_SMALL = 4
+
+
+@dataclass(frozen=True)
+class _Part:
+    """One store of a piece, as a nest whose last loop walks `width` neighbours in memory."""
+
+    nest: Nest
+    width: int
+    origin: tuple[Nest, Store]
+
+    @property
+    def start(self) -> Index:
+        return self.nest.stores[0].address - axis(len(self.nest.extents) - 1)
+
+
+def join_rows(pieces: Sequence[Nest]) -> list[Nest]:
+    """Each lane of a joined row reads all parts, at an index clamped into each, and selects."""
+    rows: dict[object, list[_Part]] = {}
+    for piece in pieces:
+        for store in piece.stores:
+            if (part := _as_part(piece, store)) is not None:
+                key = part.nest.extents[:-1], piece.guards, part.start - part.start.offset
+                rows.setdefault(key, []).append(part)
+    runs = [run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run)]
+    taken = {part.origin for run in runs for part in run}
+    left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
+    return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
+
+
+def _as_part(piece: Nest, store: Store) -> _Part | None:
+    nest, last = replace(piece, stores=(store,)), len(piece.extents) - 1
+    if last < 0 or not is_plain(nest) or source_of(store.target).strides[-1:] != (ONE,):
+        return None
+    if store.address.stride(last) is ONE:
+        width = nest.extents[last].constant
+        return _Part(nest, width, (piece, store)) if width and last else None
+    *outer, inner = store.target.index
+    column = Read(store.target.kind, store.target.source, (*outer, inner + axis(last + 1)))
+    return _Part(
+        Nest((*nest.extents, ONE), (Store(column, store.value),), nest.guards), 1, (piece, store)
+    )
+
+
+def _runs(parts: Sequence[_Part]) -> list[list[_Part]]:
+    runs: list[list[_Part]] = []
+    for part in sorted(parts, key=lambda part: part.start.offset):
+        before = runs[-1][-1] if runs else None
+        if before and before.start + before.width is part.start and _same_row(before, part):
+            runs[-1].append(part)
+        else:
+            runs.append([part])
+    return runs
+
+
+def _same_row(a: _Part, b: _Part) -> bool:
+    return a.nest.stores[0].target.index[:-1] == b.nest.stores[0].target.index[:-1]
+
+
+def _is_wasteful(run: Sequence[_Part]) -> bool:
+    if not 1 < len(run) <= _MAX_PARTS:
+        return False
+    # The stores of one nest fill one tile already, unless they are copies that DMA does alone.
+    is_one_nest = len({part.origin[0] for part in run}) == 1
+    if is_one_nest and not any(p.width > 1 and isinstance(p.origin[1].value, Read) for p in run):
+        return False
+    size, burst = run[0].nest.stores[0].value.kind.bytes, target.DMA_BURST_BYTES
+    row = sum(part.width for part in run) * size
+    moved = sum(ceil(part.width * size / burst) * burst for part in run)
+    count = prod(upper_bound(extent) or _MIN_BYTES for extent in run[0].nest.extents[:-1])
+    if count * row < _MIN_BYTES:
+        return count > _FEW_ROWS and moved >= _MIN_WASTE_IF_SMALL * row
+    return moved >= _MIN_WASTE * row
+
+
+def _join(run: Sequence[_Part]) -> Nest:
+    first = run[0].nest
+    last = len(first.extents) - 1
+    end, value = ZERO, Undefined(first.stores[0].value.kind)
+    for part in run:
+        column = position(axis(last) - end)
+        inside = lookup(column, part.width) if part.width > 1 else ZERO
+        own = part.nest.subdivide(last, [as_index(part.width)], inside).stores[0].value
+        value = select(compare("slt", column, 0), value, own)
+        end += part.width
+    return Nest((*first.extents[:-1], end), (Store(first.stores[0].target, value),), first.guards)
