@@ -2,9 +2,20 @@
 
 from collections.abc import Sequence
 
+from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.dialects import upstream
+
 from .ops import scalar_op
+
+
+def is_reduction(op: Operation) -> bool:
+    """Whether a structured op has a loop that is not parallel."""
+    return isinstance(op, upstream.ReduceOp | linalg.ReduceOp) or (
+        isinstance(op, linalg.GenericOp)
+        and any(str(t.data) != "parallel" for t in op.iterator_types)
+    )
 
 
 def only_accumulates(totals: Sequence[SSAValue], yielded: Sequence[SSAValue]) -> bool:

@@ -18,8 +18,8 @@ from hfusion_xdsl.levels import has_spaces, is_tensor_op, levels_in
 from hfusion_xdsl.text.writer import vendor_name
 
 from .frontend.expand.expansion import is_expanded
+from .nests.views import is_tensor
 from .support.func import NEXT_PASS, bodies, kernels, unfinished
-from .to_loops.fusion import is_tensor
 
 P = TypeVar("P", bound=ModulePass)
 Need = tuple[str, Callable[[Operation], bool]]

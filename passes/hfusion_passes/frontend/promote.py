@@ -20,16 +20,8 @@ from hfusion_xdsl.dialects import upstream
 
 from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
+from ..support.allocas import AllocaAsAlloc
 from ..support.func import bodies
-
-
-class AllocaAsAlloc(RewritePattern):
-    """The machine has no stack for buffers, and all are placed by their live ranges anyway."""
-
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: memref.AllocaOp, rewriter: PatternRewriter) -> None:
-        alloc = memref.AllocOp(op.dynamic_sizes, op.symbol_operands, op.memref.type)
-        rewriter.replace(op, (), [_before(op, alloc)])
 
 
 class PromoteAlloc(RewritePattern):

@@ -88,6 +88,10 @@ def is_memref(value: SSAValue) -> bool:
     return isinstance(value.type, builtin.MemRefType)
 
 
+def is_tensor(value: SSAValue) -> bool:
+    return isinstance(value.type, builtin.TensorType | builtin.UnrankedTensorType)
+
+
 def root_of(value: SSAValue) -> SSAValue:
     while isinstance(value.owner, VIEW_OPS):
         value = value.owner.operands[0]

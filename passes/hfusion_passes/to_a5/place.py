@@ -14,23 +14,16 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl import target
 from hfusion_xdsl.algebra.elements import I64, position, resize
-from hfusion_xdsl.algebra.from_ir import Scalars
-from hfusion_xdsl.algebra.index import Index, as_index
+from hfusion_xdsl.algebra.index import as_index
 from hfusion_xdsl.diagnostics import CompileError, position_of
 from hfusion_xdsl.dialects import hivm
 
-from ..nests.emit import Emitter, opaque
+from ..nests.emit import Emitter
 from ..nests.views import memref_type
 from ..support.cleanup import clean
 from ..support.func import kernels
 from ..support.liveness import SLACK_BYTES, Lifetime, Lifetimes, byte_size
-
-
-def slot_of(loop: scf.ForOp) -> Index:
-    """0 and 1 in turn, from one iteration to the next."""
-    index = Scalars().index
-    trip = opaque("arith.divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
-    return opaque("arith.remui", trip, 2)
+from ..support.slots import slot_of
 
 
 def is_pipelined(op: Operation | None) -> bool:

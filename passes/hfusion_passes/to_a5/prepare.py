@@ -20,11 +20,11 @@ from hfusion_xdsl.algebra.folds import only_accumulates
 from hfusion_xdsl.algebra.index import ONE, ZERO
 from hfusion_xdsl.dialects import hivm
 
-from ..frontend.promote import AllocaAsAlloc
 from ..nests.emit import Emitter
 from ..nests.overlap import may_overlap
 from ..nests.raising import raise_nest
 from ..nests.views import root_of
+from ..support.allocas import AllocaAsAlloc
 from ..support.cleanup import is_pure
 from ..support.func import bodies, lowering
 

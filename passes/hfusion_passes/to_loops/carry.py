@@ -13,8 +13,8 @@ from xdsl.rewriter import Rewriter
 from hfusion_xdsl.algebra.elements import Undefined, UnsupportedError, kind_of, shape
 from hfusion_xdsl.rules.registry import Definition
 
-from ..nests.views import View
-from .fusion import in_memory, is_tensor
+from ..nests.views import View, is_tensor
+from .fusion import in_memory
 from .handlers import TensorPattern
 
 

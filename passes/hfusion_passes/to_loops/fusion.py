@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import cast
 
-from xdsl.dialects import builtin, func
+from xdsl.dialects import func
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -22,7 +22,7 @@ from ..nests.nest import Nest, Store, reads_in, substitution
 from ..nests.overlap import has_distinct_dims
 from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
-from ..nests.views import View, address_of, dense_strides, is_memref, source_of, view_of
+from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
 from .queue import Queue
 from .rows import join_rows
@@ -36,10 +36,6 @@ _MAX_PIECES_OF_ONE_OP = 1024
 
 _MIN_REUSE = 4
 """A slow formula is stored when its user would evaluate each element this many times."""
-
-
-def is_tensor(value: SSAValue) -> bool:
-    return isinstance(value.type, builtin.TensorType | builtin.UnrankedTensorType)
 
 
 def in_memory(view: View) -> Definition:

@@ -24,7 +24,7 @@ from hfusion_xdsl.algebra.elements import (
     read,
     shape,
 )
-from hfusion_xdsl.algebra.folds import only_accumulates
+from hfusion_xdsl.algebra.folds import is_reduction, only_accumulates
 from hfusion_xdsl.algebra.from_ir import inline, offset
 from hfusion_xdsl.algebra.index import Index, axes, axis
 from hfusion_xdsl.dialects import annotation, upstream
@@ -35,9 +35,9 @@ from hfusion_xdsl.rules.registry import Definition, destinations, rule_for
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.simplify import simplify
-from ..nests.views import View, is_memref, source_of, view_of
+from ..nests.views import View, is_memref, is_tensor, source_of, view_of
 from ..support.func import fresh_symbol
-from .fusion import Tensors, element_count, in_memory, is_move, is_slow, is_tensor
+from .fusion import Tensors, element_count, in_memory, is_move, is_slow
 
 _MAX_LISTED = 100
 """xDSL prints a longer constant as one blob of bytes."""
@@ -56,13 +56,6 @@ class TensorPattern(RewritePattern, ABC):
     def finish(self, op: Operation, rewriter: PatternRewriter) -> None:
         self.done[op] = None
         rewriter.has_done_action = True
-
-
-def is_reduction(op: Operation) -> bool:
-    return isinstance(op, upstream.ReduceOp | linalg.ReduceOp) or (
-        isinstance(op, linalg.GenericOp)
-        and any(str(t.data) != "parallel" for t in op.iterator_types)
-    )
 
 
 @dataclass

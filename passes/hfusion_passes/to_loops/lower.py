@@ -12,17 +12,18 @@ from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
+from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.dialects import annotation, hivm, upstream
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.rules.registry import destinations, has_rule
 
-from ..nests.views import is_memref, root_of
+from ..nests.views import is_memref, is_tensor, root_of
 from ..support.cleanup import clean, is_pure
 from ..support.func import append_argument, argument_attributes, bodies, lowering, set_signature
 from ..support.sizes import publish_sizes
 from . import handlers
 from .carry import Carry, carries_tensors, drop_carried
-from .fusion import Tensors, is_tensor
+from .fusion import Tensors
 
 WITHOUT_RULES = (
     arith.ConstantOp,
@@ -128,7 +129,7 @@ def _written_roots(outer: Operation) -> list[SSAValue]:
 def _reduced(function: func.FuncOp) -> set[SSAValue]:
     found: set[SSAValue] = set()
     for op in function.walk(reverse=True):
-        if handlers.is_reduction(op) or not found.isdisjoint(op.results):
+        if is_reduction(op) or not found.isdisjoint(op.results):
             found.update(filter(is_tensor, op.operands))
     return found
 

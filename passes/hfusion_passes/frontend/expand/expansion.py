@@ -13,8 +13,8 @@ from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
 
+from ...nests.views import is_tensor
 from ...support.func import bodies, check_nesting, lowering
-from ...to_loops.fusion import is_tensor
 from . import control as control
 from . import views as views
 from .generic import GenericAsLoops, needs_loops

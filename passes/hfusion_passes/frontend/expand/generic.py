@@ -7,15 +7,14 @@ from xdsl.ir.affine import AffineDimExpr
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from hfusion_xdsl.algebra.elements import UnsupportedError, shape
+from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import inline, scalar
 from hfusion_xdsl.algebra.index import as_index, axes
 from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.rules.elementwise import inverse_of_outputs, is_atomic
 
-from ...nests.views import is_memref
+from ...nests.views import is_memref, is_tensor
 from ...support.cleanup import is_pure
-from ...to_loops.fusion import is_tensor
-from ...to_loops.handlers import is_reduction
 from .control import Bound, Values, applied, before, loops, splice
 
 _WITHOUT_WRITES = (

@@ -15,7 +15,7 @@ from hfusion_xdsl.dialects.hivm import Pipe
 
 from ...nests.views import is_memref, root_of
 from ...support.liveness import byte_size
-from ..place import slot_of
+from ...support.slots import slot_of
 
 
 @dataclass(frozen=True)

@@ -20,8 +20,7 @@ from hfusion_xdsl.dialects.hivm import Pipe
 from ...nests.emit import Emitter
 from ...support.cleanup import clean
 from ...support.func import kernels
-from ..place import slot_of
-from ..tile.transfers import INDEPENDENT
+from ...support.slots import INDEPENDENT, slot_of
 from .accesses import Access, accesses
 
 _DMA = (Pipe.MTE2, Pipe.MTE3)

@@ -21,9 +21,7 @@ from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import natural
 from ...nests.parallel import parallel_pieces
 from ...nests.views import View, flat_view, on_chip, source_of
-
-INDEPENDENT = "hivm.parallel_loop"
-"""On a loop: no iteration's transfers touch GM, or one buffer's bytes, that another's write."""
+from ...support.slots import INDEPENDENT
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,18 @@
+"""What tiling, placement and synchronisation agree on about a loop that is double buffered."""
+
+from xdsl.dialects import scf
+
+from hfusion_xdsl.algebra.from_ir import Scalars
+from hfusion_xdsl.algebra.index import Index
+
+from ..nests.emit import opaque
+
+INDEPENDENT = "hivm.parallel_loop"
+"""On a loop: no iteration's transfers touch GM, or one buffer's bytes, that another's write."""
+
+
+def slot_of(loop: scf.ForOp) -> Index:
+    """0 and 1 in turn, from one iteration to the next."""
+    index = Scalars().index
+    trip = opaque("arith.divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
+    return opaque("arith.remui", trip, 2)
