@@ -7,6 +7,8 @@ from hfusion_xdsl.universe import lazy
 _PASSES = {
     "hfusion-to-loops": "pipelines.HFusionToLoops",
     "loops-to-a5": "pipelines.LoopsToA5",
+    "hfusion-set-target": "set_target.SetTarget",
+    "hfusion-lower-ops": "to_loops.lower_ops.LowerOps",
     "check-buffer-views": "frontend.check_views.CheckBufferViews",
     "convert-buffer-to-memref": "frontend.buffers.ConvertBufferToMemref",
     "convert-triton-to-hfusion": "frontend.triton.recognise.ConvertTritonToHFusion",

@@ -51,6 +51,8 @@ class LowerTensors(ModulePass):
 
     name = "hfusion-lower-tensors"
 
+    fuse: bool = True
+
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
             _lower(function)
