@@ -9,10 +9,14 @@ from hfusion_xdsl.checking.comparison import Mismatch
 from hfusion_xdsl.diagnostics import Diagnostic
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.values import show_shape
+from hfusion_xdsl.html.highlight import diagnostic
+from hfusion_xdsl.html.markup import Figure, join, note, tag
 from hfusion_xdsl.levels import Level
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Statistics, Trace
+
+_MAX_REMARKS = 10
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,8 +59,6 @@ class Report:
         return "\n".join([self.headline(), *(f"  {label:{width}}  {text}" for label, text in rows)])
 
     def _repr_html_(self) -> str:
-        from hfusion_xdsl.notebook.display import summary
-
         return summary(self).html()
 
     def headline(self) -> str:
@@ -77,3 +79,18 @@ class Report:
         if self.mismatch is not None:
             return f"differs from {other}: {self.mismatch}"
         return f"matches {other} {'bit for bit' if self.exact else 'within tolerance'}"
+
+
+def summary(report: Report) -> Figure:
+    sign, kind = ("✓", "good") if report.matches else ("✗", "bad")
+    if not report.compared:
+        sign, kind = "○", ""
+    rows = (tag("tr", tag("th", label), tag("td", text)) for label, text in report.lines())
+    hidden = len(report.remarks) - _MAX_REMARKS
+    body = join(
+        tag("div", f"{sign} {report.headline()}", cls=f"title {kind}".strip()),
+        tag("table", rows),
+        map(diagnostic, report.remarks[:_MAX_REMARKS]),
+        note(f"Cut: .remarks has {hidden} more.") if hidden > 0 else "",
+    )
+    return Figure("", body)

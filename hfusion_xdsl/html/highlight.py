@@ -78,7 +78,7 @@ def highlight(line: str) -> Html:
     return _coloured(pieces(line))
 
 
-def listing(lines: list[str]) -> Html:
+def ir_block(lines: list[str]) -> Html:
     code = tag("pre", ((highlight(line), "\n") for line in lines[:MAX_LINES]))
     if len(lines) <= MAX_LINES:
         return code
@@ -86,7 +86,7 @@ def listing(lines: list[str]) -> Html:
     return join(code, note(cut))
 
 
-def python_listing(source: str) -> Html:
+def python_block(source: str) -> Html:
     return tag("pre", _coloured(_python_pieces(source)))
 
 

@@ -13,6 +13,7 @@ from hfusion_xdsl import driver
 from hfusion_xdsl.checking import runner
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.html.programs import kernel_html, module_html
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.text import to_mlir
 
@@ -37,8 +38,6 @@ class CompiledKernel:
         return to_mlir(self.tensor)
 
     def _repr_html_(self) -> str:
-        from hfusion_xdsl.notebook.display import module_html
-
         return module_html(self.tensor)
 
     @property
@@ -96,9 +95,7 @@ class Kernel:
         return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
 
     def _repr_html_(self) -> str:
-        from hfusion_xdsl.notebook.display import kernel_html
-
-        return kernel_html(self)
+        return kernel_html(self.fn)
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():

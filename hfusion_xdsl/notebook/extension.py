@@ -12,8 +12,8 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.html.highlight import MAX_LINES, ir_lines
+from hfusion_xdsl.html.programs import module_html
 from hfusion_xdsl.language.kernel import CompiledKernel
-from hfusion_xdsl.notebook.display import module_html
 
 _USAGE = "%%hfusion [NAME] [-p PIPELINE]... [--to loops|a5] [-q]"
 

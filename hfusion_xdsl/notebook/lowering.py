@@ -8,7 +8,7 @@ from xdsl.passes import ModulePass
 
 from hfusion_xdsl import driver
 from hfusion_xdsl.diagnostics import CompileError, collect_remarks
-from hfusion_xdsl.html.highlight import diagnostic, highlight, ir_lines, listing, pieces
+from hfusion_xdsl.html.highlight import diagnostic, highlight, ir_block, ir_lines, pieces
 from hfusion_xdsl.html.markup import GREEN, RED, Content, Figure, Html, fill, join, note, tag
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.programs import Program, module_of
@@ -28,7 +28,7 @@ def show_passes(program: Program, pipeline: driver.Pipeline | None = None) -> Fi
     if pipeline is None:
         pipeline = driver.lowering(level_of(module), "a5", 1, module)
     before = ir_lines(module)
-    parts = [_fold(tag("b", "input"), f" at level {level_of(module)}", body=listing(before))]
+    parts = [_fold(tag("b", "input"), f" at level {level_of(module)}", body=ir_block(before))]
     idle: list[str] = []
     for step in _steps(driver.passes_of(pipeline), module):
         name = tag("b", _name(step))

@@ -5,14 +5,13 @@ from collections.abc import Callable, Iterator, Sequence
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver
-from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.report import Report, summary
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.execution.a5 import Trace
-from hfusion_xdsl.html.highlight import diagnostic, ir_lines, listing
+from hfusion_xdsl.html.highlight import diagnostic, ir_block, ir_lines
 from hfusion_xdsl.html.markup import Figure, write_page
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.charts import show_timeline, show_ub
-from hfusion_xdsl.notebook.display import summary
 from hfusion_xdsl.notebook.lowering import show_passes
 from hfusion_xdsl.notebook.programs import new_trace
 from hfusion_xdsl.notebook.registers import show_registers
@@ -52,4 +51,4 @@ class Page:
             yield rerun(show_subviews)
         if (own := level_of(module)) != report.level:
             yield show_passes(module, driver.lowering(own, report.level, self._cores, module))
-        yield Figure(f"The code at level {report.level}", listing(ir_lines(report.module)))
+        yield Figure(f"The code at level {report.level}", ir_block(ir_lines(report.module)))

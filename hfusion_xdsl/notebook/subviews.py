@@ -17,6 +17,7 @@ from hfusion_xdsl.checking.runner import as_grid
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer
 from hfusion_xdsl.dialects.buffer.views import AnySubview, Mixed, view_on
+from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.execution.launch import launch
@@ -39,7 +40,6 @@ from hfusion_xdsl.html.markup import (
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.programs import Program, module_of, prepare
-from hfusion_xdsl.target import BLOCK_BYTES
 from hfusion_xdsl.text.reader import read
 
 _ROWS, _COLUMNS = 16, 40
