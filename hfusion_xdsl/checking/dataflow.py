@@ -3,22 +3,16 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from xdsl.dialects import func, scf
+from xdsl.dialects import bufferization, func, memref, scf, tensor
 from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.effects import inputs_of, own_effects
 from hfusion_xdsl.execution.engine.signature import functions_of
 
-_SHAPE_ONLY = ("tensor.dim", "memref.dim", "tensor.empty", "memref.alloc")
-_READS_ITS_OUTPUT = ("hfusion.gather", "upstream.reduce", "linalg.reduce", "linalg.generic")
-_WRITES_SECOND = (
-    *("memref.copy", "memref.store", "affine.store", "buffer.copy", "buffer.to_buffer"),
-    *("hivm.hir.copy", "hivm.hir.load", "hivm.hir.store", "annotation.mark"),
-    *("upstream.materialize_in_destination", "bufferization.materialize_in_destination"),
-    *("linalg.broadcast", "linalg.reduce"),
-)
+_SHAPE_ONLY = (tensor.DimOp, memref.DimOp, tensor.EmptyOp, memref.AllocOp)
 _Edges = Iterator[tuple[SSAValue, SSAValue]]
 
 
@@ -74,7 +68,7 @@ class Dataflow:
             for giver in givers if op.results else ():
                 for taker in (op.results, *(block.args for block in blocks)):
                     yield from zip(reversed(giver), reversed(taker))
-        elif op.name not in ("bufferization.clone", *_SHAPE_ONLY):
+        elif not isinstance(op, (bufferization.CloneOp, *_SHAPE_ONLY)):
             for result in filter(is_memref, op.results):
                 yield from ((value, result) for value in op.operands if is_memref(value))
 
@@ -85,20 +79,18 @@ def _yielded(terminator: Operation | None) -> tuple[SSAValue, ...]:
 
 def written_by(op: Operation) -> list[SSAValue]:
     """An op's results, and the buffers that it writes."""
-    outputs = op.operands[1:2] if op.name in _WRITES_SECOND else getattr(op, "outputs", ())
-    return [*op.results, *filter(is_memref, outputs)]
+    return [*op.results, *own_effects(op).writes]
 
 
 def _computed(op: Operation) -> _Edges:
-    if op.name in _SHAPE_ONLY:
+    if isinstance(op, _SHAPE_ONLY):
         return
     blocks = [block for region in op.regions for block in region.blocks]
-    if op.name == "scf.if":
+    if isinstance(op, scf.IfOp):
         inside = (value for inner in op.walk() for value in written_by(inner))
         yield from ((op.operands[0], value) for value in inside)
     elif op.dialect_name() not in ("scf", "affine") or not blocks:
-        ignored = 0 if op.name in _READS_ITS_OUTPUT else len(getattr(op, "outputs", ()))
-        read = op.operands[: len(op.operands) - ignored]
+        read = inputs_of(op)
         made = [value for block in blocks for value in _yielded(block.last_op)]
         targets = written_by(op)
         yield from ((source, target) for source in (*read, *made) for target in targets)

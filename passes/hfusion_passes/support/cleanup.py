@@ -6,13 +6,13 @@ xDSL's own `dce` keeps every op that declares no effects, and several of `arith`
 from collections import ChainMap
 from collections.abc import Hashable
 
-from xdsl.dialects import affine, arith, func, memref, scf
+from xdsl.dialects import affine, arith, func, memref
 from xdsl.ir import Block, Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.elements import INDEX, known
 from hfusion_xdsl.algebra.from_ir import from_attribute, is_arithmetic
-from hfusion_xdsl.dialects import hivm, upstream
+from hfusion_xdsl.dialects import effects, hivm, upstream
 
 from ..nests.views import VIEW_OPS
 
@@ -34,17 +34,17 @@ _INDEX_ARITHMETIC = (arith.SignlessIntegerBinaryOperation, arith.IndexCastOp, me
 
 
 def is_pure(op: Operation) -> bool:
-    """Whether an op touches no memory, and so may be moved or dropped."""
+    """Whether an op is one of the loops level's own pure ops: arithmetic, a view or a buffer.
+
+    To ask only whether an op has effects, use `effects.is_pure`.
+    """
     return isinstance(op, REMOVABLE) or is_arithmetic(op)
 
 
 def clean(function: func.FuncOp) -> None:
     """Drop unused values and empty branches, and keep each constant once, at the top."""
     for op in list(function.body.walk(reverse=True, region_first=True)):
-        hollow = isinstance(op, scf.IfOp) and all(
-            isinstance(o, scf.IfOp | scf.YieldOp) for o in op.walk()
-        )
-        if (is_pure(op) or hollow) and all(r.first_use is None for r in op.results):
+        if all(result.first_use is None for result in op.results) and effects.is_pure(op):
             Rewriter.erase_op(op)
     constants: dict[Hashable, Operation] = {}
     for op in list(function.body.walk()):

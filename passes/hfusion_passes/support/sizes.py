@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import cast
 
-from xdsl.dialects import affine, builtin, func, memref, scf
+from xdsl.dialects import builtin, func, memref, scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -22,7 +22,8 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import ZERO, maximum
 from hfusion_xdsl.algebra.nodes import walk
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.effects import own_effects
 
 from ..nests.emit import Emitter
 from ..nests.views import root_of
@@ -143,10 +144,19 @@ class _Copier:
 
 
 def _may_write(op: Operation, root: SSAValue) -> bool:
-    if is_pure(op) or isinstance(op, memref.LoadOp | affine.LoadOp | upstream.ToTensorOp):
-        return False
-    operands = op.operands[1:] if isinstance(op, memref.CopyOp) else op.operands
-    return any(root_of(value) is root for value in operands)
+    effects = own_effects(op)
+    return effects.is_unknown or any(_may_share(root_of(v), root) for v in effects.writes)
+
+
+def _may_share(first: SSAValue, second: SSAValue) -> bool:
+    """Arguments, allocations and globals are distinct. What a loop or branch gives may be any."""
+
+    def is_distinct(root: SSAValue) -> bool:
+        if isinstance(root.owner, Block):
+            return isinstance(root.owner.parent_op(), func.FuncOp)
+        return isinstance(root.owner, memref.AllocOp | memref.GetGlobalOp | hivm.PointerCastOp)
+
+    return first is second or not (is_distinct(first) and is_distinct(second))
 
 
 def _is_speculatable(op: Operation) -> bool:

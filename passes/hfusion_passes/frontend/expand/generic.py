@@ -1,6 +1,6 @@
 """The `linalg.generic` that no formula describes is written as the loops that define it."""
 
-from xdsl.dialects import affine, builtin, memref, scf, tensor
+from xdsl.dialects import builtin, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
@@ -11,21 +11,16 @@ from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import inline, scalar
 from hfusion_xdsl.algebra.index import as_index, axes
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.rules.elementwise import inverse_of_outputs, is_atomic
 
 from ...nests.views import is_memref, is_tensor
-from ...support.cleanup import is_pure
 from .control import Bound, Values, applied, before, loops, splice
-
-_WITHOUT_WRITES = (
-    *(scf.IfOp, scf.YieldOp, linalg.IndexOp, linalg.YieldOp),
-    *(tensor.ExtractOp, tensor.DimOp, memref.LoadOp, affine.LoadOp),
-)
 
 
 def needs_loops(op: linalg.GenericOp) -> bool:
     body = op.body.block
-    if is_atomic(op) or not all(is_pure(o) or isinstance(o, _WITHOUT_WRITES) for o in body.walk()):
+    if is_atomic(op) or any(e.writes or e.is_observable for e in map(own_effects, body.walk())):
         return False
     several_memrefs = len(op.outputs) > 1 and not op.results
     if not is_reduction(op) and (several_memrefs or inverse_of_outputs(op) is None):
