@@ -74,7 +74,7 @@ class HFusionToLoops(Pipeline):
     def passes(self) -> tuple[ModulePass, ...]:
         return (
             CheckBufferViews(),
-            ConvertTritonToHFusion(),
+            ConvertTritonToHFusion(name_ops=False),
             ConvertBufferToMemref(),
             InlineCalls(),
             ExpandOps(),

@@ -22,7 +22,6 @@ def _return(op: tt.ReturnOp, new: Replacement) -> list[SSAValue]:
 
 _RULES: dict[str, Rule] = {
     **calls.RULES,
-    **elementwise.RULES,
     **movement.RULES,
     tt.ReturnOp.name: _return,
 }
@@ -46,6 +45,9 @@ class ConvertTritonToHFusion(ModulePass):
 
     name = "convert-triton-to-hfusion"
 
+    name_ops: bool = True
+    """Whether `arith` and `math` on tensors become named ops. The lowering takes either form."""
+
     def apply(self, ctx: Context, op: ModuleOp) -> None:
         patterns: list[RewritePattern] = [
             casts.SaturateMarkedCast(),
@@ -56,7 +58,7 @@ class ConvertTritonToHFusion(ModulePass):
         ]
         applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
         PatternRewriteWalker(applier, apply_recursively=False).rewrite_module(op)
-        replace_ops(op, _RULES)
+        replace_ops(op, _RULES | elementwise.RULES if self.name_ops else _RULES)
         for function in list(op.ops):
             if isinstance(function, tt.FuncOp):
                 Rewriter.replace_op(function, _as_func(function))
