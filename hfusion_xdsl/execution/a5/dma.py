@@ -162,6 +162,7 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
             codes[..., :row_bytes] *= ub.code(op, "undefined bytes of GM that {} loads")
         machine.statistics.dma_loads += 1
         machine.statistics.bytes_loaded += value.data.nbytes
+        machine.statistics.profile.bytes_moved[op] += value.data.nbytes
         machine.occupy(Pipe.MTE2, op, _cycles(rows, source), writes=[extent(blocks)])
 
     return step
@@ -186,6 +187,7 @@ def _store(op: hivm.StoreOp, builder: Builder) -> Step:
         machine.pipes.access(Pipe.MTE3, op, destination.allocation, destination, write=True)
         machine.statistics.dma_stores += 1
         machine.statistics.bytes_stored += value.data.nbytes
+        machine.statistics.profile.bytes_moved[op] += value.data.nbytes
         machine.occupy(Pipe.MTE3, op, _cycles(rows, destination), reads=[extent(rows)])
 
     return step

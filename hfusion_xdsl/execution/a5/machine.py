@@ -44,6 +44,7 @@ class Machine(Engine):
         """Move the runs of some blocks into the statistics."""
         for tally in tallies:
             if tally.runs:
+                self.statistics.profile.runs[tally.block] += tally.runs
                 for name, each in tally.names.items():
                     self.statistics.instructions[name] += each * tally.runs
             tally.reset()
@@ -64,6 +65,7 @@ class Machine(Engine):
     ) -> None:
         """Put work on a pipe's schedule, and in the trace."""
         start, end = self.schedule.run(pipe, cycles)
+        self.statistics.profile.cycles[op, pipe] += cycles
         if (trace := self.recording) is None:
             return
         new = Activity(pipe, op, start, end, tuple(reads), tuple(writes))

@@ -1,10 +1,10 @@
 """What a simulated run reports: counts, modelled cycles and, if asked for, a trace."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import Block, Operation
 
 from hfusion_xdsl import target
 from hfusion_xdsl.dialects import ave
@@ -31,6 +31,19 @@ class Cycles:
 
 
 @dataclass
+class Profile:
+    """Where the work was done. Each figure is summed over all cores."""
+
+    runs: Counter[Block] = field(default_factory=Counter[Block])
+    bytes_moved: Counter[Operation] = field(default_factory=Counter[Operation])
+    """Between GM and UB, by each transfer."""
+    cycles: defaultdict[tuple[Operation, Pipe], float] = field(
+        default_factory=lambda: defaultdict(float)
+    )
+    """For how long each transfer, call of a vector function and scalar access held its pipe."""
+
+
+@dataclass
 class Statistics:
     """Counts, summed over all cores, and the cycles of each."""
 
@@ -44,6 +57,7 @@ class Statistics:
     """The end of the highest buffer, in bytes."""
     cores: dict[int, Cycles] = field(default_factory=dict[int, Cycles])
     """By core. The programs of a grid are dealt to the cores in turn."""
+    profile: Profile = field(default_factory=Profile, compare=False, repr=False)
 
     @property
     def vector_instructions(self) -> int:
