@@ -11,11 +11,14 @@ if TYPE_CHECKING:
     from hfusion_xdsl.checking.runner import check_rewrite, run
     from hfusion_xdsl.diagnostics import CompileError
     from hfusion_xdsl.driver import apply, compile
+    from hfusion_xdsl.target import A5, Target
     from hfusion_xdsl.text import parse, register_dialect, to_mlir
 
 __all__ = [
+    "A5",
     "CompileError",
     "Report",
+    "Target",
     "apply",
     "check_rewrite",
     "compile",
@@ -26,8 +29,10 @@ __all__ = [
 ]
 
 _HOMES = {
+    "A5": "target",
     "CompileError": "diagnostics",
     "Report": "checking.report",
+    "Target": "target",
     "apply": "driver",
     "check_rewrite": "checking.runner",
     "compile": "driver",

@@ -2,8 +2,8 @@
 
 from typing import Any, NamedTuple
 
-from xdsl.dialects.builtin import IntegerAttr, i32
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, i32
+from xdsl.ir import Attribute, Operation
 
 RESULT = "hfusion.result"
 """On a memref argument, an i64 `k`: the caller allocates it, and it holds result `k` afterwards."""
@@ -20,6 +20,9 @@ order. That function takes the other arguments."""
 
 CORES = "hfusion.cores"
 """On a function, an i64: it runs once on each of that many cores, each with its block index."""
+
+TARGET = "hfusion.target"
+"""On a module, a dictionary: how the machine that it is for differs from the A5."""
 
 GLOBAL_KERNEL = "global_kernel"
 """On a Triton kernel as Triton's adapter writes it. The vendor's compiler removes it."""
@@ -38,6 +41,13 @@ TRITON_MARKS = (*RUNTIME_PLACES.values(), GLOBAL_KERNEL, DYNAMIC_MEMREFS)
 """Any of these on a function says that Triton's runtime launches it, which fixes its arguments."""
 
 _FFTS = "ffts_base_address"
+
+
+def recorded_target(op: Operation | None) -> Attribute | None:
+    """The `TARGET` of the nearest module around an op that has one."""
+    while op is not None and not (isinstance(op, ModuleOp) and TARGET in op.attributes):
+        op = op.parent_op()
+    return None if op is None else op.attributes[TARGET]
 
 
 class LaunchArguments(NamedTuple):

@@ -12,9 +12,10 @@ from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
 from xdsl.universe import Universe
 from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 
-from hfusion_xdsl import target, text
+from hfusion_xdsl import text
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.levels import LEVELS, Level, level_of
+from hfusion_xdsl.target import Target, record_target, target_of
 
 Program: TypeAlias = ModuleOp | str
 Stage: TypeAlias = str | ModulePass | RewritePattern
@@ -81,20 +82,20 @@ def transform(module: ModuleOp, pipeline: Pipeline) -> ModuleOp:
     return module
 
 
-def apply(module: Program, pipeline: Pipeline) -> ModuleOp:
+def apply(module: Program, pipeline: Pipeline, *, target: Target | None = None) -> ModuleOp:
     """A new module: `module` after `pipeline`.
 
     A pipeline is a string as for `xdsl-opt -p`, a pass, a rewrite pattern, or a sequence of those.
     """
-    return transform(_own_copy(module), pipeline)
+    return transform(own_copy(module, target), pipeline)
 
 
 def lowering(start: Level, to: Level, cores: int, module: ModuleOp) -> list[str]:
     """The passes that take a module from one level to another."""
     if to not in LEVELS:
         raise CompileError(f"the level is one of {', '.join(LEVELS)}, not '{to}'")
-    if not 1 <= cores <= target.VECTOR_CORES:
-        raise CompileError(f"the number of cores is from 1 to {target.VECTOR_CORES}, not {cores}")
+    if not 1 <= cores <= (most := target_of(module).vector_cores):
+        raise CompileError(f"the number of cores is from 1 to {most}, not {cores}")
     if start == "a5":
         if to != "a5":
             raise CompileError(f"the module is at level a5, and cannot go back to {to}", module)
@@ -105,9 +106,14 @@ def lowering(start: Level, to: Level, cores: int, module: ModuleOp) -> list[str]
     return [first, f"loops-to-a5{{cores={cores}}}"] if to == "a5" else [first]
 
 
-def compile(module: Program, to: Level = "a5", cores: int = 1) -> ModuleOp:
-    """A new module: `module` lowered to a level, with its tiles spread over `cores` cores."""
-    return lower(_own_copy(module), to, cores)
+def compile(
+    module: Program, to: Level = "a5", cores: int = 1, *, target: Target | None = None
+) -> ModuleOp:
+    """A new module: `module` lowered to a level, with its tiles spread over `cores` cores.
+
+    Without a `target`, it is for the one that the module records, or else for the A5.
+    """
+    return lower(own_copy(module, target), to, cores)
 
 
 def lower(module: ModuleOp, to: Level, cores: int) -> ModuleOp:
@@ -115,6 +121,15 @@ def lower(module: ModuleOp, to: Level, cores: int) -> ModuleOp:
     return transform(module, lowering(level_of(module), to, cores, module))
 
 
-def _own_copy(program: Program) -> ModuleOp:
+def own_copy(program: Program, target: Target | None = None) -> ModuleOp:
+    """A module that the caller may change, and that records `target` if one is given."""
     module = module_of(program)
-    return module.clone() if module is program else module
+    module = module.clone() if module is program else module
+    if target is not None:
+        record_target(module, target)
+    return module
+
+
+def module_for(program: Program, target: Target | None) -> ModuleOp:
+    """`module_of`, or a copy if it has to record a target."""
+    return module_of(program) if target is None else own_copy(program, target)

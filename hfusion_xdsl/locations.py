@@ -7,7 +7,7 @@ the two are fused.
 
 import linecache
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from typing import NamedTuple, Self, cast
 
 from xdsl.dialects.builtin import (
@@ -15,7 +15,9 @@ from xdsl.dialects.builtin import (
     CallSiteLoc,
     FileLineColLoc,
     FusedLoc,
+    IntAttr,
     NameLoc,
+    StringAttr,
     UnknownLoc,
 )
 from xdsl.ir import Attribute
@@ -109,3 +111,10 @@ def written(location: Attribute) -> Attribute | None:
     if isinstance(location, FusedLoc) and len(both := parts(location)) == 2 and _made_up(both[1]):
         return both[0]
     return location
+
+
+def definition_of(function: Callable[..., object]) -> FileLineColLoc | UnknownLoc:
+    """Where a Python function is defined."""
+    if (code := getattr(function, "__code__", None)) is None:
+        return UnknownLoc()
+    return FileLineColLoc(StringAttr(code.co_filename), IntAttr(code.co_firstlineno), IntAttr(1))

@@ -24,6 +24,7 @@ from hfusion_xdsl.execution.engine.signature import Signature, entry_names, find
 from hfusion_xdsl.execution.launch import Grid, launch
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.levels import Level, level_of
+from hfusion_xdsl.target import Target
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Trace
@@ -128,6 +129,7 @@ def run(
     *,
     grid: int | Sequence[int] = 1,
     cores: int = 1,
+    target: Target | None = None,
     function: str | None = None,
     seed: int = 0,
     size: int | None = None,
@@ -141,7 +143,7 @@ def run(
     `inputs` are arrays by key (`arg0`, ...) or in order. Without them the run makes its own from
     `seed`, with `size` for each `?`. A fault raises `CompileError`; a mismatch is in the report.
     """
-    module = driver.module_of(module)
+    module = driver.module_for(module, target)
     runner = _Runner(as_grid(grid), max_steps, max_memory, trace, progress)
     signature = find_entry(module, function)
     own = level_of(signature.function)
@@ -168,6 +170,7 @@ def check_rewrite(
     *,
     inputs: Inputs | None = None,
     grid: int | Sequence[int] = 1,
+    target: Target | None = None,
     function: str | None = None,
     seed: int = 0,
     size: int | None = None,
@@ -176,7 +179,7 @@ def check_rewrite(
 
     Returns the report of the first run that differs, which is false, or else of the last run.
     """
-    module, runner = driver.module_of(module), _Runner(as_grid(grid))
+    module, runner = driver.module_for(module, target), _Runner(as_grid(grid))
     if trials < 1:
         raise CompileError(f"the number of trials must be positive, not {trials}")
     with collect_remarks() as remarks:

@@ -10,12 +10,18 @@ from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.target import read_target, record_target
 from hfusion_xdsl.text.source import check_output, write_output
 
 
-def _modules(path: str) -> list[ModuleOp]:
-    name = "<stdin>" if path == "-" else path
-    return [text.parse(chunk, name) for chunk in text.split(text.read_source(path))]
+def _modules(options: Namespace) -> list[ModuleOp]:
+    target = None if options.target is None else read_target(options.target)
+    name = "<stdin>" if options.file == "-" else options.file
+    modules = [text.parse(chunk, name) for chunk in text.split(text.read_source(options.file))]
+    if target is not None:
+        for module in modules:
+            record_target(module, target)
+    return modules
 
 
 def _identity(path: str | int) -> Hashable:
@@ -27,9 +33,13 @@ def _identity(path: str | int) -> Hashable:
     return (found.st_dev, found.st_ino) if stat.S_ISREG(found.st_mode) else object()
 
 
-def check_outputs(program: str, outputs: Mapping[str, str | None]) -> None:
+def check_outputs(
+    program: str, outputs: Mapping[str, str | None], target: str | None = None
+) -> None:
     """Refuse paths, given by flag, that cannot be written or would replace another file in use."""
     taken = {_identity(0 if program == "-" else program): "it is the program being read"}
+    if target is not None:
+        taken[_identity(target)] = "it is the target being read"
     for flag, path in outputs.items():
         if path is not None:
             check_output(path)
@@ -39,8 +49,8 @@ def check_outputs(program: str, outputs: Mapping[str, str | None]) -> None:
 
 
 def compile(options: Namespace) -> int:
-    check_outputs(options.file, {"-o": options.output})
-    lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options.file))
+    check_outputs(options.file, {"-o": options.output}, options.target)
+    lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options))
     printed = "\n// -----\n".join(text.to_mlir(module).rstrip("\n") for module in lowered) + "\n"
     write_output(options.output, printed)
     return 0
@@ -54,8 +64,10 @@ def run(options: Namespace) -> int:
     from hfusion_xdsl.execution.engine.signature import entry_names, find_entry, functions_of
 
     # A run may be long, and must not write one of its files only to fail on the other.
-    check_outputs(options.file, {"--outputs": options.outputs, "--report": options.report})
-    modules = _modules(options.file)
+    check_outputs(
+        options.file, {"--outputs": options.outputs, "--report": options.report}, options.target
+    )
+    modules = _modules(options)
     if options.function is not None:
         name = options.function.removeprefix("@")
         jobs = [(each, name) for each in modules if name in functions_of(each)]

@@ -42,6 +42,7 @@ def _parser() -> argparse.ArgumentParser:
         own.add_argument(
             "--cores", type=_natural, default=1, metavar="N", help="spread tiles over N cores"
         )
+        own.add_argument("--target", metavar="T.toml", help="a machine other than the A5")
         return own
 
     add = command("compile", "lower a module and print it").add_argument

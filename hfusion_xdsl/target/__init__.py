@@ -1,8 +1,24 @@
-"""The machine: its numbers, its instructions and their cost."""
+"""The machine: its numbers, its instructions and their cost (docs/targets.md)."""
+
+from .define import instruction, permutation
+from .description import A5, Target
+from .instructions import Instruction, Timing
+from .record import read_target, record_target, target_of
+
+__all__ = [
+    "A5",
+    "Instruction",
+    "Target",
+    "Timing",
+    "instruction",
+    "permutation",
+    "read_target",
+    "record_target",
+    "target_of",
+]
 
 # TRANSITIONAL: these names go once every user takes a `Target`.
-from .description import A5 as _A5
-from .instructions import Timing as Timing
+_A5 = A5
 
 CHIP = _A5.chip
 VECTOR_CORES = _A5.vector_cores

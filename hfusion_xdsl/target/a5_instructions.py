@@ -7,7 +7,8 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
+from xdsl.irdl import IRDLOperation
 
 from hfusion_xdsl.algebra.convert import ROUNDERS
 from hfusion_xdsl.algebra.elements import (
@@ -61,13 +62,15 @@ def _function(kind: Kind) -> str:
     return "f32 function" if kind.bits >= 32 else "f16 function"
 
 
-def _and_with_scalar(entry: Instruction, op: type[Operation]) -> tuple[Instruction, Instruction]:
+def _and_with_scalar(
+    entry: Instruction, op: type[IRDLOperation]
+) -> tuple[Instruction, Instruction]:
     """An entry, and its twin whose second operand is a scalar. No such form takes bf16."""
     kinds = [kind for kind in entry.kinds if kind is not BF16]
     return entry, replace(entry, op=op, kinds=kinds, scalars=1)
 
 
-def _shift(op: type[Operation], name: str, signed: bool) -> Instruction:
+def _shift(op: type[IRDLOperation], name: str, signed: bool) -> Instruction:
     return Instruction(op, "simple", _op(name), INTEGERS, flags=(constant(signed, I1),))
 
 
@@ -92,11 +95,19 @@ def _to_integer(mode: str, rounder: str | None) -> Instruction:
 
 
 def _comparison(predicate: str, kinds: tuple[Kind, ...], relation: str) -> Instruction:
-    build = partial(ave.VCmpOp, ave.CmpType(relation.upper()))
+    def build(a: SSAValue, b: SSAValue, mask: SSAValue, register_bytes: int) -> Operation:
+        return ave.VCmpOp(ave.CmpType(relation.upper()), a, b, mask)
+
     return Instruction(ave.VCmpOp, "simple", partial(compare, predicate), kinds, build=build)
 
 
-def _only_timed(timing: str | Callable[[Kind], str], *ops: type[Operation]) -> list[Instruction]:
+def _on_masks(op: type[ave.MaskLogicOperation], meaning: Meaning) -> Instruction:
+    return Instruction(op, "mask logic", meaning, [I1], build=op)
+
+
+def _only_timed(
+    timing: str | Callable[[Kind], str], *ops: type[IRDLOperation]
+) -> list[Instruction]:
     return [Instruction(op, timing) for op in ops]
 
 
@@ -138,10 +149,10 @@ A5_INSTRUCTIONS = (
         for predicate, (relation, is_unsigned) in COMPARISONS.items()
     ),
     *(_comparison(float_predicate(relation), FLOATS, relation) for relation in RELATIONS),
-    Instruction(ave.PregAndOp, "mask logic", _op("arith.andi"), [I1]),
-    Instruction(ave.PregOrOp, "mask logic", _op("arith.ori"), [I1]),
-    Instruction(ave.PregXorOp, "mask logic", _op("arith.xori"), [I1]),
-    Instruction(ave.PregNotOp, "mask logic", Element.__invert__, [I1]),
+    _on_masks(ave.PregAndOp, _op("arith.andi")),
+    _on_masks(ave.PregOrOp, _op("arith.ori")),
+    _on_masks(ave.PregXorOp, _op("arith.xori")),
+    _on_masks(ave.PregNotOp, Element.__invert__),
     # Casts. To a narrower integer there is none: a value sits in the low bytes of its lane.
     _cast(ave.VExtFOp, "arith.extf", (F16, BF16), F32),
     *(_cast(ave.VTruncFOp, "arith.truncf", (F32,), to) for to in (F16, BF16)),

@@ -42,10 +42,11 @@ def port_cycles(target: Target, timings: Collection[Timing], gathering: float = 
 
 
 def load_timing(target: Target, pattern: ave.LoadDist, is_unaligned: bool) -> Timing:
-    if is_unaligned:
-        return target.timings["unaligned load"]
-    return target.timings["double load" if pattern in _DOUBLE_LOADS else "load"]
+    aligned = "double load" if pattern in _DOUBLE_LOADS else "load"
+    by_class = target.timings["unaligned load" if is_unaligned else aligned]
+    return target.timings.get(ave.VLoadOp.name, by_class)
 
 
 def store_timing(target: Target, is_unaligned: bool) -> Timing:
-    return target.timings["double store" if is_unaligned else "store"]
+    by_class = target.timings["double store" if is_unaligned else "store"]
+    return target.timings.get(ave.MaskedStoreOp.name, by_class)

@@ -5,11 +5,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from numbers import Integral
 from types import MappingProxyType
 from typing import ClassVar
 
+from xdsl.ir import Operation
+
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave, hivm
 
 from .a5_instructions import A5_INSTRUCTIONS
@@ -39,6 +43,15 @@ _TIMINGS = {
     # Assumed.
     "reduction": Timing(22, compute=2, shuffle=2),
 }
+
+_ESSENTIAL = (ave.VLoadOp, ave.MaskedStoreOp, ave.PgeOp, ave.PltOp)
+_MAY_BE_FREE = {"dma_min_cycles", "scalar_access_cycles", "call_cycles", "gather_min_cycles"}
+_MAY_BE_FREE |= {"membar_store_load_cycles", "membar_cycles"}
+
+
+def _require(condition: bool, what: str) -> None:
+    if not condition:
+        raise CompileError(f"a target's {what}")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -101,12 +114,80 @@ class Target:
     """Published for a load then a store; assumed for the other kinds."""
 
     timings: Mapping[str, Timing] = field(default_factory=lambda: _TIMINGS, hash=False, repr=False)
-    """By class of instruction. A function is exp, ln, sqrt or division, at the middle latency."""
+    """By class of instruction, or by the name of one op. A class that is left out has the A5's.
+    A function is exp, ln, sqrt or division, at the middle latency."""
     instructions: tuple[Instruction, ...] = field(default=A5_INSTRUCTIONS, hash=False, repr=False)
 
     def __post_init__(self) -> None:
-        object.__setattr__(self, "timings", MappingProxyType(dict(self.timings)))
-        object.__setattr__(self, "instructions", tuple(self.instructions))
+        object.__setattr__(self, "timings", MappingProxyType({**_TIMINGS, **self.timings}))
+        object.__setattr__(self, "instructions", tuple(dict.fromkeys(self.instructions)))
+        self._check_numbers()
+        self._check_instructions()
+
+    def _check_numbers(self) -> None:
+        for each in fields(self):
+            value, default = getattr(self, each.name), each.default
+            if isinstance(default, float):
+                is_valid = type(value) in (int, float) and 0 < value < 2**63
+                _require(is_valid, f"{each.name} is a positive number, not {value!r}")
+            elif isinstance(default, int):
+                least = 0 if each.name in _MAY_BE_FREE else 1
+                is_valid = isinstance(value, Integral) and least <= int(value) < 2**63
+                _require(is_valid, f"{each.name} is a whole number from {least}, not {value!r}")
+                object.__setattr__(self, each.name, int(value))
+        _require(type(self.chip) is str, f"chip is a string, not {self.chip!r}")
+        _require(
+            self.register_bytes in ave.REGISTER_WIDTHS,
+            f"register_bytes is one of {ave.REGISTER_WIDTHS}, not {self.register_bytes}",
+        )
+        _require(
+            self.ub_bytes % self.block_bytes == 0,
+            f"ub_bytes is a multiple of {self.block_bytes}, not {self.ub_bytes}",
+        )
+        _require(
+            self.bank_period_bytes % self.bank_word_bytes == 0,
+            f"bank_period_bytes is a multiple of bank_word_bytes, not {self.bank_period_bytes}",
+        )
+
+    def _check_instructions(self) -> None:
+        timings: dict[str, object] = {}
+        for entry in self.instructions:
+            _require(
+                type(entry) is Instruction,
+                f"instructions come from @instruction or @permutation, unlike {entry!r}",
+            )
+            timings[entry.op.name] = entry.timing
+        for op in _ESSENTIAL:
+            _require(op.name in timings, f"instructions must include '{op.name}'")
+        classes = ", ".join(f"'{name}'" for name in _TIMINGS)
+        for key in self.timings.keys() - _TIMINGS.keys() - timings.keys():
+            _require(False, f"timings are for its ops or for one of {classes}, not for '{key}'")
+        for key, timing in [*self.timings.items(), *timings.items()]:
+            if isinstance(timing, Timing):
+                is_valid = all(type(n) is int and 0 <= n < 2**63 for n in timing)
+            else:
+                is_valid = key not in self.timings and (callable(timing) or timing in _TIMINGS)
+            _require(is_valid, f"timing of '{key}' is a Timing of whole numbers, not {timing!r}")
+
+    def with_instructions(self, *instructions: Instruction) -> Target:
+        """This machine with more instructions."""
+        return replace(self, instructions=(*self.instructions, *instructions))
+
+    def without(self, *ops: type[Operation] | str) -> Target:
+        """This machine without some instructions, given as ops or their names."""
+        names = {op if isinstance(op, str) else op.name for op in ops}
+        for name in names - {entry.op.name for entry in self.instructions}:
+            raise CompileError(f"the target has no instruction '{name}'")
+        return replace(
+            self,
+            instructions=tuple(entry for entry in self.instructions if entry.op.name not in names),
+            timings={key: timing for key, timing in self.timings.items() if key not in names},
+        )
+
+    @cached_property
+    def added(self) -> tuple[Instruction, ...]:
+        """The entries that the A5 lacks."""
+        return tuple(entry for entry in self.instructions if entry not in A5_INSTRUCTIONS)
 
     @cached_property
     def instruction_set(self) -> InstructionSet:

@@ -8,7 +8,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
+from xdsl.irdl import IRDLOperation, OptOperandDef
 
 from hfusion_xdsl.algebra.elements import I1, Apply, Element, Kind
 from hfusion_xdsl.algebra.nodes import walk
@@ -37,7 +38,7 @@ class Operand(Element):
 class Instruction:
     """An op of the vector unit: how long it takes, and what it computes in each lane."""
 
-    op: type[Operation]
+    op: type[IRDLOperation]
     timing: Timing | str | Callable[[Kind], str]
     """A timing, a key of `Target.timings`, or the key for each kind of result."""
     meaning: Callable[..., Element] | None = None
@@ -53,7 +54,9 @@ class Instruction:
     flags: tuple[Element, ...] = ()
     """Constants that follow that mask."""
     build: Callable[..., Operation] | None = None
-    """Makes the op from all those values. By default the op's constructor does."""
+    """From the values and `register_bytes`, an op with attributes or a result of another type."""
+    permutation: Callable[[int, int], int] | None = None
+    """In place of a meaning: from a lane and the number of lanes, the lane that it gets."""
 
     @cached_property
     def arity(self) -> int:
@@ -64,6 +67,18 @@ class Instruction:
         return self.meaning(
             *(Operand(I1 if n < self.masks else kind, n) for n in range(self.arity))
         )
+
+    def make(self, values: Sequence[SSAValue], register_bytes: int) -> Operation:
+        """The op, from its operands, its mask and its flags."""
+        if self.build is not None:
+            return self.build(*values, register_bytes=register_bytes)
+        given, definitions = iter(values), self.op.get_irdl_definition().operands
+        operands = [None if isinstance(d, OptOperandDef) else next(given) for _, d in definitions]
+        return self.op.build(operands=operands, result_types=[values[self.masks].type])
+
+
+def required_operands(op: type[IRDLOperation]) -> int:
+    return sum(not isinstance(each, OptOperandDef) for _, each in op.get_irdl_definition().operands)
 
 
 class Match(NamedTuple):
@@ -106,7 +121,7 @@ class InstructionSet:
 
     def timing(self, instruction: Instruction, kind: Kind) -> Timing:
         """Of an instruction whose result has that kind."""
-        timing = instruction.timing
+        timing = self._timings.get(instruction.op.name, instruction.timing)
         if isinstance(timing, Timing):
             return timing
         return self._timings[timing if isinstance(timing, str) else timing(kind)]

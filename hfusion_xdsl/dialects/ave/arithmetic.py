@@ -15,9 +15,9 @@ from xdsl.traits import Pure
 
 from hfusion_xdsl.dialects.ave.lanewise import (
     BinaryOperation,
-    LanewiseOperation,
     ScalarShiftOperation,
     T,
+    TernaryOperation,
     UnaryOperation,
     VectorScalarOperation,
     VectorShiftOperation,
@@ -25,6 +25,7 @@ from hfusion_xdsl.dialects.ave.lanewise import (
 )
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
+    FitsRegisters,
 )
 from hfusion_xdsl.dialects.hivm import Cast, CastAttr
 
@@ -357,17 +358,10 @@ class VShrsOp(ScalarShiftOperation):
 
 
 @irdl_op_definition
-class VMulaOp(LanewiseOperation):
+class VMulaOp(TernaryOperation):
     """`res[i] = acc[i] + lhs[i] * rhs[i]`"""
 
     name = "ave.hir.vmula"
-
-    acc = operand_def(T)
-    lhs = operand_def(T)
-    rhs = operand_def(T)
-    mask = operand_def(MASK)
-
-    assembly_format = syntax("acc lhs rhs mask", "acc mask")
 
 
 @irdl_op_definition
@@ -383,5 +377,5 @@ class MullOp(IRDLOperation):
     low = result_def(T)
     high = result_def(T)
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
     assembly_format = syntax("lhs rhs mask", "lhs mask")

@@ -34,6 +34,8 @@ from hfusion_xdsl.dialects.ave.attributes import (
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
     REGISTER,
+    REGISTER_BYTES,
+    FitsRegisters,
     Kind,
     Value,
     bits,
@@ -57,7 +59,7 @@ class CastOperation(IRDLOperation, ABC):
     res = result_def(REGISTER)
 
     irdl_options = (ParsePropInAttrDict(),)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
 
     def __init__(
         self,
@@ -68,6 +70,7 @@ class CastOperation(IRDLOperation, ABC):
         rnd: RoundMode = RoundMode.RINT,
         sat: bool = False,
         part: int = 0,
+        register_bytes: int = REGISTER_BYTES,
     ):
         """Cast to elements of type `to`. Options that this pair of types lacks are left out."""
         properties: dict[str, Attribute] = {
@@ -78,7 +81,7 @@ class CastOperation(IRDLOperation, ABC):
         }
         super().__init__(
             operands=[src, mask],
-            result_types=[register_type(to)],
+            result_types=[register_type(to, register_bytes)],
             properties={name: properties[name] for name in self.options(element_type(src), to)},
         )
 

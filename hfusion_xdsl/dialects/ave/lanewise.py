@@ -16,7 +16,15 @@ from xdsl.irdl import (
 )
 from xdsl.traits import Pure
 
-from hfusion_xdsl.dialects.ave.types import MASK, REGISTER, Kind, Value, check_kind, check_scalar
+from hfusion_xdsl.dialects.ave.types import (
+    MASK,
+    REGISTER,
+    FitsRegisters,
+    Kind,
+    Value,
+    check_kind,
+    check_scalar,
+)
 
 T = VarConstraint("T", REGISTER)
 
@@ -37,7 +45,7 @@ class LanewiseOperation(IRDLOperation, ABC):
     res = result_def(T)
 
     irdl_options = (ParsePropInAttrDict(),)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
 
     def __init__(self, *operands: Value):
         super().__init__(operands=[*operands, None], result_types=[SSAValue.get(operands[0]).type])
@@ -65,6 +73,18 @@ class BinaryOperation(LanewiseOperation, ABC):
 
     def __init__(self, lhs: Value, rhs: Value, mask: Value):
         super().__init__(lhs, rhs, mask)
+
+
+class TernaryOperation(LanewiseOperation, ABC):
+    acc = operand_def(T)
+    lhs = operand_def(T)
+    rhs = operand_def(T)
+    mask = operand_def(MASK)
+
+    assembly_format = syntax("acc lhs rhs mask", "acc mask")
+
+    def __init__(self, acc: Value, lhs: Value, rhs: Value, mask: Value):
+        super().__init__(acc, lhs, rhs, mask)
 
 
 class VectorScalarOperation(LanewiseOperation, ABC):

@@ -30,6 +30,7 @@ from hfusion_xdsl.dialects.ave.types import (
     MASK,
     REGISTER,
     REGISTER_BYTES,
+    FitsRegisters,
     Value,
     check_scalar,
     mask_type,
@@ -39,7 +40,7 @@ from hfusion_xdsl.dialects.ave.types import (
 class MaskOperation(IRDLOperation, ABC):
     """An op whose first result is a mask."""
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
 
 
 @irdl_op_definition
@@ -146,9 +147,9 @@ class MaskLogicOperation(MaskOperation, ABC):
     masked_type = prop_def(MaskWidthAttr)
     res = result_def(T)
 
-    def __init__(self, *operands: Value):
+    def __init__(self, *operands: Value, register_bytes: int = REGISTER_BYTES):
         type = SSAValue.get(operands[0], type=VectorType).type
-        width = MaskWidth(f"b{REGISTER_BYTES * 8 // type.element_count()}")
+        width = MaskWidth(f"b{register_bytes * 8 // type.element_count()}")
         super().__init__(
             operands=operands, result_types=[type], properties={"masked_type": MaskWidthAttr(width)}
         )
@@ -161,8 +162,10 @@ class BinaryMaskOperation(MaskLogicOperation, ABC):
 
     assembly_format = "$masked_type $lhs `,` $rhs `,` $mask attr-dict `:` type($res)"
 
-    def __init__(self, lhs: Value, rhs: Value, mask: Value):
-        super().__init__(lhs, rhs, mask)
+    def __init__(
+        self, lhs: Value, rhs: Value, mask: Value, *, register_bytes: int = REGISTER_BYTES
+    ):
+        super().__init__(lhs, rhs, mask, register_bytes=register_bytes)
 
 
 @irdl_op_definition
@@ -197,8 +200,8 @@ class PregNotOp(MaskLogicOperation):
 
     assembly_format = "$masked_type $src `,` $mask attr-dict `:` type($res)"
 
-    def __init__(self, src: Value, mask: Value):
-        super().__init__(src, mask)
+    def __init__(self, src: Value, mask: Value, *, register_bytes: int = REGISTER_BYTES):
+        super().__init__(src, mask, register_bytes=register_bytes)
 
 
 @irdl_op_definition

@@ -29,6 +29,8 @@ from hfusion_xdsl.dialects.ave.attributes import (
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
     REGISTER,
+    REGISTER_BYTES,
+    FitsRegisters,
     Value,
     bits,
     check_kind,
@@ -38,8 +40,8 @@ from hfusion_xdsl.dialects.ave.types import (
 from hfusion_xdsl.dialects.hivm import AddressSpace, address_space
 
 
-def _register_of(base: Value) -> VectorType:
-    return register_type(SSAValue.get(base, type=MemRefType).type.element_type)
+def _register_of(base: Value, register_bytes: int) -> VectorType:
+    return register_type(SSAValue.get(base, type=MemRefType).type.element_type, register_bytes)
 
 
 def _mark(unaligned: bool) -> dict[str, Attribute]:
@@ -81,7 +83,7 @@ class VLoadOp(AccessOperation):
     res = result_def(REGISTER)
     res1 = opt_result_def(REGISTER)
 
-    traits = traits_def(MemoryReadEffect())
+    traits = traits_def(MemoryReadEffect(), FitsRegisters())
     assembly_format = (
         "$pattern $base `[` $indices `]` attr-dict `:` type($base) `into` type($res)"
         " (`,` type($res1)^)?"
@@ -94,8 +96,9 @@ class VLoadOp(AccessOperation):
         pattern: LoadDist = LoadDist.NORM,
         *,
         unaligned: bool = False,
+        register_bytes: int = REGISTER_BYTES,
     ):
-        type = _register_of(base)
+        type = _register_of(base, register_bytes)
         super().__init__(
             operands=[base, indices],
             result_types=[type, type if "DINTLV" in pattern else None],
@@ -122,15 +125,24 @@ class VGatherOp(AccessOperation):
     mask = operand_def(MASK)
     res = result_def(REGISTER)
 
-    traits = traits_def(MemoryReadEffect())
+    traits = traits_def(MemoryReadEffect(), FitsRegisters())
     assembly_format = (
         "$base `[` $indices `]` ` ` `[` $index_vec `]` `,` $mask attr-dict `:` type($base) `,`"
         " type($index_vec) `,` type($mask) `into` type($res)"
     )
 
-    def __init__(self, base: Value, indices: Sequence[Value], index_vec: Value, mask: Value):
+    def __init__(
+        self,
+        base: Value,
+        indices: Sequence[Value],
+        index_vec: Value,
+        mask: Value,
+        *,
+        register_bytes: int = REGISTER_BYTES,
+    ):
         super().__init__(
-            operands=[base, indices, index_vec, mask], result_types=[_register_of(base)]
+            operands=[base, indices, index_vec, mask],
+            result_types=[_register_of(base, register_bytes)],
         )
 
     def verify_(self) -> None:
@@ -154,7 +166,7 @@ class MaskedStoreOp(AccessOperation):
     value = operand_def(REGISTER)
     pattern = prop_def(StoreDistAttr)
 
-    traits = traits_def(MemoryWriteEffect())
+    traits = traits_def(MemoryWriteEffect(), FitsRegisters())
     assembly_format = f"$pattern $base `[` $indices `]` `,` {_STORED}"
 
     def __init__(
@@ -187,7 +199,7 @@ class UnalignedMaskedStoreOp(AccessOperation):
     mask = operand_def(MASK)
     value = operand_def(REGISTER)
 
-    traits = traits_def(MemoryWriteEffect())
+    traits = traits_def(MemoryWriteEffect(), FitsRegisters())
     assembly_format = f"$base `[` $indices `]` `,` {_STORED}"
 
 
@@ -203,7 +215,7 @@ class StoreWithStrideOp(AccessOperation):
     mask = operand_def(MASK)
     value = operand_def(REGISTER)
 
-    traits = traits_def(MemoryWriteEffect())
+    traits = traits_def(MemoryWriteEffect(), FitsRegisters())
     assembly_format = f"$base `[` $indices `]` `,` $stride `,` {_STORED}"
 
     def __init__(
@@ -224,7 +236,7 @@ class VScatterOp(AccessOperation):
     mask = operand_def(MASK)
     value = operand_def(REGISTER)
 
-    traits = traits_def(MemoryWriteEffect())
+    traits = traits_def(MemoryWriteEffect(), FitsRegisters())
     assembly_format = (
         "$base `[` $indices `]` ` ` `[` $index_vec `]` `,` $mask `,` $value attr-dict `:`"
         " type($base) `,` type($index_vec) `,` type($mask) `,` type($value)"

@@ -28,6 +28,8 @@ from hfusion_xdsl.dialects.ave.attributes import (
 from hfusion_xdsl.dialects.ave.types import (
     MASK,
     REGISTER,
+    REGISTER_BYTES,
+    FitsRegisters,
     Value,
     check_scalar,
     element_type,
@@ -42,7 +44,18 @@ class RegisterOperation(IRDLOperation, ABC):
 
     res = result_def(T)
 
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
+
+
+class PermutationOperation(RegisterOperation, ABC):
+    """Moves the lanes of one register. The A5 has no such op; this is a base for your own."""
+
+    src = operand_def(T)
+
+    assembly_format = "$src attr-dict `:` type($res)"
+
+    def __init__(self, src: Value):
+        super().__init__(operands=[src], result_types=[SSAValue.get(src).type])
 
 
 class ShuffleOperation(IRDLOperation, ABC):
@@ -55,7 +68,7 @@ class ShuffleOperation(IRDLOperation, ABC):
     res2 = result_def(T)
 
     irdl_options = (ParsePropInAttrDict(),)
-    traits = traits_def(Pure())
+    traits = traits_def(Pure(), FitsRegisters())
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($res1) `,` type($res2)"
 
     def __init__(self, lhs: Value, rhs: Value):
@@ -87,10 +100,10 @@ class VciOp(RegisterOperation):
 
     assembly_format = "$start `,` $increase_p attr-dict `:` type($start) `,` type($res)"
 
-    def __init__(self, start: Value):
+    def __init__(self, start: Value, *, register_bytes: int = REGISTER_BYTES):
         super().__init__(
             operands=[start],
-            result_types=[register_type(SSAValue.get(start).type)],
+            result_types=[register_type(SSAValue.get(start).type, register_bytes)],
             properties={"increase_p": VciTypeAttr(VciType.INCREASE)},
         )
 
@@ -134,8 +147,11 @@ class ScalarBroadcastOp(RegisterOperation):
 
     assembly_format = "$scalar attr-dict `:` type($scalar) `->` type($res)"
 
-    def __init__(self, scalar: Value):
-        super().__init__(operands=[scalar], result_types=[register_type(SSAValue.get(scalar).type)])
+    def __init__(self, scalar: Value, *, register_bytes: int = REGISTER_BYTES):
+        super().__init__(
+            operands=[scalar],
+            result_types=[register_type(SSAValue.get(scalar).type, register_bytes)],
+        )
 
     def verify_(self) -> None:
         _check_broadcast(self.scalar, self.res)
@@ -154,9 +170,10 @@ class BroadcastOp(RegisterOperation):
         "$scalar `,` $mask attr-dict `:` type($scalar) `,` type($mask) `->` type($res)"
     )
 
-    def __init__(self, scalar: Value, mask: Value):
+    def __init__(self, scalar: Value, mask: Value, *, register_bytes: int = REGISTER_BYTES):
         super().__init__(
-            operands=[scalar, mask], result_types=[register_type(SSAValue.get(scalar).type)]
+            operands=[scalar, mask],
+            result_types=[register_type(SSAValue.get(scalar).type, register_bytes)],
         )
 
     def verify_(self) -> None:

@@ -4,19 +4,27 @@ from dataclasses import dataclass
 from typing import Literal
 
 from xdsl.dialects.builtin import (
+    DictionaryAttr,
     FixedBitwidthType,
     IndexType,
+    IntegerAttr,
     IntegerType,
+    ModuleOp,
     VectorType,
     i1,
 )
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import AttrConstraint, VerificationContext
+from xdsl.traits import OpTrait
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from hfusion_xdsl import convention
+
 REGISTER_BYTES = 256
 """On the A5."""
+REGISTER_WIDTHS = (64, 128, 256, 512)
+"""The bytes that a register of another target may have."""
 
 Value = SSAValue | Operation
 """An operand for a constructor: a value, or an op with one result."""
@@ -32,13 +40,13 @@ def bits(type: Attribute) -> int:
     return element.bitwidth
 
 
-def register_type(element: Attribute) -> VectorType:
+def register_type(element: Attribute, register_bytes: int = REGISTER_BYTES) -> VectorType:
     """The vector of `element` that fills a register."""
-    return VectorType(element, [REGISTER_BYTES * 8 // bits(element)])
+    return VectorType(element, [register_bytes * 8 // bits(element)])
 
 
 def mask_type(lanes: int) -> VectorType:
-    """The mask of a register that has 64, 128 or 256 lanes."""
+    """The mask of a register that has so many lanes."""
     return VectorType(i1, [lanes])
 
 
@@ -49,14 +57,11 @@ def element_type(value: Value) -> Attribute:
 
 @dataclass(frozen=True)
 class RegisterConstraint(AttrConstraint[VectorType]):
-    """A vector that fits in a register. The vendor holds 64-bit data in a pair of them."""
+    """A vector of one dimension. Its length depends on the target: see `FitsRegisters`."""
 
     def verify(self, attr: Attribute, constraint_context: VerificationContext) -> None:
         if not isa(attr, VectorType) or attr.get_num_dims() > 1:
             raise VerifyException(f"expected a vector of one dimension, but got {attr}")
-        lanes = REGISTER_BYTES * 8 // min(max(bits(attr), 8), 32)
-        if attr.element_count() > lanes:
-            raise VerifyException(f"{attr} does not fit in a register, which has {lanes} lanes")
 
     def mapping_type_vars(self, type_var_mapping: object) -> AttrConstraint[VectorType]:
         return self
@@ -64,7 +69,7 @@ class RegisterConstraint(AttrConstraint[VectorType]):
 
 @dataclass(frozen=True)
 class MaskConstraint(RegisterConstraint):
-    """A vector of at most 256 `i1`."""
+    """A vector of `i1`."""
 
     def verify(self, attr: Attribute, constraint_context: VerificationContext) -> None:
         if not isa(attr, VectorType) or attr.element_type != i1:
@@ -74,6 +79,29 @@ class MaskConstraint(RegisterConstraint):
 
 REGISTER = RegisterConstraint()
 MASK = MaskConstraint()
+
+
+class FitsRegisters(OpTrait):
+    """Each vector of an op fits in a register of its module's target. The vendor holds 64-bit data
+    in a pair of them."""
+
+    def verify(self, op: Operation) -> None:
+        width = _register_bytes(op)
+        for type in (*op.operand_types, *op.result_types):
+            if isa(type, VectorType):
+                lanes = width * 8 // min(max(bits(type), 8), 32)
+                if type.element_count() > lanes:
+                    raise VerifyException(
+                        f"{type} does not fit in a register, which has {lanes} lanes"
+                    )
+
+
+def _register_bytes(op: Operation) -> int:
+    if not isinstance(op.get_toplevel_object(), ModuleOp):
+        return max(REGISTER_WIDTHS)  # It may yet go into any module.
+    recorded = convention.recorded_target(op)
+    width = recorded.data.get("register_bytes") if isinstance(recorded, DictionaryAttr) else None
+    return width.value.data if isinstance(width, IntegerAttr) else REGISTER_BYTES
 
 
 Kind = Literal["integers", "floats"]

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from math import inf
 
 from hfusion_xdsl.algebra.elements import F32, I8, I16, I32, Element, Read
@@ -10,6 +10,7 @@ from hfusion_xdsl.algebra.index import ZERO, Index, as_index, from_terms, maximu
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.ave import LoadDist, StoreDist
 from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
+from hfusion_xdsl.target.instructions import Instruction
 
 from ...legal.values import Picked, log2
 from ...nests.bounds import upper_bound
@@ -22,10 +23,10 @@ from .graph import (
     MaskedStore,
     PlanFailed,
     Second,
+    Selected,
     VectorOp,
     deinterleave,
     interleave,
-    named,
     view,
 )
 from .packing import Lanes
@@ -52,13 +53,42 @@ class Addressing:
             address -= as_index(atom) * stride
         offsets, start = self.lanes.offsets(address), self.lanes.first(address)
         before = set(self._unaligned)
-        found = None if picked else self._regular(buffer, start, offsets)
-        if found is not None and len(self._unaligned) <= self.target.unaligned_registers:
-            return found
-        self._unaligned = before
+        for found in () if picked else self._without_gather(buffer, start, offsets):
+            if found is not None and len(self._unaligned) <= self.target.unaligned_registers:
+                return found
+            self._unaligned = set(before)
         if buffer.kind is I8 and not picked and (found := self._byte_of_pair(access)) is not None:
             return found
         return self._gather(buffer, address, offsets, picked)
+
+    def _without_gather(
+        self, buffer: Buffer, start: Index, offsets: dict[int, int]
+    ) -> Iterator[VectorOp | None]:
+        yield self._regular(buffer, start, offsets)
+        for instruction in self.target.added:
+            if instruction.permutation is not None:
+                yield self._permuted(buffer, start, offsets, instruction)
+
+    def _permuted(
+        self, buffer: Buffer, start: Index, offsets: dict[int, int], instruction: Instruction
+    ) -> VectorOp | None:
+        """A regular load, then an instruction that permutes its lanes.
+
+        A flip wants the offsets 0, -1, .. -63. For a `vrev` to give those, the load must give
+        -63, .. -1, 0: a plain load from 63 elements earlier.
+        """
+        lanes = self.lanes
+        assert instruction.permutation is not None
+        wanted = sorted((instruction.permutation(n, lanes.count), at) for n, at in offsets.items())
+        (lane, offset), (last_lane, last_offset) = wanted[0], wanted[-1]
+        first = offset - lane * (last_offset - offset) // (last_lane - lane or 1)  # Lane 0's.
+        if not lanes.domain.holds(start + first):
+            return None  # The lanes that are not in use would start before the buffer.
+        loaded = self._regular(buffer, start + first, {0: 0} | {n: at - first for n, at in wanted})
+        if loaded is None:
+            return None
+        whole = loaded if buffer.kind.bytes == lanes.width else view(loaded, lanes.kind)
+        return view(Selected(whole.kind, (whole,), instruction), buffer.kind)
 
     def _byte_of_pair(self, access: Read) -> VectorOp | None:
         """If the nest reads both bytes of aligned pairs, one gather of 16 bits serves the two."""
@@ -70,7 +100,7 @@ class Addressing:
             return None
         pair = (address - odd) // 2
         both = view(self._gather(Buffer(root, I16), pair, self.lanes.offsets(pair), ()), I8)
-        high = named(ave.VExtUIOp, I16, both, self.lanes.all(I8), to=I16.type, part=odd)
+        high = self.lanes.whole(ave.VExtUIOp, I16, both, self.lanes.all(I8), to=I16.type, part=odd)
         return view(high, I8) if odd else both
 
     def _regular(self, buffer: Buffer, start: Index, offsets: dict[int, int]) -> VectorOp | None:

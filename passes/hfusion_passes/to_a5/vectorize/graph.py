@@ -75,7 +75,7 @@ class Selected(VectorOp):
         return target.instruction_set.timing(self.instruction, self.kind)
 
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
-        return (self.instruction.build or self.instruction.op)(*values)
+        return self.instruction.make(values, target.register_bytes)
 
 
 @dataclass(eq=False)
@@ -87,12 +87,16 @@ class Named(VectorOp):
     """Keyword arguments for the op's constructor."""
 
     def timing(self, target: Target) -> Timing:
-        if (instruction := target.instruction_set.by_op.get(self.op)) is None:
-            raise PlanFailed(f"the target has no '{self.op.name}'")
-        return target.instruction_set.timing(instruction, self.kind)
+        return _timing_of(self.op, self.kind, target)
 
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
         return self.op(*values, **dict(self.attributes))  # pyright: ignore
+
+
+def _timing_of(op: type[Operation], kind: Kind, target: Target) -> Timing:
+    if (instruction := target.instruction_set.by_op.get(op)) is None:
+        raise PlanFailed(f"the target has no '{op.name}'")
+    return target.instruction_set.timing(instruction, kind)
 
 
 def named(op: type[Operation], kind: Kind, *operands: Node, **attributes: Hashable) -> Named:
@@ -149,7 +153,7 @@ class Alias(VectorOp):
 @dataclass(eq=False)
 class Bitcast(Alias):
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
-        return vector.BitcastOp(values[0], ave.register_type(self.kind.type))
+        return vector.BitcastOp(values[0], ave.register_type(self.kind.type, target.register_bytes))
 
 
 @dataclass(eq=False)
@@ -185,7 +189,13 @@ class Load(Access):
         return load_timing(target, self.pattern, self.is_unaligned)
 
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
-        return ave.VLoadOp(values[0], values[1:], self.pattern, unaligned=self.is_unaligned)
+        return ave.VLoadOp(
+            values[0],
+            values[1:],
+            self.pattern,
+            unaligned=self.is_unaligned,
+            register_bytes=target.register_bytes,
+        )
 
 
 @dataclass(eq=False)
@@ -195,11 +205,11 @@ class Gather(Access):
     cycles: int
 
     def timing(self, target: Target) -> Timing:
-        return target.timings["gather"]
+        return _timing_of(ave.VGatherOp, self.kind, target)
 
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
         buffer, base, index, mask = values
-        return ave.VGatherOp(buffer, [base], index, mask)
+        return ave.VGatherOp(buffer, [base], index, mask, register_bytes=target.register_bytes)
 
 
 @dataclass(eq=False)

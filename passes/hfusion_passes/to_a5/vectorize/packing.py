@@ -2,10 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import cast
+
+from xdsl.ir import Operation
 
 from hfusion_xdsl.algebra.elements import I1, Apply, Element, Kind, integer, known, position, resize
 from hfusion_xdsl.algebra.index import ZERO, Index, as_index, axis, ceil_div, minimum
@@ -166,7 +168,11 @@ class Lanes:
         return cast(VectorOp, cast(Held, value).register)
 
     def splat(self, scalar: Element) -> VectorOp:
-        return named(ave.ScalarBroadcastOp, scalar.kind, scalar)
+        return self.whole(ave.ScalarBroadcastOp, scalar.kind, scalar)
+
+    def whole(self, op: type[Operation], kind: Kind, *operands: Node, **rest: Hashable) -> VectorOp:
+        """An op whose constructor must be told the size of a register."""
+        return named(op, kind, *operands, register_bytes=self.target.register_bytes, **rest)
 
     def scalar(self, index: Index | int) -> Element:
         return resize(position(index), self.kind)
@@ -187,16 +193,18 @@ class Lanes:
                 result, pending = self.op("arith.addi", result, scalar), False
             result = self.op("arith.addi", result, vector)
         if pending and result is self._lane and not index.axes:
-            return named(ave.VciOp, self.kind, scalar)
+            return self.whole(ave.VciOp, self.kind, scalar)
         return self.op("arith.addi", result, scalar) if pending else result
 
     @cached_property
     def _lane(self) -> VectorOp:
-        return named(ave.VciOp, self.kind, self.scalar(0))
+        return self.whole(ave.VciOp, self.kind, self.scalar(0))
 
     @cached_property
     def _digits(self) -> tuple[dict[int, VectorOp], VectorOp]:
         """The counter of each digit, and the slot, in each lane."""
+        if self.count > 2**self.kind.bits:
+            raise PlanFailed("a lane is too narrow to hold its own number")
         left, found = self._lane, dict[int, VectorOp]()
         for number, step in self.packing.digits:
             found[number] = left if step == 1 else self._divide(left, step)
@@ -207,19 +215,15 @@ class Lanes:
         return found, left
 
     def _divide(self, vector: VectorOp, divisor: int) -> VectorOp:
-        """Exact for lane numbers, by a multiplication that cannot overflow 16 bits and a shift."""
-        shift = log2(divisor)
-        if shift is None:
-            shift = next(
-                s
-                for s in range(1, 16)
-                if all(
-                    n * -(-(2**s) // divisor) >> s == n // divisor
-                    for n in range(min(self.count, 128))
-                )
-            )
-            vector = self.scale(vector, -(-(2**shift) // divisor))
-        return self.op("arith.shrui", vector, self.scalar(shift))
+        """A lane number over a constant, by a multiplication that does not overflow and a shift."""
+        if (shift := log2(divisor)) is not None:
+            return self.op("arith.shrui", vector, self.scalar(shift))
+        for shift in range(1, self.kind.bits):
+            factor = -(-(2**shift) // divisor)
+            products = (n * factor % 2**self.kind.bits for n in range(self.count))
+            if all(product >> shift == n // divisor for n, product in enumerate(products)):
+                return self.op("arith.shrui", self.scale(vector, factor), self.scalar(shift))
+        raise PlanFailed(f"a lane is too narrow to divide its number by {divisor}")
 
     def terms(self, index: Index) -> list[VectorOp]:
         """Vectors that add up to `offsets(index)`."""
