@@ -3,7 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import replace
+from functools import lru_cache
 from math import gcd
 from typing import NamedTuple
 
@@ -12,15 +14,16 @@ from hfusion_xdsl.algebra.index import ONE, ZERO, Index, axis
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
 from hfusion_xdsl.target.description import Target
+from hfusion_xdsl.target.instructions import Instruction
 
 from ...legal.legalize import lane_width, legalize
 from ...legal.support import check_supported
-from ...legal.values import log2
+from ...legal.values import NoInstruction, log2
 from ...nests.bounds import upper_bound
 from ...nests.nest import NeedsScalarUnit, Nest, Store
 from ...nests.normalize import distribute, normalize
 from .addressing import buffer_of
-from .graph import Buffer, Gather, Named, PlanFailed, is_unaligned
+from .graph import Buffer, Gather, Named, PlanFailed, Selected, is_unaligned
 from .packing import Packing
 from .program import Program
 from .select import Group, Selector
@@ -34,14 +37,42 @@ class Plan(NamedTuple):
 
 
 def plans(nest: Nest, target: Target) -> list[Plan]:
-    """Vector programs that together run a flat nest."""
+    """Vector programs that together run a flat nest.
+
+    Selection takes the largest match, whatever its timing. So an instruction that a user added is
+    kept only if the nest does not take fewer modelled cycles without it.
+    """
+    best = _plans(nest, target)
+    for instruction in target.added:
+        used = (node for plan in best for node in plan.program.instructions)
+        if any(isinstance(node, Selected) and node.instruction is instruction for node in used):
+            with suppress(NeedsScalarUnit):
+                other = _plans(nest, fewer := _without(target, instruction))
+                if _cycles(other) < _cycles(best):
+                    best, target = other, fewer
+    return best
+
+
+@lru_cache(maxsize=64)
+def _without(target: Target, instruction: Instruction) -> Target:
+    """The target where an instruction is still there, but nothing selects it."""
+    idle = Instruction(instruction.op, instruction.timing)
+    entries = (idle if entry is instruction else entry for entry in target.instructions)
+    return replace(target, instructions=tuple(entries))
+
+
+def _cycles(found: Sequence[Plan]) -> float:
+    return sum(plan.program.cycles() for plan in found)
+
+
+def _plans(nest: Nest, target: Target) -> list[Plan]:
     check_supported(nest, target)
     parts = distribute(nest, lambda store: [_direction(store)])
-    return [
-        plan
-        for part in parts
-        for plan in _whole_or_parts(legalize(normalize(part), target), target)
-    ]
+    try:
+        legal = (legalize(normalize(part), target) for part in parts)
+        return [plan for part in legal for plan in _whole_or_parts(part, target)]
+    except NoInstruction:
+        raise NeedsScalarUnit("the target lacks an instruction that its indices need") from None
 
 
 def _direction(store: Store) -> tuple[frozenset[int], int | None]:

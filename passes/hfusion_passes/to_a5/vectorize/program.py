@@ -12,7 +12,7 @@ from math import inf, prod
 from hfusion_xdsl.algebra.elements import I1, Element
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.algebra.nodes import Instances, walk
-from hfusion_xdsl.target.cost import port_cycles
+from hfusion_xdsl.target.cost import PortCycles, port_cycles
 from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain
@@ -64,6 +64,29 @@ class Program:
             return len(self.order)
         return max((self.order.index(number) + 1 for number in node.axes), default=0)
 
+    @cached_property
+    def trips(self) -> list[float]:
+        limits = map(Domain(self.loops).upper, self.loops)
+        return [_ASSUMED_TRIPS if limit == inf else limit for limit in limits]
+
+    def cycles(self) -> float:
+        """The modelled cycles of one call, once it is scheduled."""
+        runs = [prod(self.trips[k] for k in self.order[:n]) for n in range(len(self.order) + 1)]
+        bodies = [[i for i in self.instructions if self.depth(i) == n] for n in range(len(runs))]
+        demands = ([n * c for c in _ports(self.target, nodes)] for n, nodes in zip(runs, bodies))
+        recurrence = max((self._ready([a.running])[a.next] for a in self.accumulators), default=0)
+        busiest = max(*map(sum, zip(*demands)), runs[-1] * recurrence)
+        return self.target.call_cycles + max(self._ready(self.instructions).values()) + busiest
+
+    def _ready(self, sources: Sequence[VectorOp]) -> dict[VectorOp, int]:
+        """When each result that depends on `sources` is there."""
+        ready = dict.fromkeys(sources, 0)
+        for node in self.instructions:
+            if node in ready or any(each in ready for each in node.inputs):
+                start = max((ready.get(each, 0) for each in node.inputs), default=0)
+                ready[node] = start + (t.latency if (t := node.timing(self.target)) else 0)
+        return ready
+
     def schedule(self) -> None:
         """Choose the order of loops that hoists the most, within the machine's registers."""
         target = self.target
@@ -71,8 +94,7 @@ class Program:
             unaligned = sum(isinstance(i, access) and is_unaligned(i) for i in self.instructions)
             if unaligned > target.unaligned_registers:
                 raise PlanFailed("it needs too many unaligned accesses at once")
-        limits = map(Domain(self.loops).upper, self.loops)
-        trips = [_ASSUMED_TRIPS if limit == inf else limit for limit in limits]
+        trips = self.trips
         if any(count > target.max_trip_count for count in trips):
             raise PlanFailed("a loop is too long for the vector unit")
         groups: dict[frozenset[int], list[VectorOp]] = {}
@@ -134,8 +156,13 @@ def _instructions(roots: Sequence[VectorOp]) -> list[VectorOp]:
     return [node for node in walk(roots, Instances(Element, Index)) if isinstance(node, VectorOp)]
 
 
-def weight(target: Target, nodes: Sequence[VectorOp]) -> float:
-    """The price of one run of a loop body: its instructions, and the cycles of its busiest port."""
+def _ports(target: Target, nodes: Sequence[VectorOp]) -> PortCycles:
     timings = [timing for node in nodes if (timing := node.timing(target))]
     gathering = sum(node.cycles for node in nodes if isinstance(node, Gather))
-    return len(timings) + _CYCLE_WEIGHT * max(port_cycles(target, timings, gathering))
+    return port_cycles(target, timings, gathering)
+
+
+def weight(target: Target, nodes: Sequence[VectorOp]) -> float:
+    """The price of one run of a loop body: its instructions, and the cycles of its busiest port."""
+    count = sum(node.timing(target) is not None for node in nodes)
+    return count + _CYCLE_WEIGHT * max(_ports(target, nodes))
