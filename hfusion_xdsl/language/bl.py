@@ -6,12 +6,13 @@ from xdsl.ir import SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import buffer as ops
-from hfusion_xdsl.dialects.buffer.views import view_on
+from hfusion_xdsl.dialects.buffer.subview import view_on
 from hfusion_xdsl.dialects.hivm import AddressSpace, AddressSpaceAttr, address_space
 
 from . import dtypes, values
+from .casts import to_index
 from .tracing import checked, fail, value_of
-from .values import Shape, as_block, as_list, as_offset, as_shape, as_tensor, to_index
+from .values import Shape, as_block, as_list, as_offset, as_shape, as_tensor
 
 __all__ = ["alloc", "buffer", "subview", "to_buffer", "to_tensor"]
 

@@ -1,15 +1,16 @@
 """Conversions between element types."""
 
 from xdsl.dialects import arith
+from xdsl.dialects.builtin import IndexType
 from xdsl.dialects.tensor import EmptyOp
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.dialects import hfusion
 
 from . import dtypes
 from .shapes import broadcast_all, reshape
 from .tracing import apply, fail, value_of
-from .values import Operand, as_tensor, constant, ir_type, tensor
+from .values import Operand, as_tensor, compare, constant, ir_type, method, tensor
 
 
 def _conversion(source: dtypes.dtype, target: dtypes.dtype) -> type[Operation]:
@@ -46,6 +47,7 @@ def _clamped(x: tensor, dtype: dtypes.dtype) -> tensor:
     return x
 
 
+@method("cast", "to")
 def cast(
     input: Operand,
     dtype: dtypes.dtype,
@@ -77,7 +79,8 @@ def cast(
         if x.dtype.is_int() or dtype.is_int() or bits <= target_bits:
             fail(f"fp_downcast_rounding is for narrowing a float, not for {x.dtype} to {dtype}")
     if dtype.is_bool():
-        return as_tensor(x != constant(0, x.dtype))
+        unequal = "une" if x.dtype.is_floating() else "ne"
+        return compare(unequal, *broadcast_all(x, constant(0, x.dtype)))
     if x.dtype.is_floating() and dtype.is_int() and target_bits < 32:
         return cast(cast(x, dtypes.int32), dtype, overflow_mode=overflow_mode)
     if x.dtype.is_floating() and dtypes.float32 not in (x.dtype, dtype):
@@ -90,3 +93,9 @@ def cast(
 def convert(operand: Operand, dtype: dtypes.dtype) -> tensor:
     """A tensor cast to `dtype`, or a number made directly in it."""
     return cast(operand, dtype) if isinstance(operand, tensor) else constant(operand, dtype)
+
+
+def to_index(scalar: tensor) -> SSAValue:
+    if scalar.dtype.is_int_unsigned():
+        scalar = cast(scalar, dtypes.int64)
+    return apply(arith.IndexCastOp, [scalar.handle], IndexType())

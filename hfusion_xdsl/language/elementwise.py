@@ -11,7 +11,7 @@ from . import dtypes
 from .casts import cast
 from .operators import Binary, unify
 from .tracing import apply, fail
-from .values import Operand, as_tensor, tensor
+from .values import Operand, as_tensor, method, tensor
 
 
 class PropagateNan(Enum):
@@ -44,7 +44,7 @@ def _unary(op: type[Operation]) -> Callable[[Operand], tensor]:
 
     function.__name__ = function.__qualname__ = op.name.partition(".")[2]
     function.__doc__ = f"`{op.name}` of each element, which must be a float."
-    return function
+    return method()(function)
 
 
 exp, exp2 = _unary(math.ExpOp), _unary(math.Exp2Op)
@@ -55,6 +55,7 @@ tanh, erf = _unary(math.TanhOp), _unary(math.ErfOp)
 floor, ceil = _unary(math.FloorOp), _unary(math.CeilOp)
 
 
+@method("abs", "__abs__")
 def abs(x: Operand) -> tensor:
     """The magnitude of each element."""
     x = as_tensor(x)
@@ -64,6 +65,7 @@ def abs(x: Operand) -> tensor:
     return tensor(apply(op, [x.handle], x.handle.type), x.dtype)
 
 
+@method()
 def sigmoid(x: Operand) -> tensor:
     """`1 / (1 + exp(-x))`."""
     return 1 / (1 + exp(-as_tensor(x)))

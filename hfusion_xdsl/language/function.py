@@ -33,7 +33,10 @@ class Traced:
 
 
 def _erase_unused_shapes(block: Block) -> None:
-    """Reshapes that a later one bypassed. Other unused ops stay, as they do in Triton."""
+    """Erase dead reshapes and constants, which folding a reshape of a reshape leaves behind.
+
+    Other dead ops stay, as they do in Triton.
+    """
     for op in reversed(list(block.ops)):
         if isinstance(op, ReshapeOp | arith.ConstantOp) and not op.results[0].first_use:
             Rewriter.erase_op(op)

@@ -20,6 +20,7 @@ from .values import (
     as_operand,
     as_shape,
     as_tensor,
+    method,
     tensor,
 )
 
@@ -57,6 +58,7 @@ def zeros_like(input: Operand) -> tensor:
     return zeros(x.shape, x.dtype)
 
 
+@method()
 def flip(x: Operand, dim: int | None = None) -> tensor:
     """`x` reversed along `dim`, by default the last."""
     x = as_block(x, "flip")
@@ -64,6 +66,7 @@ def flip(x: Operand, dim: int | None = None) -> tensor:
     return tensor(value_of(hfusion.FlipOp(x.handle, axis)), x.dtype)
 
 
+@method()
 def gather(src: Operand, index: Operand, axis: int) -> tensor:
     """NumPy's `take_along_axis`, but that an index outside `src` gives an undefined element."""
     src, index = as_block(src, "tl.gather"), as_block(index, "tl.gather")
@@ -94,6 +97,7 @@ def join(a: Operand, b: Operand) -> tensor:
     return reshape(interleave(a, b), *a.shape, 2)
 
 
+@method()
 def split(a: Operand) -> tuple[tensor, tensor]:
     """The inverse of `join`: the two halves of a last dim of size 2."""
     a = as_block(a, "tl.split")

@@ -1,12 +1,13 @@
 """Python's operators on tensors, with Triton's promotion and broadcasting.
 
-Like Triton, this builds `arith` on whole tensors; `convert-triton-to-hfusion` names the ops.
+Like Triton, this builds `arith` on whole tensors; `convert-triton-to-hfusion` turns those into
+named ops, for display.
 """
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import IntegerAttr
 from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects import upstream
@@ -15,7 +16,17 @@ from . import dtypes
 from .casts import cast, convert
 from .shapes import broadcast_all
 from .tracing import apply, fail
-from .values import Operand, as_operand, as_tensor, constant, ir_type, tensor
+from .values import (
+    Function,
+    Operand,
+    as_operand,
+    as_tensor,
+    compare,
+    constant,
+    method,
+    operator,
+    tensor,
+)
 
 
 def common_type(a: Operand, b: Operand, dividing: bool = False) -> dtypes.dtype:
@@ -52,7 +63,7 @@ class Binary:
 
 @dataclass(frozen=True)
 class _Comparison:
-    """A Python number keeps its own type here, as in Triton."""
+    """A predicate for each kind of element. As in Triton, a number counts as int32 or float32."""
 
     signed: str
     unsigned: str
@@ -61,51 +72,53 @@ class _Comparison:
     def __call__(self, a: object, b: object) -> tensor:
         x, y = unify(as_tensor(a), as_tensor(b))
         if x.dtype.is_floating():
-            op, number = arith.CmpfOp, arith.CMPF_COMPARISON_OPERATIONS.index(self.floating)
-        else:
-            name = self.signed if x.dtype.is_int_signed() else self.unsigned
-            op, number = arith.CmpiOp, arith.CMPI_COMPARISON_OPERATIONS.index(name)
-        result_type, predicate = ir_type(dtypes.int1, x.shape), IntegerAttr(number, 64)
-        return tensor(
-            apply(op, [x.handle, y.handle], result_type, predicate=predicate), dtypes.int1
-        )
+            return compare(self.floating, x, y)
+        return compare(self.signed if x.dtype.is_int_signed() else self.unsigned, x, y)
 
 
-add = Binary("+", arith.AddiOp, arith.AddiOp, arith.AddfOp)
-sub = Binary("-", arith.SubiOp, arith.SubiOp, arith.SubfOp)
-mul = Binary("*", arith.MuliOp, arith.MuliOp, arith.MulfOp)
-floordiv = Binary("//", arith.DivSIOp, arith.DivUIOp, dividing=True)
-mod = Binary("%", arith.RemSIOp, arith.RemUIOp, upstream.RemFOp, dividing=True)
-and_ = Binary("&", arith.AndIOp, arith.AndIOp)
-or_ = Binary("|", arith.OrIOp, arith.OrIOp)
-xor = Binary("^", arith.XOrIOp, arith.XOrIOp)
-lshift = Binary("<<", arith.ShLIOp, arith.ShLIOp)
+def _arithmetic(name: str) -> Callable[[Function], Function]:
+    return operator(f"__{name}__", f"__r{name}__")
+
+
+add = _arithmetic("add")(Binary("+", arith.AddiOp, arith.AddiOp, arith.AddfOp))
+sub = _arithmetic("sub")(Binary("-", arith.SubiOp, arith.SubiOp, arith.SubfOp))
+mul = _arithmetic("mul")(Binary("*", arith.MuliOp, arith.MuliOp, arith.MulfOp))
+floordiv = _arithmetic("floordiv")(Binary("//", arith.DivSIOp, arith.DivUIOp, dividing=True))
+mod = _arithmetic("mod")(Binary("%", arith.RemSIOp, arith.RemUIOp, upstream.RemFOp, dividing=True))
+and_ = _arithmetic("and")(Binary("&", arith.AndIOp, arith.AndIOp))
+or_ = _arithmetic("or")(Binary("|", arith.OrIOp, arith.OrIOp))
+xor = _arithmetic("xor")(Binary("^", arith.XOrIOp, arith.XOrIOp))
+lshift = _arithmetic("lshift")(Binary("<<", arith.ShLIOp, arith.ShLIOp))
 _arithmetic_shift = Binary(">>", arith.ShRSIOp, arith.ShRSIOp)
 _logical_shift = Binary(">>", arith.ShRUIOp, arith.ShRUIOp)
 
-less = _Comparison("slt", "ult", "olt")
-less_equal = _Comparison("sle", "ule", "ole")
-equal = _Comparison("eq", "eq", "oeq")
-not_equal = _Comparison("ne", "ne", "une")
+less = operator("__lt__", "__gt__")(_Comparison("slt", "ult", "olt"))
+less_equal = operator("__le__", "__ge__")(_Comparison("sle", "ule", "ole"))
+equal = operator("__eq__")(_Comparison("eq", "eq", "oeq"))
+not_equal = operator("__ne__")(_Comparison("ne", "ne", "une"))
 
 
+@_arithmetic("truediv")
 def truediv(a: object, b: object) -> tensor:
     """Division is always in float32."""
     x, y = broadcast_all(*(convert(as_operand(side), dtypes.float32) for side in (a, b)))
     return tensor(apply(arith.DivfOp, [x.handle, y.handle], x.handle.type), x.dtype)
 
 
+@_arithmetic("rshift")
 def rshift(a: object, b: object) -> tensor:
     """The shift is arithmetic if the first tensor is signed, whatever the promoted type is."""
     first = a if isinstance(a, tensor) else as_tensor(b)
     return (_arithmetic_shift if first.dtype.is_int_signed() else _logical_shift)(a, b)
 
 
+@method("__neg__")
 def negate(x: tensor) -> tensor:
     """`0 - x`, so the negative of 0.0 is 0.0."""
     return sub(constant(0, x.dtype), x)
 
 
+@method("__invert__")
 def invert(x: tensor) -> tensor:
     if not x.dtype.is_int():
         fail(f"~ needs integers, not {x.dtype}")

@@ -15,7 +15,7 @@ from .movement import arange
 from .operators import Binary, add, where
 from .shapes import filled, ravel, reshape
 from .tracing import value_of
-from .values import Operand, as_axis, as_tensor, constant, tensor
+from .values import Operand, as_axis, as_tensor, constant, method, tensor
 
 
 def _reduce(
@@ -36,6 +36,7 @@ def _reduce(
     return reshape(tensor(result, x.dtype), (*before, *[1] * keep_dims, *after))
 
 
+@method()
 def sum(
     input: Operand,
     axis: int | None = None,
@@ -73,6 +74,7 @@ def _position(
     return _extreme(found, axis, keep_dims, not left)
 
 
+@method()
 def max(
     input: Operand,
     axis: int | None = None,
@@ -87,6 +89,7 @@ def max(
     return best, argmax(input, axis, return_indices_tie_break_left, keep_dims)
 
 
+@method()
 def min(
     input: Operand,
     axis: int | None = None,
@@ -101,6 +104,7 @@ def min(
     return best, argmin(input, axis, return_indices_tie_break_left, keep_dims)
 
 
+@method()
 def argmax(
     input: Operand, axis: int | None, tie_break_left: bool = True, keep_dims: bool = False
 ) -> tensor:
@@ -108,6 +112,7 @@ def argmax(
     return _position(input, axis, keep_dims, largest=True, left=tie_break_left)
 
 
+@method()
 def argmin(
     input: Operand, axis: int | None, tie_break_left: bool = True, keep_dims: bool = False
 ) -> tensor:
@@ -115,6 +120,7 @@ def argmin(
     return _position(input, axis, keep_dims, largest=False, left=tie_break_left)
 
 
+@method()
 def softmax(x: Operand, dim: int | None = None) -> tensor:
     """`exp(x)`, scaled to add up to 1 along `dim`. As in Triton, that is 0 unless it is given."""
     dim = 0 if dim is None else dim

@@ -17,7 +17,7 @@ from xdsl.ir import SSAValue
 
 from . import dtypes
 from .tracing import fail, value_of
-from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, ir_type, tensor
+from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, ir_type, method, tensor
 
 
 def empty(shape: Shape, dtype: dtypes.dtype) -> SSAValue:
@@ -34,6 +34,7 @@ def index_constant(number: int) -> SSAValue:
     return value_of(arith.ConstantOp(IntegerAttr(number, IndexType())))
 
 
+@method("reshape", "view")
 def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor:
     """The same elements, in row-major order, in another shape. One size may be -1."""
     x, sizes = as_tensor(input), as_ints(shape, "the shape")
@@ -55,11 +56,13 @@ def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor
     return tensor(value_of(op), x.dtype)
 
 
+@method()
 def ravel(x: Operand, can_reorder: bool = False) -> tensor:
     """`x` with one dim."""
     return reshape(x, as_tensor(x).numel)
 
 
+@method()
 def expand_dims(input: Operand, axis: object) -> tensor:
     """`input` with a dim of size 1 at each `axis` of the result."""
     x, listed = as_tensor(input), as_ints([axis], "the axes")
@@ -71,6 +74,7 @@ def expand_dims(input: Operand, axis: object) -> tensor:
     return reshape(x, [1 if dim in axes else next(sizes) for dim in range(rank)])
 
 
+@method()
 def broadcast_to(input: Operand, *shape: object) -> tensor:
     """`input` repeated along its dims of size 1, and along new leading ones."""
     x, sizes = as_tensor(input), as_shape(*shape)
@@ -106,6 +110,7 @@ def broadcast(input: Operand, other: Operand) -> tuple[tensor, tensor]:
     return first, second
 
 
+@method()
 def permute(input: Operand, *dims: object) -> tensor:
     """Dim `i` of the result is dim `dims[i]` of `input`."""
     x, listed = as_tensor(input), as_ints(dims, "the dims")
@@ -119,6 +124,7 @@ def permute(input: Operand, *dims: object) -> tensor:
     return tensor(value_of(op), x.dtype)
 
 
+@method()
 def trans(input: Operand, *dims: object) -> tensor:
     """`permute`, which with no `dims` swaps the last two."""
     x = as_tensor(input)

@@ -7,10 +7,11 @@ from xdsl.dialects.tensor import ExtractOp, ExtractSliceOp, InsertSliceOp
 from xdsl.dialects.utils import split_dynamic_index_list
 from xdsl.ir import SSAValue
 
+from .casts import to_index
 from .movement import flip
 from .shapes import index_constant, reshape
 from .tracing import fail, value_of
-from .values import Operand, Shape, as_block, as_ints, as_list, as_offset, tensor, to_index
+from .values import Operand, Shape, as_block, as_ints, as_list, as_offset, method, tensor
 
 
 def _window(
@@ -54,7 +55,7 @@ def insert_slice(
 
 
 def _entries(x: tensor, key: object) -> list[object]:
-    """The subscript, with a slice for each dim that it leaves to `...` or to the end."""
+    """The entries of a subscript, with `...` and omitted trailing dims written out as `:`."""
     entries = list(cast(tuple[object, ...], key)) if isinstance(key, tuple) else [key]
     gaps = [at for at, entry in enumerate(entries) if entry is ...]
     spare = len(x.shape) - sum(entry is not None and entry is not ... for entry in entries)
@@ -75,6 +76,7 @@ def _position(entry: object, dim: int, size: int) -> int | tensor:
     return position % size
 
 
+@method("__getitem__")
 def subscript(x: tensor, key: object) -> tensor:
     """NumPy's basic indexing. An index may be a runtime scalar, which must not be negative."""
     offsets: list[int | tensor] = []

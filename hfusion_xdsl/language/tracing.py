@@ -30,7 +30,7 @@ class Trace:
     block: Block
     code: CodeType
     frame: FrameType | None = None
-    """The kernel's own frame, once it has been seen. Afterwards it shows the line of `return`."""
+    """The kernel's Python frame, kept because it still has the line of `return` after it ends."""
 
     def end(self) -> FileLineColLoc:
         if self.frame is None:

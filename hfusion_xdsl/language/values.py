@@ -3,13 +3,12 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from importlib import import_module
 from math import prod
-from typing import Any, NoReturn, cast
+from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import FloatAttr, IndexType, IntegerAttr, IntegerType, TensorType
+from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, TensorType
 from xdsl.ir import Attribute, SSAValue
 from xdsl.utils.hints import isa
 
@@ -18,6 +17,7 @@ from .dtypes import Number
 from .tracing import apply, fail, value_of
 
 Shape = tuple[int, ...]
+Function = TypeVar("Function", bound=Callable[..., object])
 
 _HINTS = {
     "ndarray": ": pass it to the kernel as an argument",
@@ -25,23 +25,11 @@ _HINTS = {
 }
 
 
-def _method(path: str, reflected: bool = False) -> Callable[..., tensor]:
-    """The method form of a function in a module that imports this one, and so is found late."""
-    module, name = path.split(".")
-
-    def method(self: tensor, *args: Any, **kwargs: Any) -> tensor:
-        function = getattr(import_module(f"{__package__}.{module}"), name)
-        return function(*args, self) if reflected else function(self, *args, **kwargs)
-
-    return method
-
-
-def _operator(name: str) -> tuple[Callable[..., tensor], Callable[..., tensor]]:
-    return _method(f"operators.{name}"), _method(f"operators.{name}", reflected=True)
-
-
 class tensor:
-    """A value that is known at run time: a block of static shape, or a scalar if that is `()`."""
+    """A value that is known at run time: a block of static shape, or a scalar if that is `()`.
+
+    Its methods and operators are the functions that `method` and `operator` mark.
+    """
 
     __array_ufunc__ = None  # so that NumPy scalars defer to the reflected operators
 
@@ -61,55 +49,18 @@ class tensor:
     def T(self) -> tensor:
         return self.trans()
 
-    __add__, __radd__ = _operator("add")
-    __sub__, __rsub__ = _operator("sub")
-    __mul__, __rmul__ = _operator("mul")
-    __truediv__, __rtruediv__ = _operator("truediv")
-    __floordiv__, __rfloordiv__ = _operator("floordiv")
-    __mod__, __rmod__ = _operator("mod")
-    __and__, __rand__ = _operator("and_")
-    __or__, __ror__ = _operator("or_")
-    __xor__, __rxor__ = _operator("xor")
-    __lshift__, __rlshift__ = _operator("lshift")
-    __rshift__, __rrshift__ = _operator("rshift")
-    __lt__, __gt__ = _operator("less")
-    __le__, __ge__ = _operator("less_equal")
-    __eq__ = cast(Any, _method("operators.equal"))
-    __ne__ = cast(Any, _method("operators.not_equal"))
-    __hash__ = object.__hash__
-    __neg__ = _method("operators.negate")
-    __invert__ = _method("operators.invert")
-    __getitem__ = _method("slicing.subscript")
+    if TYPE_CHECKING:  # For type checkers, the types of what `method` and `operator` add.
 
-    to = cast = _method("casts.cast")
-    abs = __abs__ = _method("elementwise.abs")
-    exp = _method("elementwise.exp")
-    exp2 = _method("elementwise.exp2")
-    log = _method("elementwise.log")
-    log2 = _method("elementwise.log2")
-    sqrt = _method("elementwise.sqrt")
-    rsqrt = _method("elementwise.rsqrt")
-    sin = _method("elementwise.sin")
-    cos = _method("elementwise.cos")
-    erf = _method("elementwise.erf")
-    floor = _method("elementwise.floor")
-    ceil = _method("elementwise.ceil")
-    sigmoid = _method("elementwise.sigmoid")
-    sum = _method("reductions.sum")
-    max = _method("reductions.max")
-    min = _method("reductions.min")
-    argmax = _method("reductions.argmax")
-    argmin = _method("reductions.argmin")
-    softmax = _method("reductions.softmax")
-    reshape = view = _method("shapes.reshape")
-    ravel = _method("shapes.ravel")
-    expand_dims = _method("shapes.expand_dims")
-    broadcast_to = _method("shapes.broadcast_to")
-    permute = _method("shapes.permute")
-    trans = _method("shapes.trans")
-    flip = _method("movement.flip")
-    gather = _method("movement.gather")
-    split = _method("movement.split")
+        def __getattr__(self, name: str) -> Callable[..., tensor]: ...
+        def _unary(self) -> tensor: ...
+        def _binary(self, other: object, /) -> tensor: ...
+
+        __neg__ = __invert__ = __abs__ = _unary
+        __add__ = __sub__ = __mul__ = __truediv__ = __floordiv__ = __mod__ = _binary
+        __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = _binary
+        __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _binary
+        __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _binary
+        __lt__ = __le__ = __gt__ = __ge__ = __getitem__ = _binary
 
     def __pos__(self) -> tensor:
         return self
@@ -131,6 +82,35 @@ class tensor:
 
 
 Operand = tensor | Number
+
+
+def method(*names: str) -> Callable[[Function], Function]:
+    """Make a function of a tensor a method too, under these names or else its own."""
+
+    def register(function: Function) -> Function:
+        for name in names or [function.__name__]:
+            setattr(tensor, name, function)
+        return function
+
+    return register
+
+
+def operator(name: str, reflected: str | None = None) -> Callable[[Function], Function]:
+    """Make a function of two operands a special method, and its reflection another."""
+
+    def register(function: Function) -> Function:
+        def forward(self: tensor, other: object) -> object:
+            return function(self, other)
+
+        def backward(self: tensor, other: object) -> object:
+            return function(other, self)
+
+        method(name)(forward)
+        if reflected is not None:
+            method(reflected)(backward)
+        return function
+
+    return register
 
 
 def ir_type(dtype: dtypes.dtype, shape: Sequence[int]) -> Attribute:
@@ -161,6 +141,16 @@ def constant(number: Number, dtype: dtypes.dtype) -> tensor:
         op = arith.ConstantOp(FloatAttr(rounded, cast(Any, dtype.ir)))
         op.result.name_hint = "cst"
     return tensor(value_of(op), dtype)
+
+
+def compare(predicate: str, x: tensor, y: tensor) -> tensor:
+    """`arith.cmpf` or `arith.cmpi` of two tensors that have one type and one shape."""
+    if x.dtype.is_floating():
+        op, predicates = arith.CmpfOp, arith.CMPF_COMPARISON_OPERATIONS
+    else:
+        op, predicates = arith.CmpiOp, arith.CMPI_COMPARISON_OPERATIONS
+    type, number = ir_type(dtypes.int1, x.shape), IntegerAttr(predicates.index(predicate), 64)
+    return tensor(apply(op, [x.handle, y.handle], type, predicate=number), dtypes.int1)
 
 
 def as_tensor(value: object) -> tensor:
@@ -217,9 +207,3 @@ def as_offset(value: object, what: str) -> int | tensor:
     if value.shape or not value.dtype.is_int():
         fail(f"{what} must be an integer scalar, not a {value}")
     return value
-
-
-def to_index(scalar: tensor) -> SSAValue:
-    if scalar.dtype.is_int_unsigned():
-        scalar = scalar.to(dtypes.int64)
-    return apply(arith.IndexCastOp, [scalar.handle], IndexType())

@@ -16,7 +16,7 @@ from hfusion_xdsl.checking.inputs import Inputs
 from hfusion_xdsl.checking.runner import as_grid
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer
-from hfusion_xdsl.dialects.buffer.views import AnySubview, Mixed, view_on
+from hfusion_xdsl.dialects.buffer.subview import AnySubview, Mixed, view_on
 from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.values import show_shape

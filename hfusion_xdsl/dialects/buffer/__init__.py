@@ -3,8 +3,9 @@
 from xdsl.ir import Dialect
 
 from .alignment import View, Violation
-from .ops import AllocOp, CopyOp, SubviewOp, ToBufferOp, ToTensorOp
-from .views import is_user_view, view_of
+from .ops import AllocOp, CopyOp, ToBufferOp, ToTensorOp
+from .subview import SubviewOp, view_of
+from .views import is_user_view
 
 Buffer = Dialect("buffer", [AllocOp, SubviewOp, ToTensorOp, ToBufferOp, CopyOp])
 

@@ -5,8 +5,7 @@ from xdsl.dialects.builtin import IndexType, IntegerAttr
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from .ops import SubviewOp
-from .views import mixed_lists
+from .subview import SubviewOp, mixed_lists
 
 
 class FoldSubviewOfSubview(RewritePattern):

@@ -1,43 +1,27 @@
-"""The ops of the buffer dialect. A buffer is a `memref` of static shape."""
+"""The ops that make, read and write buffers. A buffer is a `memref` of static shape."""
 
-from collections.abc import Sequence
-
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    DenseArrayBase,
-    IndexType,
     MemRefType,
     NoneAttr,
-    StridedLayoutAttr,
     TensorType,
     UnitAttr,
     i1,
-    i64,
 )
-from xdsl.dialects.utils import DynamicIndexList, split_dynamic_index_list
-from xdsl.dialects.utils.dynamic_index_list import verify_dynamic_index_list
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
-    AttrSizedOperandSegments,
     IRDLOperation,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
     opt_prop_def,
     opt_result_def,
-    prop_def,
     result_def,
     traits_def,
-    var_operand_def,
 )
-from xdsl.pattern_rewriter import RewritePattern
 from xdsl.traits import (
-    HasCanonicalizationPatternsTrait,
     MemoryAllocEffect,
     MemoryReadEffect,
     MemoryWriteEffect,
-    NoMemoryEffect,
 )
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
@@ -78,83 +62,6 @@ class AllocOp(IRDLOperation):
         _verify_allocatable(self.result.type)
         if self.result.type.element_type == i1:
             raise VerifyException("cannot allocate i1 elements: use i8")
-
-
-class _SubviewCanonicalization(HasCanonicalizationPatternsTrait):
-    @classmethod
-    def get_canonicalization_patterns(cls) -> tuple[RewritePattern, ...]:
-        from .canonicalization import FoldSubviewOfSubview
-
-        return (FoldSubviewOfSubview(),)
-
-
-@irdl_op_definition
-class SubviewOp(IRDLOperation):
-    """A window on a buffer, which copies nothing: `result[i] = source[offsets + i]`.
-
-    It obeys the eight subview rules. What depends on a runtime offset is checked when it runs.
-    """
-
-    name = "buffer.subview"
-
-    source = operand_def(MemRefType)
-    offsets = var_operand_def(IndexType)
-    sizes = var_operand_def(IndexType)
-    strides = var_operand_def(IndexType)
-    static_offsets = prop_def(DenseArrayBase.constr(i64))
-    static_sizes = prop_def(DenseArrayBase.constr(i64))
-    static_strides = prop_def(DenseArrayBase.constr(i64))
-    result = result_def(MemRefType)
-
-    irdl_options = (AttrSizedOperandSegments(as_property=True),)
-
-    traits = traits_def(NoMemoryEffect(), _SubviewCanonicalization())
-
-    assembly_format = (
-        "$source `` custom<DynamicIndexList>($offsets, $static_offsets)"
-        "custom<DynamicIndexList>($sizes, $static_sizes)"
-        "custom<DynamicIndexList>($strides, $static_strides)"
-        "attr-dict `:` type($source) `to` type($result)"
-    )
-
-    custom_directives = (DynamicIndexList,)
-
-    def __init__(
-        self,
-        source: SSAValue,
-        offsets: Sequence[SSAValue | int],
-        sizes: Sequence[SSAValue | int],
-        strides: Sequence[SSAValue | int],
-        result_type: Attribute,
-    ):
-        lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": strides}
-        split = {name: split_dynamic_index_list(v, DYNAMIC_INDEX) for name, v in lists.items()}
-        super().__init__(
-            operands=[source, *(dynamic for _, dynamic in split.values())],
-            result_types=[result_type],
-            properties={
-                name: DenseArrayBase.from_list(i64, static) for name, (static, _) in split.items()
-            },
-        )
-
-    def verify_(self) -> None:
-        from .views import mixed_lists, view_of
-
-        verify_dynamic_index_list(self.static_offsets.get_values(), self.offsets, DYNAMIC_INDEX)
-        verify_dynamic_index_list(self.static_sizes.get_values(), self.sizes, DYNAMIC_INDEX)
-        verify_dynamic_index_list(self.static_strides.get_values(), self.strides, DYNAMIC_INDEX)
-        source = self.source.type
-        assert isa(source, MemRefType)
-        if source.get_strides() is None:
-            raise VerifyException(f"needs a source with a strided layout, but has {source}")
-        if (violation := view_of(self).violation()) is not None:
-            raise VerifyException(str(violation))
-
-        exact = memref.SubviewOp.infer_result_type(source, *mixed_lists(self))
-        layout = StridedLayoutAttr(exact.get_strides() or (), None)
-        loose = MemRefType(exact.element_type, exact.shape, layout, exact.memory_space)
-        if self.result.type not in (exact, loose):
-            raise VerifyException(f"gives {exact}, not {self.result.type}")
 
 
 @irdl_op_definition

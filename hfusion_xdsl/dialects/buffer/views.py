@@ -1,127 +1,31 @@
-"""Reads the geometry of a subview off the IR, and tells users' views from the compiler's."""
+"""Follows a view back to its buffers: whether two overlap, and whether a user made one."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from xdsl.dialects import arith, func, memref, scf
 from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    FixedBitwidthType,
-    IntegerAttr,
-    IntegerType,
     MemRefType,
 )
-from xdsl.dialects.utils import get_dynamic_index_list
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.convention import TRITON_MARKS
 from hfusion_xdsl.dialects import annotation, hivm, upstream
 
-from .alignment import Numbers, View
-from .ops import AllocOp, SubviewOp, ToBufferOp
+from .alignment import Numbers
+from .ops import AllocOp, ToBufferOp
+from .subview import CASTS, AnySubview, SubviewOp, known, mixed_lists
 
-AnySubview = SubviewOp | memref.SubviewOp
-Mixed = list[SSAValue | int]
-
-_CASTS = (memref.CastOp, memref.MemorySpaceCastOp)
 _RESHAPES = (memref.CollapseShapeOp, memref.ExpandShapeOp, upstream.TransposeOp)
-_ALIASES = (*_CASTS, *_RESHAPES, memref.ReinterpretCastOp, memref.SubviewOp, SubviewOp)
+_ALIASES = (*CASTS, *_RESHAPES, memref.ReinterpretCastOp, memref.SubviewOp, SubviewOp)
 _MAKERS = (AllocOp, ToBufferOp, memref.AllocOp, memref.AllocaOp, upstream.ToMemrefOp)
 _FUNCTIONS = ("func.func", "tt.func")
 _ATOMICS = ("hfusion.atomic_cas", "hfusion.atomic_xchg")
 _STORES = ("hfusion.store", "hivm.hir.store")
-_INDEX_BYTES = 8
-
-_FOLDS: dict[type[Operation], Callable[..., int]] = {
-    arith.IndexCastOp: int,
-    arith.ExtSIOp: int,
-    arith.TruncIOp: int,
-    arith.AddiOp: int.__add__,
-    arith.SubiOp: int.__sub__,
-    arith.MuliOp: int.__mul__,
-}
-_FOLD_DEPTH = 8
-_CHAIN_DEPTH = 8
-
-
-def _constant(value: SSAValue | int, depth: int = _FOLD_DEPTH) -> int | None:
-    """The integer that `value` always is, if a little folding shows it."""
-    if isinstance(value, int):
-        return value
-    op = value.owner
-    if isinstance(op, arith.ConstantOp) and isa(op.value, IntegerAttr):
-        return op.value.value.data
-    if not isinstance(op, Operation) or type(op) not in _FOLDS or depth == 0:
-        return None
-    operands = [_constant(operand, depth - 1) for operand in op.operands]
-    if None in operands:
-        return None
-    half = 1 << (value.type.bitwidth - 1 if isa(value.type, IntegerType) else 63)
-    return (_FOLDS[type(op)](*operands) + half) % (2 * half) - half
-
-
-def mixed_lists(op: AnySubview) -> tuple[Mixed, Mixed, Mixed]:
-    """The offsets, sizes and strides, each entry a number or a value."""
-    return (
-        get_dynamic_index_list(op.static_offsets.get_values(), op.offsets, DYNAMIC_INDEX),
-        get_dynamic_index_list(op.static_sizes.get_values(), op.sizes, DYNAMIC_INDEX),
-        get_dynamic_index_list(op.static_strides.get_values(), op.strides, DYNAMIC_INDEX),
-    )
-
-
-def _known(values: Mixed) -> Numbers:
-    return tuple(_constant(value) for value in values)
-
-
-def view_on(source: SSAValue, offsets: Mixed, sizes: Mixed, strides: Mixed) -> View:
-    """The geometry that a subview of `source` would have."""
-    buffer = source.type
-    assert isa(buffer, MemRefType)
-    element = buffer.element_type
-    element_bytes = element.size if isinstance(element, FixedBitwidthType) else _INDEX_BYTES
-    return View(
-        shape=tuple(None if n == DYNAMIC_INDEX else n for n in buffer.get_shape()),
-        pitches=tuple(buffer.get_strides() or [None] * buffer.get_num_dims()),
-        element_bytes=element_bytes,
-        offsets=_known(offsets),
-        sizes=_known(sizes),
-        strides=_known(strides),
-        source_start=_start(source, element_bytes),
-    )
-
-
-def view_of(op: AnySubview) -> View:
-    """The geometry of a `buffer.subview` or `memref.subview`, as far as the IR shows it."""
-    return view_on(op.source, *mixed_lists(op))
-
-
-def _start(buffer: SSAValue, element_bytes: int) -> int | None:
-    """The byte at which `buffer` starts in its allocation.
-
-    A view with runtime offsets must be aligned when it runs, so bytes count afresh from there.
-    So they do from a view far up a chain, which has been held to the rules itself.
-    """
-    start = steps = 0
-    while True:
-        assert isa(buffer.type, MemRefType)
-        if (offset := buffer.type.get_offset()) is not None:
-            return start + offset * element_bytes
-        op = buffer.owner
-        if isinstance(op, AnySubview):
-            if (steps := steps + 1) > _CHAIN_DEPTH:
-                return start
-            assert isa(op.source.type, MemRefType)
-            for entry, pitch in zip(_known(mixed_lists(op)[0]), op.source.type.get_strides() or ()):
-                if entry is None or pitch is None:
-                    return start
-                start += entry * pitch * element_bytes
-        elif not isinstance(op, _CASTS) or not isa(op.source.type, MemRefType):
-            return None
-        buffer = op.source
 
 
 def _sources(buffer: SSAValue) -> list[SSAValue]:
-    """The values that `buffer` may be, or be a view of, one step back."""
+    """The values that `buffer` comes from directly: a view's source, or a branch's yields."""
     op = buffer.owner
     if isinstance(op, _ALIASES):
         return [op.operands[0]]
@@ -152,11 +56,11 @@ def _origins(buffer: SSAValue) -> set[SSAValue]:
 
 
 def _corner(view: SSAValue) -> tuple[SSAValue, Numbers]:
-    """The value that a chain of plain subviews starts from, and where in each dim of it."""
+    """The root of a chain of unit-stride subviews, and the offsets of `view` in that root."""
     assert isa(view.type, MemRefType)
     corner: Numbers = (0,) * view.type.get_num_dims()
     while isinstance(op := view.owner, AnySubview):
-        offsets, _, strides = map(_known, mixed_lists(op))
+        offsets, _, strides = map(known, mixed_lists(op))
         if strides != (1,) * len(corner):
             break
         corner = tuple(None if a is None or b is None else a + b for a, b in zip(corner, offsets))
@@ -165,7 +69,7 @@ def _corner(view: SSAValue) -> tuple[SSAValue, Numbers]:
 
 
 def _is_distinct(origin: SSAValue) -> bool:
-    """Whether no other origin shares its memory: it is an allocation, or an entry's argument."""
+    """Whether it aliases no other origin: an allocation, or an uncalled function's argument."""
     if not isinstance(origin, BlockArgument):
         return isinstance(origin.owner, _MAKERS)
     function = origin.block.parent_op()

@@ -212,35 +212,31 @@ class FusionKindAttr(Angled, EnumAttribute[FusionKind]):
     name = "hfusion.fusion_kind"
 
 
-def _marker(mnemonic: str) -> type[ParametrizedAttribute]:
-    """Define an attribute that says something by being there."""
-    title = mnemonic.title().replace("_", "") + "Attr"
-    members = {"name": f"hfusion.{mnemonic}", "__module__": __name__}
-    return irdl_attr_definition(type(title, (ParametrizedAttribute,), members))
+@irdl_attr_definition
+class BindSubBlockAttr(ParametrizedAttribute):
+    name = "hfusion.bind_sub_block"
 
 
-_MARKERS = (
-    "bind_sub_block",
-    "multi_buffer",
-    "reduce_composed",
-    "return_operand_num",
-    "stride_align_dims",
-    "stride_align_value_in_byte",
-)
+@irdl_attr_definition
+class MultiBufferAttr(ParametrizedAttribute):
+    name = "hfusion.multi_buffer"
 
-ATTRIBUTES = [
-    *map(_marker, _MARKERS),
-    UnaryFnAttr,
-    BinaryFnAttr,
-    TernaryFnAttr,
-    CompareFnAttr,
-    TypeFnAttr,
-    RoundModeAttr,
-    UnsignedModeAttr,
-    AtomicKindAttr,
-    CacheModifierAttr,
-    EvictionPolicyAttr,
-    ReduceWithIndexKindAttr,
-    PaddingOptionAttr,
-    FusionKindAttr,
-]
+
+@irdl_attr_definition
+class ReduceComposedAttr(ParametrizedAttribute):
+    name = "hfusion.reduce_composed"
+
+
+@irdl_attr_definition
+class ReturnOperandNumAttr(ParametrizedAttribute):
+    name = "hfusion.return_operand_num"
+
+
+@irdl_attr_definition
+class StrideAlignDimsAttr(ParametrizedAttribute):
+    name = "hfusion.stride_align_dims"
+
+
+@irdl_attr_definition
+class StrideAlignValueInByteAttr(ParametrizedAttribute):
+    name = "hfusion.stride_align_value_in_byte"

@@ -292,17 +292,3 @@ class MatmulMxOp(IRDLOperation):
         # Factors of an integer type may pack two elements into a byte.
         if not any(isinstance(element_of(v.type), IntegerType) for v in (self.lhs, self.rhs)):
             shapes.expect_shape("the right factor", self.rhs.type, [depth, columns], "to multiply")
-
-
-OPERATIONS = [
-    CumsumOp,
-    CumprodOp,
-    CummaxOp,
-    CumminOp,
-    SortOp,
-    ReduceWithIndexOp,
-    HistogramOp,
-    MulExtOp,
-    GroupMatmulOp,
-    MatmulMxOp,
-]

@@ -73,6 +73,3 @@ class SymbolicDimOp(IRDLOperation):
     symbol = prop_def(SymbolRefAttr, prop_name="symbolName")
 
     assembly_format = "$symbolName attr-dict `:` type($result)"
-
-
-OPERATIONS = [PrintOp, AssertOp, BarrierOp, SymbolicDimOp]

@@ -337,19 +337,3 @@ class IsFiniteOp(FloatTest):
     """
 
     name = "hfusion.isfinite"
-
-
-OPERATIONS = [
-    ElemwiseUnaryOp,
-    ElemwiseBinaryOp,
-    ElemwiseTernaryOp,
-    CompareOp,
-    SelectOp,
-    CastOp,
-    BitcastOp,
-    LoadOp,
-    StoreOp,
-    IsInfOp,
-    IsNanOp,
-    IsFiniteOp,
-]

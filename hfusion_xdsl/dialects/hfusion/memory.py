@@ -376,19 +376,3 @@ class AtomicXchgOp(_Atomic):
 
     name = "hfusion.atomic_xchg"
     ARITY: ClassVar = 1
-
-
-OPERATIONS = [
-    EmbeddingGatherOp,
-    GatherTOp,
-    IndexPutOp,
-    ScatterTOp,
-    GatherLoadOp,
-    ScatterStoreOp,
-    IndirectLoadOp,
-    IndirectStoreOp,
-    StrideLoadOp,
-    StrideStoreOp,
-    AtomicCasOp,
-    AtomicXchgOp,
-]

@@ -379,6 +379,3 @@ class ArangeOp(ImpliedBody):
         shapes.expect_count("strides, one for each dim", len(self.strides), rank)
         if not shapes.is_signless(element := element_of(self.init.type)):
             raise VerifyException(f"makes signless integers, but init has {element}")
-
-
-OPERATIONS = [InterleaveOp, DeinterleaveOp, FlipOp, GatherOp, ArangeOp]

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from xdsl.ir import Attribute, Dialect, Operation
 
-from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, math, shaped
+from hfusion_xdsl.dialects.upstream import attributes, bufferization, linalg, shaped
 from hfusion_xdsl.dialects.upstream.attributes import BinaryFn, TypeFn, UnaryFn
 from hfusion_xdsl.dialects.upstream.bufferization import (
     MaterializeInDestinationOp,
@@ -30,6 +30,7 @@ from hfusion_xdsl.dialects.upstream.math import (
     IsNaNOp,
     IsNormalOp,
 )
+from hfusion_xdsl.dialects.upstream.names import ARITHMETIC, by_vendor_name
 from hfusion_xdsl.dialects.upstream.payload import MapOp, ReduceOp
 from hfusion_xdsl.dialects.upstream.scalar import AffineMaxOp, AssumeOp, IndexCastUIOp, RemFOp
 from hfusion_xdsl.dialects.upstream.shaped import TransposeOp
@@ -68,11 +69,11 @@ __all__ = [
 
 _BY_DIALECT: dict[str, Sequence[type[Operation]]] = {
     "affine": [AffineMaxOp],
-    "arith": [IndexCastUIOp, RemFOp],
+    "arith": ARITHMETIC["arith"],
     "bufferization": bufferization.OPERATIONS,
     "linalg": [*linalg.OPERATIONS, MapOp, ReduceOp],
     "llvm": [AssumeOp],
-    "math": math.OPERATIONS,
+    "math": ARITHMETIC["math"],
     "memref": [shaped.ReshapeOp, shaped.AssumeAlignmentOp, TransposeOp],
     "scf": [ForallOp, InParallelOp],
     "tensor": [shaped.BitcastOp, shaped.GenerateOp, ParallelInsertSliceOp],
@@ -81,13 +82,13 @@ _BY_DIALECT: dict[str, Sequence[type[Operation]]] = {
 _OPERATIONS = [op for ops in _BY_DIALECT.values() for op in ops]
 
 VENDOR_NAMES: dict[type[Operation] | type[Attribute], str] = {
-    cls: f"{dialect}.{cls.name.partition('.')[2].removeprefix('affine_')}"
-    for dialect, classes in (*_BY_DIALECT.items(), ("linalg", attributes.ATTRIBUTES))
-    for cls in classes
+    cls: name
+    for classes in (_BY_DIALECT, {"linalg": attributes.ATTRIBUTES})
+    for name, cls in by_vendor_name(classes).items()
 }
 """The name in MLIR of each op and attribute here."""
 
-BY_VENDOR_NAME: dict[str, type[Operation]] = {VENDOR_NAMES[op]: op for op in _OPERATIONS} | {
+BY_VENDOR_NAME: dict[str, type[Operation]] = by_vendor_name(_BY_DIALECT) | {
     "bufferization.to_buffer": ToMemrefOp
 }
 """The op that each name in MLIR is read as."""

@@ -24,6 +24,7 @@ from xdsl.utils.exceptions import VerifyException
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.structured import TouchesItsMemRefs, Value
+from hfusion_xdsl.dialects.upstream.names import ARITHMETIC, by_vendor_name
 
 _Short = tuple[str, dict[str, Attribute]]
 
@@ -41,10 +42,8 @@ def _expand(parser: Parser, short: _Short, block: Block, order: int, result: Att
     """The region of a short form. An `order` of -1 gives the op the arguments in reverse."""
     from xdsl.dialects.linalg.ops import YieldOp
 
-    from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME
-
     name, entries = short
-    cls = BY_VENDOR_NAME.get(name) or parser.ctx.get_optional_op(name)
+    cls = by_vendor_name(ARITHMETIC).get(name) or parser.ctx.get_optional_op(name)
     if cls is None or not issubclass(cls, IRDLOperation):
         parser.raise_error(f"unknown op '{name}'")
     own = cls.get_irdl_definition().properties

@@ -11,7 +11,8 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.support.replacement import Replacement, Rule, replace_ops
 from hfusion_xdsl.dialects import annotation, buffer, hivm, upstream
-from hfusion_xdsl.dialects.buffer.views import may_overlap, mixed_lists
+from hfusion_xdsl.dialects.buffer.subview import mixed_lists
+from hfusion_xdsl.dialects.buffer.views import may_overlap
 
 
 def _without_space(type: MemRefType) -> MemRefType:
