@@ -161,3 +161,29 @@ def test_run_time_strides_may_be_negative_or_overlap():
         assert (report.outputs["arg1"] == expected).all(), (a, b)
         calls[a, b] = report.statistics.vector_instructions
     assert max(calls[16, 1], calls[1, 4]) < calls[5, 1] / 2
+
+
+@pytest.mark.parametrize("width", [1, 8])
+def test_a_collapsed_dim_may_be_one_at_run_time(width):
+    x = ints(100, 8)
+    out = outputs(program("collapse_unit_column"), x, width, ints(100))[1]
+    assert (out == x[:, :width].ravel()[:100]).all()
+
+
+def test_a_clamp_within_a_sum_may_allow_more_than_the_table_holds():
+    table, at = ints(50), ints(100) % 49
+    assert (outputs(program("lookup_in_a_sum"), table, at, at * 0)[2] == table[at + 1]).all()
+
+
+@pytest.mark.parametrize("offset, flag", [(50, 1), (140, 0)])
+def test_a_view_may_be_valid_only_under_its_condition(offset, flag):
+    x, flags = ints(150), ints(100) * flag
+    out = outputs(program("view_under_condition"), x, flags, offset, ints(100))[2]
+    assert (out == np.where(flags > 0, x[50:], 0)).all()
+
+
+@pytest.mark.parametrize("lengths", [(100, 128), (128, 100)])
+def test_a_view_may_be_longer_than_its_buffer(lengths):
+    x, flags, before = ints(lengths[0]), ints(128) * (np.arange(128) < 100), -ints(lengths[1])
+    out = outputs(program("view_longer_than_buffer"), x, flags.astype(np.int32), before)[2]
+    assert (out[:100] == np.where(flags[:100] > 0, x[:100], before[:100])).all()

@@ -19,22 +19,27 @@ from hfusion_xdsl.algebra.elements import (
     select,
 )
 from hfusion_xdsl.algebra.index import Index, maximum
-from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
 
 from .bounds import Domain, as_lookup, is_linear
 from .masks import without_mask
 from .nest import NeedsScalarUnit, Nest, Store
 from .refine import is_plain
-from .views import View, address_of, source_of
+from .views import View, address_of, flatten, is_in_bounds, source_of
 
 
 def _overshoots(index: Index, size: Index, domain: Domain) -> bool:
     """Whether the program's own `minui` allows more than a dim holds. DMA loads all it allows."""
     found = as_lookup(index.atom) if index.atom and index.axes else None
-    if found and found[1] is not maximum(size - 1, 0):
-        return not domain.within(index, size)
-    beyond = size.constant is not None and not domain.within(index, size)
-    return beyond and not is_linear(index)
+    if is_linear(index) or (found and found[1] is maximum(size - 1, 0)):
+        return False
+    return not domain.within(index, size)
+
+
+def _is_valid(access: Read, domain: Domain) -> bool:
+    """Whether an access is in its allocation at every point of a box."""
+    ways = [access, flatten(access)] if is_in_bounds(source_of(access)) else [flatten(access)]
+    return any(all(map(domain.within, way.index, source_of(way).sizes)) for way in ways)
 
 
 def is_if_converted(nest: Nest) -> bool:
@@ -48,23 +53,18 @@ def if_convert(nest: Nest) -> Nest:
 
     A select reads both sides, so a read that a `where` may have kept in bounds is clamped.
     """
-    domain, nest = nest.domain, replace(nest, stores=tuple(map(without_mask, nest.stores)))
-    sides = [side for n in nest.nodes if isinstance(n, Where) for side in (n.then, n.otherwise)]
-    guarded = set(walk(sides))
     if any(map(may_trap, nest.conditional)):
         raise NeedsScalarUnit("it divides under a condition, and maybe by zero without")
-    written = {(source_of(n).root, address_of(n)) for n in guarded if isinstance(n, Read)}
-    for store in nest.stores:
-        pairs = zip(store.target.index, source_of(store.target).sizes)
-        if (store.root, store.address) in written and not all(
-            domain.within(i, size) for i, size in pairs
-        ):
-            raise NeedsScalarUnit("it stores under a condition, and maybe out of bounds without")
+    domain, nest = nest.domain, replace(nest, stores=tuple(map(without_mask, nest.stores)))
+    risky = {n for n in nest.conditional if isinstance(n, Read) and not _is_valid(n, domain)}
+    places = {(source_of(read).root, address_of(read)) for read in risky}
+    if any((store.root, store.address) in places for store in nest.stores):
+        raise NeedsScalarUnit("it stores under a condition, and maybe out of bounds without")
 
-    def clamp(view: View, index: Sequence[Index], risky: bool) -> list[Index]:
+    def clamp(view: View, index: Sequence[Index], is_risky: bool) -> list[Index]:
         clamped: list[Index] = []
         for i, size in zip(index, view.sizes):
-            unsafe = risky and not domain.within(i, size)
+            unsafe = is_risky and not domain.within(i, size)
             if unsafe and not domain.holds(size - 1):
                 raise NeedsScalarUnit("it reads, under a condition, a buffer that may be empty")
             odd = unsafe or not is_linear(i, lookups=True) or _overshoots(i, size, domain)
@@ -75,8 +75,10 @@ def if_convert(nest: Nest) -> Nest:
     for node in nest.nodes:
         new: Node = eager(node)
         if isinstance(new, Read):
+            if node in risky and not is_in_bounds(source_of(new)):
+                new = flatten(new)
             view = source_of(new)
-            new = view.read(clamp(view, new.index, node in guarded))
+            new = view.read(clamp(view, new.index, node in risky))
         elif isinstance(new, Where):
             first, *rest = map(_as_condition, new.margins)
             for condition in rest:

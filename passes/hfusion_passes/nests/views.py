@@ -9,9 +9,9 @@ from typing import cast
 from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Block, Operation, SSAValue
 
-from hfusion_xdsl.algebra.elements import Element, Kind, Read, UnsupportedError, kind_of, shape
+from hfusion_xdsl.algebra.elements import Kind, Read, UnsupportedError, kind_of, shape
 from hfusion_xdsl.algebra.from_ir import Scalars
-from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, product, total
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, minimum, product, total
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.rules.movement import kept_dims
@@ -60,7 +60,7 @@ def address_of(access: Read) -> Index:
     return source_of(access).address(access.index)
 
 
-def flatten(access: Read) -> Element:
+def flatten(access: Read) -> Read:
     """The same access, on a one-dimensional view of its whole allocation."""
     return flat_view(source_of(access).root).read([address_of(access)])
 
@@ -96,6 +96,14 @@ def root_of(value: SSAValue) -> SSAValue:
     while isinstance(value.owner, VIEW_OPS):
         value = value.owner.operands[0]
     return value
+
+
+def is_in_bounds(view: View) -> bool:
+    """Whether a view is known to lie in its allocation. A subview must, once it has been made."""
+    value = view.value
+    while value is not None and isinstance(op := value.owner, VIEW_OPS):
+        value = None if isinstance(op, memref.ReinterpretCastOp) else op.operands[0]
+    return value is not None or view == flat_view(view.root)
 
 
 def on_chip(value: SSAValue) -> bool:
@@ -138,8 +146,7 @@ def _viewed(op: Operation, source: View, scalars: Scalars) -> View:
         groups = [[dim.value.data for dim in group] for group in op.reassociation]
         if isinstance(op, memref.CollapseShapeOp):
             sizes = [product(source.sizes[dim] for dim in group) for group in groups]
-            last = [[d for d in group if source.sizes[d] is not ONE] or group for group in groups]
-            steps = [source.strides[group[-1]] for group in last]
+            steps = [_collapsed_stride(source, group) for group in groups]
         else:
             sizes = scalars.mixed(op.static_output_shape, op.output_shape)
             steps = [
@@ -152,6 +159,16 @@ def _viewed(op: Operation, source: View, scalars: Scalars) -> View:
         new if new.constant is not None else old for old, new in zip(source.sizes, shape(value))
     )
     return replace(source, sizes=tuple(sizes), value=value)
+
+
+def _collapsed_stride(source: View, dims: Sequence[int]) -> Index:
+    """The stride of the innermost dim that is longer than 1. That may be known only at run time."""
+    first, *rest = [dim for dim in dims if source.sizes[dim] is not ONE] or dims[-1:]
+    step = source.strides[first]
+    for size, stride in ((source.sizes[dim], source.strides[dim]) for dim in rest):
+        is_inner = size.constant is not None or step is size * stride
+        step = stride if is_inner else step + (stride - step) * minimum(size - 1, 1)
+    return step
 
 
 def _root_view(value: SSAValue, scalars: Scalars) -> View:
