@@ -119,6 +119,7 @@ A5_INSTRUCTIONS = (
     *_and_with_scalar(
         Instruction(ave.VMulOp, _multiply, Element.__mul__, (I16, I32, *FLOATS)), ave.VMulsOp
     ),
+    Instruction(ave.VMulaOp, _multiply, lambda c, a, b: apply("math.fma", a, b, c), FLOATS),
     Instruction(ave.VDivOp, _function, _op("arith.divf"), _IEEE),
     Instruction(ave.VNegOp, "simple", _op("arith.negf"), _IEEE),
     Instruction(ave.VAbsOp, "simple", _op("math.absf"), _IEEE),
@@ -176,7 +177,7 @@ A5_INSTRUCTIONS = (
     *_only_timed("float cast", ave.VTrcOp),
     *_only_timed("integer cast", ave.VTruncIOp, ave.VFpToUIOp, ave.VUIToFpOp),
     *_only_timed(_add, ave.VSAddOp, ave.VSSubOp, ave.VAbsDiffOp),
-    *_only_timed(_multiply, ave.VMulaOp, ave.VPReluOp, ave.VLRelusOp),
+    *_only_timed(_multiply, ave.VPReluOp, ave.VLRelusOp),
     *_only_timed(_function, ave.VExpDifOp, ave.VRsqrtOp, ave.VDivFOp, ave.VDivFHPOp),
     *_only_timed(_function, ave.VModOp, ave.VModUIOp),
     *_only_timed("simple", ave.PgeOp, ave.PltOp, ave.PltmOp, ave.VCmpsOp, ave.VNotOp, ave.VReluOp),
