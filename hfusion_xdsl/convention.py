@@ -24,6 +24,9 @@ CORES = "hfusion.cores"
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 
+NEXT_PASS = "hfusion.next_pass"
+"""On a kernel between `a5-assign-spaces` and `a5-synchronise`: the name of the pass that is due."""
+
 GLOBAL_KERNEL = "global_kernel"
 """On a Triton kernel as Triton's adapter writes it. The vendor's compiler removes it."""
 

@@ -8,9 +8,9 @@ _STRUCTURE = ("builtin.module", "func.func", "tt.func", "memref.global", "linalg
 
 def can_run(op_class: type[Operation]) -> bool:
     """Whether the reference or the simulator runs ops of this class."""
-    from hfusion_xdsl.execution.a5 import A5
+    from hfusion_xdsl.execution.a5 import SIMULATOR
     from hfusion_xdsl.execution.reference import REFERENCE
 
     if op_class.name in _STRUCTURE or op_class.has_trait(IsTerminator):
         return op_class.dialect_name() != "cf"
-    return any(table.lookup(op_class) for table in (REFERENCE, A5))
+    return any(table.lookup(op_class) for table in (REFERENCE, SIMULATOR))

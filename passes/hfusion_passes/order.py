@@ -12,6 +12,7 @@ from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from hfusion_xdsl.convention import NEXT_PASS
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm, tt
 from hfusion_xdsl.levels import has_spaces, is_tensor_op, levels_in
@@ -19,7 +20,7 @@ from hfusion_xdsl.text.writer import vendor_name
 
 from .frontend.expand.expansion import is_expanded
 from .nests.views import is_tensor
-from .support.func import NEXT_PASS, bodies, kernels, unfinished
+from .support.func import bodies, kernels, unfinished
 
 P = TypeVar("P", bound=ModulePass)
 Need = tuple[str, Callable[[Operation], bool]]

@@ -1,40 +1,88 @@
 """Closures for vector loads, stores, gathers and `membar`."""
 
 from collections.abc import Callable
-from typing import TypeAlias
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 from xdsl.ir import Block, Operation
 
-from hfusion_xdsl import target
 from hfusion_xdsl.dialects import ave
-from hfusion_xdsl.dialects.ave import LoadDist, PgePattern, StoreDist
-from hfusion_xdsl.execution.a5 import hazards
-from hfusion_xdsl.execution.a5.cost import is_unaligned
+from hfusion_xdsl.dialects.ave import LoadDist, StoreDist
+from hfusion_xdsl.execution.a5.cost import barrier_cycles
+from hfusion_xdsl.execution.a5.entries import is_unaligned
+from hfusion_xdsl.execution.a5.hazards import Access, Order
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.registers import (
-    DEFINED,
-    Lanes,
+    LaneMask,
     Mask,
     Register,
     lane_dtype,
-    mask_width,
     register,
+    register_bytes,
+    zeros,
 )
-from hfusion_xdsl.execution.a5.ub import buffer_of, check_inside, extent, show
+from hfusion_xdsl.execution.a5.shuffles import prefix_length
+from hfusion_xdsl.execution.a5.ub import (
+    UnifiedBuffer,
+    Unplaced,
+    buffer_of,
+    check_inside,
+    extent,
+    show,
+)
 from hfusion_xdsl.execution.common import memrefs
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import UNSIGNED, Array
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import defined
-from hfusion_xdsl.target import BLOCK_BYTES, REGISTER_BYTES
+from hfusion_xdsl.target import Target
 
 ACCESS = Table()
 
-_BYTES = np.arange(REGISTER_BYTES)
+_BLOCK = Target.block_bytes
 _UNORDERED = "bytes that {} reads while a store of the same call may change them: a missing membar"
 _SCALAR_BARRIERS = (5, 9)
+"""Kinds of `membar` that order no two vector accesses."""
+
+_ELEMENT_BYTES: dict[LoadDist, int] = {
+    pattern: size
+    for size, patterns in {
+        1: (LoadDist.BRC_B8, LoadDist.US_B8, LoadDist.DS_B8, LoadDist.UNPK_B8, LoadDist.UNPK4_B8),
+        2: (
+            LoadDist.BRC_B16,
+            LoadDist.US_B16,
+            LoadDist.DS_B16,
+            LoadDist.UNPK_B16,
+            LoadDist.E2B_B16,
+        ),
+        4: (LoadDist.BRC_B32, LoadDist.DINTLV_B32, LoadDist.UNPK_B32, LoadDist.E2B_B32),
+    }.items()
+    for pattern in patterns
+}
+"""Of the loads that run, the size of element that each takes. `NORM` and `BLK` take any."""
+_BROADCASTS = (LoadDist.BRC_B8, LoadDist.BRC_B16, LoadDist.BRC_B32)
+
+
+class _StoreForm(NamedTuple):
+    element_bytes: int
+    lane_bytes: int
+    """A store takes the low `element_bytes` of each lane."""
+    is_one_lane: bool = False
+
+
+_STORES = {
+    StoreDist.NORM_B8: _StoreForm(1, 1),
+    StoreDist.NORM_B16: _StoreForm(2, 2),
+    StoreDist.NORM_B32: _StoreForm(4, 4),
+    StoreDist.PK_B16: _StoreForm(1, 2),
+    StoreDist.PK_B32: _StoreForm(2, 4),
+    StoreDist.PK_B64: _StoreForm(4, 8),
+    StoreDist.PK4_B32: _StoreForm(1, 4),
+    StoreDist.ONEPT_B8: _StoreForm(1, 1, is_one_lane=True),
+    StoreDist.ONEPT_B16: _StoreForm(2, 2, is_one_lane=True),
+    StoreDist.ONEPT_B32: _StoreForm(4, 4, is_one_lane=True),
+}
 
 Locate: TypeAlias = Callable[[Slots], tuple[int, range]]
 
@@ -50,6 +98,8 @@ def _locator(op: ave.AccessOperation, builder: Builder, alignment: int) -> Locat
         view: MemRef = slots[base]
         if view is not last:
             last, own = view, buffer_of(view)
+            if isinstance(view.allocation, Unplaced):
+                raise Fault("this buffer has no address yet, which a vector instruction needs")
             if not isinstance(op, ave.VGatherOp):
                 span = extent(view)
                 own = range(max(own.start, span.start), min(own.stop, span.stop))
@@ -66,52 +116,61 @@ def _locator(op: ave.AccessOperation, builder: Builder, alignment: int) -> Locat
     return locate
 
 
-def _check_in_ub(start: int, end: int) -> None:
-    if start < 0 or end > target.UB_BYTES:
+def _check_in_ub(ub: UnifiedBuffer, start: int, end: int) -> None:
+    if start < 0 or end > ub.size:
         raise Fault(
-            f"read out of bounds: it touches {show(range(start, end))}, "
-            f"but UB has {target.UB_BYTES} bytes"
+            f"read out of bounds: it touches {show(range(start, end))}, but UB has {ub.size} bytes"
         )
 
 
-def _mode(op: ave.VLoadOp | ave.MaskedStoreOp, width: int) -> str:
-    """A distribution without its suffix, which must fit the data."""
-    pattern: LoadDist | StoreDist = op.pattern.data
-    mode, _, suffix = pattern.partition("_B")
-    if suffix and int(suffix) != 8 * width * {"PK": 2, "PK4": 4}.get(mode, 1):
-        raise Fault(f"<{pattern}> does not fit elements of {8 * width} bits")
-    if op.unaligned and mode not in ("NORM", "BRC", "ONEPT", "DINTLV"):
-        raise Fault(f"the vendor miscompiles <{pattern}> with the unaligned mark")
-    return mode if suffix or mode in ("NORM", "BLK") else f"bare {mode}"
+def _check_form(
+    op: ave.VLoadOp | ave.MaskedStoreOp, size: int, wanted: int, may_be_marked: bool
+) -> None:
+    if size != wanted:
+        raise Fault(f"<{op.pattern.data}> does not fit elements of {8 * size} bits")
+    if op.unaligned and not may_be_marked:
+        raise Fault(f"the vendor miscompiles <{op.pattern.data}> with the unaligned mark")
 
 
-def _load_layout(op: ave.VLoadOp, width: int) -> tuple[int, list[Array]]:
-    """A load's footprint in bytes, and for each result the element of each lane, or -1 for zero."""
-    mode, lane = _mode(op, width), np.arange(REGISTER_BYTES // width)
-    per_block = BLOCK_BYTES // width
-    layouts: dict[str, tuple[int, list[Array]]] = {
-        "NORM": (REGISTER_BYTES, [lane]),
-        "BRC": (width, [lane * 0]),
-        "US": (REGISTER_BYTES // 2, [lane // 2]),
-        "DS": (REGISTER_BYTES * 2, [lane * 2]),
-        "UNPK": (REGISTER_BYTES // 2, [np.where(lane % 2, -1, lane // 2)]),
-        "UNPK4": (REGISTER_BYTES // 4, [np.where(lane % 4, -1, lane // 4)]),
-        "BLK": (BLOCK_BYTES, [lane % per_block]),
-        "E2B": (REGISTER_BYTES // per_block, [lane // per_block]),
-    }
-    if width == 4:
-        layouts["DINTLV"] = REGISTER_BYTES * 2, [lane * 2, lane * 2 + 1]
-    if mode not in layouts or len(layouts[mode][1]) != len(op.results):
-        raise Fault(f"the vendor does not lower this <{op.pattern.data}> load, so it cannot be run")
-    return layouts[mode]
+def _load_layout(op: ave.VLoadOp, width: int, lanes: int) -> tuple[int, list[Array]]:
+    """How many elements a load reads, and for each result each lane's element, or -1 for zero."""
+    pattern, lane, per_block = op.pattern.data, np.arange(lanes), _BLOCK // width
+    may_be_marked = pattern in (LoadDist.NORM, LoadDist.DINTLV_B32, *_BROADCASTS)
+    layouts: list[Array]
+    match pattern:
+        case LoadDist.NORM:
+            elements, layouts = lanes, [lane]
+        case _ if pattern in _BROADCASTS:
+            elements, layouts = 1, [lane * 0]
+        case LoadDist.US_B8 | LoadDist.US_B16:
+            elements, layouts = lanes // 2, [lane // 2]
+        case LoadDist.DS_B8 | LoadDist.DS_B16:
+            elements, layouts = lanes * 2, [lane * 2]
+        case LoadDist.DINTLV_B32:
+            elements, layouts = lanes * 2, [lane * 2, lane * 2 + 1]
+        case LoadDist.UNPK_B8 | LoadDist.UNPK_B16 | LoadDist.UNPK_B32:
+            elements, layouts = lanes // 2, [np.where(lane % 2, -1, lane // 2)]
+        case LoadDist.UNPK4_B8:
+            elements, layouts = lanes // 4, [np.where(lane % 4, -1, lane // 4)]
+        case LoadDist.BLK:
+            elements, layouts = per_block, [lane % per_block]
+        case LoadDist.E2B_B16 | LoadDist.E2B_B32:
+            elements, layouts = lanes // per_block, [lane // per_block]
+        case _:
+            elements, layouts = 0, []
+    if len(layouts) != len(op.results):
+        raise Fault(f"the vendor does not lower this <{pattern}> load, so it cannot be run")
+    _check_form(op, width, _ELEMENT_BYTES.get(pattern, width), may_be_marked)
+    return elements, layouts
 
 
 @ACCESS.register(ave.VLoadOp)
 def _load(op: ave.VLoadOp, builder: Builder) -> Step:
     machine, outs = machine_of(builder), builder.slots(op.results)
-    ub, log, width = machine.ub, machine.log, lane_dtype(op.res).itemsize
-    size, layouts = _load_layout(op, width)
-    locate = _locator(op, builder, width if is_unaligned(op) else min(size, BLOCK_BYTES))
+    ub, log, width = machine.ub, machine.log, lane_dtype(op.res, builder).itemsize
+    elements, layouts = _load_layout(op, width, register_bytes(builder) // width)
+    size = elements * width
+    locate = _locator(op, builder, width if is_unaligned(op) else min(size, _BLOCK))
     plain, lanes = op.pattern.data is LoadDist.NORM, UNSIGNED[width]
     zero = np.zeros(1, lanes)
 
@@ -121,17 +180,17 @@ def _load(op: ave.VLoadOp, builder: Builder) -> Step:
     def step(slots: Slots) -> None:
         start, own = locate(slots)
         low, high = start, end = start, start + size
-        _check_in_ub(start, end)
+        _check_in_ub(ub, start, end)
         data, codes = ub.bytes[start:end].copy(), ub.codes[start:end].copy()
         if start < own.start or end > own.stop:
             low, high = min(max(start, own.start), end), max(min(end, own.stop), start)
             code = ub.code(op, "bytes that {} reads outside its memref")
             codes[: low - start] = codes[high - start :] = code
-        log.count = at = log.count + 1
+        time = log.tick()
         if low < high:
-            log.loads.append((low, high, at, op, None))
-        if at in log.unordered:
-            codes[log.unordered[at] - start] = ub.code(op, _UNORDERED)
+            log.loads.append(Access(low, high, time, op))
+        if time in log.unordered:
+            codes[log.unordered[time] - start] = ub.code(op, _UNORDERED)
         known = not np.count_nonzero(codes)
         if plain:
             slots[outs[0]] = Register(data, None if known else codes)
@@ -142,7 +201,7 @@ def _load(op: ave.VLoadOp, builder: Builder) -> Step:
     return step
 
 
-def _known_lanes(machine: Machine, mask: Mask, width: int) -> Lanes:
+def _known_lanes(machine: Machine, mask: Mask, width: int) -> LaneMask:
     lanes = mask.lanes(width)
     if lanes.undefined is not None:
         raise Fault(
@@ -154,13 +213,14 @@ def _known_lanes(machine: Machine, mask: Mask, width: int) -> Lanes:
 
 @ACCESS.register(ave.VGatherOp)
 def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
-    machine, size = machine_of(builder), lane_dtype(op.res).itemsize
+    machine, size = machine_of(builder), lane_dtype(op.res, builder).itemsize
     ub, log, tally, width = machine.ub, machine.log, machine.tally(op.parent), max(size, 2)
     locate, within = _locator(op, builder, size), np.arange(size)
     index, mask, out = builder.slots((op.index_vec, op.mask, op.res))
-    lane_dtype(op.index_vec)
+    lane_dtype(op.index_vec, builder)
     last: tuple[object, object, int] = None, None, 0
-    offsets = places = _BYTES
+    target, blank = machine.target, zeros(machine.target.register_bytes)
+    offsets = places = within
     cycles = first = end = 0
 
     def decode(indices: Register, enabled: Mask, start: int) -> None:
@@ -176,26 +236,26 @@ def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
         offsets = (starts[:, None] + within).ravel()
         places = (active[:, None] * width + within).ravel()
         first, end = (int(starts.min()), int(starts.max()) + size) if len(active) else (0, 0)
-        last = indices, enabled, start % target.BANK_WORD_BYTES
+        last = indices, enabled, start % target.bank_word_bytes
         cycles = target.gather_cycles((starts + start).tolist())
 
     def step(slots: Slots) -> None:
         start, own = locate(slots)
-        if start % BLOCK_BYTES:
+        if start % _BLOCK:
             machine.warn(f"the base of a gather, byte {start} of UB, is not on a block", op)
         indices, enabled = slots[index], slots[mask]
         if (
             last[0] is not indices
             or last[1] is not enabled
-            or last[2] != start % target.BANK_WORD_BYTES
+            or last[2] != start % target.bank_word_bytes
         ):
             decode(indices, enabled, start)
-        tally.gather_cycles += cycles
-        log.count = at = log.count + 1
-        data, codes = DEFINED.copy(), DEFINED.copy()
+        tally.gathering[op] += cycles
+        time = log.tick()
+        data, codes = blank.copy(), blank.copy()
         if end:
             low, high = start + first, start + end
-            _check_in_ub(low, high)
+            _check_in_ub(ub, low, high)
             read = addresses = offsets + start
             data[places], codes[places] = ub.bytes[addresses], ub.codes[addresses]
             if low < own.start or high > own.stop:
@@ -203,9 +263,9 @@ def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
                 codes[places[outside]] = ub.code(op, "bytes that {} reads outside its buffer")
                 low, high, read = max(low, own.start), min(high, own.stop), addresses[~outside]
             if len(read):
-                log.loads.append((low, high, at, op, read))
-            if at in log.unordered:
-                codes[places[np.isin(addresses, log.unordered[at])]] = ub.code(op, _UNORDERED)
+                log.loads.append(Access(low, high, time, op, read))
+            if time in log.unordered:
+                codes[places[np.isin(addresses, log.unordered[time])]] = ub.code(op, _UNORDERED)
         slots[out] = register(data, codes)
 
     return step
@@ -215,7 +275,7 @@ Write: TypeAlias = Callable[[Register, int, range, slice | Array, int | Array], 
 
 
 def _writer(op: Operation, machine: Machine) -> Write:
-    """Stores the bytes `taken` of a register from `start` on: so many, or at these offsets."""
+    """Stores the bytes `taken` of a register at `start`. `to` is their count, or their offsets."""
     ub, log = machine.ub, machine.log
 
     def write(value: Register, start: int, own: range, taken: slice | Array, to: int | Array):
@@ -233,8 +293,7 @@ def _writer(op: Operation, machine: Machine) -> Write:
         place = slice(low, high) if scattered is None else scattered
         ub.bytes[place] = value.data[taken]
         ub.codes[place] = 0 if value.undefined is None else value.undefined[taken]
-        log.count += 1
-        log.stores.append((low, high, log.count, op, scattered))
+        log.stores.append(Access(low, high, log.tick(), op, scattered))
 
     return write
 
@@ -244,13 +303,8 @@ def _unaligned_count(op: ave.MaskedStoreOp, builder: Builder) -> int:
     maker = op.mask.owner
     if isinstance(maker, ave.PltOp) and not isinstance(maker.count.owner, Block):
         return builder.slot(maker.count)
-    if isinstance(maker, ave.PgeOp):
-        pattern = maker.pattern.data
-        if pattern.startswith("VL"):
-            return builder.literal(int(pattern.removeprefix("VL")))
-        if pattern in (PgePattern.ALL, PgePattern.ALLF):
-            lanes = REGISTER_BYTES // mask_width(op.mask)
-            return builder.literal(lanes if pattern is PgePattern.ALL else 0)
+    if isinstance(maker, ave.PgeOp) and (length := prefix_length(maker, builder)) is not None:
+        return builder.literal(length)
     raise Fault(
         "an unaligned store has a length but no mask, so its mask must come straight from "
         "a pge <ALL> or <VLk>, or from a plt of an op's result"
@@ -259,29 +313,29 @@ def _unaligned_count(op: ave.MaskedStoreOp, builder: Builder) -> int:
 
 @ACCESS.register(ave.MaskedStoreOp)
 def _store(op: ave.MaskedStoreOp, builder: Builder) -> Step:
-    machine, size = machine_of(builder), lane_dtype(op.value).itemsize
-    mode, write = _mode(op, size), _writer(op, machine)
-    if mode not in ("NORM", "ONEPT", "PK", "PK4"):
+    machine, size = machine_of(builder), lane_dtype(op.value, builder).itemsize
+    if (form := _STORES.get(op.pattern.data)) is None:
         raise Fault(f"the vendor does not lower <{op.pattern.data}> rightly, so it cannot be run")
-    value, mask = builder.slots((op.value, op.mask))
+    _check_form(op, size, form.element_bytes, may_be_marked=form.lane_bytes == size)
+    write, width = _writer(op, machine), form.lane_bytes
+    (value, mask), byte = builder.slots((op.value, op.mask)), np.arange(register_bytes(builder))
+    kept = byte[byte % width < size]
 
-    if mode == "ONEPT" or is_unaligned(op):
-        locate = _locator(op, builder, size)
-        length = builder.literal(1) if mode == "ONEPT" else _unaligned_count(op, builder)
+    if form.is_one_lane or is_unaligned(op):
+        locate, most = _locator(op, builder, size), len(byte) // size
+        length = builder.literal(1) if form.is_one_lane else _unaligned_count(op, builder)
 
         def counted(slots: Slots) -> None:
-            if not 0 < (count := slots[length]) * size <= REGISTER_BYTES:
+            if not 0 < (count := slots[length]) <= most:
                 raise Fault(
-                    f"an unaligned store takes 1 to {REGISTER_BYTES // size} elements, "
-                    f"but its mask says {count}"
+                    f"an unaligned store takes 1 to {most} elements, but its mask says {count}"
                 )
             write(slots[value], *locate(slots), slice(count * size), count * size)
 
         return counted
 
-    locate = _locator(op, builder, BLOCK_BYTES)
-    width = size * {"NORM": 1, "PK": 2, "PK4": 4}[mode]
-    kept = _BYTES[_BYTES % width < size]
+    # As for loads, one of less than a block need only be aligned to its size.
+    locate = _locator(op, builder, min(len(kept), _BLOCK))
 
     def masked(slots: Slots) -> None:
         start, own = locate(slots)
@@ -298,15 +352,16 @@ def _store(op: ave.MaskedStoreOp, builder: Builder) -> Step:
 
 @ACCESS.register(ave.StoreWithStrideOp)
 def _store_with_stride(op: ave.StoreWithStrideOp, builder: Builder) -> Step:
-    machine, size = machine_of(builder), lane_dtype(op.value).itemsize
-    locate, write = _locator(op, builder, BLOCK_BYTES), _writer(op, machine)
+    machine, size = machine_of(builder), lane_dtype(op.value, builder).itemsize
+    locate, write = _locator(op, builder, _BLOCK), _writer(op, machine)
     value, mask, stride = builder.slots((op.value, op.mask, op.stride))
     if builder.template[stride] is None or len(memrefs.shape_of(op.base)) != 2:
         raise Fault("the vendor needs a constant stride and a memref of rank 2 here")
     pitch = builder.template[stride] * size
-    if pitch <= 0 or pitch % BLOCK_BYTES:
+    if pitch <= 0 or pitch % _BLOCK:
         raise Fault(f"misaligned access: a stride of {pitch} bytes is not a number of whole blocks")
-    offsets = _BYTES // BLOCK_BYTES * pitch + _BYTES % BLOCK_BYTES
+    byte = np.arange(register_bytes(builder))
+    offsets = byte // _BLOCK * pitch + byte % _BLOCK
 
     def step(slots: Slots) -> None:
         taken = np.flatnonzero(_known_lanes(machine, slots[mask], size).active.repeat(size))
@@ -319,14 +374,13 @@ def _store_with_stride(op: ave.StoreWithStrideOp, builder: Builder) -> Step:
 def _membar(op: ave.MembarOp, builder: Builder) -> Step:
     machine, kind = machine_of(builder), builder.template[builder.slot(op.kind)]
     log, tally = machine.log, machine.tally(op.parent)
-    kinds = (hazards.ALL, hazards.STORE_LOAD, hazards.LOAD_STORE, hazards.STORE_STORE)
-    if kind not in (*kinds, *_SCALAR_BARRIERS):
+    if kind not in (*Order, *_SCALAR_BARRIERS):
         raise Fault("the kind of a membar is a constant: 0, 1, 2, 3, 5 or 9")
-    own = target.MEMBAR_STORE_LOAD_CYCLES if kind == hazards.STORE_LOAD else target.MEMBAR_CYCLES
+    cycles = barrier_cycles(machine.target, kind == Order.STORE_LOAD)
 
     def step(_: Slots) -> None:
-        log.count += 1
-        log.barriers.append((log.count, kind))
-        tally.barrier_cycles += own + target.TIMINGS["store"].latency
+        if kind not in _SCALAR_BARRIERS:
+            log.add_barrier(Order(kind))
+        tally.waiting[op] += cycles
 
     return step

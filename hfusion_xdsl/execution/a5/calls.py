@@ -5,10 +5,9 @@ from collections.abc import Callable, Iterator
 from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block
 
-from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.execution.a5.cost import fill_cycles, nest_cycles
-from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, unordered_loads
+from hfusion_xdsl.execution.a5.cost import charge_nest, fill_cycles
+from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, check_stores, unordered_loads
 from hfusion_xdsl.execution.a5.legality import (
     blocks_of,
     check_limits,
@@ -33,11 +32,13 @@ def _nests(function: func.FuncOp) -> Iterator[list[Block]]:
 
 @FUNCTIONS.register(scf.ForOp, affine.ForOp)
 def _loop(op: scf.ForOp | affine.ForOp, builder: Builder) -> Step:
+    most = machine_of(builder).target.max_trip_count
+
     def check(_: Slots, iterations: range) -> range:
-        if (trips := control.trip_count(iterations)) > target.MAX_TRIP_COUNT:
+        if (trips := control.trip_count(iterations)) > most:
             raise Fault(
                 f"this loop runs {trips} times, but one in a vector function may run "
-                f"{target.MAX_TRIP_COUNT} times at most"
+                f"{most} times at most"
             )
         return iterations
 
@@ -50,10 +51,10 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     callee = machine.symbols[op.callee.string_value()]
     if not isinstance(callee, func.FuncOp) or not is_vector_function(callee):
         return call
-    check_limits(callee)
+    check_limits(callee, machine.target)
     nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
     tallies = [tally for nest in nests for tally in nest]
-    overhead = target.CALL_CYCLES + fill_cycles(callee)
+    overhead = machine.target.call_cycles + fill_cycles(callee, machine.target)
 
     def run(slots: Slots) -> None:
         for tally in tallies:
@@ -65,10 +66,10 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
         for footprint, write in ((read, False), (written, True)):
             for place in footprint.places():
                 try:
-                    machine.pipes.access(hivm.Pipe.V, op, machine.ub, place, write=write)
+                    machine.access(hivm.Pipe.V, op, machine.ub, place, write=write)
                 except Race as race:
                     raise machine.error(race, footprint.op_at(race.byte)) from None
-        cycles = overhead + sum(map(nest_cycles, nests))
+        cycles = overhead + sum(charge_nest(nest, machine.statistics.profile) for nest in nests)
         machine.occupy(hivm.Pipe.V, op, cycles, read.hulls, written.hulls)
         machine.count(tallies)
 
@@ -84,10 +85,10 @@ def _run_in_any_order(machine: Machine, run: Callable[[], None]) -> tuple[Footpr
     run()
     read, written = Footprint(log.loads.copy()), Footprint(log.stores.copy())
     try:
-        unordered = unordered_loads(log, read, written)
+        check_stores(log, written)
     except Overwrite as fault:
         raise machine.error(fault, fault.op) from None
-    if unordered:
+    if unordered := unordered_loads(log, read, written):
         ub.bytes[:], ub.codes[:] = before
         if trace:
             del trace.registers[traced:]

@@ -1,201 +1,135 @@
-"""The cost model: cycles of vector functions and of transfers, and how the pipes overlap."""
+"""The modelled cycles of a vector function, and each instruction's share of them."""
 
 import math
-from bisect import bisect_right
 from collections import Counter
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable, Sequence
 
-from xdsl.dialects import scf
-from xdsl.dialects.builtin import IntegerType
+from xdsl.dialects import affine, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
 
-from hfusion_xdsl import target
-from hfusion_xdsl.dialects import ave
-from hfusion_xdsl.dialects.ave.types import bits, element_type
-from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.pipes import PIPES
-from hfusion_xdsl.execution.a5.statistics import Cycles
-from hfusion_xdsl.target import TIMINGS, Timing
+from hfusion_xdsl.dialects import ave, hivm
+from hfusion_xdsl.execution.a5.entries import is_instruction, timing_of
+from hfusion_xdsl.execution.a5.statistics import Profile
+from hfusion_xdsl.target import Target
+from hfusion_xdsl.target.cost import PortCycles, load_timing, port_cycles, store_timing
 
-_CLASSES = {
-    name: kind
-    for kind, names in {
-        "gather": "vgather",
-        "double store": "store_with_stride",
-        "interleave": "vintlv vdintlv",
-        "pack": "vpack vunpack vector_broadcast",
-        "reduction": "reduction",
-        "add": "vadd vsub vadds vsadd vssub vabs_diff",
-        "multiply": "vmul vmuls vmula vprelu vlrelus",
-        "integer add": "vci",
-        "mask logic": "preg.and preg.or preg.xor preg.not preg.cast",
-        "function": "vexp vexpdif vln vsqrt vrsqrt vdiv vdivf vdivfhp vmod vmodui",
-    }.items()
-    for name in names.split()
-}
+_KERNEL_OPS = frozenset(
+    [*hivm.Hivm.operations, memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp]
+)
+"""What is counted beside the vector instructions."""
+_LOAD_PORTS = PortCycles._fields.index("load")
 
 
-def timing_of(op: Operation) -> Timing | None:
-    """The timing of a vector instruction. Scalar ops, views and bitcasts are taken to be free."""
-    if op.dialect_name() != "ave" or isinstance(op, ave.MembarOp):
-        return None
-    kind = _CLASSES.get(op.name.removeprefix("ave.hir."), "simple")
-    if isinstance(op, ave.VLoadOp):
-        double = op.pattern.data.startswith(("DINTLV", "DS"))
-        kind = "unaligned load" if is_unaligned(op) else "double load" if double else "load"
-    elif isinstance(op, ave.MaskedStoreOp):
-        kind = "double store" if is_unaligned(op) else "store"
-    elif isinstance(op, ave.CastOperation):
-        kind = "integer cast" if "integers" in op.KINDS else "float cast"
-    elif kind == "function":
-        kind = "f32 function" if bits(op.results[0].type) >= 32 else "f16 function"
-    elif kind in ("add", "multiply"):
-        is_integer = isinstance(element_type(op.results[0]), IntegerType)
-        kind = f"{'integer' if is_integer else 'float'} {kind}"
-    return TIMINGS[kind]
-
-
-def is_unaligned(op: Operation) -> bool:
-    """Whether an op goes through an unaligned register. Only `NORM` accesses heed the mark."""
-    if isinstance(op, ave.VLoadOp | ave.MaskedStoreOp):
-        return op.unaligned and op.pattern.data.startswith("NORM")
-    return False
-
-
-def copy_cycles(rows: int, row_bytes: int) -> float:
+def copy_cycles(target: Target, rows: int, row_bytes: int) -> float:
     """Assumed: a copy inside UB is a vector function that moves one register a cycle."""
-    registers = rows * math.ceil(row_bytes / target.REGISTER_BYTES)
-    return target.CALL_CYCLES + TIMINGS["load"].latency + TIMINGS["store"].latency + registers
+    load, store = load_timing(target, ave.LoadDist.NORM, False), store_timing(target, False)
+    registers = rows * math.ceil(row_bytes / target.register_bytes)
+    return target.call_cycles + load.latency + store.latency + registers
 
 
-def _ready(ops: list[Operation], ready: dict[SSAValue, int]) -> int:
-    """Fill in when each value that depends on those in `ready` is there; give the last time."""
+def barrier_cycles(target: Target, is_store_load: bool) -> int:
+    """A `membar` waits for the stores before it to land, and then for a time of its own."""
+    own = target.membar_store_load_cycles if is_store_load else target.membar_cycles
+    return own + store_timing(target, False).latency
+
+
+def _latency(op: Operation, target: Target) -> int:
+    timing = timing_of(op, target)
+    return timing.latency if timing else 0
+
+
+def _propagate(ops: Iterable[Operation], ready: dict[SSAValue, int], target: Target) -> int:
+    """Add to `ready` the cycle of each value that depends on one in it. Gives the last cycle."""
     last = 0
     for op in ops:
         if times := [ready[operand] for operand in op.operands if operand in ready]:
-            timing = timing_of(op)
-            last = max(last, done := max(times) + (timing.latency if timing else 0))
+            last = max(last, done := max(times) + _latency(op, target))
             ready.update(dict.fromkeys(op.results, done))
     return last
 
 
-def fill_cycles(function: Operation) -> int:
-    """The latency of the longest chain of dependent instructions, which a call pays once."""
+def fill_cycles(function: Operation, target: Target) -> int:
+    """The latency of the critical path, which a call pays once to fill the pipeline."""
     ops = list(function.walk())
-    return _ready(ops, {operand: 0 for op in ops for operand in op.operands})
+    return _propagate(ops, {operand: 0 for op in ops for operand in op.operands}, target)
 
 
-def _recurrence(block: Block) -> int:
-    """The latency from a value that a loop carries to that value in the next iteration."""
+def _recurrence(block: Block, target: Target) -> dict[Operation, int]:
+    """The ops, with their latencies, on the longest path from a loop-carried value to its next."""
     if not isinstance(block.parent_op(), scf.ForOp) or block.last_op is None:
-        return 0
-    longest = 0
-    for argument, result in zip(block.args[1:], block.last_op.operands):
+        return {}
+    paths: list[dict[Operation, int]] = [{}]
+    for argument, value in zip(block.args[1:], block.last_op.operands):
         ready: dict[SSAValue, int] = {argument: 0}
-        _ready(list(block.ops), ready)
-        longest = max(longest, ready.get(result, 0))
-    return longest
+        _propagate(block.ops, ready, target)
+        paths.append({})
+        while value in ready and isinstance(op := value.owner, Operation):
+            paths[-1][op] = _latency(op, target)
+            value = max(op.operands, key=lambda operand: ready.get(operand, -1))
+    return max(paths, key=lambda path: sum(path.values()))
 
 
-@dataclass
 class Tally:
-    """How often a block has run, and its costs that depend on run-time values."""
+    """How often a block has run since it was last counted, and what that asks of the machine.
 
-    block: Block
-    runs: int = 0
-    gather_cycles: int = 0
-    barrier_cycles: int = 0
+    The limits on a block's pace are numbered: each field of `PortCycles`, then its recurrence.
+    """
 
-    def __post_init__(self) -> None:
-        self.names = Counter(op.name for op in self.block.ops if _is_instruction(op))
-        # A `pge` has no operands, so a code generator makes it once, outside all loops.
-        ops = [op for op in self.block.ops if not isinstance(op, ave.PgeOp)]
-        timings = [timing for op in ops if (timing := timing_of(op))]
-        loads = sum(timing.load for timing in timings)
-        stores = sum(timing.store for timing in timings)
-        self._loading = loads / target.UB_PORTS
-        self._others = (
-            len(timings) / target.DECODE_WIDTH,
-            sum(timing.compute for timing in timings) / target.COMPUTE_PORTS,
-            sum(timing.shuffle for timing in timings),
-            stores,
-            (loads + stores) / target.UB_PORTS,
-            _recurrence(self.block),
+    def __init__(self, block: Block, target: Target):
+        self.block = block
+        self.names = Counter(
+            op.name for op in block.ops if type(op) in _KERNEL_OPS or is_instruction(op, target)
         )
+        self.runs = 0
+        self.gathering: Counter[Operation] = Counter()
+        """The cycles for which each gather has held the load ports. They depend on addresses."""
+        self.waiting: Counter[Operation] = Counter()
+        """The cycles that each barrier has waited."""
+        # A `pge` has no operands, so a code generator makes it once, outside all loops.
+        ops = [op for op in block.ops if not isinstance(op, ave.PgeOp)]
+        timings = {op: timing for op in ops if (timing := timing_of(op, target))}
+        path = _recurrence(block, target)
+        self._per_run = (*port_cycles(target, timings.values()), sum(path.values()))
+        self._shares = {
+            op: (*port_cycles(target, [timing]), path.get(op, 0)) for op, timing in timings.items()
+        }
 
     def reset(self) -> None:
-        self.runs = self.gather_cycles = self.barrier_cycles = 0
+        self.runs = 0
+        self.gathering.clear()
+        self.waiting.clear()
 
     def demands(self) -> list[float]:
-        """For how long the runs hold each port, and wait for carried values."""
-        loading = self.runs * self._loading + self.gather_cycles
-        return [loading, *(self.runs * cycles for cycles in self._others)]
+        """By limit, the cycles that the runs need."""
+        demands = [self.runs * cycles for cycles in self._per_run]
+        demands[_LOAD_PORTS] += self.gathering.total()
+        return demands
+
+    def charge(self, limit: int, profile: Profile) -> None:
+        """Charge each op its part of the demand on the limit that set the pace."""
+        for op, share in self._shares.items():
+            gathering = self.gathering[op] if limit == _LOAD_PORTS else 0
+            profile.instruction_cycles[op] += self.runs * share[limit] + gathering
+        for op, cycles in self.waiting.items():
+            profile.instruction_cycles[op] += cycles
 
 
-def nest_cycles(tallies: Sequence[Tally]) -> float:
-    """The blocks of a loop nest overlap freely, so the busiest port sets the pace.
+def _tightest(demands: list[float]) -> int:
+    return demands.index(max(demands))
 
-    A barrier keeps them apart.
+
+def charge_nest(nest: Sequence[Tally], profile: Profile) -> float:
+    """The cycles of a loop nest, which are also charged to its instructions.
+
+    Its blocks overlap freely, so one limit sets the pace of all. With a barrier, each has its own.
     """
+    if not (tallies := [tally for tally in nest if tally.runs]):
+        return 0
     demands = [tally.demands() for tally in tallies]
-    if barriers := sum(tally.barrier_cycles for tally in tallies):
-        return barriers + sum(map(max, demands))
-    return max(map(sum, zip(*demands)))
-
-
-def _is_instruction(op: Operation) -> bool:
-    return op.dialect_name() in ("ave", "hivm") or op.name.endswith((".load", ".store"))
-
-
-class Schedule:
-    """When the work of one launch happens. Loads and stores share one path to GM."""
-
-    def __init__(self):
-        self.busy = Cycles()
-        self._free = dict.fromkeys(PIPES, 0.0)
-        self._flags: dict[Hashable, float] = {}
-        self._gm_idle: list[tuple[float, float]] = [(0.0, math.inf)]
-
-    @property
-    def end(self) -> float:
-        return max(self._free.values())
-
-    def run(self, pipe: Pipe, cycles: float) -> tuple[float, float]:
-        """Queue work on a pipe, and say when it starts and ends."""
-        start = self._next(pipe)
-        end = start + cycles
-        if pipe is Pipe.V:
-            self.busy.vector += cycles
-        elif pipe is Pipe.S:
-            self.busy.scalar += cycles
-        else:
-            self.busy.dma += cycles
-            start, end = self._use_gm(start, cycles)
-        self._free[pipe] = end
-        return start, end
-
-    def set(self, pipe: Pipe, flag: Hashable) -> None:
-        self._flags[flag] = self._next(pipe)
-
-    def wait(self, pipe: Pipe, flag: Hashable) -> None:
-        self._free[pipe] = max(self._free[pipe], self._flags[flag])
-
-    def drain(self) -> None:
-        self._free = dict.fromkeys(PIPES, self.end)
-
-    def _next(self, pipe: Pipe) -> float:
-        return max(self._free[pipe], self._free[Pipe.S])
-
-    def _use_gm(self, ready: float, cycles: float) -> tuple[float, float]:
-        """Take the first idle cycles from `ready` on, in pieces around earlier transfers."""
-        idle = self._gm_idle
-        first = last = bisect_right(idle, ready, key=lambda gap: gap[1])
-        start = now = max(ready, idle[first][0])
-        while now + cycles > idle[last][1]:
-            cycles -= idle[last][1] - now
-            last += 1
-            now = idle[last][0]
-        left = (idle[first][0], start), (now + cycles, idle[last][1])
-        idle[first : last + 1] = [gap for gap in left if gap[0] < gap[1]]
-        return start, now + cycles
+    if waiting := sum(tally.waiting.total() for tally in tallies):
+        limits = list(map(_tightest, demands))
+    else:
+        limits = [_tightest(list(map(sum, zip(*demands))))] * len(tallies)
+    for tally, limit in zip(tallies, limits):
+        tally.charge(limit, profile)
+    return waiting + sum(each[limit] for each, limit in zip(demands, limits))

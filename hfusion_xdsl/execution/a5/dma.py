@@ -7,22 +7,30 @@ import numpy as np
 from xdsl.dialects import affine, memref
 from xdsl.ir import Operation
 
-from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
 from hfusion_xdsl.execution.a5.cost import copy_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
-from hfusion_xdsl.execution.a5.ub import BufferView, buffer_of, check_inside, extent, show
+from hfusion_xdsl.execution.a5.ub import (
+    BufferView,
+    Unplaced,
+    buffer_of,
+    check_inside,
+    extent,
+    is_in_ub,
+    show,
+)
 from hfusion_xdsl.execution.common import memrefs
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import BOOL, UNSIGNED, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import UNDEFINED_WORD, MemRef, row_major
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, check_shape, check_sizes
+from hfusion_xdsl.target import Target
 
 DMA = Table()
 
-_BLOCK = target.BLOCK_BYTES
+_BLOCK = Target.block_bytes
 
 
 @DMA.register(hivm.PointerCastOp)
@@ -54,16 +62,32 @@ def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
 
 @DMA.register(memref.AllocOp, memref.AllocaOp)
 def _alloc(op: memref.AllocOp | memref.AllocaOp, builder: Builder) -> Step:
-    if hivm.address_space(op.memref.type) not in (None, AddressSpace.GM):
+    machine, space = machine_of(builder), hivm.address_space(op.memref.type)
+    if space in (None, AddressSpace.GM):
+        return memrefs.build_allocation(op.memref, op.dynamic_sizes, builder)
+    if space is not AddressSpace.UB or not machine.is_partly_lowered:
         raise Fault(
             "A5 code places its buffers with 'hivm.hir.pointer_cast'; this one has no address"
         )
-    return memrefs.build_allocation(op.memref, op.dynamic_sizes, builder)
+    sizes = builder.integers(op.dynamic_sizes, memrefs.shape_of(op.memref))
+
+    def unplaced(slots: Slots) -> MemRef:
+        like = memrefs.allocate(op.memref.type, sizes(slots), "UB", machine.meter)
+        size = like.allocation.size
+        # A load fills whole blocks.
+        memory = Unplaced(size + -size % _BLOCK, "a buffer in UB", machine.meter)
+        return BufferView(memory, like.dtype, like.offset, like.shape, like.strides, range(size))
+
+    return builder.assign(op.memref, unplaced)
 
 
 @DMA.register(memref.CopyOp, memref.DeallocOp, "linalg.fill")
-def _no_instruction(op: Operation, builder: Builder) -> None:
-    raise Fault(f"'{op.name}' has no place in A5 code, which uses DMA and vector functions")
+def _not_yet_lowered(op: Operation, builder: Builder) -> Step | None:
+    if not machine_of(builder).is_partly_lowered:
+        raise Fault(f"'{op.name}' has no place in A5 code, which uses DMA and vector functions")
+    build = memrefs.MEMREFS.lookup(type(op))
+    assert build is not None
+    return build(op, builder)
 
 
 def _operands(op: hivm.TransferOperation, builder: Builder) -> list[int]:
@@ -85,10 +109,10 @@ def _is_empty(machine: Machine, source: MemRef, destination: MemRef) -> bool:
     return 0 in source.shape
 
 
-def _rows(local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
+def _rows(target: Target, local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
     """Check that DMA can do a transfer, and give its bytes in UB, with a row as the last dim."""
     buffer, size = buffer_of(local), local.dtype.itemsize
-    if remote.allocation is local.allocation:
+    if is_in_ub(remote):
         raise Fault("illegal DMA: both sides are in UB")
     check_inside(extent(local), buffer, "write" if load else "read")
     if (start := local.offset * size) % _BLOCK:
@@ -109,15 +133,15 @@ def _rows(local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
     if load and len(remote.shape) > 1 and min(steps, default=0) < 0:
         raise Fault(f"illegal DMA: a load of several rows has negative strides {remote.strides}")
     for what, value, most in (
-        ("the number of rows", shape[-1] if shape else 1, target.DMA_MAX_ROWS),
-        ("the GM pitch", max(steps, default=0), target.DMA_MAX_GM_PITCH_BYTES),
+        ("the number of rows", shape[-1] if shape else 1, target.dma_max_rows),
+        ("the GM pitch", max(steps, default=0), target.dma_max_gm_pitch_bytes),
     ):
         if value > most:
             raise Fault(f"illegal DMA: {what} is {value}, but at most {most} is possible")
     return MemRef(local.allocation, UNSIGNED[1], start, (*shape, row_bytes), (*pitches, 1))
 
 
-def _cycles(rows: MemRef, remote: MemRef) -> float:
+def _cycles(target: Target, rows: MemRef, remote: MemRef) -> float:
     """A row is one burst if it is contiguous in GM too; else each element is."""
     burst = rows.shape[-1] if remote.strides[-1] == 1 else remote.dtype.itemsize
     return target.transfer_cycles(math.prod(rows.shape) // burst, burst)
@@ -144,13 +168,13 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
         source, destination = slots[src], slots[dst]
         if _is_empty(machine, source, destination):
             return
-        rows = _rows(destination, source, load=True)
+        rows = _rows(machine.target, destination, source, load=True)
         value = source.read(copy=False)
         *outer, row_bytes = rows.shape
         blocks = rows.view(rows.offset, (*outer, row_bytes + -row_bytes % _BLOCK), rows.strides)
         data, codes = blocks.windows("write")
-        machine.pipes.access(Pipe.MTE2, op, source.allocation, source, write=False)
-        machine.pipes.access(Pipe.MTE2, op, ub, blocks, write=True)
+        machine.access(Pipe.MTE2, op, source.allocation, source, write=False)
+        machine.access(Pipe.MTE2, op, ub, blocks, write=True)
         if slots[pad] is not None:
             fill = np.full(_BLOCK // source.dtype.itemsize, slots[pad], source.dtype).view(np.uint8)
             data[..., row_bytes:], codes[..., row_bytes:] = fill[: -row_bytes % _BLOCK], 0
@@ -163,7 +187,8 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
         machine.statistics.dma_loads += 1
         machine.statistics.bytes_loaded += value.data.nbytes
         machine.statistics.profile.bytes_moved[op] += value.data.nbytes
-        machine.occupy(Pipe.MTE2, op, _cycles(rows, source), writes=[extent(blocks)])
+        cycles = _cycles(machine.target, rows, source)
+        machine.occupy(Pipe.MTE2, op, cycles, writes=[extent(blocks)])
 
     return step
 
@@ -178,17 +203,18 @@ def _store(op: hivm.StoreOp, builder: Builder) -> Step:
         source, destination = slots[src], slots[dst]
         if _is_empty(machine, source, destination):
             return
-        rows = _rows(source, destination, load=False)
+        rows = _rows(machine.target, source, destination, load=False)
         value = source.read(copy=False)
         if value.undefined is not None and op not in machine.undefined_stores:
             machine.undefined_stores[op] = machine.ub.explain(rows.windows("read")[1])
-        machine.pipes.access(Pipe.MTE3, op, machine.ub, rows, write=False)
+        machine.access(Pipe.MTE3, op, machine.ub, rows, write=False)
         destination.write(value, op)
-        machine.pipes.access(Pipe.MTE3, op, destination.allocation, destination, write=True)
+        machine.access(Pipe.MTE3, op, destination.allocation, destination, write=True)
         machine.statistics.dma_stores += 1
         machine.statistics.bytes_stored += value.data.nbytes
         machine.statistics.profile.bytes_moved[op] += value.data.nbytes
-        machine.occupy(Pipe.MTE3, op, _cycles(rows, destination), reads=[extent(rows)])
+        cycles = _cycles(machine.target, rows, destination)
+        machine.occupy(Pipe.MTE3, op, cycles, reads=[extent(rows)])
 
     return step
 
@@ -203,12 +229,13 @@ def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
             return
         for view, write in ((source, False), (destination, True)):
             check_inside(extent(view), buffer_of(view), "write" if write else "read")
-            machine.pipes.access(Pipe.V, op, machine.ub, view, write=write)
+            machine.access(Pipe.V, op, machine.ub, view, write=write)
         for into, taken in zip(destination.windows("write"), source.windows("read")):
             np.copyto(into, taken)
         contiguous = source.shape and source.strides[-1] == destination.strides[-1] == 1
         row = source.shape[-1] if contiguous else 1
-        cycles = copy_cycles(math.prod(source.shape) // row, row * source.dtype.itemsize)
+        count, size = math.prod(source.shape), source.dtype.itemsize
+        cycles = copy_cycles(machine.target, count // row, row * size)
         machine.occupy(Pipe.V, op, cycles, [extent(source)], [extent(destination)])
 
     return step
@@ -219,13 +246,13 @@ def _scalar_access(op: Any, builder: Builder) -> Step:
     machine, write = machine_of(builder), not op.results
     access = (memrefs.build_store if write else memrefs.build_load)(op, builder)
     place, indices = builder.slot(op.memref), memrefs.indices_of(op, builder)
-    verb = "write" if write else "read"
+    verb, cycles = "write" if write else "read", machine.target.scalar_access_cycles
 
     def step(slots: Slots) -> None:
         view: MemRef = slots[place]
         at, size = view.locate(indices(slots), verb), view.dtype.itemsize
         access(slots)
-        if view.allocation is machine.ub:
+        if is_in_ub(view):
             spans = [range(at * size, (at + 1) * size)]
             check_inside(spans[0], buffer_of(view), verb)
             cells = slice(at * size, (at + 1) * size)
@@ -234,8 +261,8 @@ def _scalar_access(op: Any, builder: Builder) -> Step:
                 view.marks[at] = code * UNDEFINED_WORD[size]
         else:
             spans, cells = [], view.view(at, (), ())
-        machine.pipes.access(Pipe.S, op, view.allocation, cells, write=write)
+        machine.access(Pipe.S, op, view.allocation, cells, write=write)
         reads, writes = ([], spans) if write else (spans, [])
-        machine.occupy(Pipe.S, op, target.SCALAR_ACCESS_CYCLES, reads, writes)
+        machine.occupy(Pipe.S, op, cycles, reads, writes)
 
     return step

@@ -8,12 +8,13 @@ from xdsl.dialects.builtin import VectorType, i1
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave, hivm
-from hfusion_xdsl.execution.a5.cost import is_unaligned
+from hfusion_xdsl.execution.a5.entries import is_instruction, is_unaligned
 from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.target import Target
 
+_AVE_OPS = frozenset(ave.Ave.operations)
 _LOOPS = scf.ForOp | affine.ForOp
 _KERNEL_ONLY = (
     func.CallOp
@@ -46,24 +47,29 @@ def in_vector_function(op: Operation) -> bool:
     return any(map(is_vector_function, _ancestors(op)))
 
 
-def check_placement(op: Operation) -> None:
+def check_placement(op: Operation, target: Target) -> None:
     """Refuse an op that is in or out of a vector function wrongly, or has no instruction."""
-    if op.dialect_name() == "ave":
+    if is_instruction(op, target):
         if not in_vector_function(op):
             raise Fault(f"'{op.name}' must be in a function marked {hivm.VECTOR_FUNCTION}")
+    elif type(op) in _AVE_OPS:
+        raise Fault(f"the target has no instruction '{op.name}'")
     elif isinstance(op, _KERNEL_ONLY) and in_vector_function(op):
         raise Fault(f"'{op.name}' must stay outside vector functions")
     elif not (op.regions or isinstance(op, vector.BitcastOp)) and any(
         isinstance(result.type, VectorType) for result in op.results
     ):
-        raise Fault(f"the vendor makes no vector instruction of '{op.name}'; use ave ops")
+        raise Fault(
+            f"'{op.name}' makes a vector, but the target has no such instruction: "
+            "use ave ops, or add it with `Target.with_instructions`"
+        )
 
 
 def blocks_of(function: Operation) -> list[Block]:
     return [block for op in function.walk() for region in op.regions for block in region.blocks]
 
 
-def check_limits(function: func.FuncOp) -> None:
+def check_limits(function: func.FuncOp, target: Target) -> None:
     signature = function.function_type
     if signature.outputs.data or any(isinstance(each, VectorType) for each in signature.inputs):
         raise CompileError(
@@ -71,27 +77,27 @@ def check_limits(function: func.FuncOp) -> None:
         )
     for op in function.walk():
         depth = sum(isinstance(each, _LOOPS) for each in (op, *_ancestors(op)))
-        if depth > target.MAX_LOOP_DEPTH:
+        if depth > target.max_loop_depth:
             raise CompileError(
                 f"loops are nested {depth} deep, but a vector function allows "
-                f"{target.MAX_LOOP_DEPTH}",
+                f"{target.max_loop_depth}",
                 op,
             )
     for block in blocks_of(function):
         if isinstance(block.parent_op(), _LOOPS):
             for kind, noun in ((ave.VLoadOp, "loads"), (ave.MaskedStoreOp, "stores")):
                 marked = [op for op in block.ops if isinstance(op, kind) and is_unaligned(op)]
-                if len(marked) > target.UNALIGNED_REGISTERS:
+                if len(marked) > target.unaligned_registers:
                     raise CompileError(
                         f"this loop body has {len(marked)} unaligned {noun}, but there are "
-                        f"registers for {target.UNALIGNED_REGISTERS}",
-                        marked[target.UNALIGNED_REGISTERS],
+                        f"registers for {target.unaligned_registers}",
+                        marked[target.unaligned_registers],
                     )
-    _check_pressure(function)
+    _check_pressure(function, target)
 
 
-def _check_pressure(function: Operation) -> None:
-    """A value lives to its last use, and through each later loop that uses it."""
+def _check_pressure(function: Operation, target: Target) -> None:
+    """A live range ends at the last use, or with the outermost loop that it enters to get there."""
     ops = list(function.walk())
     first = {op: at for at, op in enumerate(ops)}
     last = dict(first)
@@ -113,8 +119,8 @@ def _check_pressure(function: Operation) -> None:
             dies = max([first[op], *(last[loop] for loop in loops if first[loop] > born)])
             lives[value] = range(born, max(dies, lives.get(value, range(0)).stop))
     for masks, noun, most in (
-        (False, "vectors", target.VECTOR_REGISTERS),
-        (True, "masks", target.MASK_REGISTERS),
+        (False, "vectors", target.vector_registers),
+        (True, "masks", target.mask_registers),
     ):
         changes = [0] * (len(ops) + 1)
         for value, life in lives.items():

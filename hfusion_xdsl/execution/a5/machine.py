@@ -7,27 +7,33 @@ from xdsl.ir import Block, Operation
 
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.cost import Schedule, Tally
+from hfusion_xdsl.execution.a5.cost import Tally
 from hfusion_xdsl.execution.a5.hazards import AccessLog
-from hfusion_xdsl.execution.a5.pipes import Pipes
+from hfusion_xdsl.execution.a5.pipes import Pipes, Place
+from hfusion_xdsl.execution.a5.schedule import Schedule
 from hfusion_xdsl.execution.a5.statistics import Activity, Statistics, Trace
 from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Table
 from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.memory import Allocation
+from hfusion_xdsl.target import Target
 
 
 class Machine(Engine):
     """An engine with a UB and pipes."""
 
-    def __init__(self, module: ModuleOp, table: Table, meter: Meter | None):
+    def __init__(self, module: ModuleOp, target: Target, table: Table, meter: Meter | None):
         super().__init__(module, table, meter)
-        self.ub = UnifiedBuffer()
+        self.target = target
+        self.ub = UnifiedBuffer(target.ub_bytes)
         self.pipes = Pipes()
         self.log = AccessLog()
         self.schedule = Schedule()
-        self.statistics = Statistics()
+        self.statistics = Statistics(target=target)
         self.recording: Trace | None = None
-        """The trace, while the launch that it follows is running."""
+        """The trace of the running launch, if it is traced."""
+        self.is_partly_lowered = False
+        """Whether passes have yet to run on the kernel. It then runs in program order."""
         self.casts_heed_sat = False
         self.undefined_stores: dict[Operation, str] = {}
         """For each DMA store that has written undefined bytes to GM, where the first came from."""
@@ -37,7 +43,7 @@ class Machine(Engine):
     def tally(self, block: Block | None) -> Tally:
         assert block is not None
         if block not in self.tallies:
-            self.tallies[block] = Tally(block)
+            self.tallies[block] = Tally(block, self.target)
         return self.tallies[block]
 
     def count(self, tallies: Iterable[Tally]) -> None:
@@ -48,6 +54,13 @@ class Machine(Engine):
                 for name, each in tally.names.items():
                     self.statistics.instructions[name] += each * tally.runs
             tally.reset()
+
+    def access(
+        self, pipe: Pipe, op: Operation, memory: Allocation, place: Place, *, write: bool
+    ) -> None:
+        """Check an access for races. In program order there are none."""
+        if not self.is_partly_lowered:
+            self.pipes.access(pipe, op, memory, place, write=write)
 
     def warn(self, message: str, op: Operation) -> None:
         """Give a warning, once for each op."""
@@ -63,7 +76,7 @@ class Machine(Engine):
         reads: Iterable[range] = (),
         writes: Iterable[range] = (),
     ) -> None:
-        """Put work on a pipe's schedule, and in the trace."""
+        """Put work on a pipe's schedule, and in the trace. Adjacent scalar accesses merge."""
         start, end = self.schedule.run(pipe, cycles)
         self.statistics.profile.cycles[op, pipe] += cycles
         if (trace := self.recording) is None:

@@ -10,27 +10,38 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.dialects.ave.attributes import FuncDist
 from hfusion_xdsl.execution.a5.machine import machine_of
 from hfusion_xdsl.execution.engine.closures import Builder, Slots
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor
-from hfusion_xdsl.target import REGISTER_BYTES
 
 Codes: TypeAlias = Array | None
 """For each byte, lane or bit, 0 or the code of why it is undefined. `None` if all are defined."""
 
-DEFINED: Array = np.zeros(REGISTER_BYTES, np.uint8)
+_NOTED_WIDTHS = {FuncDist.PB8: 1, FuncDist.PB16: 2, FuncDist.PB32: 4}
+"""The bytes in a lane of a mask, where the vendor's layout analysis has noted them."""
+
+
+@cache
+def zeros(size: int) -> Array:
+    """The bytes of a register of zeros, and the codes of one that is all defined."""
+    return np.zeros(size, np.uint8)
+
+
+def register_bytes(builder: Builder) -> int:
+    return machine_of(builder).target.register_bytes
 
 
 class Register(NamedTuple):
-    """256 bytes, whatever the type of the value."""
+    """The bytes of a register, whatever the type of the value."""
 
     data: Array
     undefined: Codes = None
 
     def codes(self) -> Array:
-        return DEFINED if self.undefined is None else self.undefined
+        return zeros(len(self.data)) if self.undefined is None else self.undefined
 
     def lane_codes(self, width: int) -> Codes:
         """A lane is undefined if any of its bytes is."""
@@ -44,7 +55,7 @@ def register(data: Array, codes: Codes) -> Register:
     """A register from lanes of any type, and from codes for each lane or for each byte."""
     if codes is None or not np.count_nonzero(codes):
         return Register(data.view(np.uint8))
-    return Register(data.view(np.uint8), codes.repeat(REGISTER_BYTES // len(codes)))
+    return Register(data.view(np.uint8), codes.repeat(data.nbytes // len(codes)))
 
 
 def rearrange(function: Callable[..., Array], *registers: Register) -> Register:
@@ -61,7 +72,7 @@ def either(*codes: Codes) -> Codes:
     return reduce(np.maximum, found) if found else None
 
 
-class Lanes(NamedTuple):
+class LaneMask(NamedTuple):
     """A mask as lanes of one width see it."""
 
     active: Array
@@ -72,69 +83,69 @@ class Lanes(NamedTuple):
 
 
 class Mask:
-    """256 bits, one for each byte of a register, whatever the type of the value."""
+    """A bit for each byte of a register, whatever the type of the value. A lane reads its first."""
 
     __slots__ = ("_lanes", "bits", "undefined")
 
     def __init__(self, bits: Array, undefined: Codes = None):
         self.bits = bits
         self.undefined = undefined if undefined is not None and undefined.any() else None
-        self._lanes: dict[int, Lanes] = {}
+        self._lanes: dict[int, LaneMask] = {}
 
     @staticmethod
-    def of_lanes(active: Array, undefined: Codes = None) -> "Mask":
+    def of_lanes(active: Array, width: int, undefined: Codes = None) -> "Mask":
         """The mask in which the first bit of each lane is as given, and the others are 0."""
-        width = REGISTER_BYTES // len(active)
-        bits, codes = np.zeros(REGISTER_BYTES, BOOL), None
+        bits, codes = np.zeros(len(active) * width, BOOL), None
         bits[::width] = active
         if undefined is not None:
-            codes = DEFINED.copy()
+            codes = np.zeros(len(bits), np.uint8)
             codes[::width] = undefined
         return Mask(bits, codes)
 
-    def lanes(self, width: int) -> Lanes:
+    def lanes(self, width: int) -> LaneMask:
         if (lanes := self._lanes.get(width)) is None:
             active, codes = self.bits[::width], None
             if self.undefined is not None and self.undefined[::width].any():
                 codes = self.undefined[::width]
             count = int(np.count_nonzero(active))
             prefix = count if np.count_nonzero(active[:count]) == count else None
-            lanes = Lanes(active, codes, prefix, count == len(active) and codes is None)
+            lanes = LaneMask(active, codes, prefix, count == len(active) and codes is None)
             self._lanes[width] = lanes
         return lanes
 
 
 @cache
-def first_lanes(count: int, width: int) -> Mask:
-    return Mask.of_lanes(np.arange(REGISTER_BYTES // width) < count)
+def first_lanes(count: int, lanes: int, width: int) -> Mask:
+    return Mask.of_lanes(np.arange(lanes) < count, width)
 
 
-def lane_dtype(value: SSAValue) -> DType:
+def lane_dtype(value: SSAValue, builder: Builder) -> DType:
     """The type of the lanes of a value, which must fill a register."""
     dtype = dtype_of(value.type)
     if dtype == BOOL or dtype.itemsize > 4:
         raise Fault(f"a register has lanes of 8, 16 or 32 bits, so {value.type} cannot be run")
-    if (
-        not isa(value.type, VectorType)
-        or value.type.element_count() * dtype.itemsize != REGISTER_BYTES
-    ):
+    if not isa(
+        value.type, VectorType
+    ) or value.type.element_count() * dtype.itemsize != register_bytes(builder):
         raise Fault(
-            f"{value.type} does not fill a register, so its lanes have no fixed places; "
-            "only full registers can be run"
+            f"{value.type} does not fill a register of {register_bytes(builder)} bytes, so its "
+            "lanes have no fixed places; only full registers can be run"
         )
     return dtype
 
 
-def mask_width(value: SSAValue) -> int:
+def mask_width(value: SSAValue, builder: Builder) -> int:
     """The bytes in a lane of the mask that an op makes."""
     note = (
         value.owner.attributes.get("functionType") if isinstance(value.owner, Operation) else None
     )
-    if isinstance(note, ave.FuncDistAttr) and note.data.startswith("pb"):
-        return int(note.data.removeprefix("pb")) // 8
-    if not isa(value.type, VectorType) or value.type.element_count() not in (64, 128, 256):
-        raise Fault(f"a mask has 64, 128 or 256 lanes, so {value.type} cannot be run")
-    return REGISTER_BYTES // value.type.element_count()
+    if isinstance(note, ave.FuncDistAttr) and note.data in _NOTED_WIDTHS:
+        return _NOTED_WIDTHS[note.data]
+    widths = {register_bytes(builder) // width: width for width in (4, 2, 1)}
+    if not isa(value.type, VectorType) or value.type.element_count() not in widths:
+        counts = "{}, {} or {}".format(*widths)
+        raise Fault(f"a mask has {counts} lanes, so {value.type} cannot be run")
+    return widths[value.type.element_count()]
 
 
 def splat(
@@ -142,13 +153,14 @@ def splat(
 ) -> Callable[[Slots], Register]:
     """A reader of a scalar operand, as a register with it in every lane."""
     place, ub = builder.slot(scalar), machine_of(builder).ub
-    lanes = REGISTER_BYTES // dtype.itemsize
+    blank = zeros(register_bytes(builder))
+    lanes = len(blank) // dtype.itemsize
     last: list[object] = [None]
-    made = [Register(DEFINED)]
+    made = [Register(blank)]
 
     def read(slots: Slots) -> Register:
         if (value := slots[place]) is None:
-            return Register(DEFINED, DEFINED + ub.code(op, "an undefined scalar operand of {}"))
+            return Register(blank, blank + ub.code(op, "an undefined scalar operand of {}"))
         if value is not last[0]:
             lane = np.asarray(value).astype(dtype)  # Of a wider integer, the low bits count.
             last[0], made[0] = value, Register(np.full(lanes, lane).view(np.uint8))
@@ -157,10 +169,10 @@ def splat(
     return read
 
 
-def as_tensor(content: Register | Mask, value: SSAValue) -> Tensor:
+def as_tensor(content: Register | Mask, value: SSAValue, builder: Builder) -> Tensor:
     """The lanes of a register or mask, at the type of the value that holds it."""
     if isinstance(content, Mask):
-        lanes = content.lanes(mask_width(value))
+        lanes = content.lanes(mask_width(value, builder))
         data, codes = lanes.active, lanes.undefined
     else:
         data = content.data.view(dtype_of(value.type))

@@ -8,10 +8,9 @@ from xdsl.dialects import vector
 from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects import ave
-from hfusion_xdsl.dialects.ave import PgePattern
+from hfusion_xdsl.dialects.ave import PgePattern, PregCastMode
 from hfusion_xdsl.execution.a5.machine import machine_of
 from hfusion_xdsl.execution.a5.registers import (
-    DEFINED,
     Mask,
     Register,
     either,
@@ -20,33 +19,50 @@ from hfusion_xdsl.execution.a5.registers import (
     mask_width,
     rearrange,
     register,
+    register_bytes,
     splat,
+    zeros,
 )
 from hfusion_xdsl.execution.common.rounding import to_float
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import UNSIGNED, Array, is_float
 from hfusion_xdsl.execution.engine.limits import Fault
-from hfusion_xdsl.target import REGISTER_BYTES
 
-LANES = Table()
+SHUFFLES = Table()
 
-_HALF = REGISTER_BYTES // 2
-_ZERO = Register(DEFINED)
+_FIXED_LENGTHS = {
+    PgePattern.ALLF: 0,
+    PgePattern.VL1: 1,
+    PgePattern.VL2: 2,
+    PgePattern.VL3: 3,
+    PgePattern.VL4: 4,
+    PgePattern.VL8: 8,
+    PgePattern.VL16: 16,
+    PgePattern.VL32: 32,
+    PgePattern.VL64: 64,
+    PgePattern.VL128: 128,
+}
+_FRACTIONS = {PgePattern.ALL: 1, PgePattern.H: 2, PgePattern.Q: 4}
+_PERIODS = {PgePattern.M3: 3, PgePattern.M4: 4}
+_MASK_PACKINGS = {PregCastMode.PK_B16: 2, PregCastMode.PK_B32: 2, PregCastMode.PK4_B32: 4}
+_MASK_UNPACKINGS = {PregCastMode.UNPK_B8: 2, PregCastMode.UNPK_B16: 2, PregCastMode.UNPK4_B8: 4}
+"""By what factor a cast spreads the bits of a mask. A packing does the reverse."""
 
 
-@LANES.register(vector.BitcastOp)
+@SHUFFLES.register(vector.BitcastOp)
 def _bitcast(op: vector.BitcastOp, builder: Builder) -> Step:
-    lane_dtype(op.source)
-    lane_dtype(op.result)
+    lane_dtype(op.source, builder)
+    lane_dtype(op.result, builder)
     source = builder.slot(op.source)
     return builder.assign(op.result, lambda slots: slots[source])
 
 
-@LANES.register(ave.VIntlvOp, ave.VDintlvOp)
+@SHUFFLES.register(ave.VIntlvOp, ave.VDintlvOp)
 def _shuffle(op: ave.VIntlvOp | ave.VDintlvOp, builder: Builder) -> Step:
-    lanes = UNSIGNED[lane_dtype(op.res1).itemsize]
+    lanes = UNSIGNED[lane_dtype(op.res1, builder).itemsize]
     lhs, rhs, first, second = builder.slots((op.lhs, op.rhs, op.res1, op.res2))
-    both = np.arange(2 * REGISTER_BYTES // lanes.itemsize)
+    size = register_bytes(builder)
+    both = np.arange(2 * size // lanes.itemsize)
     order = both.reshape((2, -1) if isinstance(op, ave.VIntlvOp) else (-1, 2)).T.ravel()
 
     def deal(a: Array, b: Array) -> Array:
@@ -55,39 +71,42 @@ def _shuffle(op: ave.VIntlvOp | ave.VDintlvOp, builder: Builder) -> Step:
     def step(slots: Slots) -> None:
         a, b = slots[lhs], slots[rhs]
         data = deal(a.data, b.data)
-        low, high = data[:REGISTER_BYTES], data[REGISTER_BYTES:]
+        low, high = data[:size], data[size:]
         if a.undefined is None and b.undefined is None:
             slots[first], slots[second] = Register(low), Register(high)
         else:
             codes = deal(a.codes(), b.codes())
-            slots[first] = register(low, codes[:REGISTER_BYTES])
-            slots[second] = register(high, codes[REGISTER_BYTES:])
+            slots[first] = register(low, codes[:size])
+            slots[second] = register(high, codes[size:])
 
     return step
 
 
-def _half(op: ave.VPackOp | ave.VUnpackOp) -> slice:
-    return slice(op.part.value.data * _HALF, (op.part.value.data + 1) * _HALF)
+def _half(op: ave.VPackOp | ave.VUnpackOp, builder: Builder) -> slice:
+    half = register_bytes(builder) // 2
+    return slice(op.part.value.data * half, (op.part.value.data + 1) * half)
 
 
-@LANES.register(ave.VPackOp)
+@SHUFFLES.register(ave.VPackOp)
 def _pack(op: ave.VPackOp, builder: Builder) -> Step:
-    width, source, half = lane_dtype(op.src).itemsize, builder.slot(op.src), _half(op)
-    ub, kept = machine_of(builder).ub, np.arange(REGISTER_BYTES) % width < width // 2
+    width, source = lane_dtype(op.src, builder).itemsize, builder.slot(op.src)
+    half, blank = _half(op, builder), zeros(register_bytes(builder))
+    ub, kept = machine_of(builder).ub, np.arange(len(blank)) % width < width // 2
     if width == 1:
         raise Fault("vpack takes lanes of 16 or 32 bits")
 
     def pack(slots: Slots) -> Register:
-        data, codes = DEFINED.copy(), DEFINED + ub.code(op, "the half that {} does not fill")
+        data, codes = blank.copy(), blank + ub.code(op, "the half that {} does not fill")
         data[half], codes[half] = slots[source].data[kept], slots[source].codes()[kept]
         return Register(data, codes)
 
     return builder.assign(op.res, pack)
 
 
-@LANES.register(ave.VUnpackOp)
+@SHUFFLES.register(ave.VUnpackOp)
 def _unpack(op: ave.VUnpackOp, builder: Builder) -> Step:
-    width, source, half = lane_dtype(op.src).itemsize, builder.slot(op.src), _half(op)
+    width, source = lane_dtype(op.src, builder).itemsize, builder.slot(op.src)
+    half = _half(op, builder)
     if width == 4:
         raise Fault("vunpack takes lanes of 8 or 16 bits")
 
@@ -97,12 +116,13 @@ def _unpack(op: ave.VUnpackOp, builder: Builder) -> Step:
     return builder.assign(op.res, lambda slots: rearrange(widen, slots[source]))
 
 
-@LANES.register(ave.VciOp)
+@SHUFFLES.register(ave.VciOp)
 def _ramp(op: ave.VciOp, builder: Builder) -> Step:
     if op.increase_p.data is not ave.VciType.INCREASE:
         raise Fault("the vendor's sources disagree on what <DECREASE> gives, so it cannot be run")
-    dtype = lane_dtype(op.res)
-    start, ramp = splat(op, op.start, dtype, builder), np.arange(REGISTER_BYTES // dtype.itemsize)
+    dtype = lane_dtype(op.res, builder)
+    start = splat(op, op.start, dtype, builder)
+    ramp = np.arange(register_bytes(builder) // dtype.itemsize)
     steps = to_float(ramp, dtype) if is_float(dtype) else ramp.astype(dtype)
 
     def count(slots: Slots) -> Register:
@@ -123,45 +143,55 @@ def _select(mask: Mask, width: int, chosen: Register, other: Register) -> Regist
     return Register(result.data, either(lanes.undefined.repeat(width), result.undefined))
 
 
-@LANES.register(ave.VSelOp)
+@SHUFFLES.register(ave.VSelOp)
 def _vsel(op: ave.VSelOp, builder: Builder) -> Step:
-    width, (mask, a, b) = lane_dtype(op.res).itemsize, builder.slots(op.operands)
+    width, (mask, a, b) = lane_dtype(op.res, builder).itemsize, builder.slots(op.operands)
     return builder.assign(op.res, lambda slots: _select(slots[mask], width, slots[a], slots[b]))
 
 
-@LANES.register(ave.ScalarBroadcastOp)
+@SHUFFLES.register(ave.ScalarBroadcastOp)
 def _scalar_broadcast(op: ave.ScalarBroadcastOp, builder: Builder) -> Step:
-    return builder.assign(op.res, splat(op, op.scalar, lane_dtype(op.res), builder))
+    return builder.assign(op.res, splat(op, op.scalar, lane_dtype(op.res, builder), builder))
 
 
-@LANES.register(ave.BroadcastOp)
+@SHUFFLES.register(ave.BroadcastOp)
 def _broadcast(op: ave.BroadcastOp, builder: Builder) -> Step:
-    dtype, mask = lane_dtype(op.res), builder.slot(op.mask)
-    value = splat(op, op.scalar, dtype, builder)
-    return builder.assign(op.res, lambda s: _select(s[mask], dtype.itemsize, value(s), _ZERO))
+    dtype, mask = lane_dtype(op.res, builder), builder.slot(op.mask)
+    value, zero = splat(op, op.scalar, dtype, builder), Register(zeros(register_bytes(builder)))
+    return builder.assign(op.res, lambda s: _select(s[mask], dtype.itemsize, value(s), zero))
 
 
-@LANES.register(ave.VectorBroadcastOp)
+@SHUFFLES.register(ave.VectorBroadcastOp)
 def _vector_broadcast(op: ave.VectorBroadcastOp, builder: Builder) -> Step:
-    width, (source, mask) = lane_dtype(op.src).itemsize, builder.slots(op.operands)
-    taken = np.arange(REGISTER_BYTES) % width + (0 if op.low.value.data else REGISTER_BYTES - width)
+    width, (source, mask) = lane_dtype(op.src, builder).itemsize, builder.slots(op.operands)
+    size = register_bytes(builder)
+    taken = np.arange(size) % width + (0 if op.low.value.data else size - width)
+    zero = Register(zeros(size))
 
     def broadcast(slots: Slots) -> Register:
-        return _select(slots[mask], width, rearrange(lambda a: a[taken], slots[source]), _ZERO)  # type: ignore
+        return _select(slots[mask], width, rearrange(lambda a: a[taken], slots[source]), zero)  # type: ignore
 
     return builder.assign(op.res, broadcast)
 
 
-@LANES.register(ave.PgeOp)
+def prefix_length(op: ave.PgeOp, builder: Builder) -> int | None:
+    """The `k` of a `pge <VLk>`, which may be more than there are lanes, or of `ALL` or `ALLF`."""
+    if op.pattern.data is PgePattern.ALL:
+        return register_bytes(builder) // mask_width(op.res, builder)
+    return _FIXED_LENGTHS.get(op.pattern.data)
+
+
+@SHUFFLES.register(ave.PgeOp)
 def _pge(op: ave.PgeOp, builder: Builder) -> Step:
-    pattern, lane = op.pattern.data, np.arange(REGISTER_BYTES // mask_width(op.res))
-    if pattern in (PgePattern.M3, PgePattern.M4):
-        active = lane % int(pattern.removeprefix("M")) == 0
-    elif pattern.startswith("VL"):
-        active = lane < int(pattern.removeprefix("VL"))
+    pattern, width = op.pattern.data, mask_width(op.res, builder)
+    lane = np.arange(register_bytes(builder) // width)
+    if pattern in _PERIODS:
+        active = lane % _PERIODS[pattern] == 0
+    elif pattern in _FRACTIONS:
+        active = lane < len(lane) // _FRACTIONS[pattern]
     else:
-        active = lane < len(lane) * {"ALL": 1, "H": 1 / 2, "Q": 1 / 4, "ALLF": 0}[pattern]
-    mask = Mask.of_lanes(active)
+        active = lane < _FIXED_LENGTHS[pattern]
+    mask = Mask.of_lanes(active, width)
     return builder.assign(op.res, lambda _: mask)
 
 
@@ -170,30 +200,33 @@ def _check_count(count: int) -> None:
         raise Fault(f"the count is read as 32 unsigned bits, but it is {count}")
 
 
-@LANES.register(ave.PltOp)
+@SHUFFLES.register(ave.PltOp)
 def _plt(op: ave.PltOp, builder: Builder) -> Step:
-    width, read = mask_width(op.res), builder.integers(op.operands)
-    lanes, (out, rest) = REGISTER_BYTES // width, builder.slots(op.results)
+    width, read = mask_width(op.res, builder), builder.integers(op.operands)
+    lanes, (out, rest) = register_bytes(builder) // width, builder.slots(op.results)
 
     def step(slots: Slots) -> None:
         (count,) = read(slots)
         _check_count(count)
-        slots[out], slots[rest] = first_lanes(min(count, lanes), width), max(count - lanes, 0)
+        slots[out], slots[rest] = (
+            first_lanes(min(count, lanes), lanes, width),
+            max(count - lanes, 0),
+        )
 
     return step
 
 
-@LANES.register(ave.PltmOp)
+@SHUFFLES.register(ave.PltmOp)
 def _pltm(op: ave.PltmOp, builder: Builder) -> Step:
-    width, read = mask_width(op.res), builder.integers(op.operands)
-    lanes = REGISTER_BYTES // width
+    width, read = mask_width(op.res, builder), builder.integers(op.operands)
+    lanes = register_bytes(builder) // width
 
     def mask(slots: Slots) -> Mask:
         offset, bound = read(slots)
         _check_count(bound)
         if offset % lanes or not 0 <= offset // lanes <= 0xFFFF:
             raise Fault(f"the offset is {offset}, but must be {lanes} times a 16-bit number")
-        return first_lanes(min(max(bound - offset, 0), lanes), width)
+        return first_lanes(min(max(bound - offset, 0), lanes), lanes, width)
 
     return builder.assign(op.res, mask)
 
@@ -228,18 +261,18 @@ _LOGIC: dict[type[Operation], Callable[..., Mask]] = {
 }
 
 
-@LANES.register(*_LOGIC)
+@SHUFFLES.register(*_LOGIC)
 def _logic(op: Any, builder: Builder) -> Step:
     function, (*places, mask) = _LOGIC[type(op)], builder.slots(op.operands)
     return builder.assign(op.res, lambda s: _and(function(*(s[at] for at in places)), s[mask]))
 
 
-@LANES.register(ave.PregCastOp)
+@SHUFFLES.register(ave.PregCastOp)
 def _mask_cast(op: ave.PregCastOp, builder: Builder) -> Step:
-    mode, source = op.preg_cast_mode.data.partition("_")[0], builder.slot(op.src)
-    ratio = 4 if mode.endswith("4") else 2
-    close, apart = slice(REGISTER_BYTES // ratio), slice(None, None, ratio)
-    to, taken = (close, apart) if mode.startswith("PK") else (apart, close)
+    mode, source = op.preg_cast_mode.data, builder.slot(op.src)
+    ratio = (_MASK_PACKINGS | _MASK_UNPACKINGS)[mode]
+    close, apart = slice(register_bytes(builder) // ratio), slice(None, None, ratio)
+    to, taken = (close, apart) if mode in _MASK_PACKINGS else (apart, close)
 
     def respace(bits: Array) -> Array:
         result = np.zeros_like(bits)

@@ -3,18 +3,19 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp, VectorType
+from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl import target
+from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.access import ACCESS
+from hfusion_xdsl.execution.a5.added import build_added
 from hfusion_xdsl.execution.a5.arithmetic import ARITHMETIC
 from hfusion_xdsl.execution.a5.calls import FUNCTIONS
-from hfusion_xdsl.execution.a5.cost import Schedule
 from hfusion_xdsl.execution.a5.dma import DMA
+from hfusion_xdsl.execution.a5.entries import entry_of, is_instruction
 from hfusion_xdsl.execution.a5.legality import (
     check_placement,
     in_vector_function,
@@ -23,43 +24,66 @@ from hfusion_xdsl.execution.a5.legality import (
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
 from hfusion_xdsl.execution.a5.registers import as_tensor
-from hfusion_xdsl.execution.a5.shuffles import LANES
+from hfusion_xdsl.execution.a5.schedule import Schedule
+from hfusion_xdsl.execution.a5.shuffles import SHUFFLES
 from hfusion_xdsl.execution.a5.statistics import Cycles, Snapshot, Trace
 from hfusion_xdsl.execution.a5.ub import describe
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.values import Tensor, defined
+from hfusion_xdsl.target import target_of
 
-A5 = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LANES, CORE)
+SIMULATOR = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, SHUFFLES, CORE)
 
 
 class Simulator(Machine):
     """Runs a module at the `a5` level, one launch for each core or program."""
 
     def __init__(self, module: ModuleOp, meter: Meter | None = None, trace: bool | Trace = False):
-        super().__init__(module, A5, meter)
+        super().__init__(module, target_of(module), SIMULATOR, meter)
         self.trace = Trace() if trace is True else trace or None
-        self.recording = self.trace
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         if is_vector_function(function):
             raise self.error("a vector function runs only when a kernel calls it", function)
-        self.ub.clear()
-        self.pipes.barrier(Pipe.ALL)
-        self.schedule = Schedule()
-        self.casts_heed_sat = False
+        core = self.block_index % self.target.vector_cores
+        self._reset(function, core)
         results = super().launch(function, arguments)
         for flag, (op, _) in self.pipes.raised.items():
             raise self.error(f"{flag} is left up when the kernel ends", op)
-        self.recording = None
-        self.count(self.tallies.values())
-        core = self.statistics.cores.setdefault(self.block_index % target.VECTOR_CORES, Cycles())
-        core.vector += self.schedule.busy.vector
-        core.dma += self.schedule.busy.dma
-        core.scalar += self.schedule.busy.scalar
-        core.total += self.schedule.end
+        self._account(core)
         return results
+
+    def _reset(self, kernel: Operation, core: int) -> None:
+        if (due := kernel.attributes.get(convention.NEXT_PASS)) is not None:
+            self.is_partly_lowered = True
+            self.statistics.next_pass = due.data if isinstance(due, StringAttr) else str(due)
+        self.ub.clear()
+        self.pipes.barrier(Pipe.ALL)
+        self.schedule = Schedule(in_program_order=self.is_partly_lowered)
+        self.casts_heed_sat = False
+        self.recording = self.trace
+        if self.trace is not None and self.statistics.cores:
+            # A later launch records only its timeline, as far as its core has room.
+            room = self.trace.max_activities - len(self.trace.cores.get(core, ()))
+            self.recording = Trace(max_activities=room)
+
+    def _account(self, core: int) -> None:
+        """Add the launch that has just ended to what its core did before."""
+        self.count(self.tallies.values())
+        cycles = self.statistics.cores.setdefault(core, Cycles())
+        if self.trace is not None and self.recording is not None:
+            self.trace.cores.setdefault(core, []).extend(
+                each._replace(start=cycles.total + each.start, end=cycles.total + each.end)
+                for each in self.recording.timeline
+            )
+            if self.recording.timeline_is_cut:
+                self.trace.cut_cores.add(core)
+        cycles.vector += self.schedule.busy.vector
+        cycles.dma += self.schedule.busy.dma
+        cycles.scalar += self.schedule.busy.scalar
+        cycles.total += self.schedule.end
 
     def error(self, fault: Fault | str, op: Operation | None) -> CompileError:
         # A store is blamed without a `Fault` only after the run, for an undefined output.
@@ -68,11 +92,15 @@ class Simulator(Machine):
         return super().error(fault, op)
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
-        check_placement(op)
+        check_placement(op, self.target)
         # In a vector function a subview is only a base for accesses, which are checked.
         self.check_subviews = not in_vector_function(op)
-        step = super().build(op, builder)
-        if step is not None and self.trace is not None and op.dialect_name() == "ave":
+        entry = entry_of(op, self.target)
+        if entry and entry in self.target.added and self.table.lookup(type(op)) is None:
+            step = build_added(op, entry, builder)
+        else:
+            step = super().build(op, builder)
+        if step is not None and self.trace is not None and is_instruction(op, self.target):
             step = self._traced(op, step, builder)
         return self._counted(op, step) if op.prev_op is None else step
 
@@ -90,13 +118,13 @@ class Simulator(Machine):
     def _traced(self, op: Operation, step: Step, builder: Builder) -> Step:
         def reader(values: Sequence[SSAValue]) -> Callable[[Slots], tuple[Tensor, ...]]:
             vectors = [(builder.slot(v), v) for v in values if isinstance(v.type, VectorType)]
-            return lambda slots: tuple(as_tensor(slots[place], value) for place, value in vectors)
+            return lambda slots: tuple(as_tensor(slots[at], v, builder) for at, v in vectors)
 
         operands, results = reader(op.operands), reader(op.results)
 
         def traced(slots: Slots) -> None:
             step(slots)
-            if (trace := self.recording) is None:
+            if (trace := self.recording) is None or trace is not self.trace:
                 return
             if len(trace.registers) < trace.max_snapshots:
                 trace.registers.append(Snapshot(op, operands(slots), results(slots)))
@@ -112,15 +140,16 @@ def _pipe(attribute: hivm.PipeAttr) -> Pipe:
     return attribute.data
 
 
-@A5.register(hivm.FlagOperation)
+@SIMULATOR.register(hivm.FlagOperation)
 def _flag(op: hivm.FlagOperation, builder: Builder) -> Step:
     machine, source, to = machine_of(builder), _pipe(op.set_pipe), _pipe(op.wait_pipe)
     event = builder.literal(op.event) if isinstance(op.event, int) else builder.slot(op.event)
+    ids = machine.target.event_ids
 
     def step(slots: Slots) -> None:
         flag = Flag(source, to, defined(slots[event], "an event id"))
-        if not 0 <= flag.event < target.EVENT_IDS:
-            raise Fault(f"the event id is {flag.event}, but 0 to {target.EVENT_IDS - 1} are free")
+        if not 0 <= flag.event < ids:
+            raise Fault(f"the event id is {flag.event}, but 0 to {ids - 1} are free")
         if isinstance(op, hivm.SetFlagOp):
             machine.pipes.set(flag, op)
             machine.schedule.set(source, flag)
@@ -138,7 +167,7 @@ def _flag(op: hivm.FlagOperation, builder: Builder) -> Step:
     return step
 
 
-@A5.register(hivm.PipeBarrierOp)
+@SIMULATOR.register(hivm.PipeBarrierOp)
 def _barrier(op: hivm.PipeBarrierOp, builder: Builder) -> Step:
     machine, pipe = machine_of(builder), _pipe(op.pipe)
 
@@ -150,16 +179,16 @@ def _barrier(op: hivm.PipeBarrierOp, builder: Builder) -> Step:
     return step
 
 
-@A5.register(hivm.SetCtrlOp)
+@SIMULATOR.register(hivm.SetCtrlOp)
 def _set_ctrl(op: hivm.SetCtrlOp, builder: Builder) -> Step | None:
     machine = machine_of(builder)
 
     def step(_: Slots) -> None:
         machine.casts_heed_sat = not op.enable.value.data
 
-    return step if op.idx.value.data == target.SATURATION_CTRL_BIT else None
+    return step if op.idx.value.data == machine.target.saturation_control_bit else None
 
 
-@A5.register(hivm.SetMaskNormOp, hivm.SetFftsBaseAddrOp)
+@SIMULATOR.register(hivm.SetMaskNormOp, hivm.SetFftsBaseAddrOp)
 def _no_effect(op: Operation, builder: Builder) -> None:
     """These set registers that nothing here reads."""

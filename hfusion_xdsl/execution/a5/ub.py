@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import Operation
 
-from hfusion_xdsl import target
 from hfusion_xdsl.diagnostics import position_of
 from hfusion_xdsl.execution.engine.dtypes import Array, DType
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -24,8 +23,8 @@ def describe(op: Operation) -> str:
 class UnifiedBuffer(Allocation):
     """One core's UB. The mark of an undefined byte, here and in registers, is a code for why."""
 
-    def __init__(self):
-        super().__init__(target.UB_BYTES, "UB")
+    def __init__(self, size: int):
+        super().__init__(size, "UB")
         self.codes: Array = self.undefined.view(np.uint8)
         self._codes: dict[tuple[Operation, str], int] = {}
 
@@ -47,8 +46,16 @@ class UnifiedBuffer(Allocation):
         return f"it comes from {reason.format(describe(op))}"
 
 
+class Unplaced(Allocation):
+    """A buffer in UB that has no address yet. It has bytes of its own, marked as UB's are."""
+
+
+def is_in_ub(view: MemRef) -> bool:
+    return isinstance(view.allocation, UnifiedBuffer | Unplaced)
+
+
 class BufferView(MemRef):
-    """A view on UB that remembers the bytes of the buffer that `pointer_cast` made."""
+    """A view on UB that remembers the bytes of the buffer that it is cut from."""
 
     __slots__ = ("buffer",)
 
@@ -79,7 +86,7 @@ def extent(view: MemRef) -> range:
 
 def buffer_of(view: MemRef) -> range:
     """The bytes of the buffer that a view on UB is cut from."""
-    if not isinstance(view.allocation, UnifiedBuffer):
+    if not is_in_ub(view):
         raise Fault(f"this op needs a buffer in UB, but has {view.allocation.name}, in GM")
     return view.buffer if isinstance(view, BufferView) else extent(view)
 

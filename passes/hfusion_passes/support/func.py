@@ -15,9 +15,6 @@ from hfusion_xdsl.levels import levels_in, modules_in
 from hfusion_xdsl.text.limits import NESTING
 from hfusion_xdsl.text.writer import vendor_name
 
-NEXT_PASS = "hfusion.next_pass"
-"""On a kernel between `a5-assign-spaces` and `a5-synchronise`: the name of the pass that is due."""
-
 
 @contextmanager
 def lowering(op: Operation) -> Generator[None]:
@@ -35,7 +32,7 @@ def unfinished(module: builtin.ModuleOp) -> list[Operation]:
         op
         for each in modules_in(module)
         for op in each.ops
-        if levels.get(op, "a5") != "a5" or NEXT_PASS in op.attributes
+        if levels.get(op, "a5") != "a5" or convention.NEXT_PASS in op.attributes
     ]
 
 

@@ -6,8 +6,8 @@ import numpy as np
 import pytest
 
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.cost import Schedule
-from hfusion_xdsl.target import gather_cycles, transfer_cycles
+from hfusion_xdsl.execution.a5.schedule import Schedule
+from hfusion_xdsl.target import A5
 from support.a5 import edit, program, run, sample
 
 KERNEL = Path(__file__).with_name("double_buffered.mlir").read_text()
@@ -67,8 +67,8 @@ def test_the_total_is_the_slowest_cores():
 
 
 def test_transfers():
-    assert transfer_cycles(1, 4) == 39
-    assert transfer_cycles(100, 4) == transfer_cycles(100, 128) == pytest.approx(12800 / 15.4)
+    assert A5.transfer_cycles(1, 4) == 39
+    assert A5.transfer_cycles(100, 4) == A5.transfer_cycles(100, 128) == pytest.approx(12800 / 15.4)
 
 
 def test_a_gm_inner_stride_costs_a_burst_for_each_element():
@@ -82,7 +82,7 @@ def test_a_gm_inner_stride_costs_a_burst_for_each_element():
 
 @pytest.mark.parametrize(("pitch", "cycles"), [(0, 10), (4, 10), (288, 10), (128, 32), (256, 64)])
 def test_gather_conflicts(pitch, cycles):
-    assert gather_cycles(np.arange(64) * pitch) == cycles
+    assert A5.gather_cycles(np.arange(64) * pitch) == cycles
 
 
 LOAD = "ave.hir.vload <NORM> %in0[%c0] : !in0 into !i32"

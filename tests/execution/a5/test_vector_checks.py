@@ -62,7 +62,7 @@ def test_the_function_is_correct():
         (("%half = ave.hir.pge <H> : !m64", "%n = arith.subi %c0, %c1 : index\n%half, %0 = ave.hir.plt %n : !m64, index"), "but it is -1", "plt"),
         (("ave.hir.pge <H>", "ave.hir.pltm %c8, %c100"), "offset is 8", "pltm"),
         (("!i32", "vector<32xi32>"), "does not fill a register", "vload"),
-        (("ave.hir.vand %a, %a, %m64 : !i32, !m64", "arith.constant dense<0> : !i32"), "no vector instruction", "dense<0>"),
+        (("ave.hir.vand %a, %a, %m64 : !i32, !m64", "arith.constant dense<0> : !i32"), "no such instruction", "dense<0>"),
         (("%half = ", "hivm.hir.pipe_barrier[<PIPE_V>]\n%half = "), "must stay outside", "pipe_barrier"),
     ],
 )  # fmt: skip
