@@ -36,8 +36,12 @@ class ScalarOp:
     """Whether a second operand of zero is undefined behaviour."""
     is_slow: bool = False
     """Whether to store a result is cheaper than to compute it a few times."""
-    is_inexact: bool = False
-    """Whether a machine may round it in another way than the reference does."""
+    ulps: int = 0
+    """How far a machine's f32 result may be from the reference's. 0 if it must round alike."""
+    order_matters: bool = False
+    """Whether a fold by it rounds at each step, and so gives another result when reordered."""
+    keeps_nan: bool = False
+    """Whether a NaN keeps its payload. IEEE 754 leaves open which NaN other float ops give."""
 
     @cached_property
     def name(self) -> str:
@@ -57,7 +61,7 @@ def _integer_fold(op: type[Operation], unit: int, fold: Callable[[int, int], int
 
 
 def _function(op: type[Operation], arity: int = 1) -> ScalarOp:
-    return ScalarOp(op, arity, "floats", is_slow=True, is_inexact=True)
+    return ScalarOp(op, arity, "floats", is_slow=True, ulps=16)
 
 
 _TABLE = (
@@ -88,16 +92,16 @@ _TABLE = (
         ScalarOp(op, 1, "integers", is_slow=True)
         for op in (math.CountLeadingZerosOp, math.CountTrailingZerosOp, math.CtPopOp)
     ),
-    ScalarOp(arith.AddfOp, 2, "floats", _always(-0.0)),
-    ScalarOp(arith.MulfOp, 2, "floats", _always(1)),
+    ScalarOp(arith.AddfOp, 2, "floats", _always(-0.0), order_matters=True),
+    ScalarOp(arith.MulfOp, 2, "floats", _always(1), order_matters=True),
     ScalarOp(arith.MaximumfOp, 2, "floats", _always(-inf)),
     ScalarOp(arith.MinimumfOp, 2, "floats", _always(inf)),
     ScalarOp(arith.MaxnumfOp, 2, "floats", _always(nan)),
     ScalarOp(arith.MinnumfOp, 2, "floats", _always(nan)),
     ScalarOp(arith.SubfOp, 2, "floats"),
-    ScalarOp(arith.NegfOp, 1, "floats"),
-    ScalarOp(math.AbsFOp, 1, "floats"),
-    ScalarOp(math.CopySignOp, 2, "floats"),
+    ScalarOp(arith.NegfOp, 1, "floats", keeps_nan=True),
+    ScalarOp(math.AbsFOp, 1, "floats", keeps_nan=True),
+    ScalarOp(math.CopySignOp, 2, "floats", keeps_nan=True),
     ScalarOp(math.FmaOp, 3, "floats"),
     ScalarOp(upstream.RemFOp, 2, "floats", is_slow=True),
     *(
@@ -131,11 +135,11 @@ _TABLE = (
 
 SCALAR_OPS: dict[str, ScalarOp] = {op.name: op for op in _TABLE}
 """By the name that the op has in MLIR, such as `arith.addf`."""
-_BY_CLASS = {op.op_class: op for op in _TABLE}
+BY_CLASS = {op.op_class: op for op in _TABLE}
 
 
 def scalar_op(op: Operation) -> ScalarOp | None:
-    return _BY_CLASS.get(type(op))
+    return BY_CLASS.get(type(op))
 
 
 Relation = Literal["eq", "ne", "lt", "le", "gt", "ge"]

@@ -1,5 +1,6 @@
 """Compares the outputs of two runs: bit for bit, but where the program leaves room to differ."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
 from dataclasses import dataclass
@@ -8,32 +9,22 @@ from itertools import tee
 from typing import Any
 
 import numpy as np
-from xdsl.dialects import func
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.checking.dataflow import Dataflow, written_by
 from hfusion_xdsl.checking.shifted import find_folds
+from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.engine.dtypes import Array, bits, dtype_of, finfo, is_float
-from hfusion_xdsl.execution.engine.signature import Signature, functions_of
+from hfusion_xdsl.execution.engine.signature import Signature
 from hfusion_xdsl.execution.engine.values import first_index, show_shape
 from hfusion_xdsl.execution.launch import element_name
-from hfusion_xdsl.execution.reference.calls import is_library_call
-from hfusion_xdsl.execution.reference.elementwise import INEXACT, function_of
 from hfusion_xdsl.execution.reference.folds import Fold, Shift
 
-_ULPS = {8: 16, 4: 16, 2: 2, 1: 1}
-"""The tolerance in units of a float type's epsilon, by the type's size in bytes."""
-_ARITHMETIC = frozenset(
-    (
-        *("addf", "subf", "mulf", "remf", "fma", "maximumf", "minimumf", "maxnumf", "minnumf"),
-        *("add", "sub", "mul", "mod", "square", "max", "min", "maxf", "minf"),
-        *("max_signed", "min_signed", "max_unsigned", "min_unsigned", "relu"),
-        *("ceil", "floor", "round", "roundeven", "trunc", "extf", "truncf", "cast"),
-    )
-)
-"""IEEE 754 leaves open which NaN these give."""
+_MOST_ULPS = {2: 2, 1: 1}
+"""By size in bytes. Rounding to a narrow float hides most of a function's error."""
 
 Outputs = Mapping[str, Array]
 
@@ -144,17 +135,20 @@ class Comparison:
     @cached_property
     def _tolerances(self) -> dict[str, float]:
         """By output: a relative tolerance; 0 if only NaNs may differ; no entry if nothing may."""
-        flow, defined = self._flow, functions_of(self._module)
-        floats = {op: list(filter(_holds_floats, written_by(op))) for op in self._module.walk()}
-        floats = {op: values for op, values in floats.items() if values}
-        levels = [(0.0, [v for op in floats if function_of(op) in _ARITHMETIC for v in floats[op]])]
-        inexact = (v for op in floats if _is_inexact(op, defined) for v in floats[op])
-        tainted = [value for value in flow.downstream(inexact) if _holds_floats(value)]
-        for tolerance in sorted(set(map(_tolerance, tainted))):
-            levels.append((tolerance, [v for v in tainted if _tolerance(v) == tolerance]))
+        flow, ops = self._flow, list(self._module.walk())
+
+        def floats_of(ops: Iterable[Operation]) -> list[SSAValue]:
+            return [value for op in ops for value in written_by(op) if _holds_floats(value)]
+
+        sources = defaultdict[float, list[SSAValue]](list)
+        sources[0.0] = floats_of(filter(_leaves_nan_open, ops))
+        for ulps in set(map(_ulps, ops)) - {0}:
+            inexact = floats_of(op for op in ops if _ulps(op) == ulps)
+            for value in filter(_holds_floats, flow.downstream(inexact)):
+                sources[_tolerance(value, ulps)].append(value)
         found: dict[str, float] = {}
-        for tolerance, sources in levels:
-            reached = flow.downstream(sources)
+        for tolerance in sorted(sources):
+            reached = flow.downstream(sources[tolerance])
             found |= {key: tolerance for key, v in _outputs(self._signature) if v in reached}
         return found
 
@@ -167,16 +161,20 @@ def _holds_floats(value: SSAValue) -> bool:
     return isinstance(element_of(value.type), AnyFloat)
 
 
-def _tolerance(value: SSAValue) -> float:
+def _tolerance(value: SSAValue, ulps: int) -> float:
     dtype = dtype_of(value.type)
-    return _ULPS[dtype.itemsize] * float(finfo(dtype).eps)
+    return min(ulps, _MOST_ULPS.get(dtype.itemsize, ulps)) * float(finfo(dtype).eps)
 
 
-def _is_inexact(op: Operation, defined: Mapping[str, Operation]) -> bool:
-    """A division or a transcendental function, or a call of one in the vendor's library."""
-    if isinstance(op, func.CallOp):
-        return op.callee.string_value() not in defined and is_library_call(op)
-    return function_of(op) in INEXACT
+def _ulps(op: Operation) -> int:
+    return entry.ulps if (entry := float_op_of(op)) else 0
+
+
+def _leaves_nan_open(op: Operation) -> bool:
+    """Whether IEEE 754 lets the op give any NaN where it gives one."""
+    if (entry := float_op_of(op)) is None:
+        return isinstance(op, hfusion.CastOp | upstream.ClampFOp)
+    return entry.takes == "floats" and not entry.keeps_nan
 
 
 def _outputs(signature: Signature) -> list[tuple[str, SSAValue]]:

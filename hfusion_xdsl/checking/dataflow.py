@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 
-from xdsl.dialects import bufferization, func, memref, scf, tensor
+from xdsl.dialects import affine, bufferization, func, memref, scf, tensor
 from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
@@ -13,6 +13,11 @@ from hfusion_xdsl.dialects.effects import inputs_of, own_effects
 from hfusion_xdsl.execution.engine.signature import functions_of
 
 _SHAPE_ONLY = (tensor.DimOp, memref.DimOp, tensor.EmptyOp, memref.AllocOp)
+_CONTROL_FLOW = (
+    *(scf.ForOp, scf.IfOp, scf.WhileOp, scf.ParallelOp, scf.IndexSwitchOp, scf.ExecuteRegionOp),
+    *(scf.ReduceOp, affine.ForOp, affine.IfOp, affine.ParallelOp),
+)
+"""These compute nothing: they hand values to their regions, and take what those yield."""
 _Edges = Iterator[tuple[SSAValue, SSAValue]]
 
 
@@ -62,7 +67,7 @@ class Dataflow:
         elif isinstance(op, linalg.GenericOp | linalg.ReduceOp | upstream.ReduceOp):
             block = op.regions[0].block
             yield from zip(reversed(_yielded(block.last_op)), reversed(block.args))
-        elif op.dialect_name() in ("scf", "affine") and op.regions:
+        elif isinstance(op, _CONTROL_FLOW):
             blocks = [block for region in op.regions for block in region.blocks]
             givers = [op.operands, *(_yielded(block.last_op) for block in blocks)]
             for giver in givers if op.results else ():
@@ -89,7 +94,7 @@ def _computed(op: Operation) -> _Edges:
     if isinstance(op, scf.IfOp):
         inside = (value for inner in op.walk() for value in written_by(inner))
         yield from ((op.operands[0], value) for value in inside)
-    elif op.dialect_name() not in ("scf", "affine") or not blocks:
+    elif not isinstance(op, _CONTROL_FLOW):
         read = inputs_of(op)
         made = [value for block in blocks for value in _yielded(block.last_op)]
         targets = written_by(op)

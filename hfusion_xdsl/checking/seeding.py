@@ -5,19 +5,20 @@ from collections.abc import Iterator
 from typing import Any, NoReturn
 
 import numpy as np
-from xdsl.dialects import func, memref, scf, tensor
+from xdsl.dialects import affine, arith, func, memref, scf, tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, ShapedType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.checking.dataflow import Dataflow
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import buffer, hfusion, triton, upstream
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, is_float
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.signature import Parameter, Signature
 
 DEFAULT_SIZE = 16
-_RESIZES = ("arith.index_cast", "upstream.index_castui", "arith.extsi", "arith.extui")
-_ACCESSES = ("tensor.extract", "tensor.insert", "memref.load", "memref.store")
+_RESIZES = (arith.IndexCastOp, upstream.IndexCastUIOp, arith.ExtSIOp, arith.ExtUIOp)
+_ACCESSES = (tensor.ExtractOp, tensor.InsertOp, memref.LoadOp, memref.StoreOp)
 _SIZE_OPERANDS = ("sizes", "strides", "dynamic_sizes", "dynamicSizes", "low", "high")
 
 
@@ -101,17 +102,17 @@ class Seeder:
     def _gather_limit(self, op: Any, position: int) -> int | None:
         if position != 1:
             return None
-        if op.name == "hfusion.gather":
+        if isinstance(op, hfusion.GatherOp):
             return self._shape(op.source)[int(op.axis)]
-        if isinstance(op, func.CallOp) and op.callee.string_value().startswith("triton_gather"):
+        if isinstance(op, func.CallOp) and triton.declared_callee(op) == triton.GATHER:
             return min(self._shape(op.operands[0]), default=1)
         return None
 
     def _index_limit(self, op: Any, value: SSAValue) -> int | None:
-        if op.name in _ACCESSES and value in op.indices:
+        if isinstance(op, _ACCESSES) and value in op.indices:
             whole = op.operands[len(op.operands) - len(op.indices) - 1]
             return min(n for n, index in zip(self._shape(whole), op.indices) if index is value)
-        if op.name in ("affine.load", "affine.store") and value in op.indices:
+        if isinstance(op, affine.LoadOp | affine.StoreOp) and value in op.indices:
             return 1
         if not hasattr(op, "static_offsets") or value not in op.offsets:
             return None
@@ -121,7 +122,7 @@ class Seeder:
         lists = (op.static_offsets, op.static_sizes, op.static_strides)
         slices = zip(self._shape(whole), *(each.get_values() for each in lists))
         dynamic = [each for each in slices if each[1] == DYNAMIC_INDEX]
-        aligned = op.name.endswith("subview")
+        aligned = isinstance(op, memref.SubviewOp | buffer.SubviewOp)
         return min(
             1 if aligned or DYNAMIC_INDEX in (size, stride) else extent - (size - 1) * stride
             for (extent, _, size, stride), offset in zip(dynamic, op.offsets)
@@ -132,7 +133,7 @@ class Seeder:
 def _sets_size(op: Operation, value: SSAValue) -> bool:
     if isinstance(op, scf.ForOp):
         return value in (op.lb, op.ub, op.step)
-    if op.name == "hfusion.arange":
+    if isinstance(op, hfusion.ArangeOp):
         return False
     names = (*_SIZE_OPERANDS, "dynamic_output_shape", "output_shape", "upperBoundOperands")
     groups: list[Any] = [getattr(op, name, None) for name in names]
@@ -140,6 +141,6 @@ def _sets_size(op: Operation, value: SSAValue) -> bool:
 
 
 def _origin(value: SSAValue) -> SSAValue:
-    while isinstance(op := value.owner, Operation) and op.name in _RESIZES:
+    while isinstance(op := value.owner, _RESIZES):
         value = op.operands[0]
     return value

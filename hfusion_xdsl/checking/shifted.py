@@ -7,6 +7,8 @@ import numpy as np
 from xdsl.dialects.builtin import AnyFloat, IndexType, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.algebra.functions import float_op_of
+from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.checking.dataflow import Dataflow, is_memref, written_by
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects.shapes import element_of
@@ -16,10 +18,8 @@ from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.reference.base import Operands, builder_for
-from hfusion_xdsl.execution.reference.elementwise import function_of
 from hfusion_xdsl.execution.reference.folds import Fold, Shift, Shifter, Shifting
 
-_IS_PRODUCT = {"addf": False, "add": False, "mulf": True, "mul": True}
 _BY_ROUNDING = (Shift((1,)), Shift((-1,)), *[Shift((1, -1))] * 6)
 _BY_LIMITS = (Shift(high=True), Shift(low=True), Shift(high=True, low=True))
 
@@ -28,8 +28,13 @@ def _inputs(op: Operation) -> tuple[SSAValue, ...]:
     return tuple(getattr(op, "inputs", op.operands))
 
 
+def _is_product(op: Operation) -> bool:
+    return float_op_of(op) is SCALAR_OPS["arith.mulf"]
+
+
 def _is_float_step(op: Operation) -> bool:
-    if function_of(op) not in _IS_PRODUCT or len(_inputs(op)) != 2:
+    """Whether an op adds or multiplies two floats, and converts neither."""
+    if not ((entry := float_op_of(op)) and entry.order_matters) or len(_inputs(op)) != 2:
         return False
     first, *others = {element_of(value.type) for value in (*op.operands, *op.results)}
     return isinstance(first, AnyFloat) and not others
@@ -41,17 +46,20 @@ def _address(op: Operation) -> tuple[SSAValue, ...]:
 
 
 def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
-    """Each float addition and multiplication that is on a cycle of the dataflow."""
+    """Each float addition and multiplication that is on a cycle of the dataflow.
+
+    This is the one place where the reference and the comparison decide what is a reduction.
+    """
     reached = {op: flow.downstream(written_by(op)) for op in module.walk() if _is_float_step(op)}
     reached = {op: values for op, values in reached.items() if not values.isdisjoint(_inputs(op))}
     folds: dict[Operation, Fold] = {}
     for op, values in reached.items():
-        is_product = _IS_PRODUCT[function_of(op)]
+        is_product = _is_product(op)
         others = [
             other
             for other in reached
             if other is not op
-            and _IS_PRODUCT[function_of(other)] == is_product
+            and _is_product(other) == is_product
             and not values.isdisjoint(_inputs(other))
             and not reached[other].isdisjoint(_inputs(op))
         ]

@@ -1,13 +1,15 @@
 """What Triton-Ascend says beside an op, in marks and attributes, rather than by the op itself."""
 
+import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from xdsl.dialects import arith, tensor
+from xdsl.dialects import arith, func, tensor
 from xdsl.dialects.bufferization import AllocTensorOp
 from xdsl.dialects.builtin import BoolAttr, IntegerType, ModuleOp, StringAttr, TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.convention import OVERFLOW_MODE, TRITON_MARKS
@@ -21,6 +23,20 @@ _MODES = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): Fals
 _BITCASTS = (arith.BitcastOp, hfusion.BitcastOp)
 CASTS = (arith.TruncIOp, arith.FPToSIOp, arith.FPToUIOp, hfusion.CastOp, *_BITCASTS)
 _UNSIGNED_ORDERS = ("ult", "ugt")
+FLIP, GATHER = "triton_flip", "triton_gather"
+"""Functions that Triton declares in place of ops. The last argument is the axis."""
+
+
+def declared_name(function: Operation | None) -> str:
+    """A declaration's name, less the number that Triton adds to tell its overloads apart."""
+    if isinstance(function, func.FuncOp) and function.is_declaration:
+        return re.sub(r"(_\d+)+$", "", function.sym_name.data)
+    return ""
+
+
+def declared_callee(call: func.CallOp) -> str:
+    """`declared_name` of the function that is called: "" if that has a body."""
+    return declared_name(SymbolTable.lookup_symbol(call, call.callee))
 
 
 def in_triton_kernel(op: Operation) -> bool:

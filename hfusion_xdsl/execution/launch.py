@@ -79,7 +79,8 @@ class _Launch:
             if parameter.role in ("input", "result"):
                 array = self._contents(parameter, values[parameter])
                 outputs[parameter.key] = array.reshape(inputs.get(parameter.key, array).shape)
-        return {key: outputs[key] for key in sorted(outputs, key=_order)}
+        results_first = sorted(outputs, key=lambda key: (key in inputs, len(key), key))
+        return {key: outputs[key] for key in results_first}
 
     def _point(self, index: int) -> Grid:
         x, y, _ = self.grid
@@ -163,7 +164,3 @@ class _Launch:
 
 def element_name(key: str, index: tuple[int, ...]) -> str:
     return f"{key}{list(index)}" if index else key
-
-
-def _order(key: str) -> tuple[bool, int, str]:
-    return key.startswith("arg"), len(key), key

@@ -1,8 +1,9 @@
 """The rules of ops that compute each element from the elements at the same index."""
 
 from collections.abc import Callable, Sequence
+from typing import get_args
 
-from xdsl.dialects import arith, builtin, math
+from xdsl.dialects import arith, builtin
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.ir.affine import AffineMap
@@ -26,43 +27,13 @@ from hfusion_xdsl.algebra.elements import (
     shape,
 )
 from hfusion_xdsl.algebra.from_ir import arithmetic, evaluate_map, inline, scalar
+from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FIXED, FUNCTIONS, Named, function_name
 from hfusion_xdsl.algebra.index import Index
+from hfusion_xdsl.algebra.ops import BY_CLASS, float_predicate
 from hfusion_xdsl.dialects import hfusion, upstream
 
 from .movement import At, like_last
 from .registry import element_rule
-
-Function = Callable[..., Element]
-
-
-def _op(on_floats: str, on_integers: str = "") -> Function:
-    def function(*xs: Element) -> Element:
-        name = on_floats if xs[0].kind.is_float else on_integers or on_floats
-        return apply(name, *xs)
-
-    return function
-
-
-def _on_bits(name: str) -> Function:
-    def function(*xs: Element) -> Element:
-        kind = xs[0].kind
-        if not kind.is_float:
-            return apply(name, *xs)
-        return bitcast(apply(name, *(bitcast(x, integer(kind.bits)) for x in xs)), kind)
-
-    return function
-
-
-def _not(x: Element) -> Element:
-    return bitcast(~bitcast(x, integer(x.kind.bits)), x.kind)
-
-
-def _relu(x: Element) -> Element:
-    return _FUNCTIONS["max"](x, x.like(0))
-
-
-def _reciprocal(x: Element) -> Element:
-    return _FUNCTIONS["div"](x.like(1), x)
 
 
 def _ilogb(x: Element) -> Element:
@@ -76,57 +47,23 @@ def _ldexp(x: Element, exponent: Element) -> Element:
     return scaled if x.kind is F64 else convert(scaled, x.kind)
 
 
-def _add(a: Element, b: Element) -> Element:
-    return a | b if a.kind is I1 else a + b
+_COMPOSITE: dict[str, Callable[..., Element]] = {"ilogb": _ilogb, "ldexp": _ldexp}
 
 
-def _square(x: Element) -> Element:
-    return x * x
-
-
-def _fma(a: Element, b: Element, c: Element) -> Element:
-    return apply("math.fma", a, b, c) if a.kind.is_float else a * b + c
-
-
-def _copy(x: Element) -> Element:
-    return x
-
-
-_MATH = "exp log ceil floor round sqrt rsqrt tanh erf sin cos tan atan log2 log10 log1p exp2 expm1"
-_FUNCTIONS: dict[str, Function] = {
-    **{name: _op(f"math.{name}") for name in (*_MATH.split(), "absi", "powf")},
-    **{
-        name: _op(f"arith.{name}")
-        for name in "negf shli shrsi shrui ceildivsi ceildivui floordivsi minnumf maxnumf".split()  # noqa: SIM905
-    },
-    "abs": _op("math.absf", "math.absi"),
-    "add": _add,
-    "sub": _op("arith.subf", "arith.subi"),
-    "mul": _op("arith.mulf", "arith.muli"),
-    "div": _op("arith.divf", "arith.divsi"),
-    "divfhp": _op("arith.divf"),
-    "div_unsigned": _op("arith.divf", "arith.divui"),
-    "mod": _op("arith.remf", "arith.remsi"),
-    "modui": _op("arith.remf", "arith.remui"),
-    "powi": _op("math.ipowi"),
-    **{
-        f"{side}{suffix}": _op(f"arith.{side}imumf", f"arith.{side}{sign}i")
-        for side in ("min", "max")
-        for suffix, sign in (("", "s"), ("f", "s"), ("_signed", "s"), ("_unsigned", "u"))
-    },
-    **{f"v{name}": _on_bits(f"arith.{name}i") for name in ("and", "or", "xor")},
-    "vnot": _not,
-    "relu": _relu,
-    "rec": _reciprocal,
-    "reciprocal": _reciprocal,
-    "square": _square,
-    "ilogb": _ilogb,
-    "ldexp": _ldexp,
-    "fma": _fma,
-    "copy": _copy,
-    "fill": _copy,
-}
-"""By the function's name in `hfusion` or `linalg`."""
+def _evaluate(name: str, *xs: Element) -> Element:
+    """A function by its name in `hfusion` or `linalg`."""
+    function, kind = FUNCTIONS[name], xs[0].kind
+    if function.form == "composite":
+        return _COMPOSITE[name](*xs)
+    if function.form == "bits" and kind.is_float:
+        return bitcast(_evaluate(name, *(bitcast(x, integer(kind.bits)) for x in xs)), kind)
+    if name == "fma" and not kind.is_float:
+        return _evaluate("add", xs[0] * xs[1], xs[2])
+    if name == "negf":
+        return -xs[0]
+    if (op := function.op_for(is_float=kind.is_float, is_boolean=kind is I1)) is None:
+        raise UnsupportedError(f"'{name}' is not defined on {kind}")
+    return apply(op.name, *map(xs[0].like, function.operands(*xs) if function.operands else xs))
 
 
 def _at(values: Sequence[SSAValue], i: At) -> list[Element]:
@@ -137,17 +74,11 @@ def _at(values: Sequence[SSAValue], i: At) -> list[Element]:
     ]
 
 
-def _call(op: Operation, function: str, i: At, unsigned: bool = False) -> Element:
-    """A named function of the op's `ins`, each first converted to the type of its `outs`."""
-    *inputs, output = op.operands
-    kind, operands = kind_of(output.type), _at(inputs, i)
-    conditions = [operands.pop(0)] if function == "select" else []
-    operands = [_implicit(x, kind, unsigned) for x in operands]
-    if conditions:
-        return select(convert(conditions[0], I1), *operands)
-    if function != "copy" and any(_has_sign(value) for value in op.operands):
-        raise UnsupportedError("arithmetic needs signless integer types")
-    return _FUNCTIONS[function](*operands)
+def _converted(op: Operation, inputs: Sequence[SSAValue], i: At) -> list[Element]:
+    """Inputs at an index, each converted to the element type of the op's `outs`."""
+    kind = kind_of(op.operands[-1].type)
+    unsigned = isinstance(op, Named) and op.type_fn == hfusion.TypeFn.CAST_UNSIGNED
+    return [_implicit(x, kind, unsigned) for x in _at(inputs, i)]
 
 
 def _implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
@@ -163,56 +94,30 @@ def _has_sign(value: SSAValue) -> bool:
     return isinstance(type, builtin.IntegerType) and type != builtin.IntegerType(type.bitwidth)
 
 
-Named = (
-    hfusion.ElemwiseUnaryOp
-    | hfusion.ElemwiseBinaryOp
-    | hfusion.ElemwiseTernaryOp
-    | upstream.UnaryOperation
-    | upstream.BinaryOperation
-)
+@element_rule(*get_args(Named), *FIXED, shape=like_last)
+def named_function(op: Operation, i: At) -> Element:
+    name, inputs = function_name(op), op.operands[:-1]
+    assert name is not None
+    if name == "select":
+        return select(convert(_at(inputs, i)[0], I1), *_converted(op, inputs[1:], i))
+    if any(map(_has_sign, op.operands)):
+        raise UnsupportedError("arithmetic needs signless integer types")
+    return _evaluate(name, *_converted(op, inputs, i))
 
 
-@element_rule(*Named.__args__, shape=like_last)
-def named_function(op: Named, i: At) -> Element:
-    return _call(op, op.function, i, unsigned=str(op.type_fn) == "cast_unsigned")
-
-
-_STOCK = ("add", "sub", "mul", "max", "min", "exp", "log", "sqrt", "select", "copy", "fill")
-
-
-@element_rule(
-    *(
-        op
-        for op in vars(linalg).values()
-        if getattr(op, "name", "") in [f"linalg.{n}" for n in _STOCK]
-    ),
-    shape=like_last,
-)
-def linalg_function(op: Operation, i: At) -> Element:
-    return _call(op, op.name.removeprefix("linalg."), i)
-
-
-@element_rule(hfusion.SelectOp, shape=like_last)
-def select_op(op: hfusion.SelectOp, i: At) -> Element:
-    return _call(op, "select", i)
-
-
-@element_rule(hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
-def transfer(op: hfusion.LoadOp | hfusion.StoreOp, i: At) -> Element:
+@element_rule(linalg.CopyOp, linalg.FillOp, hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
+def transfer(op: Operation, i: At) -> Element:
     if isinstance(op, hfusion.StoreOp) and op.atomic_kind and str(op.atomic_kind.data) != "none":
         raise UnsupportedError("atomic stores are not implemented")
-    return _call(op, "copy", i)
+    if isinstance(op, linalg.FillOp) and any(map(_has_sign, op.operands)):
+        raise UnsupportedError("arithmetic needs signless integer types")
+    return _converted(op, op.operands[:1], i)[0]
 
 
 @element_rule(hfusion.CompareOp, shape=like_last)
 def compare_op(op: hfusion.CompareOp, i: At) -> Element:
-    a, b = _at(op.inputs, i)
-    relation = op.function[-2:]
-    if a.kind.is_float:
-        return compare("une" if relation == "ne" else f"o{relation}", a, b)
-    if relation in ("eq", "ne"):
-        return compare(relation, a, b)
-    return compare(("u" if op.function.startswith("vu") else "s") + relation, a, b)
+    (a, b), test = _at(op.inputs, i), COMPARE_FUNCTIONS[op.function]
+    return compare(float_predicate(test.relation) if a.kind.is_float else test.predicate, a, b)
 
 
 @element_rule(hfusion.CastOp, shape=like_last)
@@ -280,14 +185,9 @@ def clamp(op: upstream.ClampFOp, i: At) -> Element:
 
 
 _EXTENDED = (arith.MulSIExtendedOp, arith.MulUIExtendedOp, arith.AddUIExtendedOp)
-_ARITHMETIC = [
-    op
-    for op in (*arith.Arith.operations, *math.Math.operations)
-    if op not in (arith.ConstantOp, *_EXTENDED)
-]
 
 
-@element_rule(*_ARITHMETIC, upstream.RemFOp, upstream.IndexCastUIOp, shape=like_last)
+@element_rule(*BY_CLASS, upstream.IndexCastUIOp, shape=like_last)
 def on_tensors(op: Operation, i: At) -> Element:
     return arithmetic(op, _at(op.operands, i))
 

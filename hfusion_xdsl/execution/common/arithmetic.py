@@ -10,6 +10,8 @@ from xdsl.dialects.builtin import MemRefType, TensorType, VectorType
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
+from hfusion_xdsl.algebra.ops import COMPARISONS, predicate_of
+from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import (
@@ -28,39 +30,30 @@ from hfusion_xdsl.execution.engine.values import Tensor, check_shape
 ARITHMETIC = Table()
 
 _Shortcut = Callable[[int, int], int]
-_ANY_SIGN: dict[str, _Shortcut] = {
-    "addi": operator.add,
-    "subi": operator.sub,
-    "muli": operator.mul,
-    "andi": lambda a, b: a & b,
-    "ori": lambda a, b: a | b,
-    "xori": lambda a, b: a ^ b,
-    "minsi": min,
-    "maxsi": max,
-    "cmpi eq": operator.eq,
-    "cmpi ne": operator.ne,
-    "cmpi slt": operator.lt,
-    "cmpi sle": operator.le,
-    "cmpi sgt": operator.gt,
-    "cmpi sge": operator.ge,
+_ANY_SIGN: dict[type[Operation], _Shortcut] = {
+    arith.AddiOp: operator.add,
+    arith.SubiOp: operator.sub,
+    arith.MuliOp: operator.mul,
+    arith.AndIOp: lambda a, b: a & b,
+    arith.OrIOp: lambda a, b: a | b,
+    arith.XOrIOp: lambda a, b: a ^ b,
+    arith.MinSIOp: min,
+    arith.MaxSIOp: max,
 }
 """Python's own operators, which agree with the table wherever their result fits the type."""
-_NOT_NEGATIVE: dict[str, _Shortcut] = {
-    **dict.fromkeys(("divsi", "divui", "floordivsi"), lambda a, b: a // b),
-    **dict.fromkeys(("remsi", "remui"), operator.mod),
-    **dict.fromkeys(("ceildivsi", "ceildivui"), lambda a, b: -(-a // b)),
-    **dict.fromkeys(("shrsi", "shrui"), lambda a, b: a >> b),
-    "shli": lambda a, b: a << min(b, 64),
-    "minui": min,
-    "maxui": max,
-    "cmpi ult": operator.lt,
-    "cmpi ule": operator.le,
-    "cmpi ugt": operator.gt,
-    "cmpi uge": operator.ge,
+_NOT_NEGATIVE: dict[type[Operation], _Shortcut] = {
+    **dict.fromkeys((arith.DivSIOp, arith.DivUIOp, arith.FloorDivSIOp), lambda a, b: a // b),
+    **dict.fromkeys((arith.RemSIOp, arith.RemUIOp), operator.mod),
+    **dict.fromkeys((arith.CeilDivSIOp, arith.CeilDivUIOp), lambda a, b: -(-a // b)),
+    **dict.fromkeys((arith.ShRSIOp, arith.ShRUIOp), lambda a, b: a >> b),
+    arith.ShLIOp: lambda a, b: a << min(b, 64),
+    arith.MinUIOp: min,
+    arith.MaxUIOp: max,
 }
 """Those that agree if, besides, the first operand is not negative and the second is positive."""
-_FLOAT = {"addf": np.add, "subf": np.subtract, "mulf": np.multiply, "divf": np.divide}
-_RESIZES = ("index_cast", "index_castui", "extsi", "extui", "trunci")
+_BASIC_FLOAT = (arith.AddfOp, arith.SubfOp, arith.MulfOp, arith.DivfOp)
+"""Their kernels take NumPy scalars as they are."""
+_RESIZES = (arith.IndexCastOp, upstream.IndexCastUIOp, arith.ExtSIOp, arith.ExtUIOp, arith.TruncIOp)
 
 
 @ARITHMETIC.register(arith.ConstantOp)
@@ -79,11 +72,11 @@ def _poison(op: Operation, builder: Builder) -> None:
         builder.constant(result, Tensor.empty(shaped.get_shape(), dtype_of(shaped)))
 
 
-@ARITHMETIC.register(*scalar_ops.OP_NAMES)
+@ARITHMETIC.register(*scalar_ops.NAMES)
 def _elementwise(op: Operation, builder: Builder) -> Step:
-    name, result = scalar_ops.name_of(op), op.results[0]
+    name, predicate, result = scalar_ops.NAMES[type(op)], predicate_of(op), op.results[0]
     places, out = builder.slots(op.operands), builder.slot(result)
-    if name == "select" and not _is_shaped(op.operands[0]):
+    if isinstance(op, arith.SelectOp) and not _is_shaped(op.operands[0]):
         return _select(places, out)
     dtypes, dtype = [dtype_of(operand.type) for operand in op.operands], dtype_of(result.type)
     shaped, meter = _is_shaped(result), builder.engine.meter
@@ -91,16 +84,16 @@ def _elementwise(op: Operation, builder: Builder) -> Step:
     def general(slots: Slots) -> None:
         operands = [Tensor.of(slots[place], of) for place, of in zip(places, dtypes)]
         if not shaped:
-            slots[out] = scalar_ops.apply(name, operands, dtype).scalar()
+            slots[out] = scalar_ops.apply(name, operands, dtype, predicate).scalar()
             return
         for position, operand in enumerate(operands):
             check_shape(operand.shape, operands[0].shape, f"operand {position}")
         meter.make_room(operands[0].data.size * dtype.itemsize)
-        slots[out] = scalar_ops.apply(name, operands, dtype).charged_to(meter)
+        slots[out] = scalar_ops.apply(name, operands, dtype, predicate).charged_to(meter)
 
     if shaped:
         return general
-    return _shortcut(name, places, out, dtypes[0], dtype, general) or general
+    return _shortcut(op, places, out, dtypes[0], dtype, general) or general
 
 
 def _is_shaped(value: SSAValue) -> bool:
@@ -122,24 +115,29 @@ def _select(places: list[int], out: int) -> Step:
 
 
 def _shortcut(
-    name: str, places: list[int], out: int, source: DType, dtype: DType, general: Step
+    op: Operation, places: list[int], out: int, source: DType, dtype: DType, general: Step
 ) -> Step | None:
     """A closure that stays in plain Python for the usual operands, and else calls `general`."""
     left, right = places[0], places[-1]
-    if name in _FLOAT:
-        ufunc = _FLOAT[name]
+    if isinstance(op, _BASIC_FLOAT):
+        ufunc = scalar_ops.kernel_of(op.name)
 
         def float_step(slots: Slots) -> None:
             a, b = slots[left], slots[right]
             slots[out] = None if a is None or b is None else ufunc(a, b)
 
         return float_step
-    if source.kind != "i" and not (source == BOOL and name in ("andi", "ori", "xori")):
+    is_logical = source == BOOL and isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp)
+    if source.kind != "i" and not is_logical:
         return None
     if dtype.kind not in "ib":
         return None
     low, high = (0, 1) if dtype == BOOL else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
-    function: Any = _ANY_SIGN.get(name) or _NOT_NEGATIVE.get(name)
+    function: Any = _ANY_SIGN.get(type(op)) or _NOT_NEGATIVE.get(type(op))
+    takes_any_sign = type(op) in _ANY_SIGN
+    if isinstance(op, arith.CmpiOp):
+        relation, is_unsigned = COMPARISONS[predicate_of(op)]
+        function, takes_any_sign = getattr(operator, relation), not is_unsigned
 
     def any_sign(slots: Slots) -> None:
         a, b = slots[left], slots[right]
@@ -162,9 +160,9 @@ def _shortcut(
         else:
             general(slots)
 
-    if name in _RESIZES:
+    if isinstance(op, _RESIZES):
         return resize
-    return any_sign if name in _ANY_SIGN else not_negative if function else None
+    return any_sign if takes_any_sign else not_negative if function else None
 
 
 def multiply_extended(a: Tensor, b: Tensor, *, is_signed: bool) -> tuple[Tensor, Tensor]:
@@ -194,8 +192,8 @@ def _extended(op: Operation, builder: Builder) -> Step:
         a, b = (Tensor.of(slots[place], dtype) for place in places)
         check_shape(b.shape, a.shape, "operand 1")
         if isinstance(op, arith.AddUIExtendedOp):
-            total = scalar_ops.apply("addi", (a, b), dtype)
-            results = total, scalar_ops.apply("cmpi ult", (total, a), BOOL)
+            total = scalar_ops.apply("arith.addi", (a, b), dtype)
+            results = total, scalar_ops.apply("arith.cmpi", (total, a), BOOL, "ult")
         else:
             results = multiply_extended(a, b, is_signed=not isinstance(op, arith.MulUIExtendedOp))
         for out, result in zip(outs, results):

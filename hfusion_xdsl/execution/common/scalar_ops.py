@@ -9,9 +9,10 @@ from functools import reduce
 from typing import Any, TypeAlias
 
 import numpy as np
-from xdsl.dialects import arith
 from xdsl.ir import Operation
 
+from hfusion_xdsl.algebra.ops import SCALAR_OPS
+from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.execution.common.rounding import (
     F64,
     float_to_int,
@@ -123,7 +124,7 @@ def _is_normal(x: Array) -> Array:
 
 
 def _clamp(x: Array, low: Array, high: Array) -> Array:
-    return FUNCTIONS["maximumf"](FUNCTIONS["minimumf"](x, high), low)
+    return KERNELS["arith.maximumf"](KERNELS["arith.minimumf"](x, high), low)
 
 
 def _ordered(function: Kernel) -> Kernel:
@@ -146,128 +147,140 @@ _ORDERS: dict[str, Kernel] = {
     "ge": np.greater_equal,
 }
 _TRANSCENDENTAL: dict[str, Kernel] = {
-    **{name: getattr(np, name) for name in ("exp", "exp2", "expm1", "cbrt")},
-    **{name: getattr(np, name) for name in ("log", "log2", "log10", "log1p")},
-    **{name: getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
-    **{name: getattr(np, name) for name in ("asin", "acos", "atan", "atan2")},
-    **{name: getattr(np, name) for name in ("asinh", "acosh", "atanh")},
-    "powf": np.power,
-    "fpowi": np.power,
-    "erf": _erf,
-    "rsqrt": _reciprocal_root,
-    "sqrt": np.sqrt,
+    **{f"math.{name}": getattr(np, name) for name in ("exp", "exp2", "expm1", "cbrt")},
+    **{f"math.{name}": getattr(np, name) for name in ("log", "log2", "log10", "log1p")},
+    **{f"math.{name}": getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
+    **{f"math.{name}": getattr(np, name) for name in ("asin", "acos", "atan", "atan2")},
+    **{f"math.{name}": getattr(np, name) for name in ("asinh", "acosh", "atanh")},
+    "math.powf": np.power,
+    "math.fpowi": np.power,
+    "math.erf": _erf,
+    "math.rsqrt": _reciprocal_root,
+    "math.sqrt": np.sqrt,
 }
 
-FUNCTIONS: dict[str, Kernel] = {
-    "addi": _integer(np.add),
-    "subi": _integer(np.subtract),
-    "muli": _integer(np.multiply),
-    "divsi": _integer(_divide),
-    "divui": _integer(np.floor_divide, bits),
-    "floordivsi": _integer(np.floor_divide),
-    "ceildivsi": _integer(_divide_up),
-    "ceildivui": _integer(_divide_up, bits),
-    "remsi": _integer(np.fmod),
-    "remui": _integer(np.fmod, bits),
-    "minsi": _integer(np.minimum),
-    "maxsi": _integer(np.maximum),
-    "minui": _integer(np.minimum, bits),
-    "maxui": _integer(np.maximum, bits),
-    "andi": np.bitwise_and,
-    "ori": np.bitwise_or,
-    "xori": np.bitwise_xor,
-    "shli": _integer(np.left_shift, bits),
-    "shrui": _integer(np.right_shift, bits),
-    "shrsi": _shift_right_signed,
-    "absi": _integer(np.abs),
-    "ipowi": _integer(_power),
-    "ctlz": _integer(_leading_zeros, bits),
-    "cttz": _integer(_trailing_zeros, bits),
-    "ctpop": _integer(np.bitwise_count, bits),
-    "addf": np.add,
-    "subf": np.subtract,
-    "mulf": np.multiply,
-    "divf": np.divide,
-    "remf": _in_f64(np.fmod),
-    "fma": _fused_multiply_add,
-    "negf": _negate,
-    "absf": _magnitude,
-    "copysign": _copy_sign,
-    "maximumf": _extreme(largest=True, nan_wins=True),
-    "minimumf": _extreme(largest=False, nan_wins=True),
-    "maxnumf": _extreme(largest=True, nan_wins=False),
-    "minnumf": _extreme(largest=False, nan_wins=False),
-    "floor": _integral("floor"),
-    "ceil": _integral("ceil"),
-    "trunc": _integral("trunc"),
-    "round": _integral("round"),
-    "roundeven": _integral("rint"),
-    "isnan": np.isnan,
-    "isinf": np.isinf,
-    "isfinite": np.isfinite,
-    "isnormal": _is_normal,
-    "clampf": _clamp,
-    "select": np.where,
+KERNELS: dict[str, Kernel] = {
+    "arith.addi": _integer(np.add),
+    "arith.subi": _integer(np.subtract),
+    "arith.muli": _integer(np.multiply),
+    "arith.divsi": _integer(_divide),
+    "arith.divui": _integer(np.floor_divide, bits),
+    "arith.floordivsi": _integer(np.floor_divide),
+    "arith.ceildivsi": _integer(_divide_up),
+    "arith.ceildivui": _integer(_divide_up, bits),
+    "arith.remsi": _integer(np.fmod),
+    "arith.remui": _integer(np.fmod, bits),
+    "arith.minsi": _integer(np.minimum),
+    "arith.maxsi": _integer(np.maximum),
+    "arith.minui": _integer(np.minimum, bits),
+    "arith.maxui": _integer(np.maximum, bits),
+    "arith.andi": np.bitwise_and,
+    "arith.ori": np.bitwise_or,
+    "arith.xori": np.bitwise_xor,
+    "arith.shli": _integer(np.left_shift, bits),
+    "arith.shrui": _integer(np.right_shift, bits),
+    "arith.shrsi": _shift_right_signed,
+    "math.absi": _integer(np.abs),
+    "math.ipowi": _integer(_power),
+    "math.ctlz": _integer(_leading_zeros, bits),
+    "math.cttz": _integer(_trailing_zeros, bits),
+    "math.ctpop": _integer(np.bitwise_count, bits),
+    "arith.addf": np.add,
+    "arith.subf": np.subtract,
+    "arith.mulf": np.multiply,
+    "arith.divf": np.divide,
+    "arith.remf": _in_f64(np.fmod),
+    "math.fma": _fused_multiply_add,
+    "arith.negf": _negate,
+    "math.absf": _magnitude,
+    "math.copysign": _copy_sign,
+    "arith.maximumf": _extreme(largest=True, nan_wins=True),
+    "arith.minimumf": _extreme(largest=False, nan_wins=True),
+    "arith.maxnumf": _extreme(largest=True, nan_wins=False),
+    "arith.minnumf": _extreme(largest=False, nan_wins=False),
+    "math.floor": _integral("floor"),
+    "math.ceil": _integral("ceil"),
+    "math.trunc": _integral("trunc"),
+    "math.round": _integral("round"),
+    "math.roundeven": _integral("rint"),
+    "math.isnan": np.isnan,
+    "math.isinf": np.isinf,
+    "math.isfinite": np.isfinite,
+    "math.isnormal": _is_normal,
+    "math.clampf": _clamp,
+    "arith.select": np.where,
     **{name: _in_f64(function) for name, function in _TRANSCENDENTAL.items()},
-    **{f"cmpi {name}": function for name, function in _EQUALITIES.items()},
-    **{f"cmpi s{name}": _test(function, signed) for name, function in _ORDERS.items()},
-    **{f"cmpi u{name}": _test(function, bits) for name, function in _ORDERS.items()},
-    **{f"cmpf o{name}": _ordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
-    **{f"cmpf u{name}": _unordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
-    "cmpf ord": _ordered(_always(True)),
-    "cmpf uno": _unordered(_always(False)),
-    "cmpf true": _always(True),
-    "cmpf false": _always(False),
 }
-"""By the op's name without its dialect, then its predicate: `addf`, `cmpi slt`."""
+"""By the op's name in MLIR."""
+
+_COMPARISONS: dict[str, dict[str, Kernel]] = {
+    "arith.cmpi": {
+        **_EQUALITIES,
+        **{f"s{name}": _test(function, signed) for name, function in _ORDERS.items()},
+        **{f"u{name}": _test(function, bits) for name, function in _ORDERS.items()},
+    },
+    "arith.cmpf": {
+        **{f"o{name}": _ordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
+        **{f"u{name}": _unordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
+        "ord": _ordered(_always(True)),
+        "uno": _unordered(_always(False)),
+        "true": _always(True),
+        "false": _always(False),
+    },
+}
+"""By the op's name, then by its predicate."""
 
 CASTS: dict[str, Callable[[Array, DType], Array]] = {
-    "bitcast": lambda x, dtype: x.view(dtype),
-    "extsi": lambda x, dtype: wrap(signed(x), dtype),
-    "extui": lambda x, dtype: wrap(bits(x), dtype),
-    "trunci": wrap,
-    "index_cast": lambda x, dtype: wrap(signed(x), dtype),
-    "index_castui": lambda x, dtype: wrap(bits(x), dtype),
-    "extf": to_float,
-    "truncf": to_float,
-    "sitofp": lambda x, dtype: to_float(signed(x), dtype),
-    "uitofp": lambda x, dtype: to_float(bits(x), dtype),
-    "fptosi": float_to_int,
-    "fptoui": lambda x, dtype: float_to_int(x, dtype, unsigned=True),
+    "arith.bitcast": lambda x, dtype: x.view(dtype),
+    "arith.extsi": lambda x, dtype: wrap(signed(x), dtype),
+    "arith.extui": lambda x, dtype: wrap(bits(x), dtype),
+    "arith.trunci": wrap,
+    "arith.index_cast": lambda x, dtype: wrap(signed(x), dtype),
+    "arith.index_castui": lambda x, dtype: wrap(bits(x), dtype),
+    "arith.extf": to_float,
+    "arith.truncf": to_float,
+    "arith.sitofp": lambda x, dtype: to_float(signed(x), dtype),
+    "arith.uitofp": lambda x, dtype: to_float(bits(x), dtype),
+    "arith.fptosi": float_to_int,
+    "arith.fptoui": lambda x, dtype: float_to_int(x, dtype, unsigned=True),
 }
 
-DIVISIONS = frozenset(("divsi", "divui", "floordivsi", "ceildivsi", "ceildivui", "remsi", "remui"))
-"""Integer ops whose result is undefined where the second operand is 0."""
-INEXACT = frozenset((*_TRANSCENDENTAL, "divf"))
-"""Functions that a machine may work out in another way, with another last digit."""
-
-_DIALECTS = ("arith", "math", "upstream")
-OP_NAMES = frozenset(
-    f"{dialect}.{name.split()[0]}" for name in (*FUNCTIONS, *CASTS) for dialect in _DIALECTS
-)
-"""The names that an op with a meaning here may have."""
+NAMES: dict[type[Operation], str] = {
+    **{op.op_class: op.name for op in SCALAR_OPS.values()},
+    **{op: name for name, op in upstream.BY_VENDOR_NAME.items() if name in KERNELS | CASTS},
+}
+"""The name in MLIR of each op class that has a meaning here."""
 
 
-def name_of(op: Operation) -> str:
-    """The key in `FUNCTIONS` or `CASTS` for an op in `OP_NAMES`."""
-    name = op.name.rpartition(".")[2]
-    if name not in ("cmpi", "cmpf"):
-        return name
-    known = arith.CMPI_COMPARISON_OPERATIONS if name == "cmpi" else arith.CMPF_COMPARISON_OPERATIONS
-    predicate: Any = op.properties["predicate"]
-    return f"{name} {known[predicate.value.data]}"
+def kernel_of(name: str, predicate: str = "") -> Kernel:
+    """The meaning of an op that is no cast."""
+    return _COMPARISONS[name][predicate] if predicate else KERNELS[name]
 
 
-def apply(name: str, operands: Sequence[Tensor], dtype: DType) -> Tensor:
-    """One function of the table, with undefined elements tracked. Operands broadcast."""
+def divides(name: str) -> bool:
+    """Whether an op's result is undefined where its second operand is 0."""
+    return name in SCALAR_OPS and SCALAR_OPS[name].may_trap
+
+
+FUNCTIONS = {name.partition(".")[2]: kernel for name, kernel in KERNELS.items()} | {
+    f"{name.partition('.')[2]} {predicate}": kernel
+    for name, kernels in _COMPARISONS.items()
+    for predicate, kernel in kernels.items()
+}
+DIVISIONS = frozenset(name.partition(".")[2] for name in KERNELS if divides(name))
+"""These two are by the simulator's short names. Use `kernel_of` and `divides` in new code."""
+
+
+def apply(name: str, operands: Sequence[Tensor], dtype: DType, predicate: str = "") -> Tensor:
+    """One op, by its name in MLIR, with undefined elements tracked. Operands broadcast."""
     arrays = [operand.data for operand in operands]
-    data = CASTS[name](arrays[0], dtype) if name in CASTS else FUNCTIONS[name](*arrays)
-    if name == "select" and any(operand.undefined is not None for operand in operands):
+    data = CASTS[name](arrays[0], dtype) if name in CASTS else kernel_of(name, predicate)(*arrays)
+    if name == "arith.select" and any(operand.undefined is not None for operand in operands):
         condition, first, second = operands
         marks = [condition.undefined, np.where(condition.data, first.mask(), second.mask())]
     else:
         marks = [operand.undefined for operand in operands]
-    if name in DIVISIONS:
+    if divides(name):
         marks.append(np.asarray(arrays[1] == 0))
     return with_marks(np.asarray(data), *marks)
 

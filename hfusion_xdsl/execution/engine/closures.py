@@ -239,7 +239,10 @@ class Builder:
 def _last_uses(block: Block) -> dict[Operation, list[SSAValue]]:
     """The tensors made in a block that are dead after each op, so that memory does not pile up."""
     last: dict[SSAValue, Operation] = {
-        result: op for op in block.ops for result in op.results if result.type.name == _TENSOR
+        result: op
+        for op in block.ops
+        for result in op.results
+        if isinstance(result.type, TensorType)
     }
     dying: dict[Operation, list[SSAValue]] = {}
     if last:
@@ -248,9 +251,6 @@ def _last_uses(block: Block) -> dict[Operation, list[SSAValue]]:
         for value, op in last.items():
             dying.setdefault(op, []).append(value)
     return dying
-
-
-_TENSOR = TensorType.name
 
 
 def _forget(dead: list[int]) -> Step:

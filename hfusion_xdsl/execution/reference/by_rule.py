@@ -94,8 +94,8 @@ class _Points:
             case elements.Read():
                 return self._read(node)
             case elements.Apply():
-                name = f"{node.name.partition('.')[2]} {node.predicate}".strip()
-                return scalar_ops.apply(name, list(map(self.element, node.operands)), dtype)
+                operands = list(map(self.element, node.operands))
+                return scalar_ops.apply(node.name, operands, dtype, node.predicate)
             case elements.Where():
                 holds = np.all([self.integers(margin) >= 0 for margin in node.margins], axis=0)
                 data, marks = np.zeros(self.count, dtype), np.zeros(self.count, bool)

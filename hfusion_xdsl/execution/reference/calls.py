@@ -6,10 +6,11 @@ from typing import Any
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
+from hfusion_xdsl.algebra.functions import library_function
 from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import build_call
-from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
+from hfusion_xdsl.execution.engine.closures import Builder, Step
 from hfusion_xdsl.execution.engine.dtypes import dtype_of, is_float, wrap
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
@@ -18,44 +19,26 @@ from hfusion_xdsl.execution.reference.folds import FoldingLanes
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
 from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 
-_ON_FLOATS = {
-    **{name: name for name in (*scalar_ops.INEXACT, "relu", "ilogb", "ldexp")},
-    **{name: name for name in ("round", "floor", "ceil", "trunc", "copysign")},
-    "recip": "rec",
-    "pow": "powf",
-    "rint": "roundeven",
-    "fmod": "remf",
-}
-_LIBRARY = {
-    **{f"__hmf_{name}{end}": f for name, f in _ON_FLOATS.items() for end in ("f", "Dh", "Db")},
-    **{f"__hmf_{name}": name for name in ("powi", "isinf", "isnan", "isfinite")},
-}
-"""The elementwise function behind each name in the vendor's maths library."""
 
-
-def _declared(op: func.CallOp, engine: Engine) -> str:
-    """The callee's name if it has no body. Triton numbers the names if a kernel has several."""
-    callee: Operation | None = engine.symbols.get(name := op.callee.string_value())
-    return "" if callee and callee.regions and callee.regions[0].blocks else _unnumbered(name)
-
-
-def _unnumbered(name: str) -> str:
-    stem, _, number = name.rpartition("_")
-    return stem if number.isdigit() else name
-
-
-def is_library_call(op: func.CallOp) -> bool:
-    return _unnumbered(op.callee.string_value()) in _LIBRARY
-
-
-def _library_call(op: func.CallOp, function: str, operands: Sequence[Tensor]) -> Tensor:
+def _library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
+    """An integer beside a float, as the exponent of `ldexp`, is converted first."""
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
-    operands = [
-        scalar_ops.apply("sitofp", [x], first) if is_float(first) > is_float(x.data.dtype) else x
-        for x in operands
-    ]
-    result = evaluate(function, *operands)
+    if is_float(first):
+        operands = [
+            x if is_float(x.data.dtype) else scalar_ops.apply("arith.sitofp", [x], first)
+            for x in operands
+        ]
+    function = library_function(op)
+    assert function is not None
+    if isinstance(function, str):
+        result = evaluate(function, *operands)
+    else:
+        result = scalar_ops.apply(scalar_ops.NAMES[function], operands, dtype)
     return Tensor(wrap(result.data, dtype), result.undefined)
+
+
+def _library(op: func.CallOp, given: Operands) -> Tensor:
+    return _library_call(op, [given[value] for value in op.operands])
 
 
 def _flip(op: func.CallOp, given: Operands) -> Tensor:
@@ -68,17 +51,14 @@ def _gather(op: func.CallOp, given: Operands) -> Tensor:
     return gathered(source, index, missed, *given.integers(op.operands[2:]))
 
 
-_MOVES: dict[tuple[str, int], Meaning] = {("triton_flip", 2): _flip, ("triton_gather", 3): _gather}
+_MOVES: dict[tuple[str, int], Meaning] = {(triton.FLIP, 2): _flip, (triton.GATHER, 3): _gather}
+"""By the callee and the number of its arguments."""
 
 
 @TENSORS.register(func.CallOp)
 def _call(op: func.CallOp, builder: Builder) -> Step | None:
-    name = _declared(op, builder.engine)
-
-    def library(op: func.CallOp, given: Operands) -> Tensor:
-        return _library_call(op, _LIBRARY[name], [given[value] for value in op.operands])
-
-    meaning = library if name in _LIBRARY else _MOVES.get((name, len(op.operands)))
+    key = triton.declared_callee(op), len(op.operands)
+    meaning = _library if library_function(op) else _MOVES.get(key)
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)
 
 
@@ -89,8 +69,8 @@ class Payload(FoldingLanes):
         super().__init__(given.engine, given.raw, counters)
 
     def evaluate(self, op: Any) -> Sequence[Tensor]:
-        if isinstance(op, func.CallOp) and (name := _declared(op, self.engine)) in _LIBRARY:
-            return [_library_call(op, _LIBRARY[name], [self.get(v) for v in op.operands])]
+        if library_function(op):
+            return [_library_call(op, [self.get(v) for v in op.operands])]
         if triton.sets_overflow(op):
             return [cast_as_triton(op, self.get(op.operands[0]))]
         return super().evaluate(op)

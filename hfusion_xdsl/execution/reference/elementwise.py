@@ -1,105 +1,77 @@
 """The elementwise ops of `hfusion` and `linalg`, in terms of the table of scalar meanings."""
 
 from collections.abc import Callable
-from typing import Any
+from functools import partial
+from typing import Any, get_args
 
 import numpy as np
 from xdsl.dialects.linalg import ops as linalg
 
-from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.algebra.functions import (
+    COMPARE_FUNCTIONS,
+    FIXED,
+    FLOAT_TESTS,
+    FUNCTIONS,
+    Named,
+    function_name,
+)
+from hfusion_xdsl.algebra.ops import float_predicate
+from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, bits, dtype_of, is_float
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.casts import convert
 
-_SPELLINGS: dict[str, tuple[str, str]] = {
-    "add": ("addf", "addi"),
-    "sub": ("subf", "subi"),
-    "mul": ("mulf", "muli"),
-    "div": ("divf", "divsi"),
-    "div_unsigned": ("divf", "divui"),
-    "divfhp": ("divf", "divsi"),
-    "mod": ("remf", "remsi"),
-    "modui": ("remf", "remui"),
-    "abs": ("absf", "absi"),
-    "powi": ("powf", "ipowi"),
-    **dict.fromkeys(("max", "maxf", "max_signed"), ("maximumf", "maxsi")),
-    **dict.fromkeys(("min", "minf", "min_signed"), ("minimumf", "minsi")),
-    "max_unsigned": ("maximumf", "maxui"),
-    "min_unsigned": ("minimumf", "minui"),
-    "veq": ("cmpf oeq", "cmpi eq"),
-    "vne": ("cmpf une", "cmpi ne"),
-    **{f"v{name}": (f"cmpf o{name}", f"cmpi s{name}") for name in ("lt", "le", "gt", "ge")},
-    **{f"vu{name}": (f"cmpf o{name}", f"cmpi u{name}") for name in ("lt", "le", "gt", "ge")},
-}
-"""A function's name in the table, for floats and for integers. Others have their own name there."""
-_ON_BOOLEANS = {"add": "ori", "mul": "andi"}
-
-
-def _like(x: Tensor, number: int) -> Tensor:
-    return Tensor(np.array(number).astype(x.data.dtype))
-
 
 def _on_data(function: Callable[[Array], Array], x: Tensor) -> Tensor:
     return Tensor(np.asarray(function(x.data)), x.undefined)
 
 
-def _bitwise(name: str, a: Tensor, b: Tensor) -> Tensor:
-    result = evaluate(name, _on_data(bits, a), _on_data(bits, b))
-    return _on_data(lambda array: array.view(a.data.dtype), result)
-
-
 def _exponent(x: Array) -> Array:
-    wide = abs(x.astype(np.float64))
+    wide = abs(x.astype(F64))
     ordinary = np.isfinite(wide) & (wide != 0)
     return np.where(ordinary, np.frexp(wide)[1] - 1, np.log2(wide)).astype(x.dtype)
 
 
-def _multiply_add(a: Tensor, b: Tensor, c: Tensor) -> Tensor:
-    if is_float(a.data.dtype):
-        return scalar_ops.apply("fma", (a, b, c), a.data.dtype)
-    return evaluate("add", evaluate("mul", a, b), c)
+def _scaled(x: Tensor, exponent: Tensor) -> Tensor:
+    wide = x.data.astype(F64) * np.exp2(exponent.data.astype(F64))
+    data = np.asarray(to_float(np.asarray(wide), x.data.dtype))
+    return scalar_ops.with_marks(data, x.undefined, exponent.undefined)
 
 
-_UNARY: dict[str, Callable[[Tensor], Tensor]] = {
-    "relu": lambda x: evaluate("max", _like(x, 0), x),
-    "rec": lambda x: evaluate("div", _like(x, 1), x),
-    "reciprocal": lambda x: evaluate("div", _like(x, 1), x),
-    "square": lambda x: evaluate("mul", x, x),
-    "vnot": lambda x: _on_data(lambda a: ~a if a.dtype == BOOL else (~bits(a)).view(a.dtype), x),
-    "ilogb": lambda x: _on_data(_exponent, x),
+_COMPOSITE: dict[str, Callable[..., Tensor]] = {
+    "ilogb": partial(_on_data, _exponent),
+    "ldexp": _scaled,
 }
-_BINARY: dict[str, Callable[[Tensor, Tensor], Tensor]] = {
-    "vand": lambda a, b: _bitwise("andi", a, b),
-    "vor": lambda a, b: _bitwise("ori", a, b),
-    "vxor": lambda a, b: _bitwise("xori", a, b),
-    "ldexp": lambda a, b: evaluate("mul", a, evaluate("exp2", b)),
-}
-_COMPOSED: dict[str, Callable[..., Tensor]] = {**_UNARY, **_BINARY, "fma": _multiply_add}
-
-INEXACT = scalar_ops.INEXACT | {"div", "divfhp", "rec", "reciprocal", "ldexp", "ilogb"}
-"""The functions that, on floats, a machine may work out in another way."""
 
 
-def evaluate(function: str, *operands: Tensor) -> Tensor:
+def _like(x: Tensor, value: Tensor | int) -> Tensor:
+    return value if isinstance(value, Tensor) else Tensor(np.array(value).astype(x.data.dtype))
+
+
+def evaluate(name: str, *operands: Tensor) -> Tensor:
     """A function by its name in `hfusion` or `linalg`."""
-    if function in _COMPOSED:
-        return _COMPOSED[function](*operands)
     dtype = operands[-1].data.dtype
-    if dtype == BOOL and function in _ON_BOOLEANS:
-        function = _ON_BOOLEANS[function]
-    elif function in _SPELLINGS:
-        function = _SPELLINGS[function][not is_float(dtype)]
-    elif function == "negf" and not is_float(dtype):
-        return evaluate("sub", _like(operands[0], 0), *operands)
-    return scalar_ops.apply(function, operands, dtype)
-
-
-def function_of(op: Any) -> str:
-    """The name of the function that an elementwise op applies."""
-    return str(getattr(op, "function", op.name.rpartition(".")[2]))
+    if name == "select":
+        return scalar_ops.apply("arith.select", operands, dtype)
+    function = FUNCTIONS[name]
+    if function.form == "composite":
+        return _COMPOSITE[name](*operands)
+    if function.form == "bits" and is_float(dtype):
+        result = evaluate(name, *(_on_data(bits, x) for x in operands))
+        return _on_data(lambda array: array.view(dtype), result)
+    if name == "fma" and not is_float(dtype):
+        return evaluate("add", evaluate("mul", *operands[:2]), operands[2])
+    if name == "negf" and not is_float(dtype):
+        return evaluate("sub", _like(operands[0], 0), operands[0])
+    if (op := function.op_for(is_float=is_float(dtype), is_boolean=dtype == BOOL)) is None:
+        raise Fault(f"'{name}' is not defined on {dtype}")
+    if function.operands is not None:
+        operands = tuple(_like(operands[0], each) for each in function.operands(*operands))
+    return scalar_ops.apply(op.name, operands, dtype)
 
 
 def _converted(op: Any, value: Tensor, dtype: DType) -> Tensor:
@@ -109,18 +81,23 @@ def _converted(op: Any, value: Tensor, dtype: DType) -> Tensor:
         return value
     if how == "bitcast":
         return _bitcast_to(value, dtype)
-    sign = "u" if how == "cast_unsigned" else "s"
-    if is_float(source):
-        name = "truncf" if is_float(dtype) else f"fpto{sign}i"
-    else:
-        name = f"{sign}itofp" if is_float(dtype) else f"ext{sign}i"
-    return scalar_ops.apply(name, [value], dtype)
+    signed, unsigned = _CONVERSIONS[is_float(source), is_float(dtype)]
+    return scalar_ops.apply(unsigned if how == "cast_unsigned" else signed, [value], dtype)
+
+
+_CONVERSIONS = {
+    (True, True): ("arith.truncf", "arith.truncf"),
+    (True, False): ("arith.fptosi", "arith.fptoui"),
+    (False, True): ("arith.sitofp", "arith.uitofp"),
+    (False, False): ("arith.extsi", "arith.extui"),
+}
+"""By whether the source and the result are floats. Each kernel both widens and narrows."""
 
 
 def _bitcast_to(value: Tensor, dtype: DType) -> Tensor:
     if value.data.itemsize != dtype.itemsize:
         raise Fault(f"cannot read the bits of {value.data.dtype} as {dtype}")
-    return scalar_ops.apply("bitcast", [value], dtype)
+    return scalar_ops.apply("arith.bitcast", [value], dtype)
 
 
 def _inputs(op: Any, given: Operands) -> tuple[list[Tensor], tuple[int, ...], DType]:
@@ -133,13 +110,11 @@ def _inputs(op: Any, given: Operands) -> tuple[list[Tensor], tuple[int, ...], DT
     return inputs, shape, dtype
 
 
-@meaning_of(hfusion.ElemwiseUnaryOp, hfusion.ElemwiseBinaryOp, hfusion.ElemwiseTernaryOp)
-@meaning_of(hfusion.SelectOp, upstream.UnaryOperation, upstream.BinaryOperation)
-@meaning_of(linalg.AddOp, linalg.SubOp, linalg.MulOp, linalg.MaxOp, linalg.MinOp)
-@meaning_of(linalg.ExpOp, linalg.LogOp, linalg.SqrtOp, linalg.SelectOp)
+@meaning_of(*get_args(Named), *FIXED)
 def _function(op: Any, given: Operands) -> Tensor:
     inputs, shape, dtype = _inputs(op, given)
-    function = function_of(op)
+    function = function_name(op)
+    assert function is not None
     dtypes = [BOOL if function == "select" else dtype, dtype, dtype]
     operands = [_converted(op, value, to) for value, to in zip(inputs, dtypes)]
     return evaluate(function, *operands).repeated(shape)
@@ -157,7 +132,12 @@ def _copy(op: Any, given: Operands) -> Tensor:
 @meaning_of(hfusion.CompareOp)
 def _compare(op: hfusion.CompareOp, given: Operands) -> Tensor:
     inputs, shape, _ = _inputs(op, given)
-    return evaluate(op.function, *inputs).repeated(shape)
+    comparison = COMPARE_FUNCTIONS[op.function]
+    if is_float(inputs[0].data.dtype):
+        name, predicate = "arith.cmpf", float_predicate(comparison.relation)
+    else:
+        name, predicate = "arith.cmpi", comparison.predicate
+    return scalar_ops.apply(name, inputs, BOOL, predicate).repeated(shape)
 
 
 @meaning_of(hfusion.BitcastOp)
@@ -182,6 +162,6 @@ def _cast(op: hfusion.CastOp, given: Operands) -> Tensor:
     return Tensor(np.asarray(data), value.undefined).repeated(shape)
 
 
-@meaning_of(hfusion.IsNanOp, hfusion.IsInfOp, hfusion.IsFiniteOp)
+@meaning_of(*FLOAT_TESTS)
 def _classify(op: Any, given: Operands) -> Tensor:
-    return evaluate(function_of(op), given[op.input])
+    return scalar_ops.apply(scalar_ops.NAMES[FLOAT_TESTS[type(op)]], [given[op.input]], BOOL)

@@ -121,8 +121,9 @@ class Shifter:
         self._random = random
         self._running: dict[tuple[Operation, Hashable], _Running] = {}
 
-    def total(self, terms: Array, is_product: bool) -> Array:
+    def total(self, op: Operation, terms: Array) -> Array:
         """A whole fold along the first axis."""
+        is_product = self.folds[op].is_product
         each = _tally(terms, is_product)
         detail = _join(is_product).reduce(each.detail)
         tally = _Tally(each.positive.sum(axis=0), each.negative.sum(axis=0), detail, len(terms))

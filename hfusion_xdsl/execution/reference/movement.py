@@ -67,7 +67,7 @@ def gathered(source: Tensor, index: Tensor, init: Tensor, axis: int) -> Tensor:
     if hit.any():
         picked = source.rearranged(lambda array: np.take_along_axis(array, wanted * hit, axis))
     choice = Tensor(hit, index.undefined)
-    return scalar_ops.apply("select", (choice, picked, init), source.data.dtype)
+    return scalar_ops.apply("arith.select", (choice, picked, init), source.data.dtype)
 
 
 @meaning_of(hfusion.GatherOp)

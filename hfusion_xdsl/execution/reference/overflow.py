@@ -7,10 +7,9 @@ from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine.closures import Builder, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import dtype_of
 from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.reference import elementwise as elementwise  # Fills `TENSORS`.
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
 from hfusion_xdsl.execution.reference.casts import convert
-
-# Importing this gives the named casts their plain meaning.
 
 _PLAIN = {cast.name: Table(TENSORS, CORE).lookup(cast) for cast in triton.CASTS}
 

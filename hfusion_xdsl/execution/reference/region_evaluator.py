@@ -4,9 +4,12 @@ from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
-from xdsl.dialects import affine, arith, memref, scf
+from xdsl.dialects import affine, arith, memref, scf, tensor
+from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
+from hfusion_xdsl.algebra.ops import predicate_of
+from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import formulas
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
@@ -52,16 +55,16 @@ class Lanes:
         return [self.get(value) for value in terminator.operands]
 
     def evaluate(self, op: Any) -> Sequence[Tensor]:
-        if op.name in scalar_ops.OP_NAMES:
+        if name := scalar_ops.NAMES.get(type(op)):
             operands = [self.get(operand) for operand in op.operands]
             dtype = dtype_of(op.results[0].type)
-            return [scalar_ops.apply(scalar_ops.name_of(op), operands, dtype)]
+            return [scalar_ops.apply(name, operands, dtype, predicate_of(op))]
         if isinstance(op, arith.ConstantOp):
             return [Tensor(constant_array(op.value))]
-        if op.name == "linalg.index":
+        if isinstance(op, linalg.IndexOp):
             return [self.counters[int(op.dim.value.data)]]
-        if op.name in ("affine.apply", "affine.min", "upstream.affine_max"):
-            pick = "minsi" if isinstance(op, affine.MinOp) else "maxsi"
+        if isinstance(op, affine.ApplyOp | affine.MinOp | upstream.AffineMaxOp):
+            pick = "arith.minsi" if isinstance(op, affine.MinOp) else "arith.maxsi"
             best, *others = self.mapped(op.map.data, op.operands)
             for other in others:
                 best = scalar_ops.apply(pick, (best, other), INDEX)
@@ -70,10 +73,10 @@ class Lanes:
             return self._branch(op)
         if isinstance(op, memref.LoadOp | affine.LoadOp):
             return [self.load(op, self.outer(op.memref))]
-        if op.name in ("memref.dim", "tensor.dim"):
+        if isinstance(op, memref.DimOp | tensor.DimOp):
             sizes = Tensor(np.array(self.outer(op.source).shape, INDEX))
             return [self._take(sizes, self._checked([self.get(op.index)], sizes.shape))]
-        if op.name == "tensor.extract":
+        if isinstance(op, tensor.ExtractOp):
             source: Tensor = self.values.get(op.tensor) or self.outer(op.tensor)
             return [self._take(source, self.indices(op, source.shape))]
         raise Fault(f"'{vendor_name(op)}' can be read but not run in a region of scalar ops")
@@ -136,6 +139,6 @@ class Lanes:
         if len(sides) < 2:
             return sides[0] if sides else [Tensor.empty((), dtype_of(t)) for t in op.result_types]
         return [
-            scalar_ops.apply("select", (Tensor(condition), a, b), a.data.dtype)
+            scalar_ops.apply("arith.select", (Tensor(condition), a, b), a.data.dtype)
             for a, b in zip(*sides)
         ]

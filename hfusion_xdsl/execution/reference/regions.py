@@ -3,13 +3,14 @@
 import math
 from collections.abc import Sequence
 from itertools import islice
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 
+from hfusion_xdsl.algebra.ops import BY_CLASS, scalar_op
 from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
 from hfusion_xdsl.execution.common import scalar_ops
@@ -19,16 +20,8 @@ from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape, move
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.calls import Payload
-from hfusion_xdsl.execution.reference.folds import Shifting
+from hfusion_xdsl.execution.reference.folds import shifter_for
 from hfusion_xdsl.execution.reference.region_evaluator import counter
-
-_ANY_ORDER = frozenset(
-    (
-        *("addi", "muli", "andi", "ori", "xori", "minsi", "maxsi", "minui", "maxui"),
-        *("maximumf", "minimumf", "maxnumf", "minnumf"),
-    )
-)
-_IN_ORDER = {"addf": np.add, "mulf": np.multiply}
 
 
 def _positions(shape: Sequence[int]) -> list[Tensor]:
@@ -64,11 +57,10 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     stacks, first = [_stacked(value, dims) for value in inputs], 0
     if triton.starts_from_first(op):
         totals, first = [stack.at(0) for stack in stacks], 1
-    name = _combiner(block)
-    if name in _ANY_ORDER or name in _IN_ORDER:
+    if (combiner := _combiner(block)) is not None:
         rest = stacks[0].at(slice(first, None))
         terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), rest)
-        return [_fold_tree(name, terms) if name in _ANY_ORDER else _fold(name, terms, given)]
+        return [_fold(combiner, terms, given)]
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
     across, lanes = iter(_positions(kept)), Payload(given)
     counters = [None if dim in dims else next(across) for dim in range(len(full))]
@@ -102,9 +94,9 @@ def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
         return [Tensor.empty(data.shape[1:], of) for of in (data.dtype, dtype)]
     if is_float(data.dtype):
         worst = np.array(-np.inf if found.largest else np.inf).astype(data.dtype)
-        data, names = np.where(np.isnan(data), worst, data), ("minimumf", "maximumf")
+        data, names = np.where(np.isnan(data), worst, data), ("arith.minimumf", "arith.maximumf")
     else:
-        names = ("minui", "maxui") if found.unsigned else ("minsi", "maxsi")
+        names = ("arith.minui", "arith.maxui") if found.unsigned else ("arith.minsi", "arith.maxsi")
     best = _fold_tree(names[found.largest], Tensor(data, values.undefined))
     limits = np.iinfo(dtype)
     pick, nowhere = (np.min, limits.max) if found.tie_break_left else (np.max, limits.min)
@@ -113,13 +105,12 @@ def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
     return [best, scalar_ops.with_marks(np.asarray(at), best.mask(), unknown)]
 
 
-def _combiner(block: Block) -> str:
-    """The one function that a reduction's region applies to its two arguments, if that is all."""
+def _combiner(block: Block) -> Operation | None:
+    """The associative op that a reduction's region applies to its two arguments, if that is all."""
     first, *rest = block.ops
     simple = len(rest) == 1 and len(block.args) == 2 and set(first.operands) == set(block.args)
-    if simple and first.name in scalar_ops.OP_NAMES and rest[0].operands[0] in first.results:
-        return scalar_ops.name_of(first)
-    return ""
+    entry = scalar_op(first) if simple and rest[0].operands[0] in first.results else None
+    return first if entry and entry.is_associative else None
 
 
 def _fold_tree(name: str, terms: Tensor) -> Tensor:
@@ -131,11 +122,16 @@ def _fold_tree(name: str, terms: Tensor) -> Tensor:
     return terms.at(0)
 
 
-def _fold(name: str, terms: Tensor, given: Operands) -> Tensor:
-    if isinstance(given.engine, Shifting):
-        total = given.engine.shifter.total(terms.data, name == "mulf")
+def _fold(combiner: Operation, terms: Tensor, given: Operands) -> Tensor:
+    """Fold along the first axis: in order where that matters, and else as a tree, which is fast."""
+    entry = BY_CLASS[type(combiner)]
+    if not entry.order_matters:
+        return _fold_tree(entry.name, terms)
+    if (shifter := shifter_for(given.engine, combiner)) is not None:
+        total = shifter.total(combiner, terms.data)
     else:
-        total = np.array(_IN_ORDER[name].accumulate(terms.data, axis=0, dtype=terms.data.dtype)[-1])
+        ufunc = cast(np.ufunc, scalar_ops.kernel_of(entry.name))
+        total = np.array(ufunc.accumulate(terms.data, axis=0, dtype=terms.data.dtype)[-1])
     marks = None if terms.undefined is None else np.asarray(terms.undefined.any(axis=0))
     return scalar_ops.with_marks(total, marks)
 

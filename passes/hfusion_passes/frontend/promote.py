@@ -62,7 +62,11 @@ class PromoteAlloc(RewritePattern):
         if isinstance(window, memref.SubviewOp):
             insert = tensor.InsertSliceOp.build(
                 operands=[value, old, window.offsets, window.sizes, window.strides],
-                properties={k: v for k, v in window.properties.items() if k.startswith("static_")},
+                properties={
+                    "static_offsets": window.static_offsets,
+                    "static_sizes": window.static_sizes,
+                    "static_strides": window.static_strides,
+                },
                 result_types=[old.type],
             )
             value = _before(op, insert)

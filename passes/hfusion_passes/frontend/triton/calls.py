@@ -1,58 +1,27 @@
 """Calls of the functions that Triton declares in place of ops: flip, gather and its library."""
 
-from collections.abc import Callable, Sequence
-
 from xdsl.dialects import arith, func, tensor
-from xdsl.dialects.builtin import IntegerAttr, ModuleOp
+from xdsl.dialects.builtin import AnyFloat, IntegerAttr, ModuleOp
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
-from xdsl.traits import SymbolTable
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from hfusion_passes.frontend.triton.elementwise import named_op
 from hfusion_passes.frontend.triton.movement import static_shape
 from hfusion_passes.support.replacement import Replacement, Rule
+from hfusion_xdsl.algebra.functions import (
+    FLOAT_TESTS,
+    FUNCTIONS,
+    LIBRARY,
+    float_op_of,
+    library_function,
+)
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.dialects import hfusion, triton, upstream
 
-_OPERAND_COUNTS = {"triton_flip": 2, "triton_gather": 3}
-
-_Build = Callable[[Sequence[SSAValue], SSAValue], Operation]
-
-
-def _unary(function: str) -> _Build:
-    return lambda inputs, init: hfusion.ElemwiseUnaryOp(function, inputs, init)
-
-
-def _binary(function: str) -> _Build:
-    return lambda inputs, init: hfusion.ElemwiseBinaryOp(function, inputs, init)
-
-
-_FLOAT_FUNCTIONS: dict[str, _Build] = {
-    **{name: _unary(name) for name in ("atan", "ilogb", "log1p", "relu", "tan", "tanh")},
-    "recip": _unary("rec"),
-    "pow": _binary("powf"),
-    "ldexp": _binary("ldexp"),
-    "round": lambda inputs, init: hfusion.CastOp(inputs[0], init, "round"),
-}
-_LIBRARY: dict[str, _Build] = {
-    **{
-        f"__hmf_{name}{precision}": build
-        for name, build in _FLOAT_FUNCTIONS.items()
-        for precision in ("f", "Dh", "Db")
-    },
-    "__hmf_powi": _binary("powi"),
-    "__hmf_isinf": lambda inputs, _: hfusion.IsInfOp(inputs[0]),
-    "__hmf_isnan": lambda inputs, _: hfusion.IsNanOp(inputs[0]),
-}
-
-
-def _builtin(function: Operation | None) -> str | None:
-    """What a declaration stands for. Triton numbers the names if a kernel has several."""
-    if not isinstance(function, func.FuncOp) or not function.is_declaration:
-        return None
-    name = function.sym_name.data.rstrip("_0123456789")
-    return name if name in _OPERAND_COUNTS or name in _LIBRARY else None
+_OPERAND_COUNTS = {triton.FLIP: 2, triton.GATHER: 3}
+_TESTS_OF_TENSORS = {scalar: op for op, scalar in FLOAT_TESTS.items()}
 
 
 def _checked(named: Operation, name: str, new: Replacement) -> list[SSAValue]:
@@ -68,9 +37,9 @@ def _checked(named: Operation, name: str, new: Replacement) -> list[SSAValue]:
 
 
 def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
-    name = _builtin(SymbolTable.lookup_symbol(op, op.callee))
-    if name is None or name not in _OPERAND_COUNTS:
-        return None
+    name = triton.declared_callee(op)
+    if name not in _OPERAND_COUNTS:
+        return _scalar_call(op, new)
     constant = op.arguments[-1].owner if op.arguments else None
     if (
         (len(op.arguments), len(op.res)) != (_OPERAND_COUNTS[name], 1)
@@ -82,10 +51,23 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
     if -(rank := len(static_shape(source) or ())) <= axis < 0:
         axis += rank
     new.leftovers.append(constant.result)
-    if name == "triton_flip":
+    if name == triton.FLIP:
         return _checked(hfusion.FlipOp(source, axis), name, new)
     init = new.value(tensor.EmptyOp((), op.res[0].type))
     return _checked(hfusion.GatherOp(source, op.arguments[1], init, axis), name, new)
+
+
+def _scalar_call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
+    """A call of a library function that is one scalar op, on operands of its result's type."""
+    types = {*op.operand_types, *op.result_types}
+    if len(op.res) != 1 or len(types) != 1 or not isinstance(types.pop(), AnyFloat):
+        return None
+    function, entry = library_function(op), float_op_of(op)
+    if isinstance(function, str) and not FUNCTIONS[function].is_one_op:
+        return None
+    if entry is None or entry.arity != len(op.arguments):
+        return None
+    return [new.value(entry.op_class.create(operands=op.arguments, result_types=op.result_types))]
 
 
 def _map(op: upstream.MapOp, new: Replacement) -> list[SSAValue] | None:
@@ -97,11 +79,17 @@ def _map(op: upstream.MapOp, new: Replacement) -> list[SSAValue] | None:
         return None
     if tuple(call.arguments) != body.args or tuple(end.operands) != call.results:
         return None
-    name = _builtin(SymbolTable.lookup_symbol(call, call.callee))
-    if name is None or name not in _LIBRARY:
+    function = library_function(call)
+    if function == "round":
+        named = hfusion.CastOp(op.inputs[0], op.init, "round")
+    elif isinstance(function, str):
+        named = named_op(function, op.inputs, op.init)
+    elif function in _TESTS_OF_TENSORS:
+        named = _TESTS_OF_TENSORS[function](op.inputs[0])
+    else:
         return None
     new.leftovers.append(op.init)
-    return _checked(_LIBRARY[name](op.inputs, op.init), name, new)
+    return _checked(named, triton.declared_callee(call), new)
 
 
 RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
@@ -109,7 +97,9 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
-    if declarations := [op for op in module.ops if isinstance(op, func.FuncOp) and _builtin(op)]:
+    known = {*_OPERAND_COUNTS, *LIBRARY}
+    functions = (op for op in module.ops if isinstance(op, func.FuncOp))
+    if declarations := [op for op in functions if triton.declared_name(op) in known]:
         called = {op.callee.root_reference for op in module.walk() if isinstance(op, func.CallOp)}
         for declaration in declarations:
             if declaration.sym_name not in called:

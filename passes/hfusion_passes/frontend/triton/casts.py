@@ -11,6 +11,13 @@ from hfusion_xdsl.convention import OVERFLOW_MODE
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import annotation, hfusion, triton
 
+_MODES = {
+    triton.Saturation(from_unsigned=False, to_unsigned=False): hfusion.UnsignedMode.SI2SI,
+    triton.Saturation(from_unsigned=False, to_unsigned=True): hfusion.UnsignedMode.SI2UI,
+    triton.Saturation(from_unsigned=True, to_unsigned=False): hfusion.UnsignedMode.UI2SI,
+    triton.Saturation(from_unsigned=True, to_unsigned=True): hfusion.UnsignedMode.UI2UI,
+}
+
 
 class WrapNarrowCast(RewritePattern):
     """A float becomes an i8 or i16 by way of i32, whose low bits are kept."""
@@ -74,8 +81,7 @@ def _on_tensor(op: Operation, signs: triton.Saturation, new: Replacement) -> SSA
     mode = "trunc" if mode == "truncwithoverflow" else mode
     is_named = isinstance(op, hfusion.CastOp | hfusion.BitcastOp)
     init = op.operands[1] if is_named else _destination(op, new)
-    spelling = "2".join("ui" if unsigned else "si" for unsigned in signs)
-    return new.value(hfusion.CastOp(op.operands[0], init, mode, signs=spelling, saturate=True))
+    return new.value(hfusion.CastOp(op.operands[0], init, mode, signs=_MODES[signs], saturate=True))
 
 
 def _on_scalar(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:

@@ -3,75 +3,59 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from xdsl.dialects import arith, tensor
+from xdsl.dialects import arith, math, tensor
 from xdsl.dialects.builtin import IndexType, TensorType, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_passes.support.replacement import Replacement, Rule
+from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FUNCTIONS
+from hfusion_xdsl.algebra.ops import float_predicate, predicate_of
 from hfusion_xdsl.dialects import hfusion, upstream
 
 _Build = Callable[[Sequence[SSAValue], SSAValue], Operation]
 """Makes a named op from its inputs and its destination."""
 
-_FUNCTIONS: dict[Callable[[str, Sequence[SSAValue], SSAValue], Operation], dict[str, str]] = {
-    upstream.ElemwiseUnaryOp: {
-        "arith.negf": "negf",
-        "math.absf": "abs",
-        **{f"math.{name}": name for name in ("exp", "log", "ceil", "floor")},
-    },
-    upstream.ElemwiseBinaryOp: {
-        **{f"arith.{name}{kind}": name for name in ("add", "sub", "mul") for kind in "fi"},
-        "arith.divf": "div",
-        "arith.divsi": "div",
-        "arith.divui": "div_unsigned",
-        "arith.maxsi": "max_signed",
-        "arith.minsi": "min_signed",
-        "arith.maxui": "max_unsigned",
-        "arith.minui": "min_unsigned",
-    },
-    hfusion.ElemwiseUnaryOp: {
-        **{f"math.{name}": name for name in ("sqrt", "rsqrt", "absi", "erf", "exp2", "expm1")},
-        **{f"math.{name}": name for name in ("sin", "cos", "tan", "atan", "tanh")},
-        **{f"math.{name}": name for name in ("log2", "log10", "log1p")},
-    },
-    hfusion.ElemwiseBinaryOp: {
-        **{f"arith.{name}": name for name in ("shli", "shrsi", "shrui", "maxnumf", "minnumf")},
-        **{f"arith.{name}": name for name in ("ceildivsi", "ceildivui", "floordivsi")},
-        "arith.andi": "vand",
-        "arith.ori": "vor",
-        "arith.xori": "vxor",
-        "arith.maximumf": "maxf",
-        "arith.minimumf": "minf",
-        "arith.remsi": "mod",
-        "arith.remui": "modui",
-        "math.powf": "powf",
+_HOLDERS = (
+    (hfusion.UnaryFn, hfusion.ElemwiseUnaryOp),
+    (hfusion.BinaryFn, hfusion.ElemwiseBinaryOp),
+    (upstream.UnaryFn, upstream.ElemwiseUnaryOp),
+    (upstream.BinaryFn, upstream.ElemwiseBinaryOp),
+)
+"""Each enum of functions, and its op. A function that both dialects have goes to `hfusion`."""
+
+_NOT_NAMED = (upstream.RemFOp, math.RoundOp, math.IPowIOp, math.FmaOp)
+
+_CASTS: dict[type[Operation], tuple[str, str]] = {
+    arith.ExtFOp: ("rint", "cast_signed"),
+    arith.TruncFOp: ("rint", "cast_signed"),
+    arith.ExtSIOp: ("rint", "cast_signed"),
+    arith.ExtUIOp: ("rint", "cast_unsigned"),
+    arith.TruncIOp: ("rint", "cast_signed"),
+    arith.SIToFPOp: ("rint", "cast_signed"),
+    arith.UIToFPOp: ("rint", "cast_unsigned"),
+    arith.FPToSIOp: ("trunc", "cast_signed"),
+    arith.FPToUIOp: ("trunc", "cast_unsigned"),
+}
+
+_SAME_ON_I1 = (arith.AndIOp, arith.OrIOp, arith.XOrIOp, arith.ExtUIOp, arith.UIToFPOp)
+"""Other ops keep their `arith` form on i1. To them true is -1, where `hfusion.cast` takes it as 1,
+and they add by `xor`, where `linalg` adds by `or`."""
+
+_BY_PREDICATE = {
+    arith.CmpiOp: {test.predicate: name for name, test in COMPARE_FUNCTIONS.items()},
+    arith.CmpfOp: {
+        float_predicate(test.relation): name
+        for name, test in COMPARE_FUNCTIONS.items()
+        if not test.is_unsigned
     },
 }
 
-_CASTS: dict[str, tuple[str, str]] = {
-    "arith.extf": ("rint", "cast_signed"),
-    "arith.truncf": ("rint", "cast_signed"),
-    "arith.extsi": ("rint", "cast_signed"),
-    "arith.extui": ("rint", "cast_unsigned"),
-    "arith.trunci": ("rint", "cast_signed"),
-    "arith.sitofp": ("rint", "cast_signed"),
-    "arith.uitofp": ("rint", "cast_unsigned"),
-    "arith.fptosi": ("trunc", "cast_signed"),
-    "arith.fptoui": ("trunc", "cast_unsigned"),
-}
 
-_SAME_ON_I1 = {"arith.andi", "arith.ori", "arith.xori", "arith.extui", "arith.uitofp"}
-"""Elsewhere the two differ: a true i1 is -1 to `arith` and 1 to a cast, and linalg adds by `or`."""
-
-_ORDERS = ("eq", "lt", "le", "gt", "ge")
-_INTEGER_COMPARISONS = {
-    "eq": "veq",
-    "ne": "vne",
-    **{f"s{order}": f"v{order}" for order in _ORDERS[1:]},
-    **{f"u{order}": f"vu{order}" for order in _ORDERS[1:]},
-}
-_FLOAT_COMPARISONS = {"une": "vne", **{f"o{order}": f"v{order}" for order in _ORDERS}}
+def named_op(function: str, inputs: Sequence[SSAValue], init: SSAValue) -> Operation:
+    """The op that applies a unary or binary function of `FUNCTIONS`."""
+    holder = next(op for names, op in _HOLDERS if function in list(names))
+    return holder(function, inputs, init)
 
 
 def _has_i1(values: Sequence[SSAValue]) -> bool:
@@ -89,7 +73,7 @@ def _named(build: _Build, op: Operation, new: Replacement) -> list[SSAValue] | N
 
 
 def _arithmetic(build: _Build, op: Operation, new: Replacement) -> list[SSAValue] | None:
-    if op.name not in _SAME_ON_I1 and _has_i1([*op.operands, *op.results]):
+    if not isinstance(op, _SAME_ON_I1) and _has_i1([*op.operands, *op.results]):
         return None
     if "roundingmode" in op.properties or "roundingmode" in op.attributes:
         return None
@@ -97,11 +81,7 @@ def _arithmetic(build: _Build, op: Operation, new: Replacement) -> list[SSAValue
 
 
 def _compare(op: arith.CmpiOp | arith.CmpfOp, new: Replacement) -> list[SSAValue] | None:
-    predicate = op.predicate.value.data
-    if isinstance(op, arith.CmpiOp):
-        function = _INTEGER_COMPARISONS.get(arith.CMPI_COMPARISON_OPERATIONS[predicate])
-    else:
-        function = _FLOAT_COMPARISONS.get(arith.CMPF_COMPARISON_OPERATIONS[predicate])
+    function = _BY_PREDICATE[type(op)].get(predicate_of(op))
     if function is None or _has_i1(op.operands):
         return None
     return _named(partial(hfusion.CompareOp, function), op, new)
@@ -122,13 +102,14 @@ def _bitcast(inputs: Sequence[SSAValue], init: SSAValue) -> Operation:
 
 RULES: dict[str, Rule] = {
     **{
-        name: partial(_arithmetic, partial(op_class, function))
-        for op_class, functions in _FUNCTIONS.items()
-        for name, function in functions.items()
+        op.name: partial(_arithmetic, partial(named_op, name))
+        for name, function in reversed(FUNCTIONS.items())
+        for op in (function.on_floats, function.on_integers)
+        if op is not None and function.is_one_op and op not in _NOT_NAMED
     },
-    **{name: partial(_arithmetic, partial(_cast, *how)) for name, how in _CASTS.items()},
-    "arith.bitcast": partial(_arithmetic, _bitcast),
-    "arith.select": partial(_named, _select),
-    "arith.cmpi": _compare,
-    "arith.cmpf": _compare,
+    **{op.name: partial(_arithmetic, partial(_cast, *how)) for op, how in _CASTS.items()},
+    arith.BitcastOp.name: partial(_arithmetic, _bitcast),
+    arith.SelectOp.name: partial(_named, _select),
+    arith.CmpiOp.name: _compare,
+    arith.CmpfOp.name: _compare,
 }

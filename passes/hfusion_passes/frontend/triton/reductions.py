@@ -21,6 +21,7 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.frontend.triton.movement import static_shape
 from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 
@@ -51,12 +52,13 @@ def _extreme(
 ) -> tuple[_Combiner, SSAValue]:
     """The op that keeps the better of two values, and a constant that beats no value."""
     if isa(type, IntegerType):
-        half = 2 ** (type.bitwidth - 1)
-        if unsigned:
-            combine, limit = (arith.MaxUIOp, 0) if largest else (arith.MinUIOp, -1)
-        else:
-            combine, limit = (arith.MaxSIOp, -half) if largest else (arith.MinSIOp, half - 1)
-        return combine, new.value(arith.ConstantOp(IntegerAttr(limit, type)))
+        least, greatest = (
+            (arith.MinUIOp, arith.MaxUIOp) if unsigned else (arith.MinSIOp, arith.MaxSIOp)
+        )
+        combine = greatest if largest else least
+        identity = BY_CLASS[combine].identity
+        assert identity is not None
+        return combine, new.value(arith.ConstantOp(IntegerAttr(int(identity(type.bitwidth)), type)))
     assert isinstance(type, AnyFloat)
     worst = arith.ConstantOp(FloatAttr(-math.inf if largest else math.inf, type))
     return arith.MaxnumfOp if largest else arith.MinnumfOp, new.value(worst)
