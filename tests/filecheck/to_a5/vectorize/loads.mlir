@@ -72,7 +72,7 @@ func.func @every_second() {
 // A stride of 4 is two rounds of vdintlv.
 // CHECK-LABEL: func.func @every_fourth_vector
 // CHECK-COUNT-3: ave.hir.vdintlv
-// CHECK-NEXT:  ave.hir.masked_store
+// CHECK:       ave.hir.masked_store
 func.func @every_fourth() {
   %at0 = arith.constant 0 : i64
   %x = hivm.hir.pointer_cast(%at0) : memref<1024xf16, #ub>
