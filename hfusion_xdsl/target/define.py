@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 from xdsl.dialects.builtin import LocationAttr
+from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation
 
 from hfusion_xdsl.algebra.elements import Apply, Element, Kind
@@ -13,7 +14,10 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.locations import definition_of
 
+from .a5_instructions import FLOATS, INTEGERS
 from .instructions import Instruction, Operand, Timing, required_operands
+
+_LANE_KINDS = {kind.type: kind for kind in (*INTEGERS, *FLOATS)}
 
 _defined: dict[type, dict[str, Instruction]] = {}
 """By op, then by the name of the meaning. Text names an instruction by its op."""
@@ -24,11 +28,11 @@ def definitions_of(op: type) -> list[Instruction]:
 
 
 def instruction(
-    op: type[IRDLOperation], *, kinds: Iterable[Kind], timing: Timing | str
+    op: type[IRDLOperation], *, types: Iterable[Attribute], timing: Timing | str
 ) -> Callable[[Callable[..., Element]], Instruction]:
     """Make a function of one element for each operand the meaning of `op` in each lane.
 
-    The op takes registers of one of `kinds`, and may take a mask after them.
+    The op takes registers of one of `types`, and may take a mask after them.
     """
 
     def define(meaning: Callable[..., Element]) -> Instruction:
@@ -37,9 +41,12 @@ def instruction(
         if count not in (arity, arity + 1):
             message = f"'{op.name}' has {count} operands, and its meaning takes {arity}"
             raise CompileError(message, location=where)
-        entry = Instruction(op, timing, meaning, tuple(kinds), is_masked=count > arity)
-        if not entry.kinds:
-            raise CompileError(f"'{op.name}' needs at least one kind", location=where)
+        given = list(types)
+        if not given or not all(each in _LANE_KINDS for each in given):
+            message = f"the types of '{op.name}' are some of {', '.join(map(str, _LANE_KINDS))}"
+            raise CompileError(message, location=where)
+        kinds = tuple(_LANE_KINDS[each] for each in given)
+        entry = Instruction(op, timing, meaning, kinds, is_masked=count > arity)
         for kind in entry.kinds:
             _check_pattern(entry, kind, where)
         return _keep(entry, meaning)
@@ -82,8 +89,6 @@ def _check_pattern(entry: Instruction, kind: Kind, where: LocationAttr) -> None:
     def refuse(what: str) -> CompileError:
         return CompileError(f"the meaning of '{entry.op.name}' {what}", location=where)
 
-    if not isinstance(kind, Kind) or kind.bits not in (8, 16, 32):  # pyright: ignore[reportUnnecessaryIsInstance]
-        raise refuse(f"is for {kind}, but a lane holds a kind of 8, 16 or 32 bits, such as F32")
     pattern = entry.pattern(kind)
     if not isinstance(pattern, Apply):
         raise refuse("must compute an element from its operands")

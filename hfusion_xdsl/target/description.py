@@ -132,7 +132,8 @@ class Target:
                 _require(is_valid, f"{each.name} is a positive number, not {value!r}")
             elif isinstance(default, int):
                 least = 0 if each.name in _MAY_BE_FREE else 1
-                is_valid = isinstance(value, Integral) and least <= int(value) < 2**63
+                is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+                is_valid = is_whole and least <= int(value) < 2**63
                 _require(is_valid, f"{each.name} is a whole number from {least}, not {value!r}")
                 object.__setattr__(self, each.name, int(value))
         _require(type(self.chip) is str, f"chip is a string, not {self.chip!r}")

@@ -40,7 +40,7 @@ from hfusion_xdsl.algebra.index import (
     as_index,
     from_terms,
 )
-from hfusion_xdsl.algebra.nodes import Node, walk
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
@@ -57,7 +57,6 @@ from .values import (
     Splat,
     carrier,
     is_uniform,
-    lane_values,
     log2,
     scalar_of,
 )
@@ -95,12 +94,16 @@ def varying_values(nest: Nest, target: Target) -> list[Node]:
 
 def lane_width(nest: Nest, target: Target) -> int:
     """The bytes of the widest value in a legal nest, with the steps of its folding ops."""
-    values = [store.value for store in nest.stores]
-    for store in nest.fold.stores if nest.fold else ():
-        if total := store.accumulation:
+    values: list[Element] = []
+    for store in nest.stores:
+        if nest.reduces(store) and (total := store.accumulation):
             a, b = (Held(part.kind, part) for part in (store.target, total.addend))
-            values.append(Legalizer(nest.domain, target).narrow(apply(total.op.name, a, b)))
-    return max(value.kind.bytes for value in lane_values(values))
+            step = Legalizer(nest.domain, target).narrow(apply(total.op.name, a, b))
+            values += [total.addend, step]
+        else:
+            values.append(store.value)
+    held = operands_first(values, lambda node: best_match(node, target), skip=Instances(Symbol))
+    return max(node.kind.bytes for node in held if isinstance(node, Element))
 
 
 def cover(node: Node, target: Target) -> Match | None:
@@ -162,6 +165,9 @@ class Legalizer:
                 return compare("ne", Splat(I8, resize(value, I8, signed=False)), 0)
             return Splat(kind, bitcast(value, kind))
         assert isinstance(value, Apply)
+        if match := cover(value, self.target):
+            assert match.instruction.meaning is not None
+            return match.instruction.meaning(*map(self.narrow, match.operands))
         first = value.operands[0]
         if first.kind in (I64, INDEX):
             return self.narrow(self._from_pairs(value))
@@ -169,9 +175,6 @@ class Legalizer:
             return self.narrow(inner)
         if value.name in REINTERPRETATIONS and value.kind is not I1:
             return apply(value.name, self.narrow(first), to=kind)
-        if match := cover(value, self.target):
-            assert match.instruction.meaning is not None
-            return match.instruction.meaning(*map(self.narrow, match.operands))
         if next(self.target.instruction_set.matches(value), None):
             operands = map(self.narrow, value.operands)
             return apply(value.name, *operands, to=kind, predicate=value.predicate)

@@ -6,9 +6,9 @@ from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from hfusion_xdsl.algebra.elements import I1, Constant, Element, Kind, Read, Symbol, integer
+from hfusion_xdsl.algebra.elements import I1, Constant, Element, Kind, Read, integer
 from hfusion_xdsl.algebra.index import Atom, Index
-from hfusion_xdsl.algebra.nodes import Instances, Node, walk
+from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.target.a5_instructions import FLOATS
 
 
@@ -73,11 +73,6 @@ def is_uniform(node: Node) -> bool:
     return not node.axes and not any(
         isinstance(n, Read | Splat | Ramp | Held) for n in walk([node])
     )
-
-
-def lane_values(roots: Sequence[Element]) -> list[Element]:
-    """The values of a legal nest that live in registers, children first."""
-    return [node for node in walk(roots, Instances(Symbol)) if isinstance(node, Element)]
 
 
 def carrier(kind: Kind) -> Kind:

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import cast
 
 from hfusion_xdsl.algebra.elements import (
     F16,
@@ -167,11 +166,13 @@ class Selector:
                 return (
                     lanes.all() if bits else ConstantMask(I1, (), lanes.count, ave.PgePattern.ALLF)
                 )
+            case Apply() if match := self._match(node):
+                return lanes.emit(match, node.kind, self._vector)
             case Apply(name="arith.bitcast", operands=(Read() as read,)):
                 return self._vector(Read(node.kind, read.source, read.index))
             case Apply() if node.name in REINTERPRETATIONS:
                 return view(self._vector(node.operands[0]), node.kind)
             case Apply():
-                return lanes.emit(cast(Match, self._match(node)), node.kind, self._vector)
+                raise PlanFailed(f"the target has no instruction for '{node.name}' on {node.kind}")
             case _:
                 return lanes.leaf(node)
