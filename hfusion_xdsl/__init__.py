@@ -3,6 +3,7 @@
 Every run of `xdsl-opt` imports this package, so each name below is loaded when it is first used.
 """
 
+import sys
 from importlib import import_module
 
 TYPE_CHECKING = False
@@ -56,3 +57,7 @@ def __getattr__(name: str) -> object:
 
 def __dir__() -> list[str]:
     return sorted({*globals(), *__all__})
+
+
+if "marimo" in sys.modules:  # It has nothing like `%load_ext`.
+    import_module("hfusion_xdsl.notebook.modules").register_with_marimo()

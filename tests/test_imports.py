@@ -22,7 +22,11 @@ ROOT = Path(__file__).parents[1]
 PACKAGES = {"hfusion_xdsl": Path("hfusion_xdsl"), "hfusion_passes": Path("passes/hfusion_passes")}
 BACK_END = Path("passes/hfusion_passes/to_a5")
 # Besides `dependencies`: what an extra installs, and the only place that may import it.
-OPTIONAL = {"IPython": "hfusion_xdsl/notebook", "textual": "hfusion_xdsl/cli"}
+OPTIONAL = {
+    "IPython": "hfusion_xdsl/notebook",
+    "marimo": "hfusion_xdsl/notebook",
+    "textual": "hfusion_xdsl/cli",
+}
 
 
 @dataclass(frozen=True)

@@ -12,6 +12,7 @@ from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.html.highlight import diagnostic
 from hfusion_xdsl.html.markup import Figure, join, note, tag
 from hfusion_xdsl.levels import Level
+from hfusion_xdsl.target import A5, Target
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Statistics, Trace
@@ -40,6 +41,8 @@ class Report:
     trace: "Trace | None" = None
     """The simulator's trace, if it was asked for."""
     remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
+    target: Target = A5
+    """The machine that the module was compiled for and simulated on."""
 
     @property
     def compared(self) -> bool:

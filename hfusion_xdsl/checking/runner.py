@@ -24,7 +24,7 @@ from hfusion_xdsl.execution.engine.signature import Signature, entry_names, find
 from hfusion_xdsl.execution.launch import Grid, launch
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.levels import Level, level_of
-from hfusion_xdsl.target import Target
+from hfusion_xdsl.target import Target, target_of
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Trace
@@ -65,7 +65,8 @@ class _Runner:
         ):
             outputs = launch(engine, find_entry(module, name), inputs, self.grid)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
-        return Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
+        report = Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
+        return replace(report, target=target_of(module))
 
     def against(self, before: Report, module: ModuleOp, level: Level) -> Report:
         """Run a changed module on the inputs of `before`."""

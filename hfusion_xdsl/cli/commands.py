@@ -10,6 +10,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.listing import listing
 from hfusion_xdsl.target import read_target, record_target
 from hfusion_xdsl.text.source import check_output, write_output
 
@@ -51,7 +52,8 @@ def check_outputs(
 def compile(options: Namespace) -> int:
     check_outputs(options.file, {"-o": options.output}, options.target)
     lowered = (driver.lower(each, options.to, options.cores) for each in _modules(options))
-    printed = "\n// -----\n".join(text.to_mlir(module).rstrip("\n") for module in lowered) + "\n"
+    show = listing if options.listing else text.to_mlir
+    printed = "\n// -----\n".join(str(show(module)).rstrip("\n") for module in lowered) + "\n"
     write_output(options.output, printed)
     return 0
 

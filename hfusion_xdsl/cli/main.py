@@ -47,6 +47,7 @@ def _parser() -> argparse.ArgumentParser:
 
     add = command("compile", "lower a module and print it").add_argument
     add("--to", choices=("loops", "a5"), default="a5", help="the level to stop at (default: a5)")
+    add("--listing", action="store_true", help="print a listing for people to read, not IR")
     add("-o", "--output", default="-", metavar="OUT", help="write here, not to standard output")
 
     add = command("run", "lower a module, run it, and compare with its own level").add_argument

@@ -4,10 +4,13 @@ import keyword
 import tokenize
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import groupby
 
+from xdsl.context import Context
 from xdsl.dialects.builtin import ModuleOp, UnknownLoc
-from xdsl.utils.exceptions import ParseError
+from xdsl.parser import Parser
+from xdsl.utils.exceptions import ParseError, VerifyException
 from xdsl.utils.lexer import Input
 from xdsl.utils.mlir_lexer import MLIRTokenKind as Kind
 
@@ -29,7 +32,7 @@ _CLASSES = {
     Kind.HASH_IDENT: "type",
     Kind.EXCLAMATION_IDENT: "type",
 }
-_TYPES = ("tensor", "memref", "vector", "index", "bf16")
+_SHAPED_TYPES = ("tensor", "memref", "vector")
 _BRACKETS = {Kind.LESS: 1, Kind.GREATER: -1}
 
 
@@ -60,12 +63,19 @@ def pieces(line: str) -> Iterator[tuple[str, str]]:
             elif op_is_due and token.kind in (Kind.BARE_IDENT, Kind.STRING_LIT):
                 op_is_due, last = False, "op"
             elif token.kind is Kind.BARE_IDENT:
-                last = "type" if word in _TYPES or (word[0] in "if" and word[1:2].isdigit()) else ""
+                last = "type" if _is_type(word) else ""
             else:
                 op_is_due &= token.kind is not Kind.CARET_IDENT
                 last = _CLASSES.get(token.kind, "")
             yield last, word
     yield "", line[done:]
+
+
+@lru_cache(maxsize=1024)
+def _is_type(word: str) -> bool:
+    with suppress(ParseError, VerifyException):
+        return word in _SHAPED_TYPES or Parser(Context(), word).parse_optional_type() is not None
+    return False
 
 
 def _coloured(parts: Iterable[tuple[str, str]]) -> Html:

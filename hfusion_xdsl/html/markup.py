@@ -112,6 +112,7 @@ _RULES = {
     ".type": _ink(TEAL),
     ".number": _ink(ORANGE),
     ".name": _ink(PINK),
+    ".faint": "opacity:.62",
     ".good": _ink(GREEN),
     ".bad": _ink(RED),
 }

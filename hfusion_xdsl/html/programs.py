@@ -1,4 +1,4 @@
-"""How modules and kernels display themselves."""
+"""How a kernel displays itself, before and after it is compiled."""
 
 import inspect
 from collections.abc import Callable
@@ -10,7 +10,7 @@ from hfusion_xdsl.html.highlight import ir_block, ir_lines, python_block
 from hfusion_xdsl.html.markup import Figure, join, note
 
 
-def module_html(module: ModuleOp) -> str:
+def ir_html(module: ModuleOp) -> str:
     return Figure("", ir_block(ir_lines(module))).html()
 
 

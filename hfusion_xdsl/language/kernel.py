@@ -13,7 +13,7 @@ from hfusion_xdsl import driver
 from hfusion_xdsl.checking import runner
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError, remark
-from hfusion_xdsl.html.programs import kernel_html, module_html
+from hfusion_xdsl.html.programs import ir_html, kernel_html
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.text import to_mlir
 
@@ -38,7 +38,7 @@ class CompiledKernel:
         return to_mlir(self.tensor)
 
     def _repr_html_(self) -> str:
-        return module_html(self.tensor)
+        return ir_html(self.tensor)
 
     @property
     def inputs(self) -> list[Any] | None:

@@ -6,7 +6,6 @@ from typing import Any
 
 from xdsl.dialects import func
 
-from hfusion_xdsl import target
 from hfusion_xdsl.checking.inputs import Inputs
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.dialects.hivm import Pipe
@@ -29,13 +28,14 @@ from hfusion_xdsl.html.markup import (
     tag,
     tint,
 )
-from hfusion_xdsl.notebook.programs import Program, trace_of
+from hfusion_xdsl.notebook.programs import Program, traced_run
+from hfusion_xdsl.target import Target
 
 _PIPES = {
-    Pipe.MTE2: ("MTE2 load", BLUE),
-    Pipe.V: ("V compute", ORANGE),
-    Pipe.MTE3: ("MTE3 store", GREEN),
-    Pipe.S: ("S scalar", PURPLE),
+    Pipe.MTE2: ("load", BLUE),
+    Pipe.V: ("compute", ORANGE),
+    Pipe.MTE3: ("store", GREEN),
+    Pipe.S: ("scalar", PURPLE),
 }
 _MAX_ACTIVITIES = 120
 _LANE_PIXELS, _MAP_PIXELS, _LABEL_PIXELS = 26, 240, 112
@@ -43,10 +43,15 @@ _RULE = f"1px solid {tint(GREY, 0.35)}"
 
 
 def show_timeline(
-    program: Program | Report, inputs: Inputs | None = None, **options: Any
+    program: Program | Report,
+    inputs: Inputs | None = None,
+    *,
+    target: Target | None = None,
+    **options: Any,
 ) -> Figure:
     """When each pipe of the first core is busy. The options are those of `run`."""
-    work, cut = _start_of(trace_of(program, inputs, options))
+    _, trace = traced_run(program, inputs, target, options)
+    work, cut = _start_of(trace)
     if not work:
         return Figure("Pipes", note("No pipe had any work."))
     end = max(each.end for each in work)
@@ -54,10 +59,10 @@ def show_timeline(
     boxes: list[Html] = []
     labels: list[tuple[float, str]] = []
     for place, pipe in enumerate(pipes):
-        name, colour = _PIPES[pipe]
+        job, colour = _PIPES[pipe]
         own = [each for each in work if each.pipe is pipe]
         top, busy = place / len(pipes), sum(each.end - each.start for each in own)
-        labels.append((top + 0.5 / len(pipes), f"{name} {busy / end:.0%}"))
+        labels.append((top + 0.5 / len(pipes), f"{pipe.name} {job} {busy / end:.0%}"))
         rows = top + 0.12 / len(pipes), top + 0.88 / len(pipes)
         for count, each in enumerate(own):
             style = fill(colour, 0.6 if count % 2 else 0.9)
@@ -70,9 +75,16 @@ def show_timeline(
     return Figure("Pipes", join(chart, note(text, cut)))
 
 
-def show_ub(program: Program | Report, inputs: Inputs | None = None, **options: Any) -> Figure:
+def show_ub(
+    program: Program | Report,
+    inputs: Inputs | None = None,
+    *,
+    target: Target | None = None,
+    **options: Any,
+) -> Figure:
     """Which bytes of UB each pipe reads and writes, and when. The options are those of `run`."""
-    work, cut = _start_of(trace_of(program, inputs, options))
+    report, trace = traced_run(program, inputs, target, options)
+    work, cut = _start_of(trace)
     peak = max((span.stop for each in work for span in each.reads + each.writes), default=0)
     accesses = [
         (each, span, writes)
@@ -94,14 +106,14 @@ def show_ub(program: Program | Report, inputs: Inputs | None = None, **options: 
         boxes.append(box(each.start, each.end, span, _access_style(each.pipe, writes), title))
     used = {(each.pipe, writes) for each, _, writes in accesses}
     keys = [
-        (_access_style(pipe, writes), f"{name.split()[0]} {'writes' if writes else 'reads'}")
-        for pipe, (name, _) in _PIPES.items()
+        (_access_style(pipe, writes), f"{pipe.name} {'writes' if writes else 'reads'}")
+        for pipe in _PIPES
         for writes in (False, True)
         if (pipe, writes) in used
     ]
     step = 2 ** max(5, math.ceil(math.log2(peak / 7)))
     labels = [(at / peak, _bytes(at)) for at in range(0, peak + 1, step)]
-    text = f"Addresses down, modelled cycles across: {peak:,} of {target.UB_BYTES:,} bytes."
+    text = f"Addresses down, modelled cycles across: {peak:,} of {report.target.ub_bytes:,} bytes."
     chart = _chart(boxes, labels, end, _MAP_PIXELS)
     keys.append((fill(GREY, 0.22), "written, and yet to be read"))
     return Figure(
@@ -125,7 +137,7 @@ def _access_style(pipe: Pipe, writes: bool) -> str:
 
 
 def _merged(spans: tuple[range, ...], gap: int) -> list[range]:
-    """Spans that are too close to be told apart, as the rows of a tile are, become one."""
+    """Join spans that are at most `gap` bytes apart, such as the rows of a tile."""
     merged: list[range] = []
     for span in sorted(filter(None, spans), key=lambda span: span.start):
         if merged and span.start <= merged[-1].stop + gap:

@@ -12,8 +12,10 @@ from xdsl.pattern_rewriter import RewritePattern
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.html.highlight import MAX_LINES, ir_lines
-from hfusion_xdsl.html.programs import module_html
 from hfusion_xdsl.language.kernel import CompiledKernel
+from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.listing import listing
+from hfusion_xdsl.notebook.modules import module_html
 
 _USAGE = "%%hfusion [NAME] [-p PIPELINE]... [--to loops|a5] [-q]"
 
@@ -49,7 +51,8 @@ def _pipeline(word: str, variables: dict[str, Any]) -> driver.Pipeline:
 
 def _plain(shown: ModuleOp | CompiledKernel, printer: Any, cycle: bool) -> None:
     """The text beside the HTML. It has no locations either, which would name a cell's file."""
-    lines = ir_lines(shown if isinstance(shown, ModuleOp) else shown.tensor)
+    module = shown if isinstance(shown, ModuleOp) else shown.tensor
+    lines = str(listing(module)).splitlines() if level_of(module) == "a5" else ir_lines(module)
     printer.text("\n".join(lines[:MAX_LINES] + ["…"] * (len(lines) > MAX_LINES)))
 
 

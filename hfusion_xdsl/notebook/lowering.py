@@ -12,6 +12,7 @@ from hfusion_xdsl.html.highlight import diagnostic, highlight, ir_block, ir_line
 from hfusion_xdsl.html.markup import GREEN, RED, Content, Figure, Html, fill, join, note, tag
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.programs import Program, module_of
+from hfusion_xdsl.target import Target
 
 _CONTEXT = 2
 _SHORT_CHANGE = 10
@@ -19,12 +20,14 @@ _MAX_CHANGED_LINES = 160
 _MAX_COMPARED_LINES = 2000
 
 
-def show_passes(program: Program, pipeline: driver.Pipeline | None = None) -> Figure:
+def show_passes(
+    program: Program, pipeline: driver.Pipeline | None = None, *, target: Target | None = None
+) -> Figure:
     """What each pass of a pipeline changes. The default is the whole lowering to `a5`.
 
     If a pass fails, the view ends with its error.
     """
-    module = module_of(program).clone()
+    module = module_of(program, target).clone()
     if pipeline is None:
         pipeline = driver.lowering(level_of(module), "a5", 1, module)
     before = ir_lines(module)
@@ -51,7 +54,8 @@ def show_passes(program: Program, pipeline: driver.Pipeline | None = None) -> Fi
 
 
 def _steps(passes: list[ModulePass], module: ModuleOp) -> Iterator[ModulePass]:
-    """Pipelines are opened up as they are reached, but for those that would leave `a5` alone."""
+    """Each pass, with a pipeline replaced by its own passes. A pipeline skips its passes on a
+    module at level `a5`, so there it stays whole."""
     for each in passes:
         inner = getattr(each, "passes", None)
         if callable(inner) and level_of(module) != "a5":
@@ -93,7 +97,7 @@ def _unchanged(names: list[str]) -> Html:
 
 def _change(name: Html, purpose: str, before: list[str], after: list[str]) -> Html:
     old, new = _without_names(before), _without_names(after)
-    if old == new:  # Then the names are the change, as when operands trade places.
+    if old == new:  # Only names differ, as when two operands swap, so compare those too.
         old, new = before[:_MAX_COMPARED_LINES], after[:_MAX_COMPARED_LINES]
     lines: list[tuple[str, str]] = []
     for group in SequenceMatcher(None, old, new, autojunk=False).get_grouped_opcodes(_CONTEXT):

@@ -15,32 +15,37 @@ from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.execution.engine.signature import Signature, find_entry
 from hfusion_xdsl.language.kernel import CompiledKernel
+from hfusion_xdsl.target import Target
 
 Program: TypeAlias = ModuleOp | str | CompiledKernel
 
 _SNAPSHOTS = 4096
 
 
-def module_of(program: Program) -> ModuleOp:
+def module_of(program: Program, target: Target | None) -> ModuleOp:
     if isinstance(program, CompiledKernel):
-        return program.traced
+        program = program.traced
     if not isinstance(program, ModuleOp | str):  # pyright: ignore[reportUnnecessaryIsInstance]
         kind = type(program).__name__
         raise CompileError(f"expected a module, its text or kernel.compile(...), not a {kind}")
-    return driver.module_of(program)
+    return driver.module_for(program, target)
 
 
-def _given(program: Program, inputs: Inputs | None) -> Inputs | None:
+def inputs_of(program: Program, inputs: Inputs | None) -> Inputs | None:
     return program.inputs if inputs is None and isinstance(program, CompiledKernel) else inputs
 
 
 def prepare(
-    program: Program, inputs: Inputs | None, function: str | None, size: int | None
+    program: Program,
+    inputs: Inputs | None,
+    function: str | None,
+    size: int | None,
+    target: Target | None,
 ) -> tuple[ModuleOp, Signature, dict[str, Array]]:
     """The module, the function to run, and the given or seeded arrays."""
-    module = module_of(program)
+    module = module_of(program, target)
     signature = find_entry(module, function)
-    if (inputs := _given(program, inputs)) is None:
+    if (inputs := inputs_of(program, inputs)) is None:
         return module, signature, Seeder(module, signature, size, Meter()).inputs(0)
     return module, signature, checked_inputs(signature, inputs)
 
@@ -50,13 +55,16 @@ def new_trace() -> Trace:
     return Trace(max_snapshots=_SNAPSHOTS)
 
 
-def trace_of(program: Program | Report, inputs: Inputs | None, options: dict[str, Any]) -> Trace:
-    """A report's trace, or that of a new run at `a5`."""
+def traced_run(
+    program: Program | Report, inputs: Inputs | None, target: Target | None, options: dict[str, Any]
+) -> tuple[Report, Trace]:
+    """A report with its trace: the one that is given, or that of a new run at `a5`."""
     if not isinstance(program, Report):
         settings: dict[str, Any] = {"trace": new_trace(), **options}
-        program = runner.run(module_of(program), _given(program, inputs), "a5", **settings)
-    elif inputs is not None or options:
+        module = module_of(program, target)
+        program = runner.run(module, inputs_of(program, inputs), "a5", **settings)
+    elif inputs is not None or target is not None or options:
         raise CompileError("a report has already run, so it takes no inputs or options")
     if program.trace is None:
         raise CompileError("this report has no trace: run at level a5 with trace=True")
-    return program.trace
+    return program, program.trace

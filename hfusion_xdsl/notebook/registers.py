@@ -29,8 +29,10 @@ from hfusion_xdsl.html.markup import (
     shade,
     tag,
 )
+from hfusion_xdsl.listing import Listing, listing
 from hfusion_xdsl.notebook import grids
-from hfusion_xdsl.notebook.programs import Program, trace_of
+from hfusion_xdsl.notebook.programs import Program, traced_run
+from hfusion_xdsl.target import Target
 
 _FIRST_LANES, _MAX_LANES = 8, 16
 _MAX_ROWS = 64
@@ -46,13 +48,14 @@ def show_registers(
     call: int = 0,
     iterations: Sequence[int] = (0, -1),
     lanes: Sequence[int] | None = None,
+    target: Target | None = None,
     **options: Any,
 ) -> Figure:
     """What each vector op gives, in some `iterations` of the loops of one `call`.
 
     Negative numbers count from the end. The options are those of `run`.
     """
-    trace = trace_of(program, inputs, options)
+    report, trace = traced_run(program, inputs, target, options)
     if not (calls := _calls(trace.registers)):
         return Figure("Registers", note("No vector instruction ran."))
     if not -len(calls) <= call < len(calls):
@@ -68,7 +71,10 @@ def show_registers(
         columns = grids.pick(width, _telling_lanes(contents, width), _MAX_LANES)
     else:
         columns = grids.with_gaps(width, lanes)
-    rows, painter = [grids.header(columns, corner="lane")], _Painter(columns, _names(snapshots))
+    rows, painter = (
+        [grids.header(columns, corner="lane")],
+        _Painter(columns, listing(report.module)),
+    )
     for title, stretch in shown:
         heading = tag("th", tag("b", title), colspan=str(len(columns) + 1), style="text-align:left")
         rows.append(tag("tr", heading))
@@ -134,7 +140,7 @@ def _chosen(stretches: list[Stretch], iterations: Sequence[int]) -> Iterator[tup
 
 
 def _vectors(values: Sequence[SSAValue]) -> list[SSAValue]:
-    """A bitcast is no instruction, so it stands for its source."""
+    """The registers and masks among `values`, each traced back through any bitcasts."""
     found: list[SSAValue] = []
     for value in values:
         while isinstance(value.owner, vector.BitcastOp):
@@ -154,16 +160,6 @@ def _as_used(value: SSAValue, content: Tensor) -> Tensor:
     return content
 
 
-def _names(snapshots: list[Snapshot]) -> dict[SSAValue, str]:
-    """v0, v1, ... for vectors and m0, m1, ... for masks."""
-    names: dict[SSAValue, str] = {}
-    for snapshot in snapshots:
-        for value in _vectors((*snapshot.op.operands, *snapshot.op.results)):
-            kind = "m" if dtype_of(value.type) == BOOL else "v"
-            names.setdefault(value, f"{kind}{sum(name[0] == kind for name in names.values())}")
-    return names
-
-
 def _telling_lanes(contents: list[Tensor], width: int) -> Iterator[int]:
     """The first lanes, those where a mask ends, and the last."""
     yield from range(_FIRST_LANES)
@@ -177,15 +173,15 @@ def _telling_lanes(contents: list[Tensor], width: int) -> Iterator[int]:
 class _Painter:
     """Draws rows. A value takes its colour from an operand that holds it, or else from its row."""
 
-    def __init__(self, columns: grids.Picked, names: dict[SSAValue, str]):
-        self._columns, self._names = columns, names
+    def __init__(self, columns: grids.Picked, code: Listing):
+        self._columns, self._names = columns, code.names
+        self._lines = {op: line for line in code.lines for op in line.ops}
         self._styles: dict[SSAValue, dict[bytes, str]] = {}
         self._colours: dict[SSAValue, Colour] = {}
 
     def rows(self, snapshot: Snapshot) -> Iterator[Html]:
         op, operands = snapshot.op, _vectors(snapshot.op.operands)
-        listed = ", ".join(self._names[value] for value in operands)
-        text = join(tag("span", op.name.removeprefix("ave.hir."), cls="op"), f" {listed}")
+        text = self._lines[op]._replace(results="", comment="").html()
         known: dict[bytes, str] = {}
         for value in () if isinstance(op, ave.VGatherOp) else operands:
             known = self._styles.get(value, {}) | known
@@ -193,7 +189,7 @@ class _Painter:
             content = _as_used(value, content)
             if content.data.dtype != BOOL:
                 self._styles[value] = self._paint(value, content, known)
-            name = tag("span", self._names[value], cls="value")
+            name = tag("span", self._names.get(value, "_"), cls="value")
             label = join(name, " = ", "its second result" if place else text)
             yield self._row(label, content, None, self._styles.get(value, {}))
         if isinstance(op, ave.MaskedStoreOp):
@@ -229,6 +225,6 @@ class _Painter:
 
 
 def _is_active(mask: Tensor, lane: int, lanes: int) -> bool:
-    """A mask with fewer lanes than the data leaves the lanes in between inactive."""
+    """A mask with half the data's lanes governs the even ones, and the odd ones are inactive."""
     place, rest = divmod(lane * len(mask.data), lanes)
     return rest == 0 and bool(mask.data[place])

@@ -28,6 +28,7 @@ from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.grids import as_matrix, commas, indices, number, unflatten
 from hfusion_xdsl.notebook.programs import Program, prepare
 from hfusion_xdsl.notebook.provenance import Cell, Index, Region, Tracer
+from hfusion_xdsl.target import Target
 
 _ROWS, _COLUMNS = 8, 16
 _INPUT_ROWS, _INPUT_COLUMNS = 16, 24
@@ -146,9 +147,10 @@ def show_sources(
     grid: int | Sequence[int] = 1,
     function: str | None = None,
     size: int | None = None,
+    target: Target | None = None,
 ) -> Figure:
     """The input elements that each output element comes from, found by running the program."""
-    module, signature, arrays = prepare(program, inputs, function, size)
+    module, signature, arrays = prepare(program, inputs, function, size, target)
     tracer = Tracer(module, signature, arrays, as_grid(grid))
     outputs = {
         key: _head_and_tail(array)

@@ -17,7 +17,6 @@ from hfusion_xdsl.checking.runner import as_grid
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer
 from hfusion_xdsl.dialects.buffer.subview import AnySubview, Mixed, view_on
-from hfusion_xdsl.dialects.hivm import BLOCK_BYTES
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.execution.launch import launch
@@ -40,6 +39,7 @@ from hfusion_xdsl.html.markup import (
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook import grids
 from hfusion_xdsl.notebook.programs import Program, module_of, prepare
+from hfusion_xdsl.target import A5, Target, target_of
 from hfusion_xdsl.text.reader import read
 
 _ROWS, _COLUMNS = 16, 40
@@ -49,9 +49,15 @@ _OUTSIDE = f"border:1px dashed {tint(RED, 1)}"
 
 
 def show_subview(
-    source: str, offsets: Sequence[int], sizes: Sequence[int], strides: Sequence[int] | None = None
+    source: str,
+    offsets: Sequence[int],
+    sizes: Sequence[int],
+    strides: Sequence[int] | None = None,
+    *,
+    target: Target | None = None,
 ) -> Figure:
     """One view, legal or not, of a buffer whose type is `source`, such as `memref<8x16xf32>`."""
+    block_bytes = (target or A5).block_bytes
     try:
         of = Parser(text.make_context(), source).parse_type()
     except (ParseError, VerifyException):
@@ -60,7 +66,9 @@ def show_subview(
         raise CompileError(f"expected a static type such as memref<8x16xf32>, not {source!r}")
     steps = [1] * len(of.get_shape()) if strides is None else strides
     lists: list[Mixed] = [[int(n) for n in each] for each in (offsets, sizes, steps)]
-    return Figure(f"A subview of {of}", _draw(view_on(Block(arg_types=[of]).args[0], *lists)))
+    return Figure(
+        f"A subview of {of}", _draw(view_on(Block(arg_types=[of]).args[0], *lists), block_bytes)
+    )
 
 
 def show_subviews(
@@ -70,6 +78,7 @@ def show_subviews(
     grid: int | Sequence[int] = 1,
     function: str | None = None,
     size: int | None = None,
+    target: Target | None = None,
 ) -> Figure:
     """Each subview that a program's author made. Text need not verify.
 
@@ -77,12 +86,14 @@ def show_subviews(
     else the first ones.
     """
     is_text = isinstance(program, str)
-    module = read(text.make_context(), program, "<input>") if is_text else module_of(program)
+    module = read(text.make_context(), program, "<input>") if is_text else module_of(program, None)
     views = {op: buffer.view_of(op) for op in user_views(module)}
     notes = [] if views else ["The program makes no subview of an on-chip buffer."]
     if any(view.start is None for view in views.values()):
         try:
-            _, signature, arrays = prepare(module if is_text else program, inputs, function, size)
+            _, signature, arrays = prepare(
+                module if is_text else program, inputs, function, size, target
+            )
             launch(_Recorder(module, views), signature, arrays, as_grid(grid))
         except CompileError as error:
             if not any(view.violation() for view in views.values()):
@@ -91,7 +102,8 @@ def show_subviews(
     if len(views) > _MAX_VIEWS:
         notes.append(f"Cut to {_MAX_VIEWS} of {len(views)} subviews, broken ones first.")
         shown = sorted(views, key=lambda op: views[op].violation() is None)[:_MAX_VIEWS]
-    parts = [(caption(tag("b", _name(op, views))), _draw(views[op])) for op in shown]
+    block_bytes = (target or target_of(module)).block_bytes
+    parts = [(caption(tag("b", _name(op, views))), _draw(views[op], block_bytes)) for op in shown]
     return Figure("Subviews", join(parts, map(note, notes)))
 
 
@@ -138,7 +150,7 @@ class _Recorder(Reference):
         return recorded
 
 
-def _draw(view: buffer.View) -> Html:
+def _draw(view: buffer.View, block_bytes: int) -> Html:
     lists = {"offsets": view.offsets, "sizes": view.sizes, "strides": view.strides}
     asked = ", ".join(f"{k} {list(v)}".replace("None", "?") for k, v in lists.items())
     if violation := view.violation():
@@ -149,15 +161,16 @@ def _draw(view: buffer.View) -> Html:
         verdict = tag("div", f"✓ legal: it starts at byte {view.start}", cls="good")
     entries = [view.shape, view.pitches, *lists.values()]
     can_draw = all(None not in each and len(each) == len(view.shape) for each in entries)
-    picture = _Picture(view).draw() if can_draw and view.shape and all(view.shape) else ""
+    can_draw = can_draw and view.shape and all(view.shape)
+    picture = _Picture(view, block_bytes).draw() if can_draw else ""
     return join(tag("div", asked), verdict, picture)
 
 
 class _Picture:
-    """A view whose numbers are all known. The frame is its source, and what sticks out of that."""
+    """A view with no run-time numbers. `frame` covers its source, and any overhang of the view."""
 
-    def __init__(self, view: buffer.View):
-        self.view, self.violation = view, view.violation()
+    def __init__(self, view: buffer.View, block_bytes: int):
+        self.view, self.violation, self.block_bytes = view, view.violation(), block_bytes
         self.shape, self.pitches, offsets, sizes, strides = cast(
             tuple[tuple[int, ...], ...],
             (view.shape, view.pitches, view.offsets, view.sizes, view.strides),
@@ -211,7 +224,7 @@ class _Picture:
             *(each for each in meanings.items() if each[0] in self.marks.values()),
             (
                 tag("span", "\N{NO-BREAK SPACE}", style=_BLOCK_START),
-                f"a {BLOCK_BYTES}-byte block starts",
+                f"a {self.block_bytes}-byte block starts",
             ),
             ("@", "a row's first byte"),
         ]
@@ -230,9 +243,9 @@ class _Picture:
         in_view = all(at in span for at, span in zip(index, self.spans))
         if not all(0 <= at < length for at, length in zip(index, self.shape)):
             return tag("td", mark, style=_OUTSIDE if in_view else "")
-        odd = byte // BLOCK_BYTES % 2
+        odd = byte // self.block_bytes % 2
         style = fill(self.colour, 0.4 + 0.15 * odd) if in_view else fill(GREY, 0.1 + 0.12 * odd)
-        style += f";{_BLOCK_START}" if byte % BLOCK_BYTES == 0 else ""
+        style += f";{_BLOCK_START}" if byte % self.block_bytes == 0 else ""
         return tag("td", mark, style=style, title=f"{list(index)}, byte {byte}")
 
 

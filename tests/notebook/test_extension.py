@@ -15,6 +15,7 @@ from xdsl.ir import Dialect
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.levels import level_of
+from hfusion_xdsl.listing import listing
 from hfusion_xdsl.text import reader
 from support.pages import page
 
@@ -53,6 +54,29 @@ def test_the_magic_binds_and_shows_a_module(shell):
     data, _ = shell.display_formatter.format(module)
     assert page(data["text/html"]).text == data["text/plain"] + "\n" == hx.to_mlir(module)
     assert not hasattr(module, "_repr_html_")
+
+
+def test_a5_code_shows_its_listing_first(shell):
+    module = shell.run_cell_magic("hfusion", "--to a5", FLIPS)
+    data, _ = shell.display_formatter.format(module)
+    first, second = (block.text for block in page(data["text/html"]).all("pre"))
+    assert first == data["text/plain"] + "\n" == f"{listing(module)}\n"
+    assert "hivm.hir.load" in second
+
+
+def test_modules_and_views_display_themselves_in_marimo():
+    code = f"""
+import marimo as mo, hfusion_xdsl as hx
+module = hx.parse({FLIPS!r})
+from hfusion_xdsl.notebook import show_passes
+for shown in module, hx.compile(module), hx.run(module), show_passes(module):
+    print(mo.as_html(shown).text, end="\\0")
+"""
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
+    assert done.returncode == 0, done.stderr
+    module, lowered, report, view = map(page, done.stdout.split("\0")[:-1])
+    assert module.text == hx.to_mlir(hx.parse(FLIPS)) and "wait_flag MTE2->V" in lowered.text
+    assert "bit for bit" in report.text and "Pass by pass" in view.text
 
 
 def test_the_magic_applies_pipelines(shell):
