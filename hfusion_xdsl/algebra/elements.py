@@ -28,7 +28,7 @@ from .index import (
     wrap,
 )
 from .intervals import Interval
-from .nodes import Node
+from .nodes import Node, number_of
 from .ops import PREDICATES, SCALAR_OPS, ScalarOp
 
 
@@ -148,6 +148,10 @@ class Scalar(Element):
 
     kind: Kind
     value: SSAValue
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.rank = number_of(self.value), 0
 
     def interval(self, parts: Sequence[Interval]) -> Interval:
         return intervals.of_value(self.value)

@@ -16,11 +16,14 @@ from weakref import WeakKeyDictionary
 from xdsl.ir import SSAValue
 
 from .intervals import COUNT, MAX_COUNT, Interval
-from .nodes import Node, walk
+from .nodes import Node, number_of, precedes, walk
 
 
 class Atom(Node):
-    """A factor of a term: whatever is not a sum or a product."""
+    """A factor of a term: whatever is not a sum or a product. Atoms sort children first."""
+
+    def __lt__(self, other: Atom) -> bool:
+        return self.rank < other.rank or (self.rank == other.rank and precedes(self, other))
 
 
 Monomial = tuple[Atom, ...]
@@ -34,7 +37,7 @@ class Axis(Atom):
 
     def __post_init__(self) -> None:
         self.children, self.axes = (), frozenset([self.number])
-        self.serial = self.number - 2**16
+        self.rank = -1, self.number
 
     def interval(self, parts: Sequence[Interval]) -> Interval:
         return COUNT
@@ -46,6 +49,10 @@ class Size(Atom):
 
     value: SSAValue
     dim: int
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        self.rank = number_of(self.value), 0
 
     def interval(self, parts: Sequence[Interval]) -> Interval:
         return COUNT
@@ -170,7 +177,7 @@ class Index(Node):
         if not other.children or not self.children:
             return self * other.offset if self.children else other * self.offset
         return from_terms(
-            (tuple(sorted(m + n, key=lambda atom: atom.serial)), c * d)
+            (tuple(sorted(m + n)), c * d)
             for m, c in self.terms
             for n, d in other.terms
         )
@@ -237,10 +244,7 @@ def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Index:
     sums: dict[Monomial, int] = {}
     for monomial, coefficient in terms:
         sums[monomial] = sums.get(monomial, 0) + coefficient
-    kept = [term for term in sums.items() if term[1]]
-    if len(kept) > 1:
-        kept.sort(key=lambda term: [atom.serial for atom in term[0]])
-    return Index(tuple(kept))
+    return Index(tuple(sorted([term for term in sums.items() if term[1]])))
 
 
 def as_index(value: Node | int) -> Index:

@@ -3,15 +3,19 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
+from dataclasses import fields, is_dataclass
 from itertools import count
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, cast
-from weakref import WeakValueDictionary
+from weakref import WeakKeyDictionary, WeakValueDictionary
+
+from xdsl.ir import Attribute, SSAValue
 
 from .intervals import Interval, of_width
 
 _alive: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
-_serials = count()
+_numbers: WeakKeyDictionary[SSAValue, int] = WeakKeyDictionary()
+_next_number = count(1)
 
 
 class _Interned(type):
@@ -30,13 +34,17 @@ class Node(metaclass=_Interned):
     children: tuple[Node, ...]
     axes: frozenset[int]
     """The loop counters that the node depends on."""
-    serial: int
-    """Greater than that of each child."""
+    rank: tuple[int, int]
+    """The number of the newest SSA value under the node, then its height. So it is greater than
+    that of each child. Loop counters come before all else, from the outside in."""
 
     def __post_init__(self) -> None:
         self.children = self.parts()
         self.axes = frozenset[int]().union(*(child.axes for child in self.children))
-        self.serial = next(_serials)
+        newest = height = 0
+        for child in self.children:
+            newest, height = max(newest, child.rank[0]), max(height, child.rank[1] + 1)
+        self.rank = newest, height
 
     def parts(self) -> tuple[Node, ...]:
         return ()
@@ -51,6 +59,41 @@ class Node(metaclass=_Interned):
 
 
 N = TypeVar("N", bound=Node)
+
+
+def number_of(value: SSAValue) -> int:
+    """SSA values are numbered as they are first met, and keep their number while they live."""
+    if value not in _numbers:
+        _numbers[value] = next(_next_number)
+    return _numbers[value]
+
+
+def precedes(a: Any, b: Any) -> bool:
+    """A total order on nodes: by rank, then by the first field that differs.
+
+    It depends on the program alone. An order by address or by age would also depend on which nodes
+    are left over from earlier work, and so would the output.
+    """
+    while a is not b:
+        if isinstance(a, Node) and isinstance(b, Node) and a.rank != b.rank:
+            return a.rank < b.rank
+        if isinstance(a, SSAValue) and isinstance(b, SSAValue):
+            return number_of(cast(SSAValue, a)) < number_of(cast(SSAValue, b))
+        if isinstance(a, Attribute) and isinstance(b, Attribute):
+            return str(a) < str(b)
+        if (x := a.__class__.__name__) != (y := b.__class__.__name__):
+            return x < y
+        if (xs := _fields(a)) is None or (ys := _fields(b)) is None:
+            return a < b
+        differing = ((x, y) for x, y in zip(xs, ys) if x != y)
+        a, b = next(differing, (len(xs), len(ys)))
+    return False
+
+
+def _fields(value: Any) -> Sequence[Any] | None:
+    if is_dataclass(value):
+        return [getattr(value, field.name) for field in fields(value)]
+    return cast(tuple[Any, ...], value) if isinstance(value, tuple) else None
 
 
 class Instances:

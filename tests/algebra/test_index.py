@@ -11,7 +11,8 @@ from hfusion_passes.nests.bounds import Domain
 from hfusion_passes.nests.nest import substitution
 from hfusion_passes.nests.simplify import simplify
 from hfusion_xdsl.algebra.elements import F32
-from hfusion_xdsl.algebra.index import as_index, axis
+from hfusion_xdsl.algebra.index import Atom, as_index, axis
+from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.rules import constant, maximum, minimum, where
 
 EXTENTS = (5, 7)
@@ -68,3 +69,27 @@ def test_a_remainder_cancels_against_its_quotient():
 def test_python_equality_is_not_mistaken_for_a_test():
     with pytest.raises(TypeError, match="equals"):
         where(axis(0) % 2 == 0, constant(1, F32), 0)
+
+
+def test_the_order_of_terms_does_not_depend_on_which_atom_was_made_first():
+    def divisors_in_order(first, second):
+        made = [axis(0) // first, axis(0) // second]
+        return [atom.divisor.constant for atom in (made[0] + made[1]).children]
+
+    assert divisors_in_order(1009, 1013) == [1009, 1013]
+    assert divisors_in_order(1021, 1019) == [1019, 1021]
+
+
+@settings(max_examples=100, deadline=None, derandomize=True, database=None)
+@given(st.lists(expressions, min_size=2, max_size=4))
+def test_atoms_are_totally_ordered_with_children_first(made):
+    atoms = sorted(node for node in walk(index for index, _ in made) if isinstance(node, Atom))
+    for a, b in itertools.combinations(atoms, 2):
+        assert a < b and not b < a and b not in walk([a])
+
+
+def test_deep_atoms_are_ordered_without_recursion():
+    a, b = axis(0) // 3, axis(0) // 5
+    for _ in range(1000):
+        a, b = (minimum(x, axis(1)) for x in (a, b))
+    assert (b + a).children == (a.atom, b.atom)

@@ -60,7 +60,7 @@ class Domain:
 
     def _eliminate(self, index: Index) -> float:
         """Replace one atom by its worst case, as in Fourier-Motzkin elimination."""
-        atom = max(index.children, key=lambda node: (bool(node.axes), node.serial))
+        atom = max(index.children, key=lambda node: (bool(node.axes), node))
         factor, rest = index.split(atom)
         if atom in factor.children:
             return -inf
