@@ -177,9 +177,7 @@ class Index(Node):
         if not other.children or not self.children:
             return self * other.offset if self.children else other * self.offset
         return from_terms(
-            (tuple(sorted(m + n)), c * d)
-            for m, c in self.terms
-            for n, d in other.terms
+            (tuple(sorted(m + n)), c * d) for m, c in self.terms for n, d in other.terms
         )
 
     __radd__, __rmul__ = __add__, __mul__

@@ -7,14 +7,15 @@ from math import prod
 from typing import cast
 
 from xdsl.dialects import func
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl.algebra.elements import Apply, Element, Read, UnsupportedError, Where
+from hfusion_xdsl.algebra.elements import Apply, Element, Read, Undefined, UnsupportedError, Where
+from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.index import ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
 from hfusion_xdsl.rules.registry import Definition
-from hfusion_xdsl.target import UB_BYTES
+from hfusion_xdsl.target import target_of
 
 from ..nests.bounds import is_linear, upper_bound
 from ..nests.emit import Emitter
@@ -24,35 +25,46 @@ from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
+from . import tuning
+from .hazards import ProgramOrder, anchor
 from .queue import Queue
 from .rows import join_rows
-
-_MAX_OPS = 64
-"""In one fused formula. Past this, and the next three, the operands of an op are stored first."""
-_MAX_READS = 16
-_MAX_PIECES = 32
-_MAX_TURNS = 4
-_MAX_PIECES_OF_ONE_OP = 1024
-
-_MIN_REUSE = 4
-"""A slow formula is stored when its user would evaluate each element this many times."""
 
 
 def in_memory(view: View) -> Definition:
     return Definition(view.sizes, view.read(axes(len(view.sizes))))
 
 
+def as_view(definition: Definition) -> View | None:
+    """The view that a tensor is the whole of, if there is one."""
+    element = definition.element
+    view = source_of(element) if isinstance(element, Read) else None
+    return view if view and in_memory(view) == definition else None
+
+
 class Tensors:
-    def __init__(self, function: func.FuncOp):
-        self.function = function
-        self.queue = Queue()
-        self.current: Operation = function
+    """The tensors of `scope`, which is a function or a single op.
+
+    Without `fuses`, each is stored as soon as it is made, by nests of its own.
+    """
+
+    def __init__(self, scope: Operation, fuses: bool = True):
+        self.scope, self.fuses = scope, fuses
+        self.target = target_of(scope)
+        self.in_triton = isinstance(scope, func.FuncOp) and is_triton_kernel(scope)
+        self.order = ProgramOrder(scope)
+        self.queue = Queue(joins=fuses)
+        self.current = scope
         """The op being lowered."""
         self.homes: dict[SSAValue, SSAValue] = {}
         """The result arguments in which returned values are stored, if they have to be."""
+        self.carried: dict[SSAValue, View] = {}
+        """The buffer of each tensor that a loop or a branch carries."""
+        self._own_buffers: set[SSAValue] = set()
+        """Those that hold tensors. No op of the program can write them."""
         self._definitions: dict[SSAValue, Definition] = {}
         self._readers: dict[SSAValue, dict[SSAValue, None]] = {}
-        self._order = {op: n for n, op in enumerate(function.walk(region_first=True))}
+        self._reduced = _flowing_into_reductions(scope)
 
     def __getitem__(self, value: SSAValue) -> Definition:
         if is_memref(value):
@@ -65,6 +77,25 @@ class Tensors:
         self._definitions[value] = definition
         for read in reads_in([definition.element]):
             self._readers.setdefault(source_of(read).root, {})[value] = None
+
+    def produce(self, result: SSAValue, definition: Definition) -> None:
+        """Define a result of the current op, and store it now if its users should not fuse it."""
+        self.define(result, definition)
+        if self.fuses:
+            keeps = result in self._reduced and self._is_worth_sharing(result)
+        else:
+            view = as_view(definition)
+            is_stored = view is not None and view.root in self._own_buffers
+            keeps = not is_stored and not isinstance(definition.element, Undefined)
+        if keeps:
+            self.store_each([result])
+
+    def _is_worth_sharing(self, value: SSAValue) -> bool:
+        """Whether a tensor has several users, takes work to compute, and can stay in UB."""
+        element, size = self[value].element, _bytes_of(self[value])
+        is_small = size is not None and size <= tuning.SHARED_SHARE * self.target.ub_bytes
+        is_work = bool(reads_in([element])) and (_is_slow(element) or not isinstance(element, Read))
+        return is_small and is_work and value.has_more_than_one_use()
 
     def emitter(self) -> Emitter:
         return Emitter(InsertPoint.before(self.current), self.current)
@@ -89,11 +120,10 @@ class Tensors:
         Operands are stored first where fusing them would repeat work or tangle the indices.
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
-        sources = (read.source for read in reads_in([local.element]))
-        operands = [cast(SSAValue, source) for source in dict.fromkeys(sources)]
-        operands = [value for value in operands if is_tensor(value)]
+        operands = tensors_read_by([local.element])
         self.store_each(v for v in operands if _is_repeated(self[v], lengths))
         fused = Definition(lengths, self.expand(local.element))
+        # First store the operands that compute. If that is not enough, store the strided ones too.
         for is_cheap in (is_move, _is_dense):
             if costly := [value for value in operands if not is_cheap(self[value])]:
                 if self._is_simple(fused):
@@ -103,33 +133,39 @@ class Tensors:
         return fused
 
     def _is_simple(self, definition: Definition) -> bool:
+        """Whether a formula is small, and can be cut into a few pieces with linear indices."""
         nodes = walk([definition.element])
         ops = sum(isinstance(node, Apply | Where) for node in nodes)
-        if ops > _MAX_OPS or sum(isinstance(node, Read) for node in nodes) > _MAX_READS:
+        reads = sum(isinstance(node, Read) for node in nodes)
+        if ops > tuning.MAX_OPS or reads > tuning.MAX_READS:
             return False
         if not any(isinstance(node, Where | Quotient) for node in nodes):
             return True
         lengths = definition.shape
+        # A trial cut. Nothing is written, so any value can stand for the buffer.
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
         target = Read(definition.element.kind, nowhere, axes(len(lengths)))
-        large = (element_count(lengths) or 0) * definition.element.kind.bytes > UB_BYTES // 4
-        # A Triton kernel has no workspace, so there a large tensor is worth many more pieces.
-        limit = _MAX_PIECES * (8 if large and is_triton_kernel(self.function) else 1)
+        is_large = (_bytes_of(definition) or 0) > tuning.LARGE_SHARE * self.target.ub_bytes
+        limit = tuning.MAX_PIECES_IN_TRITON if is_large and self.in_triton else tuning.MAX_PIECES
         pieces = refine(Nest(lengths, (Store(target, definition.element),)), limit)
-        return pieces is not None and all(is_plain(p) and _turns(p) <= _MAX_TURNS for p in pieces)
+        return pieces is not None and all(
+            is_plain(piece) and _interleaved_stores(piece) <= tuning.MAX_INTERLEAVED_STORES
+            for piece in pieces
+        )
 
     def store_each(self, values: Iterable[SSAValue]) -> None:
         """Compute tensors into buffers of their own, from which they are read from now on."""
         for value in list(values):
             definition = self[value]
-            anchor = self._anchor(self.current, value)
-            origin = value.owner if isinstance(value.owner, Operation) else anchor
-            emitter = Emitter(InsertPoint.before(anchor), origin)
+            place = anchor(self.current, value)
+            origin = value.owner if isinstance(value.owner, Operation) else place
+            emitter = Emitter(InsertPoint.before(place), origin)
             if value in self.homes:
                 view = self.shaped(self.homes[value], definition.shape)
+                self._own_buffers.add(view.root)
             else:
                 view = self.allocate(definition, emitter)
-            if anchor is self.current:
+            if place is self.current:
                 self.queue.add_disjoint(self.pieces(definition, view), origin)
             else:
                 for piece in self.pieces(definition, view):
@@ -138,10 +174,11 @@ class Tensors:
 
     def allocate(self, like: Definition, emitter: Emitter | None = None) -> View:
         """A new buffer. It gets the greatest size that it may have, if that lets it live in UB."""
-        count, sizes = element_count(like.shape), like.shape
-        if count is not None and count * like.element.kind.bytes <= UB_BYTES:
+        size, sizes = _bytes_of(like), like.shape
+        if size is not None and size <= self.target.ub_bytes:
             sizes = [as_index(max(upper_bound(length) or 0, 0)) for length in like.shape]
         buffer = (emitter or self.emitter()).alloc(like.element.kind, sizes)
+        self._own_buffers.add(buffer)
         return View(buffer, ZERO, tuple(sizes), dense_strides(sizes), buffer)
 
     @staticmethod
@@ -154,11 +191,11 @@ class Tensors:
 
     def pieces(self, definition: Definition, target: View) -> list[Nest]:
         store = Store(target.read(axes(len(definition.shape))), definition.element)
-        return join_rows(self.cut(Nest(definition.shape, (store,))))
+        return join_rows(self.cut(Nest(definition.shape, (store,))), self.target)
 
     @staticmethod
     def cut(nest: Nest) -> list[Nest]:
-        pieces = refine(nest, _MAX_PIECES_OF_ONE_OP)
+        pieces = refine(nest, tuning.MAX_PIECES_OF_ONE_OP)
         return [nest] if pieces is None else pieces
 
     def write(self, definition: Definition, target: View, origin: Operation | None = None) -> None:
@@ -166,7 +203,7 @@ class Tensors:
         pieces = self.pieces(definition, target)
         reads_target = any(target.root in piece.read_roots for piece in pieces)
         if reads_target and not (
-            has_distinct_dims(target, trusted=is_triton_kernel(self.function))
+            has_distinct_dims(target, trusted=self.in_triton)
             and all(_is_in_place(piece, target.root) for piece in pieces)
         ):
             between = self.allocate(definition)
@@ -175,44 +212,50 @@ class Tensors:
             pieces = self.pieces(copy, target)
         self.queue.add_disjoint(pieces, origin or self.current)
 
-    def protect(self, roots: Iterable[SSAValue]) -> None:
-        """The current op writes to `roots`: store each tensor that reads them and outlives that."""
-        now = self._order[self.current] + (not self.current.regions)
+    def protect(self, roots: Iterable[SSAValue] | None) -> None:
+        """The current op writes to `roots`, or with None to any memory. Store each live tensor
+        whose formula reads them."""
+        if roots is None:
+            roots = [root for root in self._readers if root not in self._own_buffers]
         for root in roots:
             for value in self._readers.pop(root, {}):
-                if self._is_live(value, now) and self.reads(value, root):
+                if self.order.is_live(value, self.current) and self.reads(value, root):
                     self.store_each([value])
 
     def reads(self, value: SSAValue, root: SSAValue) -> bool:
         return any(source_of(read).root is root for read in reads_in([self[value].element]))
 
-    def _is_live(self, value: SSAValue, now: int) -> bool:
-        block = _block_of(value)
-        if block is None or not block.is_ancestor(self.current):
-            return False
-        users = (self._anchor(use.operation, value) for use in value.uses)
-        return any(self._order.get(user, -1) >= now for user in users)
-
-    @staticmethod
-    def _anchor(op: Operation, value: SSAValue) -> Operation:
-        """`op`, or the op around it in the block that defines `value`."""
-        block = _block_of(value)
-        return (block and block.find_ancestor_op_in_block(op)) or op
+    def may_change(self, root: SSAValue) -> bool:
+        """Whether a buffer may be written after the current op."""
+        if root in self._own_buffers:
+            return any(view.root is root for view in self.carried.values())
+        return self.order.is_written_from(self.current, root)
 
 
-def _block_of(value: SSAValue) -> Block | None:
-    return value.owner.parent if isinstance(value.owner, Operation) else value.owner
+def _flowing_into_reductions(scope: Operation) -> set[SSAValue]:
+    found: set[SSAValue] = set()
+    for op in scope.walk(reverse=True):
+        if is_reduction(op) or not found.isdisjoint(op.results):
+            found.update(filter(is_tensor, op.operands))
+    return found
 
 
-def _turns(piece: Nest) -> int:
-    """How many stores take turns in memory."""
+def _interleaved_stores(piece: Nest) -> int:
+    """How many stores skip elements along the last loop, as those at `2j` and `2j + 1` do."""
     last = len(piece.extents) - 1
     return sum(store.address.stride(last).constant not in (0, 1) for store in piece.stores)
 
 
 def _is_in_place(piece: Nest, root: SSAValue) -> bool:
+    """Whether each iteration reads only those elements of a buffer that it writes itself."""
     written = {store.address for store in piece.stores}
     return all(address_of(r) in written for r in piece.reads if source_of(r).root is root)
+
+
+def tensors_read_by(nodes: Iterable[Node]) -> list[SSAValue]:
+    sources = dict.fromkeys(read.source for read in reads_in(nodes))
+    values = (cast(SSAValue, source) for source in sources if isinstance(source, SSAValue))
+    return list(filter(is_tensor, values))
 
 
 def is_move(definition: Definition) -> bool:
@@ -233,17 +276,23 @@ def _is_dense(definition: Definition) -> bool:
     return is_move(definition)
 
 
-def element_count(lengths: Sequence[Index]) -> int | None:
+def _element_count(lengths: Sequence[Index]) -> int | None:
     limits = [upper_bound(length) for length in lengths]
     return None if None in limits else prod(max(limit or 0, 0) for limit in limits)
 
 
-def is_slow(element: Element) -> bool:
+def _bytes_of(definition: Definition) -> int | None:
+    count = _element_count(definition.shape)
+    return None if count is None else count * definition.element.kind.bytes
+
+
+def _is_slow(element: Element) -> bool:
     return any(isinstance(node, Apply) and node.op.is_slow for node in walk([element]))
 
 
 def _is_repeated(operand: Definition, result: Sequence[Index]) -> bool:
+    """Whether a user of this shape would evaluate a slow formula several times for each element."""
     if len(result) <= len(operand.shape) or not operand.element.axes:
         return False
-    have, need = element_count(operand.shape), element_count(result)
-    return bool(have and need and need >= _MIN_REUSE * have) and is_slow(operand.element)
+    have, need = _element_count(operand.shape), _element_count(result)
+    return bool(have and need and need >= tuning.MIN_REUSE * have) and _is_slow(operand.element)

@@ -3,27 +3,25 @@
 from dataclasses import dataclass
 
 from xdsl.context import Context
-from xdsl.dialects import affine, arith, builtin, func, memref, tensor
+from xdsl.dialects import arith, builtin, func, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
-from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.dialects import annotation, hivm, upstream
 from hfusion_xdsl.levels import modules_in
-from hfusion_xdsl.rules.registry import destinations, has_rule
 
-from ..nests.views import is_memref, is_tensor, root_of
+from ..nests.views import is_tensor
 from ..support.cleanup import clean, is_pure
 from ..support.func import append_argument, argument_attributes, bodies, lowering, set_signature
 from ..support.sizes import publish_sizes
-from . import handlers
-from .carry import Carry, carries_tensors, drop_carried
+from . import carry
 from .fusion import Tensors
+from .handlers import handler_for, has_tensors
+from .hazards import written_roots
 
 WITHOUT_RULES = (
     arith.ConstantOp,
@@ -47,7 +45,10 @@ _LOOPS_DIALECTS = ("affine", "arith", "func", "math", "memref", "scf")
 
 @dataclass(frozen=True)
 class LowerTensors(ModulePass):
-    """Pull each element of each stored tensor through the ops that make it, in one loop nest."""
+    """Turn tensor ops into loop nests over memrefs, each fused with the ops that feed it.
+
+    With `fuse=false`, each op gets a nest and a buffer of its own.
+    """
 
     name = "hfusion-lower-tensors"
 
@@ -55,7 +56,7 @@ class LowerTensors(ModulePass):
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
-            _lower(function)
+            _lower(function, self.fuse)
         for module in modules_in(op):
             _drop_unused_globals(module)
 
@@ -68,72 +69,33 @@ def _drop_unused_globals(module: builtin.ModuleOp) -> None:
             Rewriter.erase_op(op)
 
 
-class _InOrder(RewritePattern):
-    """Runs the patterns, and keeps the waiting nests in order with the ops around them."""
+def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
+    """Lower the ops in the regions of an op, in order, and give those that are now obsolete.
 
-    def __init__(self, tensors: Tensors):
-        self.tensors = tensors
-        self.done: dict[Operation, None] = {}
-        self.patterns = [
-            handlers.InsertByStride(tensors, self.done),
-            handlers.ApplyRule(tensors, self.done, _reduced(tensors.function)),
-            handlers.DefineConstant(tensors, self.done),
-            handlers.ReadScalar(tensors, self.done),
-            handlers.ToTensor(tensors, self.done),
-            handlers.ToMemref(tensors, self.done),
-            handlers.Materialize(tensors, self.done),
-            handlers.BindBuffer(tensors, self.done),
-            handlers.Reduce(tensors, self.done),
-            Carry(tensors, self.done),
-        ]
-
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if self._is_inside_done(op):
-            return
-        tensors, shaped = self.tensors, any(map(is_tensor, (*op.operands, *op.results)))
+    These must stay until the end, since later ops still name their results.
+    """
+    obsolete: list[Operation] = []
+    for op in [op for region in outer.regions for block in region.blocks for op in block.ops]:
         tensors.current = op
-        if isinstance(op, func.ReturnOp) or (is_pure(op) and not shaped):
-            return
+        if isinstance(op, func.ReturnOp) or (is_pure(op) and not has_tensors(op)):
+            continue
         with lowering(op):
-            tensors.protect(_written_roots(op))
-            if isinstance(op, tensor.ExtractOp) or not (shaped or has_rule(op)):
-                tensors.queue.flush(op)
-            for pattern in self.patterns:
-                pattern.match_and_rewrite(op, rewriter)
-                if rewriter.has_done_action:
-                    return
-            if shaped or not (
-                op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, WITHOUT_RULES)
-            ):
+            tensors.protect(written_roots(op))
+            if handler := handler_for(op):
+                handler(op, tensors)
+                if not isinstance(op, carry.Carrier | carry.Yield):
+                    obsolete.append(op)
+                    continue
+            elif has_tensors(op) or not _is_loops_op(op):
                 raise UnsupportedError("no lowering to loops is implemented for it")
-
-    def _is_inside_done(self, op: Operation) -> bool:
-        parent = op.parent_op()
-        return parent is not None and (parent in self.done or self._is_inside_done(parent))
-
-
-def _written_roots(outer: Operation) -> list[SSAValue]:
-    written: list[SSAValue] = []
-    for op in outer.walk():
-        if isinstance(op, memref.CopyOp | hivm.CopyOp):
-            written.append(op.operands[1])
-        elif has_rule(op):
-            written += destinations(op)
-        elif isinstance(op, annotation.MarkOp):
-            written += op.values
-        elif not (
-            is_pure(op) or isinstance(op, memref.LoadOp | affine.LoadOp | upstream.ToTensorOp)
-        ):
-            written += op.operands
-    return list(dict.fromkeys(root_of(value) for value in written if is_memref(value)))
+            # The op stays, and may use what the waiting nests write.
+            tensors.queue.flush(op)
+        obsolete += _visit(op, tensors)
+    return obsolete
 
 
-def _reduced(function: func.FuncOp) -> set[SSAValue]:
-    found: set[SSAValue] = set()
-    for op in function.walk(reverse=True):
-        if is_reduction(op) or not found.isdisjoint(op.results):
-            found.update(filter(is_tensor, op.operands))
-    return found
+def _is_loops_op(op: Operation) -> bool:
+    return op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, WITHOUT_RULES)
 
 
 def _as_memref(value: SSAValue) -> builtin.MemRefType:
@@ -141,7 +103,7 @@ def _as_memref(value: SSAValue) -> builtin.MemRefType:
     return builtin.MemRefType(kind_of(value.type).type, lengths)
 
 
-def _lower(function: func.FuncOp) -> None:
+def _lower(function: func.FuncOp, fuse: bool) -> None:
     clean(function)
     block, end = function.body.block, function.body.block.last_op
     assert end is not None
@@ -153,12 +115,11 @@ def _lower(function: func.FuncOp) -> None:
             append_argument(function, _as_memref(v), convention.RESULT, builtin.IntegerAttr(n, 64))
             for n, v in results
         ]
-    tensors = Tensors(function)
+    tensors = Tensors(function, fuse)
     for (_, value), home in zip(results, homes):
         home.name_hint = "result"
         tensors.homes.setdefault(value, home)
-    driver = _InOrder(tensors)
-    PatternRewriteWalker(driver, apply_recursively=False).rewrite_region(function.body)
+    obsolete = _visit(function, tensors)
     with lowering(end):
         sizes: list[SSAValue] = []
         for (_, value), home in zip(results, homes):
@@ -172,11 +133,11 @@ def _lower(function: func.FuncOp) -> None:
     if results:
         end.operands = [value for value in end.operands if not is_tensor(value)]
         function.res_attrs = None
-    for op in reversed(driver.done):
+    for op in reversed(obsolete):
         Rewriter.erase_op(op, safe_erase=False)
     for op in list(function.walk(reverse=True)):
-        if carries_tensors(op):
-            drop_carried(op)
+        if carry.carries_tensors(op):
+            carry.drop_carried(op)
     set_signature(function, argument_attributes(function))
     clean(function)
 

@@ -8,10 +8,7 @@ from xdsl.rewriter import InsertPoint
 
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
-
-_MAX_STORES = 8
-_MAX_NODES = 256
-_LOOK_BACK = 16
+from . import tuning
 
 
 @dataclass
@@ -20,43 +17,51 @@ class _Waiting:
     origin: Operation
     batches: dict[SSAValue, object]
     """For each buffer that it writes, its batch. Nests of one batch write different elements."""
+    may_join: bool
 
 
 class Queue:
-    def __init__(self):
+    def __init__(self, joins: bool):
+        self._joins = joins
         self._waiting: list[_Waiting] = []
 
     def add_disjoint(self, pieces: Iterable[Nest], origin: Operation) -> None:
-        """Add the pieces of one tensor, no two of which write the same element."""
+        """Add parallel nests, no two of which write the same element."""
         batch = object()
         for piece in pieces:
-            self._add(_Waiting(piece, origin, dict.fromkeys(piece.written_roots, batch)))
+            batches = dict.fromkeys(piece.written_roots, batch)
+            may_join = self._joins and not any(store.accumulation for store in piece.stores)
+            new = _Waiting(piece, origin, batches, may_join)
+            if not (may_join and self._join(new)):
+                self._waiting.append(new)
 
-    def add(self, nest: Nest, origin: Operation) -> None:
-        self.add_disjoint([nest], origin)
+    def add_alone(self, nest: Nest, origin: Operation) -> None:
+        """Add a nest whose iterations depend on each other. It shares its loops with no other."""
+        batches = dict.fromkeys(nest.written_roots, object())
+        self._waiting.append(_Waiting(nest, origin, batches, may_join=False))
 
-    def _add(self, new: _Waiting) -> None:
+    def _join(self, new: _Waiting) -> bool:
         """Join a nest to an earlier one that reads the same memory, if it may run that early."""
         nest = new.nest
         reads, writes = nest.read_roots, nest.written_roots
-        for earlier in reversed(self._waiting[-_LOOK_BACK:]):
+        for earlier in reversed(self._waiting[-tuning.LOOK_BACK :]):
             other = earlier.nest
             if other.written_roots & reads or other.read_roots & writes:
                 break
             if any(earlier.batches.get(root, b) is not b for root, b in new.batches.items()):
                 break
             if (
-                (other.extents, other.guards) == (nest.extents, nest.guards)
+                earlier.may_join
+                and (other.extents, other.guards) == (nest.extents, nest.guards)
                 and other.read_roots & reads
                 and not other.written_roots & writes
-                and len(other.stores) + len(nest.stores) <= _MAX_STORES
-                and len(other.nodes) + len(nest.nodes) <= _MAX_NODES
-                and not any(store.accumulation for store in other.stores + nest.stores)
+                and len(other.stores) + len(nest.stores) <= tuning.MAX_JOINED_STORES
+                and len(other.nodes) + len(nest.nodes) <= tuning.MAX_JOINED_NODES
             ):
                 earlier.nest = replace(other, stores=other.stores + nest.stores)
                 earlier.batches |= new.batches
-                return
-        self._waiting.append(new)
+                return True
+        return False
 
     def flush(self, before: Operation) -> None:
         for waiting in self._waiting:

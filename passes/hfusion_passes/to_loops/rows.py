@@ -1,26 +1,24 @@
-"""Join the pieces of short rows again, where DMA would waste most of each burst on them."""
+"""Join the pieces of short rows again, where DMA would waste most of each burst on them.
+
+A concat of 3 and 5 columns of f32 is cut into two nests, which store rows of 12 and 20 bytes. Each
+costs a whole burst. Joined, one nest stores rows of 32 bytes that follow each other in memory.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from math import ceil, prod
+from math import ceil, inf, prod
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.elements import Read, Undefined, compare, lookup, position, select
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
+from hfusion_xdsl.target import Target
 
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store
 from ..nests.refine import is_plain
 from ..nests.views import source_of
-
-_MAX_PARTS = 8
-_MIN_WASTE = 1.4
-_MIN_BYTES = target.UB_BYTES // 2
-"""A smaller tensor is left to DMA alone, unless it has many rows and they waste much more."""
-_FEW_ROWS = 64
-_MIN_WASTE_IF_SMALL = 4
+from . import tuning
 
 
 @dataclass(frozen=True)
@@ -36,15 +34,15 @@ class _Part:
         return self.nest.stores[0].address - axis(len(self.nest.extents) - 1)
 
 
-def join_rows(pieces: Sequence[Nest]) -> list[Nest]:
-    """Each lane of a joined row reads all parts, at an index clamped into each, and selects."""
+def join_rows(pieces: Sequence[Nest], target: Target) -> list[Nest]:
+    """Each element of a joined row reads all parts, at an index clamped into each, and selects."""
     rows: dict[object, list[_Part]] = {}
     for piece in pieces:
         for store in piece.stores:
             if (part := _as_part(piece, store)) is not None:
                 key = part.nest.extents[:-1], piece.guards, part.start - part.start.offset
                 rows.setdefault(key, []).append(part)
-    runs = [run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run)]
+    runs = [run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run, target)]
     taken = {part.origin for run in runs for part in run}
     left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
     return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
@@ -65,6 +63,7 @@ def _as_part(piece: Nest, store: Store) -> _Part | None:
 
 
 def _runs(parts: Sequence[_Part]) -> list[list[_Part]]:
+    """The parts, grouped into those that follow each other in one row."""
     runs: list[list[_Part]] = []
     for part in sorted(parts, key=lambda part: part.start.offset):
         before = runs[-1][-1] if runs else None
@@ -79,20 +78,21 @@ def _same_row(a: _Part, b: _Part) -> bool:
     return a.nest.stores[0].target.index[:-1] == b.nest.stores[0].target.index[:-1]
 
 
-def _is_wasteful(run: Sequence[_Part]) -> bool:
-    if not 1 < len(run) <= _MAX_PARTS:
+def _is_wasteful(run: Sequence[_Part], target: Target) -> bool:
+    if not 1 < len(run) <= tuning.MAX_ROW_PARTS:
         return False
-    # The stores of one nest fill one tile already, unless they are copies that DMA does alone.
+    # The stores of one nest meet in one tile in UB, so they leave by one DMA anyway. Plain copies
+    # are the exception: each is done by its own DMA.
     is_one_nest = len({part.origin[0] for part in run}) == 1
     if is_one_nest and not any(p.width > 1 and isinstance(p.origin[1].value, Read) for p in run):
         return False
-    size, burst = run[0].nest.stores[0].value.kind.bytes, target.DMA_BURST_BYTES
+    size, burst = run[0].nest.stores[0].value.kind.bytes, target.dma_burst_bytes
     row = sum(part.width for part in run) * size
     moved = sum(ceil(part.width * size / burst) * burst for part in run)
-    count = prod(upper_bound(extent) or _MIN_BYTES for extent in run[0].nest.extents[:-1])
-    if count * row < _MIN_BYTES:
-        return count > _FEW_ROWS and moved >= _MIN_WASTE_IF_SMALL * row
-    return moved >= _MIN_WASTE * row
+    count = prod(upper_bound(extent) or inf for extent in run[0].nest.extents[:-1])
+    if count * row < tuning.SMALL_SHARE * target.ub_bytes:
+        return count > tuning.FEW_ROWS and moved >= tuning.MIN_WASTE_IF_SMALL * row
+    return moved >= tuning.MIN_WASTE * row
 
 
 def _join(run: Sequence[_Part]) -> Nest:

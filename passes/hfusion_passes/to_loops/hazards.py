@@ -1,0 +1,88 @@
+"""Which ops write which buffers, and which tensors are live when they do."""
+
+from collections.abc import Iterator
+from functools import cached_property
+
+from xdsl.dialects import func, memref
+from xdsl.ir import Block, Operation, SSAValue
+
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.effects import own_effects
+from hfusion_xdsl.rules.registry import destinations, has_rule
+
+from ..nests.views import VIEW_OPS, is_memref, root_of
+
+_BUFFERS = (func.FuncOp, memref.AllocOp, memref.AllocaOp, memref.GetGlobalOp, upstream.ToMemrefOp)
+"""A memref from one of these is a buffer of its own. One from any other op could be any memory."""
+
+
+def written_roots(outer: Operation) -> list[SSAValue] | None:
+    """The buffers that an op and its regions may write, or None if that could be any."""
+    found: dict[SSAValue, None] = {}
+    for op in outer.walk():
+        if (roots := _own_writes(op)) is None:
+            return None
+        found |= dict.fromkeys(roots)
+    return list(found)
+
+
+def _own_writes(op: Operation) -> list[SSAValue] | None:
+    if has_rule(op):  # The rule says all that the op does, though the op may have no traits.
+        written = list(filter(is_memref, destinations(op)))
+    elif (effects := own_effects(op)).is_unknown:
+        return None
+    else:
+        written = effects.writes
+    roots = list(map(root_of, written))
+    makers = (r.owner.parent_op() if isinstance(r.owner, Block) else r.owner for r in roots)
+    return roots if all(isinstance(maker, _BUFFERS) for maker in makers) else None
+
+
+def anchor(op: Operation, value: SSAValue) -> Operation:
+    """`op`, or the op around it in the block that defines `value`."""
+    block = _block_of(value)
+    return (block and block.find_ancestor_op_in_block(op)) or op
+
+
+class ProgramOrder:
+    """The order of some ops as the program has them. What the lowering adds has no place in it."""
+
+    def __init__(self, scope: Operation):
+        self._scope = scope
+        self._places = {op: place for place, op in enumerate(scope.walk(region_first=True))}
+
+    def is_live(self, value: SSAValue, writer: Operation) -> bool:
+        """Whether a tensor is still needed after a write by this op, or by one in its regions."""
+        block = _block_of(value)
+        if block is None or not block.is_ancestor(writer):
+            return False
+        # An op without regions reads its own operands before it writes.
+        first = self._places[writer] + (not writer.regions)
+        users = (anchor(use.operation, value) for use in value.uses)
+        return any(self._places.get(user, -1) >= first for user in users)
+
+    def is_written_from(self, op: Operation, root: SSAValue) -> bool:
+        """Whether a buffer may be written once `op` is reached, as in a later iteration."""
+        first = self._places[anchor(op, root)]
+        writers = (user for user in _users(root) if root in (_own_writes(user) or ()))
+        return any(
+            self._places.get(anchor(writer, root), -1) >= first
+            for writer in (*writers, *self._unknown_writers)
+        )
+
+    @cached_property
+    def _unknown_writers(self) -> list[Operation]:
+        return [op for op in self._places if op is not self._scope and _own_writes(op) is None]
+
+
+def _users(buffer: SSAValue) -> Iterator[Operation]:
+    """Of a buffer and of its views."""
+    for use in buffer.uses:
+        if isinstance(use.operation, VIEW_OPS):
+            yield from _users(use.operation.results[0])
+        else:
+            yield use.operation
+
+
+def _block_of(value: SSAValue) -> Block | None:
+    return value.owner.parent if isinstance(value.owner, Operation) else value.owner

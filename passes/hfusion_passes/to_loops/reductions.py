@@ -1,0 +1,98 @@
+"""Reductions: copy the initial value to a buffer, then accumulate there."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import cast
+
+from xdsl.dialects import builtin
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl.algebra.elements import Element, Read, UnsupportedError, read, shape
+from hfusion_xdsl.algebra.from_ir import inline
+from hfusion_xdsl.algebra.index import Index, axes, axis
+from hfusion_xdsl.rules.elementwise import generic_operands
+from hfusion_xdsl.rules.registry import Definition
+
+from ..nests.dependences import Scatter, Serial, dependence
+from ..nests.nest import Nest, Store
+from ..nests.views import source_of
+from .fusion import Tensors, in_memory, is_move, tensors_read_by
+
+
+def reduce(op: Operation, tensors: Tensors) -> None:
+    """The handler of `linalg.reduce`, and of a `linalg.generic` with a reducing loop."""
+    lengths, elements = _operands(op)
+    inputs, outputs = elements[: -_output_count(op)], elements[-_output_count(op) :]
+    fused = [tensors.fuse(Definition(lengths, element)).element for element in inputs]
+    places: list[Read] = []
+    for number, output in enumerate(cast(list[Read], outputs)):
+        start = tensors[cast(SSAValue, output.source)]
+        if op.results:
+            view = tensors.allocate(start)
+            tensors.write(start, view)
+            tensors.define(op.results[number], Definition(start.shape, in_memory(view).element))
+        else:
+            view = source_of(cast(Read, start.element))
+        places.append(view.read(output.index))
+
+    def nest(arguments: Sequence[Element]) -> Nest:
+        values = inline(op.regions[0].block, [*arguments, *places], axes(len(lengths)))
+        stores = tuple(Store(place, tensors.expand(v)) for place, v in zip(places, values))
+        return Nest(tuple(map(tensors.expand, lengths)), stores, trusts_views=tensors.in_triton)
+
+    accumulate(tensors, nest, inputs, fused)
+
+
+def accumulate(
+    tensors: Tensors,
+    nest: Callable[[Sequence[Element]], Nest],
+    inputs: Sequence[Element],
+    fused: Sequence[Element],
+) -> None:
+    """Queue `nest(fused)`, cut into linear pieces, if its iterations may run in any order.
+
+    If not, it must stay whole. Then what `inputs` read is computed first, by parallel nests.
+    """
+    if isinstance(dependence(whole := nest(fused)), Scatter | Serial):
+        store_computed(tensors, inputs)
+        pieces = [nest(inputs)]
+    else:
+        pieces = tensors.cut(whole)
+    for piece in pieces:
+        tensors.queue.add_alone(piece, tensors.current)
+
+
+def store_computed(tensors: Tensors, elements: Sequence[Element]) -> None:
+    """Store the tensors that these elements read, apart from those that are views of memory."""
+    tensors.store_each(v for v in tensors_read_by(elements) if not is_move(tensors[v]))
+
+
+def _output_count(op: Operation) -> int:
+    end = op.regions[0].block.last_op
+    return len(end.operands) if end else 0
+
+
+def _operands(op: Operation) -> tuple[tuple[Index, ...], list[Element]]:
+    """The extents of a reduction's loops, and the element of each operand in them."""
+    if isinstance(op, linalg.GenericOp):
+        counters = axes(len(op.iterator_types))
+        elements = generic_operands(op, counters)
+        found = {
+            i: length
+            for element in elements
+            if isinstance(element, Read)
+            for i, length in zip(element.index, shape(cast(SSAValue, element.source)))
+        }
+        if not found.keys() >= set(counters):
+            raise UnsupportedError("no operand gives the extent of one of its loops")
+        return tuple(found[counter] for counter in counters), elements
+    dims = cast(builtin.DenseArrayBase[builtin.I64], op.properties["dimensions"]).get_values()
+    lengths = shape(op.operands[0])
+    kept = [axis(dim) for dim in range(len(lengths)) if dim not in dims]
+    count = len(op.operands) - _output_count(op)
+    return lengths, [
+        read(value, axes(len(lengths)) if n < count else kept)
+        for n, value in enumerate(op.operands)
+    ]

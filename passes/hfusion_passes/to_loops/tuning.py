@@ -1,0 +1,19 @@
+"""The tuned numbers of the lowering to loops. None of them bears on whether a result is right."""
+
+MAX_OPS = 64
+MAX_READS = 16
+MAX_PIECES = 32
+MAX_PIECES_IN_TRITON = 256
+LARGE_SHARE = 1 / 4
+MAX_INTERLEAVED_STORES = 4
+MAX_PIECES_OF_ONE_OP = 1024
+MIN_REUSE = 4
+SHARED_SHARE = 1 / 6
+MAX_JOINED_STORES = 8
+MAX_JOINED_NODES = 256
+LOOK_BACK = 16
+MAX_ROW_PARTS = 8
+MIN_WASTE = 1.4
+SMALL_SHARE = 1 / 2
+FEW_ROWS = 64
+MIN_WASTE_IF_SMALL = 4
