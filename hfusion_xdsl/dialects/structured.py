@@ -6,6 +6,7 @@ from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import (
     AnyFloat,
+    BoolAttr,
     DenseArrayBase,
     IndexType,
     IntegerType,
@@ -152,6 +153,11 @@ def tensors_among(values: Sequence[Value]) -> list[Attribute]:
     """The result types of an op with these outputs."""
     types = [SSAValue.get(value).type for value in values]
     return [type for type in types if type.name == TensorType.name]
+
+
+def flag(value: bool | None) -> BoolAttr | None:
+    """An optional boolean property."""
+    return None if value is None else BoolAttr.from_bool(value)
 
 
 def verify_destinations(op: Operation, outputs: Sequence[SSAValue]) -> None:

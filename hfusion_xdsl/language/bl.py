@@ -1,6 +1,5 @@
 """The buffer language: on-chip memory, and views of it that copy nothing."""
 
-from xdsl.dialects import memref
 from xdsl.dialects.builtin import MemRefType, NoneAttr
 from xdsl.ir import SSAValue
 from xdsl.utils.hints import isa
@@ -78,10 +77,7 @@ def subview(src: buffer, offsets: object, sizes: object, strides: object) -> buf
         fail(str(violation))
     # Triton passes even constant offsets as operands, and makes all the constants first.
     indices = [to_index(scalar) for scalar in [as_tensor(start) for start in starts]]
-    shape, ones = as_shape(view.sizes), [1] * len(indices)
-    assert isa(src.handle.type, MemRefType)
-    result_type = memref.SubviewOp.infer_result_type(src.handle.type, indices, shape, ones)
-    result = value_of(ops.SubviewOp(src.handle, indices, shape, ones, result_type))
+    result = value_of(ops.SubviewOp(src.handle, indices, as_shape(view.sizes)))
     result.name_hint = "subview"
     return buffer(result, src.dtype)
 

@@ -15,6 +15,7 @@ from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.html.programs import ir_html, kernel_html
 from hfusion_xdsl.levels import Level
+from hfusion_xdsl.target import Target, record_target
 from hfusion_xdsl.text import to_mlir
 
 from . import dtypes
@@ -63,9 +64,9 @@ class CompiledKernel:
                 fail(f"cannot run, since argument '{name}' is only a type, {value!r}")
         return runner.run(self.traced, list(self._arguments.values()), level, **options)
 
-    def results(self, level: Level = "a5") -> Any:
+    def results(self, level: Level = "a5", *, target: Target | None = None) -> Any:
         """What the kernel returns, as NumPy arrays and scalars."""
-        report, numbers = self.run(level), count()
+        report, numbers = self.run(level, target=target), count()
         for each in report.remarks:
             remark(each.message, each.op, each.severity)
         if not report.matches:
@@ -106,9 +107,25 @@ class Kernel:
         fail(f"call {self.fn.__name__}(...) without a grid: {NO_POINTERS}")
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
-        """The kernel for these arguments. A type such as `"fp32[8, 64]"` may stand for an array."""
+        """The kernel for these arguments. A type such as `"fp32[8, 64]"` may stand for an array.
+
+        `target=` is the machine, unless the kernel has a parameter of that name and is given
+        something other than a `Target` for it.
+        """
+        is_parameter = "target" in inspect.signature(self.fn).parameters
+        is_machine = isinstance(kwargs.get("target"), Target) or not is_parameter
+        target = kwargs.pop("target", None) if is_machine else None
         binding = bind_call(self.fn, args, kwargs)
-        return CompiledKernel(trace_function(binding), binding)
+        return CompiledKernel(_traced_for(target, binding), binding)
+
+
+def _traced_for(target: object, binding: Binding, as_triton: bool = False) -> Traced:
+    if not isinstance(target, Target | None):
+        fail(f"target= takes a Target, such as hfusion_xdsl.A5, not a {type(target).__name__}")
+    traced = trace_function(binding, as_triton)
+    if target is not None:
+        record_target(traced.module, target)
+    return traced
 
 
 def jit(fn: Callable[..., Any]) -> Kernel:
@@ -117,7 +134,11 @@ def jit(fn: Callable[..., Any]) -> Kernel:
 
 
 def compile_kernel(
-    kernel: Kernel, signature: Mapping[Any, object], constants: Mapping[Any, object]
+    kernel: Kernel,
+    signature: Mapping[Any, object],
+    constants: Mapping[Any, object],
+    *,
+    target: Target | None = None,
 ) -> str:
     """The kernel's IR as Triton-Ascend first builds it: a `tt.func`, with Python locations.
 
@@ -126,5 +147,5 @@ def compile_kernel(
     """
     if not isinstance(kernel, Kernel):  # pyright: ignore[reportUnnecessaryIsInstance]
         fail(f"compile_kernel needs a @jit function, not {kernel!r}")
-    traced = trace_function(bind_types(kernel.fn, signature, constants), as_triton=True)
+    traced = _traced_for(target, bind_types(kernel.fn, signature, constants), as_triton=True)
     return to_mlir(driver.transform(traced.module, "convert-buffer-to-memref"))

@@ -4,18 +4,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from xdsl.dialects import func
-from xdsl.dialects.builtin import ModuleOp
-from xdsl.ir import Block, Region
-from xdsl.parser import ForwardDeclaredValue
 from xdsl.traits import IsTerminator
 
 import hfusion_xdsl
 from hfusion_passes.pipelines import is_lowered
 from hfusion_xdsl import text
-from hfusion_xdsl.locations import Source
-from hfusion_xdsl.text.reader import _Lines, _Reader
 from support import op_reference, vendor
+from support.examples import in_function
 from support.vendor import needs_vendor
 
 EXAMPLES = {
@@ -24,16 +19,6 @@ EXAMPLES = {
     for op in op_reference.operations(dialect)
     if (example := op_reference.describe(op)[1]) and not op.has_trait(IsTerminator)
 }
-
-
-def in_function(example):
-    """A module with the example, whose undefined values have become arguments."""
-    op = _Reader(text.make_context(), _Lines(Source("example", example))).parse_operation()
-    free = list(dict.fromkeys(v for v in op.operands if isinstance(v, ForwardDeclaredValue)))
-    block = Block([op, func.ReturnOp(*op.results)], arg_types=[value.type for value in free])
-    for value, argument in zip(free, block.args):
-        value.replace_all_uses_with(argument)
-    return ModuleOp([func.FuncOp("f", (block.arg_types, op.result_types), Region(block))])
 
 
 def test_the_page_is_current():

@@ -26,6 +26,9 @@ from xdsl.traits import (
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
+from hfusion_xdsl.dialects.structured import Value
+
 
 def _verify_same_elements(first: Attribute, second: Attribute) -> None:
     assert isa(first, MemRefType | TensorType) and isa(second, MemRefType | TensorType)
@@ -83,11 +86,11 @@ class ToTensorOp(IRDLOperation):
         "$source (`writable` $writable^)? attr-dict `:` type($source) `to` type($result)"
     )
 
-    def __init__(self, source: SSAValue, writable: bool = True):
-        assert isa(source.type, MemRefType)
+    def __init__(self, source: Value, writable: bool = True):
+        type = SSAValue.get(source).type
         super().__init__(
             operands=[source],
-            result_types=[TensorType(source.type.element_type, source.type.shape)],
+            result_types=[TensorType(element_of(type), shape_of(type))],
             properties={"writable": UnitAttr() if writable else None},
         )
 
@@ -115,9 +118,12 @@ class ToBufferOp(IRDLOperation):
         "(`bind_buffer` $bind_buffer^ `:` type($bind_buffer))?"
     )
 
-    def __init__(self, tensor: SSAValue, target: MemRefType | SSAValue):
-        """`target` is the type of the new buffer, or the buffer to bind."""
-        bound, new = (target, None) if isinstance(target, SSAValue) else (None, target)
+    def __init__(self, tensor: Value, target: MemRefType | Value | None = None):
+        """`target` is the buffer to bind, or the type of a new one if it has an address space."""
+        if target is None:
+            type = SSAValue.get(tensor).type
+            target = MemRefType(element_of(type), shape_of(type))
+        bound, new = (None, target) if isinstance(target, MemRefType) else (target, None)
         super().__init__(operands=[tensor, bound], result_types=[new])
 
     def verify_(self) -> None:
@@ -142,7 +148,7 @@ class CopyOp(IRDLOperation):
 
     assembly_format = "$source `,` $destination attr-dict `:` type($source) `to` type($destination)"
 
-    def __init__(self, source: SSAValue, destination: SSAValue):
+    def __init__(self, source: Value, destination: Value):
         super().__init__(operands=[source, destination])
 
     def verify_(self) -> None:

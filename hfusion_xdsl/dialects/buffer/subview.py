@@ -35,6 +35,8 @@ from xdsl.traits import (
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from hfusion_xdsl.dialects.structured import Value
+
 from .alignment import Numbers, View
 
 
@@ -79,12 +81,20 @@ class SubviewOp(IRDLOperation):
 
     def __init__(
         self,
-        source: SSAValue,
-        offsets: Sequence[SSAValue | int],
-        sizes: Sequence[SSAValue | int],
-        strides: Sequence[SSAValue | int],
-        result_type: Attribute,
+        source: Value,
+        offsets: Sequence[Value | int],
+        sizes: Sequence[Value | int],
+        strides: Sequence[Value | int] | None = None,
+        result_type: Attribute | None = None,
     ):
+        """The strides are 1 unless they are given, and the result type follows from the rest."""
+        offsets, sizes = _mixed(offsets), _mixed(sizes)
+        strides = _mixed([1] * len(sizes) if strides is None else strides)
+        if result_type is None:
+            buffer = SSAValue.get(source, type=MemRefType)
+            if (violation := view_on(buffer, offsets, sizes, strides).violation()) is not None:
+                raise VerifyException(str(violation))
+            result_type = memref.SubviewOp.infer_result_type(buffer.type, offsets, sizes, strides)
         lists = {"static_offsets": offsets, "static_sizes": sizes, "static_strides": strides}
         split = {name: split_dynamic_index_list(v, DYNAMIC_INDEX) for name, v in lists.items()}
         super().__init__(
@@ -145,6 +155,10 @@ def _constant(value: SSAValue | int, depth: int = _FOLD_DEPTH) -> int | None:
         return None
     half = 1 << (value.type.bitwidth - 1 if isa(value.type, IntegerType) else 63)
     return (_FOLDS[type(op)](*operands) + half) % (2 * half) - half
+
+
+def _mixed(entries: Sequence[Value | int]) -> Mixed:
+    return [entry if isinstance(entry, int) else SSAValue.get(entry) for entry in entries]
 
 
 def mixed_lists(op: AnySubview) -> tuple[Mixed, Mixed, Mixed]:

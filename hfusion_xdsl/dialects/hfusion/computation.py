@@ -1,6 +1,7 @@
 """The ops whose result elements each depend on many input elements, and `mulext`."""
 
 from abc import ABC
+from collections.abc import Sequence
 from typing import ClassVar, Self
 
 from xdsl.dialects.builtin import (
@@ -14,8 +15,10 @@ from xdsl.dialects.builtin import (
     MemRefType,
     TensorType,
     i1,
+    i32,
     i64,
 )
+from xdsl.ir import SSAValue
 from xdsl.irdl import (
     AnyAttr,
     IRDLOperation,
@@ -36,9 +39,9 @@ from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects import shapes, structured
-from hfusion_xdsl.dialects.hfusion.attributes import ReduceWithIndexKindAttr
+from hfusion_xdsl.dialects.hfusion.attributes import ReduceWithIndexKind, ReduceWithIndexKindAttr
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
-from hfusion_xdsl.dialects.structured import StructuredOperation, TouchesItsMemRefs
+from hfusion_xdsl.dialects.structured import StructuredOperation, TouchesItsMemRefs, Value, flag
 
 
 class Cumulative(IRDLOperation, ABC):
@@ -55,6 +58,13 @@ class Cumulative(IRDLOperation, ABC):
         "$input attr-dict `:` type($input) `cum_dims` `=` $cum_dims `reverse` `=` $reverse"
         "`->` type($result)"
     )
+
+    def __init__(self, input: Value, dim: int, reverse: bool = False):
+        super().__init__(
+            operands=[input],
+            result_types=[SSAValue.get(input).type],
+            properties={"cum_dims": DenseArrayBase.from_list(i64, [dim]), "reverse": flag(reverse)},
+        )
 
     def verify_(self) -> None:
         dims = self.cum_dims.get_values()
@@ -83,8 +93,18 @@ class CumprodOp(Cumulative):
     name = "hfusion.cumprod"
 
 
+class _CumulativeExtreme(Cumulative, ABC):
+    propagate_nan = opt_prop_def(BoolAttr)
+
+    def __init__(
+        self, input: Value, dim: int, reverse: bool = False, propagate_nan: bool | None = None
+    ):
+        super().__init__(input, dim, reverse)
+        self.propagate_nan = flag(propagate_nan)
+
+
 @irdl_op_definition
-class CummaxOp(Cumulative):
+class CummaxOp(_CumulativeExtreme):
     """The running maximum along a dim. NaN wins unless `propagate_nan` is false.
 
     Syntax: `%r = hfusion.cummax %x {propagate_nan = false} : tensor<4xf32> cum_dims = [0]
@@ -93,19 +113,15 @@ class CummaxOp(Cumulative):
 
     name = "hfusion.cummax"
 
-    propagate_nan = opt_prop_def(BoolAttr)
-
 
 @irdl_op_definition
-class CumminOp(Cumulative):
+class CumminOp(_CumulativeExtreme):
     """The running minimum along a dim. NaN wins unless `propagate_nan` is false.
 
     Syntax: `%r = hfusion.cummin %x : tensor<4xf32> cum_dims = [0] reverse = false -> tensor<4xf32>`
     """
 
     name = "hfusion.cummin"
-
-    propagate_nan = opt_prop_def(BoolAttr)
 
 
 @irdl_op_definition
@@ -128,6 +144,17 @@ class SortOp(IRDLOperation):
         "attr-dict `ins` `(` $input `:` type($input) `)` `descending` `=` $descending"
         "`sort_axis` `=` $sort_axis (`->` type($res)^)?"
     )
+
+    def __init__(
+        self, input: Value, axis: int = -1, descending: bool = False, with_indices: bool = False
+    ):
+        type = SSAValue.get(input).type
+        elements = [element_of(type), i32] if with_indices else [element_of(type)]
+        super().__init__(
+            operands=[input],
+            result_types=[[TensorType(element, shape_of(type)) for element in elements]],
+            properties={"descending": flag(descending), "sort_axis": IntegerAttr(axis, i64)},
+        )
 
     def verify_(self) -> None:
         shape = shape_of(self.input.type)
@@ -153,6 +180,28 @@ class ReduceWithIndexOp(StructuredOperation):
     dimensions = prop_def(DenseArrayBase.constr(i64))
     tie_break_left = opt_prop_def(BoolAttr)
     unsigned_src = prop_def(BoolAttr)
+
+    def __init__(
+        self,
+        kind: ReduceWithIndexKind | str,
+        inputs: Sequence[Value],
+        inits: Sequence[Value],
+        dimensions: Sequence[int],
+        tie_break_left: bool = True,
+        unsigned: bool = False,
+    ):
+        """`inits` are those of the values and of the positions."""
+        IRDLOperation.__init__(
+            self,
+            operands=[inputs, inits],
+            result_types=[structured.tensors_among(inits)],
+            properties={
+                "reduce_kind": ReduceWithIndexKindAttr(ReduceWithIndexKind(kind)),
+                "dimensions": DenseArrayBase.from_list(i64, dimensions),
+                "tie_break_left": flag(tie_break_left),
+                "unsigned_src": flag(unsigned),
+            },
+        )
 
     @classmethod
     def parse(cls, parser: Parser) -> Self:
@@ -203,6 +252,15 @@ class HistogramOp(IRDLOperation):
         "`->` type($result)"
     )
 
+    def __init__(
+        self, input: Value, bins: int, mask: Value | None = None, count_type: IntegerType = i32
+    ):
+        super().__init__(
+            operands=[input, mask],
+            result_types=[TensorType(count_type, [bins])],
+            properties={"num_bins": IntegerAttr(bins, i64)},
+        )
+
     def verify_(self) -> None:
         shapes.expect_integers("values", self.input.type)
         shapes.expect_integers("counts", self.result.type)
@@ -230,6 +288,9 @@ class MulExtOp(IRDLOperation):
     traits = traits_def(Pure())
     assembly_format = "$lhs `,` $rhs attr-dict `:` type($lhs)"
 
+    def __init__(self, lhs: Value, rhs: Value):
+        super().__init__(operands=[lhs, rhs], result_types=[SSAValue.get(lhs).type] * 2)
+
     def verify_(self) -> None:
         shapes.expect_integers("factors", self.lhs.type)
 
@@ -246,6 +307,9 @@ class GroupMatmulOp(StructuredOperation):
 
     name = "hfusion.group_matmul"
     ARITY: ClassVar = 3
+
+    def __init__(self, weights: Value, tokens: Value, tokens_per_expert: Value, init: Value):
+        super().__init__([weights, tokens, tokens_per_expert], init)
 
     def verify_types(self) -> None:
         ranks = [len(shape_of(type)) for type in self.operand_types]
@@ -280,6 +344,23 @@ class MatmulMxOp(IRDLOperation):
         "type($rhs) `,` type($lhs_scale) `,` type($rhs_scale) `)`"
         "`outs` `(` $acc `:` type($acc) `)` `->` type($result)"
     )
+
+    def __init__(
+        self,
+        lhs: Value,
+        rhs: Value,
+        lhs_scale: Value,
+        rhs_scale: Value,
+        acc: Value,
+        lhs_format: int | None = None,
+        rhs_format: int | None = None,
+    ):
+        formats = {"lhsFormat": lhs_format, "rhsFormat": rhs_format}
+        super().__init__(
+            operands=[lhs, rhs, lhs_scale, rhs_scale, acc],
+            result_types=[SSAValue.get(acc).type],
+            properties={key: IntegerAttr(n, i32) for key, n in formats.items() if n is not None},
+        )
 
     def verify_(self) -> None:
         shapes.expect_types("the result type", self.result_types, [self.acc.type])

@@ -11,6 +11,7 @@ from xdsl.irdl import (
 )
 
 from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects.structured import Value
 
 
 @irdl_op_definition
@@ -29,6 +30,10 @@ class PrintOp(IRDLOperation):
     irdl_options = (ParsePropInAttrDict(),)
     assembly_format = "$prefix attr-dict $value `:` type($value)"
 
+    def __init__(self, value: Value, prefix: str = "", hex: bool = False):
+        properties = {"prefix": StringAttr(prefix), "hex": BoolAttr.from_bool(hex)}
+        super().__init__(operands=[value], properties=properties)
+
 
 @irdl_op_definition
 class AssertOp(IRDLOperation):
@@ -43,6 +48,9 @@ class AssertOp(IRDLOperation):
     msg = prop_def(StringAttr)
 
     assembly_format = "$msg attr-dict $condition `:` type($condition)"
+
+    def __init__(self, condition: Value, message: str = ""):
+        super().__init__(operands=[condition], properties={"msg": StringAttr(message)})
 
     def verify_(self) -> None:
         shapes.expect_integers("conditions", self.condition.type)
@@ -59,6 +67,9 @@ class BarrierOp(IRDLOperation):
 
     assembly_format = "attr-dict"
 
+    def __init__(self):
+        super().__init__()
+
 
 @irdl_op_definition
 class SymbolicDimOp(IRDLOperation):
@@ -73,3 +84,8 @@ class SymbolicDimOp(IRDLOperation):
     symbol = prop_def(SymbolRefAttr, prop_name="symbolName")
 
     assembly_format = "$symbolName attr-dict `:` type($result)"
+
+    def __init__(self, symbol: str):
+        super().__init__(
+            result_types=[IndexType()], properties={"symbolName": SymbolRefAttr(symbol)}
+        )

@@ -7,7 +7,6 @@ from typing import ClassVar
 from xdsl.dialects.builtin import (
     AnyFloat,
     BoolAttr,
-    IntegerAttr,
     TensorType,
     i1,
 )
@@ -25,6 +24,7 @@ from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects import shapes
 from hfusion_xdsl.dialects.hfusion.attributes import (
+    AtomicKind,
     AtomicKindAttr,
     BinaryFn,
     BinaryFnAttr,
@@ -42,7 +42,7 @@ from hfusion_xdsl.dialects.hfusion.attributes import (
     UnsignedModeAttr,
 )
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
-from hfusion_xdsl.dialects.structured import ElementwiseOperation, Value
+from hfusion_xdsl.dialects.structured import ElementwiseOperation, Value, flag
 
 _ON_INTEGERS = {"absi", "shli", "shrsi", "shrui", "ceildivsi", "ceildivui", "floordivsi", "powi"}
 _ON_EITHER = {"relu", "rec", "vnot", "vor", "vand", "vxor", "mod", "modui", "select", "fma"}
@@ -213,7 +213,7 @@ class CastOp(_Converting):
             round_mode=RoundModeAttr(RoundMode(mode)),
             cast=None if type_fn is None else TypeFnAttr(TypeFn(type_fn)),
             unsigned_mode=None if signs is None else UnsignedModeAttr(UnsignedMode(signs)),
-            enable_saturate=None if saturate is None else IntegerAttr.from_bool(saturate),
+            enable_saturate=flag(saturate),
         )
 
     @property
@@ -258,9 +258,6 @@ class BitcastOp(ElementwiseOperation):
 class _Copying(ElementwiseOperation, ABC):
     ARITY: ClassVar = 1
 
-    def __init__(self, input: Value, init: Value):
-        super().__init__([input], init)
-
     def verify_elements(self) -> None:
         shapes.expect_element("the output", self.outputs[0].type, "the input", self.inputs[0].type)
 
@@ -274,6 +271,9 @@ class LoadOp(_Copying):
 
     name = "hfusion.load"
 
+    def __init__(self, input: Value, init: Value):
+        super().__init__([input], init)
+
 
 @irdl_op_definition
 class StoreOp(_Copying):
@@ -285,6 +285,10 @@ class StoreOp(_Copying):
     name = "hfusion.store"
 
     atomic_kind = opt_prop_def(AtomicKindAttr)
+
+    def __init__(self, input: Value, init: Value, atomic: AtomicKind | str | None = None):
+        kind = None if atomic is None else AtomicKindAttr(AtomicKind(atomic))
+        super().__init__([input], init, atomic_kind=kind)
 
 
 class FloatTest(IRDLOperation, ABC):

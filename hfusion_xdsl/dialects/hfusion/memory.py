@@ -1,10 +1,11 @@
 """The ops that reach global memory by index, by stride or atomically."""
 
 from abc import ABC
+from collections.abc import Sequence
 from typing import ClassVar
 
 from xdsl.dialects.builtin import BoolAttr, IndexType, IntegerType, MemRefType, TensorType
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
@@ -20,8 +21,14 @@ from xdsl.irdl import (
 )
 
 from hfusion_xdsl.dialects import shapes
-from hfusion_xdsl.dialects.hfusion.attributes import CacheModifierAttr, EvictionPolicyAttr
+from hfusion_xdsl.dialects.hfusion.attributes import (
+    CacheModifier,
+    CacheModifierAttr,
+    EvictionPolicy,
+    EvictionPolicyAttr,
+)
 from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.dialects.structured import Value, flag, tensors_among
 
 _Shaped = TensorType | MemRefType
 _Integer = IntegerType | IndexType
@@ -46,8 +53,17 @@ def _group(keyword: str, fields: str) -> str:
     return f" `{keyword}` `(` {text} `)`"
 
 
+def _hints(
+    cache: CacheModifier | str | None, evict: EvictionPolicy | str | None
+) -> dict[str, Attribute | None]:
+    return {
+        "cache": None if cache is None else CacheModifierAttr(CacheModifier(cache)),
+        "evict": None if evict is None else EvictionPolicyAttr(EvictionPolicy(evict)),
+    }
+
+
 class _GlobalAccess(IRDLOperation, ABC):
-    """Moves elements between `memory` and `values`."""
+    """Moves elements between `memory` and `values`. A load's constructor calls those `init`."""
 
     PER_ELEMENT: ClassVar[tuple[str, ...]] = ()
     """The operands that have an entry for each of the values."""
@@ -64,7 +80,7 @@ class _GlobalAccess(IRDLOperation, ABC):
         if (indices := self.operand("indices")) is not None:
             shapes.expect_integers("indices", indices.type)
         if self.results:
-            written = memory if self.name == "hfusion.scatter_store" else values
+            written = memory if isinstance(self, ScatterStoreOp) else values
             shapes.expect_alike("the result", self.result_types[0], "the output", written.type)
 
     def operand(self, name: str) -> SSAValue | None:
@@ -97,6 +113,20 @@ class EmbeddingGatherOp(_GlobalAccess):
         + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        init: Value,
+        bound: Value,
+        offsets: Sequence[Value],
+        numels: Sequence[Value],
+    ):
+        super().__init__(
+            operands=[memory, indices, init, bound, offsets, numels],
+            result_types=[tensors_among([init])],
+        )
+
 
 @irdl_op_definition
 class GatherTOp(_GlobalAccess):
@@ -127,6 +157,22 @@ class GatherTOp(_GlobalAccess):
         + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        init: Value,
+        bound: Value,
+        dim: Value,
+        strides: Sequence[Value],
+        index_shape: Sequence[Value],
+        offsets: Sequence[Value],
+    ):
+        super().__init__(
+            operands=[memory, indices, init, bound, dim, strides, index_shape, offsets],
+            result_types=[tensors_among([init])],
+        )
+
 
 @irdl_op_definition
 class IndexPutOp(_GlobalAccess):
@@ -151,6 +197,19 @@ class IndexPutOp(_GlobalAccess):
     assembly_format = (
         _group("ins", "memory indices values dim bound [ends] [starts] [strides]") + " attr-dict"
     )
+
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        values: Value,
+        dim: Value,
+        bound: Value,
+        ends: Sequence[Value],
+        starts: Sequence[Value],
+        strides: Sequence[Value],
+    ):
+        super().__init__(operands=[memory, indices, values, dim, bound, ends, starts, strides])
 
 
 @irdl_op_definition
@@ -177,6 +236,21 @@ class ScatterTOp(_GlobalAccess):
         _group("ins", "memory values indices bound dim [strides] [index_shape] [offsets]")
         + " attr-dict"
     )
+
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        values: Value,
+        bound: Value,
+        dim: Value,
+        strides: Sequence[Value],
+        index_shape: Sequence[Value],
+        offsets: Sequence[Value],
+    ):
+        super().__init__(
+            operands=[memory, values, indices, bound, dim, strides, index_shape, offsets]
+        )
 
 
 @irdl_op_definition
@@ -208,6 +282,25 @@ class GatherLoadOp(_GlobalAccess):
         + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        init: Value,
+        burst_length: Value,
+        mask: Value | None = None,
+        other: Value | None = None,
+        *,
+        cache: CacheModifier | str | None = None,
+        evict: EvictionPolicy | str | None = None,
+        volatile: bool | None = None,
+    ):
+        super().__init__(
+            operands=[memory, indices, burst_length, mask, other, init],
+            result_types=[tensors_among([init])],
+            properties={**_hints(cache, evict), "isVolatile": flag(volatile)},
+        )
+
 
 @irdl_op_definition
 class ScatterStoreOp(_GlobalAccess):
@@ -234,6 +327,23 @@ class ScatterStoreOp(_GlobalAccess):
         _group("ins", "indices values burst_length ?mask") + _group("outs", "memory") + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        values: Value,
+        burst_length: Value,
+        mask: Value | None = None,
+        *,
+        cache: CacheModifier | str | None = None,
+        evict: EvictionPolicy | str | None = None,
+    ):
+        super().__init__(
+            operands=[indices, values, burst_length, mask, memory],
+            result_types=[tensors_among([memory])],
+            properties=_hints(cache, evict),
+        )
+
 
 @irdl_op_definition
 class IndirectLoadOp(_GlobalAccess):
@@ -259,6 +369,22 @@ class IndirectLoadOp(_GlobalAccess):
         _group("ins", "memory indices mask other") + _group("outs", "values") + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        indices: Value,
+        init: Value,
+        mask: Value,
+        other: Value,
+        *,
+        volatile: bool | None = None,
+    ):
+        super().__init__(
+            operands=[memory, indices, init, mask, other],
+            result_types=[tensors_among([init])],
+            properties={"isVolatile": flag(volatile)},
+        )
+
 
 @irdl_op_definition
 class IndirectStoreOp(_GlobalAccess):
@@ -279,6 +405,9 @@ class IndirectStoreOp(_GlobalAccess):
     assembly_format = (
         _group("ins", "values indices ?mask") + _group("outs", "memory") + " attr-dict"
     )
+
+    def __init__(self, memory: Value, indices: Value, values: Value, mask: Value | None = None):
+        super().__init__(operands=[memory, indices, values, mask])
 
 
 @irdl_op_definition
@@ -310,6 +439,20 @@ class StrideLoadOp(_GlobalAccess):
         + _RESULT
     )
 
+    def __init__(
+        self,
+        memory: Value,
+        init: Value,
+        offset: Value,
+        strides: Sequence[Value],
+        numels: Sequence[Value],
+        other: Value,
+    ):
+        super().__init__(
+            operands=[memory, init, offset, other, strides, numels],
+            result_types=[tensors_among([init])],
+        )
+
 
 @irdl_op_definition
 class StrideStoreOp(_GlobalAccess):
@@ -336,6 +479,16 @@ class StrideStoreOp(_GlobalAccess):
         + _group("numels", "[numels]")
         + " attr-dict"
     )
+
+    def __init__(
+        self,
+        memory: Value,
+        values: Value,
+        offset: Value,
+        strides: Sequence[Value],
+        numels: Sequence[Value],
+    ):
+        super().__init__(operands=[memory, values, offset, strides, numels])
 
 
 class _Atomic(IRDLOperation, ABC):
@@ -366,6 +519,9 @@ class AtomicCasOp(_Atomic):
     name = "hfusion.atomic_cas"
     ARITY: ClassVar = 2
 
+    def __init__(self, memory: Value, expected: Value, new: Value):
+        super().__init__(operands=[[expected, new], memory], result_types=[tensors_among([memory])])
+
 
 @irdl_op_definition
 class AtomicXchgOp(_Atomic):
@@ -376,3 +532,6 @@ class AtomicXchgOp(_Atomic):
 
     name = "hfusion.atomic_xchg"
     ARITY: ClassVar = 1
+
+    def __init__(self, memory: Value, new: Value):
+        super().__init__(operands=[[new], memory], result_types=[tensors_among([memory])])

@@ -1,0 +1,20 @@
+"""The example in an op's docstring, as a module."""
+
+from xdsl.dialects import func
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Block, Region
+from xdsl.parser import ForwardDeclaredValue
+
+from hfusion_xdsl import text
+from hfusion_xdsl.locations import Source
+from hfusion_xdsl.text.reader import _Lines, _Reader
+
+
+def in_function(example):
+    """A module with the example, whose undefined values have become arguments."""
+    op = _Reader(text.make_context(), _Lines(Source("example", example))).parse_operation()
+    free = list(dict.fromkeys(v for v in op.operands if isinstance(v, ForwardDeclaredValue)))
+    block = Block([op, func.ReturnOp(*op.results)], arg_types=[value.type for value in free])
+    for value, argument in zip(free, block.args):
+        value.replace_all_uses_with(argument)
+    return ModuleOp([func.FuncOp("f", (block.arg_types, op.result_types), Region(block))])
