@@ -54,6 +54,11 @@ def _require(condition: bool, what: str) -> None:
         raise CompileError(f"a target's {what}")
 
 
+def _check_timing(key: str, timing: object) -> None:
+    is_valid = isinstance(timing, Timing) and all(type(n) is int and 0 <= n < 2**63 for n in timing)
+    _require(is_valid, f"timing of '{key}' is a Timing of whole numbers, not {timing!r}")
+
+
 @dataclass(frozen=True, kw_only=True)
 class Target:
     """Every number that the compiler, the simulator and the cost model use."""
@@ -151,24 +156,20 @@ class Target:
         )
 
     def _check_instructions(self) -> None:
-        timings: dict[str, object] = {}
         for entry in self.instructions:
             _require(
                 type(entry) is Instruction,
                 f"instructions come from @instruction or @permutation, unlike {entry!r}",
             )
-            timings[entry.op.name] = entry.timing
+            if not callable(entry.timing) and entry.timing not in list(_TIMINGS):
+                _check_timing(entry.op.name, entry.timing)
+        names = {entry.op.name for entry in self.instructions}
         for op in _ESSENTIAL:
-            _require(op.name in timings, f"instructions must include '{op.name}'")
-        classes = ", ".join(f"'{name}'" for name in _TIMINGS)
-        for key in self.timings.keys() - _TIMINGS.keys() - timings.keys():
-            _require(False, f"timings are for its ops or for one of {classes}, not for '{key}'")
-        for key, timing in [*self.timings.items(), *timings.items()]:
-            if isinstance(timing, Timing):
-                is_valid = all(type(n) is int and 0 <= n < 2**63 for n in timing)
-            else:
-                is_valid = key not in self.timings and (callable(timing) or timing in _TIMINGS)
-            _require(is_valid, f"timing of '{key}' is a Timing of whole numbers, not {timing!r}")
+            _require(op.name in names, f"instructions must include '{op.name}'")
+        for key, timing in self.timings.items():
+            is_known = key in _TIMINGS or key in names
+            _require(is_known, f"timings are for its ops or for {list(_TIMINGS)}, not for '{key}'")
+            _check_timing(key, timing)
 
     def with_instructions(self, *instructions: Instruction) -> Target:
         """This machine with more instructions."""
