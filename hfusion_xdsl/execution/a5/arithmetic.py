@@ -1,6 +1,6 @@
 """Closures for vector arithmetic, comparisons, reductions and casts.
 
-The meaning of each function is that of the scalar op, from `scalar_ops.FUNCTIONS`.
+The meaning of each function is that of the scalar op, from `scalar_ops.KERNELS`.
 """
 
 from collections.abc import Callable
@@ -29,7 +29,7 @@ from hfusion_xdsl.execution.a5.registers import (
 )
 from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
 from hfusion_xdsl.execution.common.rounding import F64, float_to_int, round_to_integral, to_float
-from hfusion_xdsl.execution.common.scalar_ops import DIVISIONS, FUNCTIONS, Kernel
+from hfusion_xdsl.execution.common.scalar_ops import KERNELS, Kernel, divides, kernel_of
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import (
     SIGNED,
@@ -44,57 +44,58 @@ from hfusion_xdsl.execution.engine.limits import Fault
 
 ARITHMETIC = Table()
 
-_BITWISE = ("andi", "ori", "xori", "not")
-_KERNELS: dict[str, Kernel] = FUNCTIONS | {"not": np.invert, "negi": np.negative}
+_BITWISE = ("arith.andi", "arith.ori", "arith.xori", np.invert)
+"""These take the bits of floats too."""
+
 Meaning: TypeAlias = str | Kernel | None
-"""A key of `_KERNELS`, or a function of the operands before the mask. `None` cannot be run."""
+"""A scalar op's name, or a function of the operands before the mask. `None` cannot be run."""
 _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
     op: meaning
     for ops, meaning in {
-        (ave.VAddOp, ave.VAddsOp): ("addi", "addf"),
-        (ave.VSubOp,): ("subi", "subf"),
-        (ave.VMulOp, ave.VMulsOp): ("muli", "mulf"),
-        (ave.VDivOp, ave.VDivFHPOp): ("divsi", "divf"),
-        (ave.VModOp,): ("remsi", "remf"),
-        (ave.VModUIOp,): ("remui", None),
-        (ave.VMinOp, ave.VMinsOp, ave.VSMinOp, ave.VSMinsOp): ("minsi", "minimumf"),
-        (ave.VMaxOp, ave.VMaxsOp, ave.VSMaxOp, ave.VSMaxsOp): ("maxsi", "maximumf"),
-        (ave.VUMinOp, ave.VUMinsOp): ("minui", None),
-        (ave.VUMaxOp, ave.VUMaxsOp): ("maxui", None),
-        (ave.VAndOp,): ("andi", "andi"),
-        (ave.VOrOp,): ("ori", "ori"),
-        (ave.VXorOp,): ("xori", "xori"),
-        (ave.VNotOp,): ("not", "not"),
-        (ave.VNegOp,): ("negi", "negf"),
-        (ave.VAbsOp,): ("absi", "absf"),
-        (ave.VExpOp,): (None, "exp"),
-        (ave.VLnOp,): (None, "log"),
-        (ave.VSqrtOp,): (None, "sqrt"),
-        (ave.VShlOp, ave.VShlsOp): ("shli", None),
-        (ave.VShrOp, ave.VShrsOp): ("shrui", None),
+        (ave.VAddOp, ave.VAddsOp): ("arith.addi", "arith.addf"),
+        (ave.VSubOp,): ("arith.subi", "arith.subf"),
+        (ave.VMulOp, ave.VMulsOp): ("arith.muli", "arith.mulf"),
+        (ave.VDivOp, ave.VDivFHPOp): ("arith.divsi", "arith.divf"),
+        (ave.VModOp,): ("arith.remsi", "arith.remf"),
+        (ave.VModUIOp,): ("arith.remui", None),
+        (ave.VMinOp, ave.VMinsOp, ave.VSMinOp, ave.VSMinsOp): ("arith.minsi", "arith.minimumf"),
+        (ave.VMaxOp, ave.VMaxsOp, ave.VSMaxOp, ave.VSMaxsOp): ("arith.maxsi", "arith.maximumf"),
+        (ave.VUMinOp, ave.VUMinsOp): ("arith.minui", None),
+        (ave.VUMaxOp, ave.VUMaxsOp): ("arith.maxui", None),
+        (ave.VAndOp,): ("arith.andi", "arith.andi"),
+        (ave.VOrOp,): ("arith.ori", "arith.ori"),
+        (ave.VXorOp,): ("arith.xori", "arith.xori"),
+        (ave.VNotOp,): (np.invert, np.invert),
+        (ave.VNegOp,): (np.negative, "arith.negf"),
+        (ave.VAbsOp,): ("math.absi", "math.absf"),
+        (ave.VExpOp,): (None, "math.exp"),
+        (ave.VLnOp,): (None, "math.log"),
+        (ave.VSqrtOp,): (None, "math.sqrt"),
+        (ave.VShlOp, ave.VShlsOp): ("arith.shli", None),
+        (ave.VShrOp, ave.VShrsOp): ("arith.shrui", None),
     }.items()
     for op in ops
 }
 """For each lanewise instruction, its meaning for integers and for floats."""
 _REDUCTIONS: dict[CombiningKind, tuple[str, str | None]] = {
-    CombiningKind.ADD: ("addi", "addf"),
-    CombiningKind.MIN: ("minsi", "minimumf"),
-    CombiningKind.MAX: ("maxsi", "maximumf"),
-    CombiningKind.UMIN: ("minui", None),
-    CombiningKind.UMAX: ("maxui", None),
-    CombiningKind.XORI: ("xori", None),
+    CombiningKind.ADD: ("arith.addi", "arith.addf"),
+    CombiningKind.MIN: ("arith.minsi", "arith.minimumf"),
+    CombiningKind.MAX: ("arith.maxsi", "arith.maximumf"),
+    CombiningKind.UMIN: ("arith.minui", None),
+    CombiningKind.UMAX: ("arith.maxui", None),
+    CombiningKind.XORI: ("arith.xori", None),
 }
 _COMPARISONS: dict[CmpType, tuple[str, str | None]] = {
-    CmpType.EQ: ("cmpi eq", "cmpf oeq"),
-    CmpType.NE: ("cmpi ne", "cmpf une"),
-    CmpType.LT: ("cmpi slt", "cmpf olt"),
-    CmpType.LE: ("cmpi sle", "cmpf ole"),
-    CmpType.GT: ("cmpi sgt", "cmpf ogt"),
-    CmpType.GE: ("cmpi sge", "cmpf oge"),
-    CmpType.ULT: ("cmpi ult", None),
-    CmpType.ULE: ("cmpi ule", None),
-    CmpType.UGT: ("cmpi ugt", None),
-    CmpType.UGE: ("cmpi uge", None),
+    CmpType.EQ: ("eq", "oeq"),
+    CmpType.NE: ("ne", "une"),
+    CmpType.LT: ("slt", "olt"),
+    CmpType.LE: ("sle", "ole"),
+    CmpType.GT: ("sgt", "ogt"),
+    CmpType.GE: ("sge", "oge"),
+    CmpType.ULT: ("ult", None),
+    CmpType.ULE: ("ule", None),
+    CmpType.UGT: ("ugt", None),
+    CmpType.UGE: ("uge", None),
 }
 _FROM_UNSIGNED = (UnsignedMode.UI2SI, UnsignedMode.UI2UI)
 _TO_UNSIGNED = (UnsignedMode.SI2UI, UnsignedMode.UI2UI)
@@ -119,16 +120,16 @@ def masked_codes(lanes: LaneMask, codes: Codes, op: Operation, ub: UnifiedBuffer
 
 
 def _meaning(op: Any, dtype: DType, builder: Builder) -> str | Kernel:
-    name = _MEANINGS[type(op)][is_float(dtype)]
-    if name is None or op.pass_thru is not None:
+    meaning = _MEANINGS[type(op)][is_float(dtype)]
+    if meaning is None or op.pass_thru is not None:
         raise Fault(f"this form of '{op.name}' can be read but not run")
-    if name == "divsi" and op.cast.data is hivm.Cast.UNSIGNED:
-        return "divui"
-    if name == "shrui":
+    if meaning == "arith.divsi" and op.cast.data is hivm.Cast.UNSIGNED:
+        return "arith.divui"
+    if meaning == "arith.shrui":
         if (signed := builder.template[builder.slot(op.signed)]) is None:
             raise Fault("whether a shift is signed must be a constant")
-        return "shrsi" if signed else name
-    return name
+        return "arith.shrsi" if signed else meaning
+    return meaning
 
 
 @ARITHMETIC.register(*_MEANINGS)
@@ -139,8 +140,9 @@ def _lanewise(op: Any, builder: Builder) -> Step:
     if isinstance(op, ave.VShlsOp | ave.VShrsOp) and op.amount.type != op.res.type.element_type:
         raise Fault("only a shift by a scalar of the element type can be run")
     readers = [_reader(op, value, dtype, builder) for value in values]
-    kernel = _KERNELS[meaning] if isinstance(meaning, str) else meaning
-    divides, read_as = meaning in DIVISIONS, SIGNED[width] if meaning in _BITWISE else dtype
+    kernel = KERNELS[meaning] if isinstance(meaning, str) else meaning
+    is_division = isinstance(meaning, str) and divides(meaning)
+    read_as = SIGNED[width] if meaning in _BITWISE else dtype
     mask, out = builder.slots((op.mask, op.res))
 
     def step(slots: Slots) -> None:
@@ -151,7 +153,7 @@ def _lanewise(op: Any, builder: Builder) -> Step:
             arrays.append(operand.data.view(read_as))
             if operand.undefined is not None:
                 codes = either(codes, operand.lane_codes(width))
-        if divides and not arrays[1].all():
+        if is_division and not arrays[1].all():
             codes = either(codes, (arrays[1] == 0) * np.uint8(ub.code(op, "a division by 0 in {}")))
         slots[out] = register(
             kernel(*arrays), masked_codes(slots[mask].lanes(width), codes, op, ub)
@@ -163,10 +165,11 @@ def _lanewise(op: Any, builder: Builder) -> Step:
 @ARITHMETIC.register(ave.VCmpOp, ave.VCmpsOp)
 def _compare(op: ave.VCmpOp | ave.VCmpsOp, builder: Builder) -> Step:
     dtype = lane_dtype(op.operands[0], builder)
-    if (name := _COMPARISONS[op.cmp.data][is_float(dtype)]) is None:
+    if (predicate := _COMPARISONS[op.cmp.data][is_float(dtype)]) is None:
         raise Fault(f"<{op.cmp.data}> compares integers, not floats")
     lhs, rhs = (_reader(op, value, dtype, builder) for value in op.operands[:2])
-    kernel, mask, width = FUNCTIONS[name], builder.slot(op.mask), dtype.itemsize
+    kernel = kernel_of("arith.cmpf" if is_float(dtype) else "arith.cmpi", predicate)
+    mask, width = builder.slot(op.mask), dtype.itemsize
 
     def compare(slots: Slots) -> Mask:
         a, b, lanes = lhs(slots), rhs(slots), slots[mask].lanes(width)
@@ -183,7 +186,7 @@ def _reduce(op: ave.ReductionOp, builder: Builder) -> Step:
     dtype, ub = lane_dtype(op.src, builder), machine_of(builder).ub
     if (name := _REDUCTIONS[op.kind.data][is_float(dtype)]) is None or op.res.type != op.src.type:
         raise Fault(f"this form of '{op.name}' can be read but not run")
-    kernel, (source, mask), width = FUNCTIONS[name], builder.slots(op.operands), dtype.itemsize
+    kernel, (source, mask), width = KERNELS[name], builder.slots(op.operands), dtype.itemsize
     blank = zeros(register_bytes(builder))
 
     def reduce(slots: Slots) -> Register:

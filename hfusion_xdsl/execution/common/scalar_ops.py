@@ -262,15 +262,6 @@ def divides(name: str) -> bool:
     return name in SCALAR_OPS and SCALAR_OPS[name].may_trap
 
 
-FUNCTIONS = {name.partition(".")[2]: kernel for name, kernel in KERNELS.items()} | {
-    f"{name.partition('.')[2]} {predicate}": kernel
-    for name, kernels in _COMPARISONS.items()
-    for predicate, kernel in kernels.items()
-}
-DIVISIONS = frozenset(name.partition(".")[2] for name in KERNELS if divides(name))
-"""These two are by the simulator's short names. Use `kernel_of` and `divides` in new code."""
-
-
 def apply(name: str, operands: Sequence[Tensor], dtype: DType, predicate: str = "") -> Tensor:
     """One op, by its name in MLIR, with undefined elements tracked. Operands broadcast."""
     arrays = [operand.data for operand in operands]
