@@ -55,6 +55,7 @@ _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
         (ave.VAddOp, ave.VAddsOp): ("arith.addi", "arith.addf"),
         (ave.VSubOp,): ("arith.subi", "arith.subf"),
         (ave.VMulOp, ave.VMulsOp): ("arith.muli", "arith.mulf"),
+        (ave.VMulaOp,): (None, lambda total, a, b: KERNELS["math.fma"](a, b, total)),
         (ave.VDivOp, ave.VDivFHPOp): ("arith.divsi", "arith.divf"),
         (ave.VModOp,): ("arith.remsi", "arith.remf"),
         (ave.VModUIOp,): ("arith.remui", None),

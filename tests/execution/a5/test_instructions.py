@@ -258,6 +258,18 @@ def test_unary(op, dtype, meaning):
     check_op(f"%r = ave.hir.{op} %a, {full} : {vector}, {mask}", [x], meaning(x))
 
 
+@pytest.mark.parametrize(("dtype", "digits"), [(F16, 11), (BF16, 8), (F32, 24)], ids=str)
+def test_vmula_rounds_once(dtype, digits):
+    """(1 + e)(1 - e) - 1 is -e * e, but 0 if the product is rounded first."""
+    e, (vector, full, mask) = 2.0 ** -(digits // 2 + 1), types(dtype)
+    scale = 2.0 ** (np.arange(lanes(dtype)) % 8)
+    total, a, b = (x.astype(dtype) for x in (-scale, scale * (1 + e), scale * 0 + 1 - e))
+    assert not (a * b + total).any()
+    body = load("%t", 0, dtype) + load("%a", 1, dtype) + load("%b", 2, dtype)
+    body += f"%r = ave.hir.vmula %t, %a, %b, {full} : {vector}, {mask}\n"
+    check(body + store("%r", 0, dtype), [total, a, b], [(-scale * e * e).astype(dtype)])
+
+
 def test_scalar_operands_and_shifts():
     x, by = sample(I16, 128), np.arange(128, dtype=I16) % 20
     start = "%k = arith.constant 3 : i16\n%yes = arith.constant true\n%no = arith.constant false\n"
