@@ -10,7 +10,6 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from hfusion_xdsl import target
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.rules.registry import has_rule
@@ -71,6 +70,8 @@ class HFusionToLoops(Pipeline):
     name = "hfusion-to-loops"
     level = "loops"
 
+    fuse: bool = True
+
     def passes(self) -> tuple[ModulePass, ...]:
         return (
             CheckBufferViews(),
@@ -79,7 +80,7 @@ class HFusionToLoops(Pipeline):
             InlineCalls(),
             ExpandOps(),
             PromoteAllocs(),
-            LowerTensors(),
+            LowerTensors(fuse=self.fuse),
         )
 
 
@@ -91,17 +92,18 @@ class LoopsToA5(Pipeline):
     level = "a5"
 
     cores: int = 1
-    ub_bytes: int = target.UB_BYTES
+    ub_bytes: int | None = None
+    double_buffer: bool = True
+    tile: tuple[int, ...] | None = None
 
     def passes(self) -> tuple[ModulePass, ...]:
-        ub_bytes = min(self.ub_bytes, target.UB_BYTES)
         return (
             InlineCalls(),
             ExpandOps(),
             PrepareLoops(),
-            AssignSpaces(ub_bytes),
-            TileLoops(self.cores, ub_bytes),
-            PlaceBuffers(ub_bytes),
+            AssignSpaces(self.ub_bytes),
+            TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile),
+            PlaceBuffers(self.ub_bytes, self.double_buffer),
             VectorizeLoops(),
             SynchronisePipes(),
         )

@@ -23,7 +23,7 @@ def flat(nest: Nest) -> Nest:
     return nest.map(Rewrite(lambda node: flatten(node) if isinstance(node, Read) else node))
 
 
-def normalize(nest: Nest) -> Nest:
+def normalize(nest: Nest, merge: bool = True) -> Nest:
     """Walk the first store's addresses upwards, and merge loops that walk memory as one.
 
     The nest is flat, and its iterations are independent. Reducing loops go last.
@@ -40,7 +40,7 @@ def normalize(nest: Nest) -> Nest:
         nest = nest.permute(order)
     for number in reversed(range(1, len(nest.extents))):
         outer, inner = nest.extents[number - 1 : number + 1]
-        if _walk_as_one(nest, number) and Domain().holds(inner):
+        if merge and _walk_as_one(nest, number) and Domain().holds(inner):
             nest = nest.subdivide(number - 1, (), ZERO)
             nest = nest.subdivide(number - 1, [outer * inner], axis(number - 1))
     return nest

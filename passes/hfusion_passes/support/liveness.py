@@ -8,13 +8,10 @@ from math import prod
 from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.elements import kind_of
+from hfusion_xdsl.target.description import Target
 
 from ..nests.views import VIEW_OPS, is_memref, memref_type, root_of
-
-SLACK_BYTES = 4 * target.REGISTER_BYTES
-"""Kept free at the top of UB: a vector load has no mask, and reads whole registers."""
 
 
 def round_up(value: int, multiple: int) -> int:
@@ -26,12 +23,12 @@ def byte_size(buffer: SSAValue) -> int | None:
     lengths = memref_type(buffer).get_shape()
     if builtin.DYNAMIC_INDEX in lengths:
         return None
-    return round_up(max(prod(lengths), 1) * kind_of(buffer.type).bytes, target.BLOCK_BYTES)
+    return round_up(max(prod(lengths), 1) * kind_of(buffer.type).bytes, Target.block_bytes)
 
 
 @dataclass
 class Lifetime:
-    """From the first to the last op in an allocation's block that uses it, as positions."""
+    """A live range: from the first to the last op in an allocation's block that uses it."""
 
     alloc: memref.AllocOp
     start: int
@@ -42,6 +39,8 @@ class Lifetime:
 
 
 class Lifetimes:
+    """`spans` numbers the ops in order: each has its own number, and that of the last op in it."""
+
     def __init__(self, function: func.FuncOp):
         self.spans: dict[Operation, tuple[int, int]] = {}
         self._count = 0

@@ -12,18 +12,19 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.elements import I64, position, resize
 from hfusion_xdsl.algebra.index import as_index
 from hfusion_xdsl.diagnostics import CompileError, position_of
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.target.record import target_of
 
 from ..nests.emit import Emitter
 from ..nests.views import memref_type
 from ..support.cleanup import clean
 from ..support.func import kernels
-from ..support.liveness import SLACK_BYTES, Lifetime, Lifetimes, byte_size
-from ..support.slots import slot_of
+from ..support.liveness import Lifetime, Lifetimes, byte_size
+from ..support.slots import SLOTS, slot_of
+from .options import buffer_bytes
 
 
 def is_pipelined(op: Operation | None) -> bool:
@@ -49,7 +50,8 @@ class PlaceBuffers(ModulePass):
 
     name = "a5-place"
 
-    ub_bytes: int = target.UB_BYTES
+    ub_bytes: int | None = None
+    double_buffer: bool = True
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
@@ -58,14 +60,14 @@ class PlaceBuffers(ModulePass):
             clean(kernel)
 
     def _place(self, kernel: func.FuncOp) -> None:
-        lifetimes, room = Lifetimes(kernel), self.ub_bytes - SLACK_BYTES
+        lifetimes, room = Lifetimes(kernel), buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
         single = [_Request(life, byte_size(life.alloc.memref) or 0, 1) for life in lifetimes.all]
         loops = {r.life.alloc.parent_op() for r in single}
-        doubled = {loop for loop in loops if loop is not None and is_pipelined(loop)}
+        doubled = {loop for loop in loops if self.double_buffer and is_pipelined(loop)}
         while True:
             requests = [
-                replace(r, life=Lifetime(r.life.alloc, *lifetimes.spans[loop]), copies=2)
-                if (loop := r.life.alloc.parent_op()) in doubled
+                replace(r, life=Lifetime(r.life.alloc, *lifetimes.spans[loop]), copies=SLOTS)
+                if (loop := r.life.alloc.parent_op()) and loop in doubled
                 else r
                 for r in single
             ]
@@ -77,7 +79,7 @@ class PlaceBuffers(ModulePass):
             doubled -= culprits
         for request in requests:
             alloc, where = request.life.alloc, as_index(found[request])
-            if request.copies == 2 and isinstance(loop := alloc.parent_op(), scf.ForOp):
+            if request.copies == SLOTS and isinstance(loop := alloc.parent_op(), scf.ForOp):
                 where += slot_of(loop) * request.size
             emitter = Emitter(InsertPoint.before(alloc), alloc)
             placed = hivm.PointerCastOp(
@@ -92,7 +94,8 @@ _ORDERS: tuple[Callable[[_Request], int], ...] = (
     lambda request: -request.size * request.copies,
     lambda request: -request.life.end,
 )
-"""Long lives first tends to leave the rest of UB in one piece. The others are for when it fails."""
+"""The orders in which first fit is tried. The longest live range first tends to leave the rest of
+UB in one piece; then the largest buffer first; then the one that dies last."""
 
 
 def _fit(requests: Sequence[_Request], room: int) -> dict[_Request, int] | _Request:

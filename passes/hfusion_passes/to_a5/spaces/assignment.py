@@ -1,6 +1,7 @@
 """Give each memref its address space, and the function the attributes of a kernel."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import affine, builtin, func, memref, scf
@@ -9,11 +10,12 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl import convention, target
+from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import I1, I8, Scalar, UnsupportedError, compare, resize
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, hacc, hivm
 from hfusion_xdsl.levels import modules_in
+from hfusion_xdsl.target.record import target_of
 from hfusion_xdsl.text.writer import vendor_name
 
 from ...nests.emit import Emitter
@@ -31,6 +33,8 @@ from ...support.func import (
 )
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.sizes import publish_sizes
+from ..options import planned_ub_bytes
+from ..tuning import Tuning
 from .entry import make_entry
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
@@ -59,8 +63,9 @@ class AssignSpaces(ModulePass):
     """Arguments and constants are in GM. A buffer is in UB, unless it has to be a workspace."""
 
     name = "a5-assign-spaces"
+    tuning: ClassVar[Tuning] = Tuning()
 
-    ub_bytes: int = target.UB_BYTES
+    ub_bytes: int | None = None
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         functions, entries = bodies(op), kernels(op)
@@ -76,19 +81,20 @@ class AssignSpaces(ModulePass):
                 if isinstance(table, memref.GlobalOp):
                     _retype_global(table)
             core_type = hivm.ModuleCoreTypeAttr(hivm.ModuleCoreType.AIV)
-            module.attributes.setdefault("hacc.target", hacc.TargetAttr(target.CHIP))
+            module.attributes.setdefault("hacc.target", hacc.TargetAttr(target_of(module).chip))
             module.attributes["hivm.module_core_type"] = core_type
 
     def _choose_workspaces(self, function: func.FuncOp) -> None:
-        """Half of UB may hold whole buffers; the rest is for tiles. Triton's launch has no room
-        for another argument, so there all buffers stay."""
+        """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass
+        another argument, so in a Triton kernel all buffers stay in UB."""
+        ub_bytes = planned_ub_bytes(self.ub_bytes, target_of(function), function)
         kept: list[Lifetime] = []
         for life in Lifetimes(function).all:
             buffer, size = life.alloc.memref, byte_size(life.alloc.memref)
             space = memref_type(buffer).memory_space
             kept = [other for other in kept if other.overlaps(life)]
             used = sum(byte_size(other.alloc.memref) or 0 for other in kept)
-            fits = size is not None and used + size <= self.ub_bytes // 2
+            fits = size is not None and used + size <= ub_bytes * self.tuning.resident_share
             fixed = space == hivm.UB or is_triton_kernel(function)
             with lowering(life.alloc):
                 if fixed and size is None:

@@ -2,20 +2,29 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
-from xdsl.dialects import affine, func, memref, scf
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects import affine, arith, func, memref, scf
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.traits import SymbolTable
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.from_ir import Scalars
-from hfusion_xdsl.dialects import ave, hivm
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.dialects.hivm import Pipe
+from hfusion_xdsl.target.description import Target
 
-from ...nests.views import is_memref, root_of
+from ...nests.views import root_of
 from ...support.liveness import byte_size
-from ...support.slots import slot_of
+from ...support.slots import SLOTS, slot_of
+
+_PIPES: dict[type[Operation], Pipe] = {
+    hivm.LoadOp: Pipe.MTE2,
+    hivm.StoreOp: Pipe.MTE3,
+    hivm.CopyOp: Pipe.V,
+    **dict.fromkeys((memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp), Pipe.S),
+}
 
 
 @dataclass(frozen=True)
@@ -23,53 +32,88 @@ class Access:
     pipe: Pipe
     writes: bool
     root: SSAValue | None
-    """An argument or a global in GM. None for UB, where addresses tell."""
+    """An argument or a global in GM, which counts as a whole. None for UB, where bytes tell."""
     start: int = 0
     end: int = 1
     slotted: Operation | None = None
-    """The loop whose iterations use the two halves of the range in turn."""
+    """The loop whose iterations use the slots of the range in turn."""
 
     def conflicts(self, other: Access) -> bool:
         overlap = self.root is other.root and self.start < other.end and other.start < self.end
         return overlap and (self.writes or other.writes)
 
 
-def accesses(outer: Operation) -> set[Access]:
-    found: set[Access] = set()
-    for op in outer.walk():
-        if isinstance(op, hivm.LoadOp | hivm.StoreOp):
-            pipe = Pipe.MTE2 if isinstance(op, hivm.LoadOp) else Pipe.MTE3
-            found |= {_access(pipe, False, op.src), _access(pipe, True, op.dst)}
-        elif isinstance(op, memref.LoadOp | affine.LoadOp | memref.StoreOp | affine.StoreOp):
-            found.add(_access(Pipe.S, not op.results, op.memref))
-        elif isinstance(op, func.CallOp):
-            callee = SymbolTable.lookup_symbol(op, op.callee)
-            assert isinstance(callee, func.FuncOp)
-            for operand, argument in zip(op.arguments, callee.args):
-                if is_memref(operand):
-                    reads = all(
-                        isinstance(u.operation, ave.VLoadOp | ave.VGatherOp) for u in argument.uses
-                    )
-                    found.add(_access(Pipe.V, not reads, operand))
-    return found
+@dataclass(eq=False)
+class Step:
+    """An op that touches memory, perhaps in its regions."""
+
+    op: Operation
+    accesses: set[Access]
+    pipe: Pipe
+    """`ALL` if it uses several pipes, or holds an opaque op."""
+    is_opaque: bool
+    """Whether the op itself may touch any memory, on any pipe."""
+
+    def conflicts(self, other: Step) -> list[tuple[Access, Access]]:
+        return [(a, b) for a in self.accesses for b in other.accesses if a.conflicts(b)]
 
 
-def _access(pipe: Pipe, writes: bool, value: SSAValue) -> Access:
-    root = root_of(value)
-    if not isinstance(placed := root.owner, hivm.PointerCastOp):
-        return Access(pipe, writes, root)
-    source, size = placed.addrs[0], byte_size(root) or target.UB_BYTES
-    if isinstance(source.owner, Operation) and source.owner.name == "arith.index_cast":
-        source = source.owner.operands[0]
-    address = Scalars().index(source)
-    if address.constant is not None:
-        return Access(pipe, writes, None, address.offset, address.offset + size)
-    loop = placed.parent_op()
-    while loop is not None:
-        if (
-            isinstance(loop, scf.ForOp)
-            and (start := (address - slot_of(loop) * size).constant) is not None
-        ):
-            return Access(pipe, writes, None, start, start + 2 * size, loop)
-        loop = loop.parent_op()
-    return Access(pipe, writes, None, 0, target.UB_BYTES)
+class Accesses:
+    """Those of each op in a kernel whose buffers are placed."""
+
+    def __init__(self, kernel: func.FuncOp, target: Target):
+        self._target = target
+        self._own: dict[Operation, list[Access]] = {}
+        self._opaque: set[Operation] = set()
+        for op in kernel.body.walk():
+            effects, pipe = own_effects(op), _pipe_of(op)
+            if pipe is not None:
+                self._own[op] = [
+                    *(self._access(pipe, False, value) for value in effects.reads),
+                    *(self._access(pipe, True, value) for value in effects.writes),
+                ]
+            elif effects.is_unknown or effects.reads or effects.writes:
+                self._opaque.add(op)
+
+    def steps(self, block: Block) -> Iterator[Step]:
+        for op in list(block.ops):
+            inside = list(op.walk())
+            found = {access for inner in inside for access in self._own.get(inner, ())}
+            pipes = {access.pipe for access in found}
+            if len(pipes) > 1 or not self._opaque.isdisjoint(inside):
+                yield Step(op, found, Pipe.ALL, op in self._opaque)
+            elif pipes:
+                yield Step(op, found, pipes.pop(), False)
+
+    def _access(self, pipe: Pipe, writes: bool, value: SSAValue) -> Access:
+        root, ub_bytes = root_of(value), self._target.ub_bytes
+        if not isinstance(placed := root.owner, hivm.PointerCastOp):
+            return Access(pipe, writes, root)
+        source, size = placed.addrs[0], byte_size(root) or ub_bytes
+        if isinstance(source.owner, arith.IndexCastOp):
+            source = source.owner.input
+        address = Scalars().index(source)
+        if address.constant is not None:
+            return Access(pipe, writes, None, address.offset, address.offset + size)
+        for loop in _loops_around(placed):
+            if (start := (address - slot_of(loop) * size).constant) is not None:
+                return Access(pipe, writes, None, start, start + SLOTS * size, loop)
+        return Access(pipe, writes, None, 0, ub_bytes)
+
+
+def _pipe_of(op: Operation) -> Pipe | None:
+    """The pipe of an op that reaches no memory but its operands."""
+    if not isinstance(op, func.CallOp):
+        return _PIPES.get(type(op))
+    # An instruction that declares no effects still has only the memrefs that its function has.
+    callee = SymbolTable.lookup_symbol(op, op.callee)
+    if callee is None or hivm.VECTOR_FUNCTION not in callee.attributes:
+        return None
+    return None if any(isinstance(o, hivm.PointerCastOp) for o in callee.walk()) else Pipe.V
+
+
+def _loops_around(op: Operation) -> Iterator[scf.ForOp]:
+    around = op
+    while around := around.parent_op():
+        if isinstance(around, scf.ForOp):
+            yield around

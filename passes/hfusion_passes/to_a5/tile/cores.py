@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from itertools import combinations
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import permutations
 
-from xdsl.dialects import affine, builtin, func, memref, scf
-from xdsl.ir import Operation
+from xdsl.dialects import builtin, func, scf
+from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import convention
@@ -14,10 +15,12 @@ from hfusion_xdsl.algebra.elements import I64, Scalar, index_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.effects import own_effects
+from hfusion_xdsl.target.description import Target
 
 from ...nests.emit import Emitter
 from ...nests.nest import NeedsScalarUnit, Nest
-from ...nests.overlap import may_overlap
+from ...nests.overlap import has_aliases, may_overlap
 from ...nests.parallel import NEST_OPS
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
@@ -26,30 +29,61 @@ from .strides import unproved_strides
 from .transfers import movable_pieces
 
 
+@dataclass(frozen=True)
 class Cores:
     """Nests that write GM are shared out. Those that write UB run on every core."""
 
-    def __init__(self, function: func.FuncOp, count: int):
-        self.count, self._index = count, ZERO
-        if count == 1:
-            return
-        if is_triton_kernel(function):
-            raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
-        try:
-            _check(function.body.block.ops)
-        except NeedsScalarUnit as reason:
-            remark(f"this function runs on one core: {reason}", function)
-            self.count = 1
-            return
-        function.attributes[convention.CORES] = builtin.IntegerAttr(count, 64)
-        emitter = Emitter(InsertPoint.at_start(function.body.block), function)
-        self._index = index_of(Scalar(I64, emitter.insert(hivm.GetBlockIdxOp()).result))
+    count: int = 1
+    index: Index = ZERO
+    """Of the core that is running."""
+    shared: frozenset[SSAValue] = frozenset()
+    """The buffers in GM that other cores may be writing at any time."""
 
     def share(self, nest: Nest) -> tuple[Index, Index]:
         """The first tile of this core, and the distance to its next."""
         if self.count == 1 or on_chip(nest.stores[0].root):
             return ZERO, ONE
-        return self._index, as_index(self.count)
+        return self.index, as_index(self.count)
+
+
+def spread(function: func.FuncOp, count: int, target: Target) -> Cores:
+    """Mark a function to run on `count` cores if that is proved safe, and else say why not."""
+    if not 1 <= count <= target.vector_cores:
+        message = f"the target has 1 to {target.vector_cores} cores, not {count}"
+        raise CompileError(message, function)
+    if count == 1:
+        return Cores()
+    if is_triton_kernel(function):
+        raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
+    ops = list(_unbranched(function.body.block.ops))
+    try:
+        nests = [
+            p for op in ops if isinstance(op, NEST_OPS) for p in movable_pieces(raise_nest(op))
+        ]
+    except NeedsScalarUnit as reason:
+        return _one_core(function, str(reason))
+    shared = frozenset(root for nest in nests for root in nest.written_roots if not on_chip(root))
+    others = [op for op in ops if not isinstance(op, NEST_OPS)]
+    if reason := next(_obstacles(nests, others, shared), None):
+        return _one_core(function, reason)
+    function.attributes[convention.CORES] = builtin.IntegerAttr(count, 64)
+    emitter = Emitter(InsertPoint.at_start(function.body.block), function)
+    return Cores(count, index_of(Scalar(I64, emitter.insert(hivm.GetBlockIdxOp()).result)), shared)
+
+
+def may_load_its_stores(piece: Nest) -> bool:
+    """Whether DMA may load, for one tile of a parallel piece, what it stores for another.
+
+    The piece's values never depend on that. But if-conversion clamps a conditional read, and DMA
+    then loads all that the clamp allows.
+    """
+    updated = piece.read_roots & piece.written_roots
+    return not all(map(on_chip, updated)) and has_aliases(piece)
+
+
+def _one_core(function: func.FuncOp, reason: str) -> Cores:
+    remark(f"this function runs on one core: {reason}", function)
+    return Cores()
 
 
 def _unbranched(ops: Iterable[Operation]) -> Iterator[Operation]:
@@ -62,34 +96,24 @@ def _unbranched(ops: Iterable[Operation]) -> Iterator[Operation]:
             yield op
 
 
-def _nests(ops: Iterable[Operation]) -> list[Nest]:
-    found: list[Nest] = []
-    for op in ops:
-        if isinstance(op, NEST_OPS):
-            found += (pieces := movable_pieces(raise_nest(op)))
-            if any(map(unproved_strides, pieces)):
-                raise NeedsScalarUnit("the sign of a stride is known only at run time")
-        elif op.regions or isinstance(op, memref.StoreOp | affine.StoreOp):
-            raise NeedsScalarUnit(f"it holds '{op.name}' outside a parallel nest")
-    return found
-
-
-def _check(ops: Iterable[Operation]) -> None:
-    ops = list(_unbranched(ops))
-    nests = _nests(ops)
-    shared = {root for nest in nests for root in nest.written_roots if not on_chip(root)}
+def _obstacles(
+    nests: Sequence[Nest], others: Sequence[Operation], shared: frozenset[SSAValue]
+) -> Iterator[str]:
+    """Each reason why two cores might use one element of `shared`, and one of them write it."""
+    for op in others:
+        effects = own_effects(op)
+        if op.regions or effects.writes or effects.is_unknown:
+            yield f"it holds '{op.name}' outside a parallel nest"
+        if not shared.isdisjoint(map(root_of, effects.reads)):
+            yield "it reads back one element of what it wrote to GM"
     for nest in nests:
-        places = {on_chip(root) for root in nest.written_roots}
-        if len(places) > 1 or (False in places and nest.fold):
-            raise NeedsScalarUnit("a nest accumulates in GM, or writes both GM and UB")
-    for op in ops:
-        if isinstance(op, memref.LoadOp | affine.LoadOp) and root_of(op.memref) in shared:
-            raise NeedsScalarUnit("it reads back one element of what it wrote to GM")
-    for pair in combinations(nests, 2):
-        for a, b in (pair, pair[::-1]):
-            for store in (store for store in a.stores if store.root in shared):
-                accesses = (*b.reads, *(other.target for other in b.stores))
-                if any(may_overlap(store.target, a, access, b) for access in accesses):
-                    raise NeedsScalarUnit(
-                        "one nest uses what another writes to GM, and cores cannot wait"
-                    )
+        if unproved_strides(nest):
+            yield "the sign of a stride is known only at run time"
+        if nest.written_roots & shared and (nest.fold or not nest.written_roots <= shared):
+            yield "a nest accumulates in GM, or writes both GM and UB"
+        if may_load_its_stores(nest):
+            yield "a conditional read may reach what another core writes to GM"
+    for writer, user in permutations(nests, 2):
+        for store in (store for store in writer.stores if store.root in shared):
+            if any(may_overlap(store.target, writer, access, user) for access in user.accesses):
+                yield "one nest uses what another writes to GM, and cores cannot wait"

@@ -1,27 +1,32 @@
-"""The boxes of GM that a tile reads and writes, and how each is laid out in UB."""
+"""The boxes of GM that a nest reads and writes.
+
+Take `y[r, j] = x[r, 2j] - x[r, 2j + 1]`, where `x` has rows of 100 elements. The addresses of the
+two reads, `100r + 2j` and `100r + 2j + 1`, differ by a constant, so they share one `Footprint`.
+Its `base` is 0, and it has three runs:
+
+    Run(key=None, stride=1, count=2)    the first read is at position 0 on it, the second at 1
+    Run(key=j, stride=2)
+    Run(key=r, stride=100)
+
+`layout.py` goes on with this example.
+"""
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
-from functools import lru_cache
-from math import prod
+from collections.abc import Container, Iterator
+from dataclasses import dataclass
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl import target
-from hfusion_xdsl.algebra.elements import Kind, Read, Symbol, kind_of
-from hfusion_xdsl.algebra.index import ONE, ZERO, Axis, Index, as_index
+from hfusion_xdsl.algebra.elements import Kind, Read, kind_of
+from hfusion_xdsl.algebra.index import Index, as_index
 from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import varying
 from ...nests.dependences import stride_order
 from ...nests.nest import Nest
 from ...nests.views import on_chip, source_of
-from ...support.liveness import round_up
-
-_WIDE_ROW = target.DMA_BURST_BYTES
-"""A row this long is worth a DMA row of its own."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +47,8 @@ class Run:
 
 @dataclass(eq=False)
 class Footprint:
+    """Accesses that move alike: each is at `base`, plus a multiple of the stride of each run."""
+
     root: SSAValue
     base: Index
     runs: list[Run]
@@ -58,8 +65,9 @@ class Footprint:
         return kind_of(self.root.type)
 
 
-def footprints(nest: Nest) -> list[Footprint]:
-    """The footprints in GM of a flat nest, those that it reads first."""
+def footprints(nest: Nest, shared: Container[SSAValue], target: Target) -> list[Footprint]:
+    """The footprints in GM of a flat nest, those that it reads first. `shared` has the buffers
+    that other cores write."""
     sums = {store.target for store in nest.stores if store.accumulation}
     reads = [read for read in nest.reads if read not in sums]
     found: list[Footprint] = []
@@ -76,8 +84,9 @@ def footprints(nest: Nest) -> list[Footprint]:
                 Run(atom, -stride, True) if nest.is_backward(stride) else Run(atom, stride)
                 for atom, stride in strides
             ]
-            gaps = not stored and root not in nest.written_roots
-            for start, digits, offsets in _boxes(sorted(by_offset), kind_of(root.type).bytes):
+            gaps = not stored and root not in nest.written_roots and root not in shared
+            size = kind_of(root.type).bytes
+            for start, digits, offsets in _boxes(sorted(by_offset), size, target):
                 runs = sorted([*moves, *digits], key=lambda run: stride_order(run.stride))
                 members = {by_offset[offset]: at for offset, at in offsets.items()}
                 base = address.fixed + start
@@ -88,7 +97,7 @@ def footprints(nest: Nest) -> list[Footprint]:
 
 
 def _boxes(
-    offsets: list[int], size: int
+    offsets: list[int], size: int, target: Target
 ) -> Iterator[tuple[int, list[Run], dict[int, dict[Run, int]]]]:
     """Cover offsets exactly by boxes: for each its start, its runs and its members."""
     left = set(offsets)
@@ -98,8 +107,8 @@ def _boxes(
         runs: list[Run] = []
         left.remove(start)
         while left and (step := min(left) - start) > 0:
-            if step * size == _WIDE_ROW:
-                break  # Half a register each: apart, two rows fill one, and DMA loses nothing.
+            if _is_better_apart(step * size, target):
+                break
             count = 1
             while all(offset + count * step in left for offset in box):
                 left -= {offset + count * step for offset in box}
@@ -111,120 +120,11 @@ def _boxes(
         yield start, runs, box
 
 
-@dataclass(frozen=True)
-class Tile:
-    """How many values each counter and lookup takes in one tile."""
+def _is_better_apart(distance: int, target: Target) -> bool:
+    """Whether two accesses that are so many bytes apart should have a buffer each.
 
-    sizes: Mapping[Node, int]
-    ragged: frozenset[Node]
-    """Those that may take fewer."""
-    lanes: Node | None
-    """The innermost counter of the stores, which the vector lanes will follow."""
-    is_only: bool
-
-    def count(self, run: Run) -> int:
-        return run.count if run.key is None else self.sizes[run.key]
-
-
-@dataclass(eq=False)
-class Dim:
-    """One dim of a transfer, and the runs that it holds, each with its step in that dim."""
-
-    stride: Index
-    twin: Index | None
-    pitch: int
-    count: int = 1
-    is_exact: bool = True
-    parts: list[tuple[Run, int]] = field(default_factory=lambda: [])
-
-
-class Layout:
-    """The dims of a footprint's transfer, innermost first. Contiguous runs share a dim."""
-
-    def __init__(self, footprint: Footprint, tile: Tile):
-        self.size = size = footprint.kind.bytes
-        self.dims: list[Dim] = []
-        self.front = 0
-        """Elements left free at the start, into which a backward gather can move its base."""
-        row, block = Dim(ONE, ONE, 1), target.BLOCK_BYTES // size
-        for run in footprint.runs:
-            if (count := tile.count(run)) <= 1:
-                continue
-            dim = self.dims[-1] if self.dims else row
-            step = self._step(dim, run, footprint, tile)
-            if step is None:
-                pitch = round_up(dim.pitch * dim.count, block)
-                if run.key is tile.lanes and not footprint.stored and pitch // block % 2 == 0:
-                    pitch += block  # An odd number of blocks spreads a gather over the banks.
-                if not self.dims and not isinstance(run.stride.atom, Symbol):
-                    self.dims.append(row)  # Rows of one element keep to DMA's fast path.
-                dim, step = Dim(run.stride, run.twin, pitch if self.dims else 1), 1
-            if dim not in self.dims[-1:]:
-                self.dims.append(dim)
-            dim.is_exact &= step == dim.count and run.key not in tile.ragged
-            dim.count += step * (count - 1)
-            dim.parts.append((run, step))
-            if run.backwards and run.key is tile.lanes and step * dim.pitch <= 4:
-                self.front = target.REGISTER_BYTES // size * step * dim.pitch
-        self.dims = self.dims or [row]
-
-    def _step(self, dim: Dim, run: Run, footprint: Footprint, tile: Tile) -> int | None:
-        """The step of `run` within `dim`, if it should join that dim."""
-        step = _ratio(run.stride, dim.stride)
-        if step is None or (run.twin and dim.twin and _ratio(run.twin, dim.twin) != step):
-            return None
-        is_row = dim.pitch == 1 and dim.stride is ONE
-        length, pitch = dim.count * self.size, step * self.size
-        if is_row and length >= _WIDE_ROW and step >= dim.count and run.twin is None:
-            if run.key is tile.lanes and pitch % (2 * target.BLOCK_BYTES) == 0:
-                return None
-            waste = round_up(length, target.DMA_BURST_BYTES) / length
-            aligning = isinstance(run.key, Axis | None) and run.key is not tile.lanes
-            if (
-                aligning
-                and pitch % target.BLOCK_BYTES
-                and waste <= (4 / 3 if tile.is_only else 17 / 16)
-            ):
-                return None
-        if step == dim.count and dim.is_exact:
-            return step
-        near = step <= dim.count or (
-            is_row and pitch <= max(_WIDE_ROW, length + target.BLOCK_BYTES)
-        )
-        return step if near and footprint.may_span_gaps and run.twin is None else None
-
-    @property
-    def elements(self) -> int:
-        last = self.dims[-1]
-        return self.front + round_up(last.pitch * last.count, target.BLOCK_BYTES // self.size)
-
-    @property
-    def is_strided(self) -> bool:
-        """Whether DMA has to move one element at a time."""
-        return self.dims[0].stride is not ONE or self.dims[0].twin not in (None, ONE)
-
-    @property
-    def rows(self) -> int:
-        return prod(dim.count for dim in self.dims[1 : target.DMA_MAX_RANK])
-
-    @property
-    def is_legal(self) -> bool:
-        """Whether one transfer moves it, and a gather could reach all of it."""
-        within_reach = self.size >= 4 or self.elements <= target.NARROW_GATHER_REACH
-        return self.rows <= target.DMA_MAX_ROWS and within_reach
-
-    def cycles(self) -> float:
-        row = self.dims[0].count
-        bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)
-        transfers = prod(dim.count for dim in self.dims[target.DMA_MAX_RANK :])
-        return transfers * target.transfer_cycles(self.rows * bursts, length)
-
-    def steps(self) -> Sequence[tuple[Run, int]]:
-        """Each run that moves within the tile, and its stride in UB."""
-        return [(run, step * dim.pitch) for dim in self.dims for run, step in dim.parts]
-
-
-@lru_cache(maxsize=256)
-def _ratio(a: Index, b: Index) -> int | None:
-    whole = a // b
-    return whole.constant if a - whole * b is ZERO else None
+    Such accesses often read the halves of a row. If a half is shorter than a register, a buffer of
+    its own lets one dense load take it from several rows. If it is a whole number of bursts, two
+    transfers take no longer than one.
+    """
+    return distance < target.register_bytes and distance % target.dma_burst_bytes == 0

@@ -6,22 +6,28 @@ from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from math import ceil, inf, prod
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.index import Axis, Index
 from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import as_lookup, upper_bound
 from ...nests.nest import Nest
-from .footprints import Footprint, Layout, Tile
+from ..tuning import Tuning
+from .footprints import Footprint
+from .layout import Layout, Tile
+from .work import Work
 
-_ASSUMED_EXTENT = 2**10
-"""What a dim is taken to be, for its cost, when only the run will tell."""
-_ASSUMED_TOTAL = 2**20
-_TILE_CYCLES = 32
-"""Charged for each tile, for its scalar code and flags, which the cost model takes to be free."""
-_TIE = 1.01
-_CYCLES_PER_PIECE_REGISTER = 14
-_LANES = target.REGISTER_BYTES // 4
+
+@dataclass(frozen=True)
+class Resources:
+    """What the tiles of one nest may use."""
+
+    target: Target
+    tuning: Tuning
+    bytes: int
+    slots: int
+    """The copies of each buffer in a loop over tiles. With one, DMA and vector code take turns."""
+    cores: int = 1
 
 
 @dataclass(frozen=True)
@@ -29,9 +35,12 @@ class Choice:
     tile: Tile
     uniform: frozenset[Node]
     """Lookups that do not change within a tile, and so only move its transfers."""
-    cycles: float
-    outer: frozenset[Node] = frozenset()
+    outer: frozenset[Node]
     """Counters whose tiles get a loop of their own, in which a gather's source is loaded once."""
+    bytes: float
+    """Of UB. Infinite if a layout is not legal."""
+    cycles: float
+    """Of the whole nest. Infinite if the tile cannot be used."""
 
 
 @dataclass
@@ -45,16 +54,15 @@ class _Cost:
 
 
 class Search:
+    """A tile has a size for each *key*: each loop counter, and each lookup, which is a clamped
+    index that comes from data. A lookup that is cut makes the tile walk its source in pieces."""
+
     def __init__(
-        self, nest: Nest, footprints: Sequence[Footprint], temporary: int, budget: int, cores: int
+        self, nest: Nest, footprints: Sequence[Footprint], work: Work | None, resources: Resources
     ):
-        """`temporary` is the bytes that each point needs in UB apart from its footprints."""
-        self.footprints, self.temporary, self.budget, self.cores = (
-            footprints,
-            temporary,
-            budget,
-            cores,
-        )
+        """With no `work` the nest is a plain copy, whose two footprints share one buffer."""
+        self.footprints, self.work, self.resources = footprints, work, resources
+        self.target, self.tuning = resources.target, resources.tuning
         self.counters: list[Node] = [Axis(number) for number in range(len(nest.extents))]
         self.extents: dict[Node, Index] = dict(zip(self.counters, nest.extents))
         for run in (run for footprint in footprints for run in footprint.runs):
@@ -62,50 +70,75 @@ class Search:
                 self.extents[run.key] = found[1] + 1
         self.lookups = [key for key in self.extents if key not in self.counters]
         self.limits = {key: upper_bound(extent) for key, extent in self.extents.items()}
-        guess = _ASSUMED_TOTAL if len(self.counters) == 1 else _ASSUMED_EXTENT
+        guess = self.tuning.assumed_total if len(self.counters) == 1 else self.tuning.assumed_extent
         self.lengths = {key: max(limit or guess, 1) for key, limit in self.limits.items()}
         self.lanes = Axis(max(nest.stores[0].address.axes, default=0))
-        self.work = 2 + len(nest.reads)
 
     def best(self) -> Choice:
-        bounded = None not in self.limits.values()
-        if bounded and self.cores == 1 and (whole := self._price(self.lengths, ())).cycles < inf:
+        may_be_whole = None not in self.limits.values() and self.resources.cores == 1
+        if may_be_whole and (whole := self._price(self.lengths)).cycles < inf:
             return whole
         ones = dict.fromkeys(self.extents, 1)
-        whole_lookups = {key: self.lengths[key] for key in self.lookups}
-        choices = [
-            self._whole_rows(ones | whole_lookups),
-            self._grow(ones | whole_lookups, self.counters, ()),
-        ]
-        if self.lookups:
-            choices.append(self._grow(ones | whole_lookups, self.counters, (), nested=True))
-            choices.append(self._grow(ones, list(self.extents), ()))
-            rows = [key for key in self.lookups if self.lanes.number not in key.axes]
-            free = [
-                k for k in self.extents if k not in rows and not any(k.axes <= r.axes for r in rows)
-            ]
-            if rows:
-                choices.append(self._grow(ones, free, rows))
-        cheapest = min(choice.cycles for choice in choices)
-        return next(choice for choice in choices if choice.cycles <= cheapest * _TIE)
+        return self._cheapest([self._whole_rows(ones), *self._choices(ones, list(self.extents))])
 
-    def _whole_rows(self, sizes: dict[Node, int]) -> Choice:
+    def best_of_shape(self, shape: Sequence[int]) -> Choice:
+        """With a given size for each counter, so that only the lookups are left to choose."""
+        sizes = dict.fromkeys(self.extents, 1)
+        for key, size in zip(self.counters, shape, strict=True):
+            sizes[key] = size if self.limits[key] is None else min(size, self.lengths[key])
+        return self._cheapest(self._choices(sizes, self.lookups))
+
+    def layout(self, footprint: Footprint, tile: Tile) -> Layout:
+        return Layout(footprint, tile, self.target, self.tuning)
+
+    def is_cut(self, key: Node, tile: Tile) -> bool:
+        """Whether one tile may not cover all values of a counter or a lookup."""
+        return (limit := self.limits[key]) is None or tile.sizes[key] < limit
+
+    def _cheapest(self, choices: Sequence[Choice]) -> Choice:
+        """Simpler choices come first. If none can be used, the one that is closest to fitting."""
+        if (least := min(choice.cycles for choice in choices)) == inf:
+            return min(choices, key=lambda choice: choice.bytes)
+        return next(c for c in choices if c.cycles <= least * self.tuning.simpler_preference)
+
+    def _choices(self, start: dict[Node, int], free: Sequence[Node]) -> list[Choice]:
+        """For each way to bring in the sources of gathers, the tile that grows along `free`."""
+        resident = self._with_whole_lookups(start)
+        counters = [key for key in free if key not in self.lookups]
+        choices = [self._grow(resident, counters)]
+        if not self.lookups:
+            return choices
+        choices.append(self._grow(resident, counters, nested=True))
+        choices.append(self._grow(start, free))  # In pieces.
+        # By rows: a lookup that is the same in all lanes can move the transfer, if a tile has only
+        # one value of it.
+        rows = [key for key in self.lookups if self.lanes.number not in key.axes]
+        pinned = [key for key in self.extents if any(key.axes <= row.axes for row in rows)]
+        if rows and all(start[key] == 1 for key in pinned):
+            choices.append(self._grow(start, [key for key in free if key not in pinned], rows))
+        return choices
+
+    def _with_whole_lookups(self, sizes: dict[Node, int]) -> dict[Node, int]:
+        return sizes | {key: self.lengths[key] for key in self.lookups}
+
+    def _whole_rows(self, start: dict[Node, int]) -> Choice:
         """Take inner loops whole while they fit, and part of the next: contiguous transfers."""
+        sizes = self._with_whole_lookups(start)
         for key in reversed(self.counters[1:]):
             whole = sizes | {key: self.lengths[key]}
-            if self._price(whole, ()).cycles == inf:
+            if self._price(whole).cycles == inf:
                 break
             sizes = whole
-        return self._grow(sizes, self.counters, ())
+        return self._grow(sizes, self.counters)
 
     def _grow(
         self,
         sizes: dict[Node, int],
         keys: Sequence[Node],
-        uniform: Collection[Node],
+        uniform: Collection[Node] = (),
         nested: bool = False,
     ) -> Choice:
-        """Double whichever size helps most, the innermost on a tie, while that costs nothing."""
+        """Double whichever size helps most, the innermost on a tie, until that costs cycles."""
         best = self._price(sizes, uniform, nested)
         while True:
             larger = [
@@ -113,20 +146,16 @@ class Search:
                 for key in reversed(keys)
                 if sizes[key] < self.lengths[key]
             ]
-            cheapest = min((choice.cycles for choice in larger), default=inf)
-            if cheapest == inf or cheapest > best.cycles * 1.002:
+            least = min((choice.cycles for choice in larger), default=inf)
+            if least == inf or least > best.cycles * self.tuning.growth_tolerance:
                 return best
-            best = next(choice for choice in larger if choice.cycles <= cheapest * 1.001)
+            best = next(c for c in larger if c.cycles <= least * self.tuning.inner_preference)
             sizes = dict(best.tile.sizes)
 
-    def is_cut(self, key: Node, tile: Tile) -> bool:
-        """Whether one tile may not cover all values of a counter or a lookup."""
-        return (limit := self.limits[key]) is None or tile.sizes[key] < limit
-
     def _price(
-        self, sizes: Mapping[Node, int], uniform: Collection[Node], nested: bool = False
+        self, sizes: Mapping[Node, int], uniform: Collection[Node] = (), nested: bool = False
     ) -> Choice:
-        """The modelled cycles of the whole nest in such tiles: infinite if they cannot be used."""
+        """`nested` gives the counters that move a gather's source an outer loop."""
         cut = {k for k, size in sizes.items() if self.limits[k] is None or size < self.lengths[k]}
         exact = {k for k, n in self.extents.items() if n.constant and n.offset % sizes[k] == 0}
         tile = Tile(sizes, frozenset(sizes.keys() - exact), self.lanes, is_only=not cut)
@@ -134,15 +163,24 @@ class Search:
         sources = [fp for fp in self.footprints if any(r.key in self.lookups for r in fp.runs)]
         outer = frozenset(tiled & {r.key for fp in sources for r in fp.runs} if nested else ())
         cost = self._tile_cost(tile, tiled - outer, cut.difference(tiled, uniform), uniform)
-        passes, rounds = self._trips(outer, sizes), self._trips(tiled - outer, sizes)
-        if outer:
-            passes = ceil(passes / self.cores)
+        cycles = self._nest_cycles(
+            cost, self._trips(outer, sizes), self._trips(tiled - outer, sizes), bool(outer)
+        )
+        # The smallest tile is always tried. If it does not fit, placement lists what is live.
+        fits = cost.bytes <= self.resources.bytes or all(size == 1 for size in sizes.values())
+        return Choice(tile, frozenset(uniform), outer, cost.bytes, cycles if fits else inf)
+
+    def _nest_cycles(self, cost: _Cost, outer: int, inner: int, is_nested: bool) -> float:
+        """From the trips of the two loops over tiles. The cores share the outermost one."""
+        if is_nested:
+            outer = ceil(outer / self.resources.cores)
         else:
-            rounds = ceil(rounds / self.cores)
-        hidden, steady = sorted((cost.moved, cost.vector))
-        cycles = passes * (cost.once + rounds * (steady + _TILE_CYCLES) + hidden)
-        fits = cost.bytes <= self.budget or all(size == 1 for size in sizes.values())
-        return Choice(tile, frozenset(uniform), cycles if fits else inf, outer)
+            inner = ceil(inner / self.resources.cores)
+        # With two slots the busier pipe sets the pace, and the other shows only at the ends.
+        ends, pace = sorted((cost.moved, cost.vector))
+        if self.resources.slots == 1:
+            ends, pace = 0, ends + pace
+        return outer * (cost.once + inner * (pace + self.tuning.tile_overhead_cycles) + ends)
 
     def _trips(self, keys: Iterable[Node], sizes: Mapping[Node, int]) -> int:
         return prod(ceil(self.lengths[key] / sizes[key]) for key in keys)
@@ -150,27 +188,34 @@ class Search:
     def _tile_cost(
         self, tile: Tile, tiled: set[Node], in_pieces: set[Node], uniform: Collection[Node]
     ) -> _Cost:
-        sizes, copies = tile.sizes, 2 if tiled else 1
+        sizes, work, slots = tile.sizes, self.work, self.resources.slots if tiled else 1
         points, row = prod(sizes[key] for key in self.counters), sizes.get(self.lanes, 1)
-        registers = points / row * ceil(row / _LANES) if 2 * row > _LANES else points / _LANES
-        cost = _Cost(copies * self.temporary * points, target.CALL_CYCLES + registers * self.work)
+        cost = (
+            _Cost(slots * work.bytes * points, work.cycles(points, row))
+            if work
+            else _Cost(
+                0,
+                self.target.call_cycles
+                + 3 * (points / row * ceil(row / 64) if 2 * row > 64 else points / 64),
+            )
+        )
         for footprint in self.footprints:
-            if not (layout := Layout(footprint, tile)).is_legal:
+            if not (layout := self.layout(footprint, tile)).is_legal:
                 return _Cost(inf, inf)
             keys = [run.key for run in footprint.runs if run.key and run.key not in uniform]
             fullness = prod(self.lengths[k] / (sizes[k] * self._trips([k], sizes)) for k in keys)
-            cycles = max(layout.cycles() * fullness, target.DMA_MIN_CYCLES)
-            size = layout.elements * layout.size
-            if pieces := in_pieces.intersection(keys):
-                count = self._trips(pieces, sizes)
-                cost.bytes += 2 * size + copies * points * layout.size * len(footprint.members)
+            cycles = max(layout.cycles() * fullness, self.target.dma_min_cycles)
+            size = layout.elements * layout.size if work or footprint.loaded else 0
+            if work and (pieces := in_pieces.intersection(keys)):
+                count, gathered = self._trips(pieces, sizes), points * len(footprint.members)
+                cost.bytes += self.resources.slots * size + slots * gathered * layout.size
                 cost.moved += count * cycles
-                cost.vector += count * (target.CALL_CYCLES + registers * _CYCLES_PER_PIECE_REGISTER)
+                cost.vector += count * work.piece_cycles(points, row)
             elif is_invariant(footprint, tiled, uniform):
                 cost.bytes += size
                 cost.once += cycles
             else:
-                cost.bytes += copies * size
+                cost.bytes += slots * size
                 cost.moved += cycles * (footprint.loaded + footprint.stored)
         return cost
 

@@ -9,10 +9,7 @@ from xdsl.ir import SSAValue
 
 from hfusion_xdsl.algebra.elements import (
     I1,
-    I8,
     I32,
-    I64,
-    INDEX,
     Element,
     Kind,
     Read,
@@ -36,58 +33,36 @@ from hfusion_xdsl.algebra.index import (
 )
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.target.description import Target
 
-from ...legal.support import scalar_only
-from ...legal.values import is_uniform
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter, counter_of, opaque
 from ...nests.nest import Nest, Store, substitution
 from ...nests.normalize import natural
 from ...nests.simplify import simplify
 from ...nests.views import View, dense_strides, on_chip, view_of
-from .footprints import Footprint, Layout, Run
+from .footprints import Footprint, Run
 from .search import Choice, Search, is_invariant
 from .transfers import Transfer, mark_independent, staged_view
-
-
-def handed_over(nest: Nest, target: Target) -> list[Element]:
-    """The values that pass between vector code and the scalar loops of ops with no instruction."""
-    slow = scalar_only(nest, target)
-    results = (store.value for store in nest.stores if not nest.reduces(store))
-    crossing: dict[Node, None] = dict.fromkeys(value for value in results if value in slow)
-    for node in nest.nodes if slow else ():
-        for child in node.children:
-            if (child in slow) != (node in slow) and not isinstance(child, Read):
-                crossing[child] = None
-    return [n for n in nest.nodes if n in crossing and isinstance(n, Element) and not is_uniform(n)]
-
-
-def stored_kind(kind: Kind) -> Kind:
-    return {I1: I8, INDEX: I64}.get(kind, kind)
+from .work import stored_kind
 
 
 class Tiles:
-    def __init__(
-        self,
-        emitter: Emitter,
-        nest: Nest,
-        search: Search,
-        choice: Choice,
-        handed: Sequence[Element],
-    ):
-        self.handed = set(handed)
+    """`starts` and `counts` hold, for each key, its range in the tile that is being written."""
+
+    def __init__(self, emitter: Emitter, nest: Nest, search: Search, choice: Choice):
+        self.handed = set(search.work.handed if search.work else ())
         self.emitter, self.nest, self.search, self.choice = emitter, nest, search, choice
         self.tile = choice.tile
-        self.layouts = {fp: Layout(fp, self.tile) for fp in search.footprints}
+        self.layouts = {fp: search.layout(fp, self.tile) for fp in search.footprints}
         self.extents = {key: natural(extent) for key, extent in search.extents.items()}
         self.starts = dict.fromkeys(self.extents, ZERO)
         self.counts = dict(self.extents)
         self.buffers: dict[Footprint, SSAValue] = {}
         self.tiled = [key for key in search.counters if search.is_cut(key, self.tile)]
 
-    def emit(self, first: Index = ZERO, step: Index = ONE) -> None:
-        """`first` and `step` pick this core's tiles."""
+    def emit(self, first: Index, step: Index, has_aliases: bool) -> None:
+        """`first` and `step` pick this core's tiles. With aliases, one tile may load what another
+        stores, and so they keep their order."""
         uniform, nest = self.choice.uniform, self.nest
         whole = [fp for fp in self.layouts if not self._pieces(fp)]
         outer = [key for key in self.tiled if key in self.choice.outer]
@@ -98,14 +73,15 @@ class Tiles:
             for store in nest.stores
             for key in self.tiled
         )
+        independent = not summed and not has_aliases
         with self.emitter.guard(self._risks(whole, early)), ExitStack() as stack:
             if outer:
-                stack.enter_context(self._walk(outer, first, step, independent=not summed))
+                stack.enter_context(self._walk(outer, first, step, independent))
                 first, step = ZERO, ONE
             for footprint in early:
                 self._load(footprint)
             if inner or step is not ONE:
-                stack.enter_context(self._walk(inner, first, step, independent=not summed))
+                stack.enter_context(self._walk(inner, first, step, independent))
             origin = substitution([self.starts[key] for key in self.search.counters])
             for key in uniform:
                 self.starts[key], self.counts[key] = as_index(origin(as_index(key))), ONE
@@ -117,7 +93,7 @@ class Tiles:
                 if footprint.stored:
                     self._transfer(footprint).emit(self.emitter, load=False)
 
-    def emit_copy(self, first: Index = ZERO, step: Index = ONE) -> None:
+    def emit_copy(self, first: Index, step: Index) -> None:
         """For a plain copy: store each tile from where it was loaded."""
         source, destination = self.layouts
         with self.emitter.guard(self._risks(list(self.layouts), [])), ExitStack() as stack:

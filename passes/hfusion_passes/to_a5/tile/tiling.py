@@ -5,7 +5,8 @@ from __future__ import annotations
 from collections.abc import Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
-from math import prod
+from math import inf, prod
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func, scf
@@ -14,7 +15,6 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.target.record import target_of
@@ -31,19 +31,21 @@ from ...nests.simplify import guard_divisions
 from ...nests.views import on_chip, source_of
 from ...support.cleanup import clean
 from ...support.func import is_triton_kernel, kernels, lowering
-from ...support.liveness import SLACK_BYTES, Lifetimes, byte_size
-from .cores import Cores
+from ...support.liveness import Lifetimes, byte_size
+from ...support.slots import SLOTS
+from ..options import buffer_bytes
+from ..tuning import Tuning
+from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
-from .search import Search
+from .search import Resources, Search
+from .shape import GivenShape
 from .strides import unproved_strides, with_forward_strides, with_forward_views
-from .tiles import Tiles, handed_over, stored_kind
+from .tiles import Tiles
 from .transfers import direct_transfer, is_copy, movable_pieces
+from .work import Work, handed_over
 
-_MIN_BUDGET = 512
+_MIN_BYTES = 512
 """Tiles are planned in at least this much; if it is not there, placement lists what is live."""
-_MIN_COPIED_ROW = 64
-"""Bytes. Many shorter rows move faster as dense tiles that vector code repacks."""
-_FEW_ROWS = 64
 
 
 @dataclass(frozen=True)
@@ -51,17 +53,25 @@ class TileLoops(ModulePass):
     """Cut each nest into tiles that fit in UB, and move them by DMA."""
 
     name = "a5-tile"
+    tuning: ClassVar[Tuning] = Tuning()
 
     cores: int = 1
-    ub_bytes: int = target.UB_BYTES
+    ub_bytes: int | None = None
+    double_buffer: bool = True
+    tile: tuple[int, ...] | None = None
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        if not 1 <= self.cores <= target.VECTOR_CORES:
-            raise CompileError(f"the A5 has 1 to {target.VECTOR_CORES} cores, not {self.cores}")
-        for function in kernels(op):
-            pattern = TileNest(function, self.ub_bytes, Cores(function, self.cores))
+        functions = kernels(op)
+        shape = GivenShape(self.tile, functions[0]) if self.tile and functions else None
+        for function in functions:
+            target = target_of(function)
+            room = buffer_bytes(self.ub_bytes, target, function)
+            resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
+            pattern = TileNest(function, resources, spread(function, self.cores, target), shape)
             PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
             clean(function)
+        if shape:
+            shape.check_used()
 
 
 class TileNest(RewritePattern):
@@ -72,9 +82,11 @@ class TileNest(RewritePattern):
     a store through overlapping pointers unspecified, and DMA refuses a negative stride.
     """
 
-    def __init__(self, function: func.FuncOp, ub_bytes: int, cores: Cores):
-        self.lifetimes, self.ub_bytes, self.cores = Lifetimes(function), ub_bytes, cores
-        self.is_triton = is_triton_kernel(function)
+    def __init__(
+        self, function: func.FuncOp, resources: Resources, cores: Cores, shape: GivenShape | None
+    ):
+        self.resources, self.cores, self.shape = resources, cores, shape
+        self.lifetimes, self.is_triton = Lifetimes(function), is_triton_kernel(function)
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not isinstance(op, NEST_OPS):
@@ -106,15 +118,14 @@ class TileNest(RewritePattern):
     def _plan(self, op: Operation) -> tuple[Nest, list[Nest], list[Index]]:
         """A nest, its parallel pieces, and the margins that must hold for those to be right."""
         conditions: list[Index] = []
-        try:
-            pieces = movable_pieces(whole := raise_nest(op, trusts_views=self.is_triton))
-        except NeedsScalarUnit:
-            if self.is_triton:
-                raise
+        if self.is_triton:
+            whole = raise_nest(op, trusts_views=True)
+            pieces = list(map(with_forward_views, movable_pieces(whole)))
+        elif proved := _proved_parallel(op):
+            whole, pieces = proved
+        else:  # Take the views that it stores to as free of overlap, and test that at run time.
             pieces = movable_pieces(whole := raise_nest(op, trusts_views=True))
             conditions += (m for s in whole.stores for m in separation(source_of(s.target)))
-        if self.is_triton:
-            pieces = list(map(with_forward_views, pieces))
         conditions += (stride for piece in pieces for stride in unproved_strides(piece))
         if not all(may_hoist(margin, whole) for margin in conditions):
             raise NeedsScalarUnit("a stride is computed in it, and may be negative or too small")
@@ -138,37 +149,69 @@ class TileNest(RewritePattern):
 
     def _tile_all(self, pieces: Sequence[Nest], emitter: Emitter, op: Operation) -> None:
         live = sum(byte_size(alloc.memref) or 0 for alloc in self.lifetimes.during(op))
-        budget = max(self.ub_bytes - SLACK_BYTES - live, _MIN_BUDGET)
+        room = max(self.resources.bytes - live, _MIN_BYTES)
         for piece in pieces:
+            whole = replace(flat(with_forward_strides(piece)), guards=())
+            has_aliases = may_load_its_stores(piece)
             with emitter.guard(piece.guards):
-                for part in _parts(replace(flat(with_forward_strides(piece)), guards=())):
-                    self._tile(normalize(part), emitter, budget, op)
+                for part in _parts(whole, self.resources.tuning):
+                    if not self._emit_untiled(normalize(part), emitter):
+                        self._tile(part, has_aliases, room, emitter, op)
 
-    def _tile(self, nest: Nest, emitter: Emitter, budget: int, op: Operation) -> None:
-        first, step = self.cores.share(nest)
-        if step is ONE and (transfer := direct_transfer(nest)):
+    def _emit_untiled(self, nest: Nest, emitter: Emitter) -> bool:
+        """Write a nest that needs no buffers of its own, if this is one."""
+        target, (_, step) = self.resources.target, self.cores.share(nest)
+        if step is ONE and (transfer := direct_transfer(nest, target)):
             transfer.emit(emitter, load=on_chip(nest.stores[0].root))
-            return
-        found, handed = footprints(nest), handed_over(nest, target_of(op))
-        if not found and not handed:
+            return True
+        if all(map(on_chip, nest.read_roots | nest.written_roots)) and not handed_over(
+            nest, target
+        ):
             emitter.nest(nest)
-            return
-        copied = len(found) == 2 and len(nest.reads) == 1 and _is_worth_copying(nest)
-        if copied:
+            return True
+        return False
+
+    def _tile(
+        self, part: Nest, has_aliases: bool, room: int, emitter: Emitter, op: Operation
+    ) -> None:
+        shape = self.shape if self.shape and self.shape.applies_to(part, op) else None
+        nest, target = normalize(part, merge=shape is None), self.resources.target
+        first, step = self.cores.share(nest)
+        found = footprints(nest, self.cores.shared, target)
+        is_copied = (
+            len(found) == 2
+            and len(nest.reads) == 1
+            and _is_worth_copying(nest, self.resources.tuning)
+        )
+        if is_copied:
             _pair(*found)
-        temporary = sum(stored_kind(value.kind).bytes for value in handed)
-        # A copy uses one buffer for both of its footprints.
-        search = Search(nest, found, temporary, budget * (1 + copied), step.offset)
-        tiles = Tiles(emitter, nest, search, search.best(), handed)
+        work = None if is_copied else Work(nest, target)
+        search = Search(nest, found, work, replace(self.resources, bytes=room, cores=step.offset))
+        choice = shape.choose(search, op) if shape else search.best()
+        if choice.cycles == inf:
+            raise CompileError("the target's DMA cannot move even one point of this loop", op)
+        tiles = Tiles(emitter, nest, search, choice)
         if any(layout.is_strided and layout.dims[0].count > 1 for layout in tiles.layouts.values()):
             remark(
                 "DMA moves one element at a time unless the innermost stride turns out to be 1",
                 op,
             )
-        (tiles.emit_copy if copied else tiles.emit)(first, step)
+        if is_copied:
+            tiles.emit_copy(first, step)
+        else:
+            tiles.emit(first, step, has_aliases)
+
+
+def _proved_parallel(op: Operation) -> tuple[Nest, list[Nest]] | None:
+    """A nest and its pieces, if it is parallel even where a view may overlap itself."""
+    try:
+        return (whole := raise_nest(op)), movable_pieces(whole)
+    except NeedsScalarUnit:
+        return None
 
 
 def _proved_pieces(nest: Nest) -> list[Nest] | None:
+    """The parallel pieces of a nest, if they need no test at run time."""
     try:
         pieces = parallel_pieces(nest)
     except NeedsScalarUnit:
@@ -195,11 +238,13 @@ def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     return True
 
 
-def _is_worth_copying(nest: Nest) -> bool:
+def _is_worth_copying(nest: Nest, tuning: Tuning) -> bool:
+    """Whether DMA alone should do a nest, with no vector code between the load and the store."""
     if not is_copy(nest) or nest.read_roots & nest.written_roots:
         return False
-    *rows, row = [upper_bound(extent) or target.UB_BYTES for extent in nest.extents or (ONE,)]
-    return row * nest.stores[0].value.kind.bytes >= _MIN_COPIED_ROW or prod(rows) <= _FEW_ROWS
+    *rows, row = [upper_bound(extent) or inf for extent in nest.extents or (ONE,)]
+    is_long = row * nest.stores[0].value.kind.bytes >= tuning.min_copied_row_bytes
+    return is_long or prod(rows) <= tuning.max_copied_short_rows
 
 
 def _pair(source: Footprint, destination: Footprint) -> None:
@@ -211,11 +256,12 @@ def _pair(source: Footprint, destination: Footprint) -> None:
     destination.runs = [replace(run, twin=strides[run.key]) for run in destination.runs]
 
 
-def _parts(nest: Nest) -> list[Nest]:
+def _parts(nest: Nest, tuning: Tuning) -> list[Nest]:
     """Separate the stores that share no memory, and the copies that DMA can do alone."""
     if len(nest.stores) == 1:
         return [nest]
-    copies = {s for s in nest.stores if _is_worth_copying(normalize(replace(nest, stores=(s,))))}
+    alone = {store: normalize(replace(nest, stores=(store,))) for store in nest.stores}
+    copies = {store for store in nest.stores if _is_worth_copying(alone[store], tuning)}
     computed = set(reads_in(store.value for store in nest.stores if store not in copies))
 
     def links(store: Store) -> list[object]:

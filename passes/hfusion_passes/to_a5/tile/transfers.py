@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import prod
@@ -10,10 +10,10 @@ from math import prod
 from xdsl.dialects import builtin, scf
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl import target
 from hfusion_xdsl.algebra.elements import F64, INDEX, Read, kind_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain, is_linear, upper_bound
 from ...nests.emit import Emitter, counter_of
@@ -34,7 +34,7 @@ class Transfer:
     def emit(self, emitter: Emitter, load: bool) -> None:
         gm, ub = self.gm, self.ub
         with ExitStack() as stack:
-            while len(gm.sizes) > target.DMA_MAX_RANK:
+            while len(gm.sizes) > Target.dma_max_rank:
                 loop = stack.enter_context(emitter.loop(gm.sizes[0]))
                 mark_independent(loop)
                 gm, ub = (_row(view, counter_of(loop)) for view in (gm, ub))
@@ -54,6 +54,11 @@ def movable_pieces(nest: Nest) -> list[Nest]:
         if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
             raise NeedsScalarUnit(f"DMA does not move {kind}")
     return pieces
+
+
+def are_pitches_legal(strides: Iterable[Index], element_bytes: int, target: Target) -> bool:
+    """Whether DMA can step so far from row to row in GM. A run-time stride is taken to be near."""
+    return all((s.constant or 0) * element_bytes <= target.dma_max_gm_pitch_bytes for s in strides)
 
 
 def mark_independent(loop: scf.ForOp) -> None:
@@ -80,7 +85,7 @@ def is_copy(nest: Nest) -> bool:
     return True
 
 
-def direct_transfer(nest: Nest) -> Transfer | None:
+def direct_transfer(nest: Nest, target: Target) -> Transfer | None:
     """The one transfer that does a copy between GM and a whole buffer in UB, if DMA allows it."""
     source, destination = nest.stores[0].value, nest.stores[0].target
     if not is_copy(nest) or not isinstance(source, Read):
@@ -93,11 +98,13 @@ def direct_transfer(nest: Nest) -> Transfer | None:
         _view(access, sizes)
         for access in ((source, destination) if load else (destination, source))
     )
-    block = target.BLOCK_BYTES // ub.kind.bytes
+    block = target.block_bytes // ub.kind.bytes
     rows = [upper_bound(size) for size in sizes[:-1]]
     if not all(part.is_multiple_of(block) for part in (ub.offset, *ub.strides[:-1])):
         return None
-    if None in rows or prod(row or 1 for row in rows) > target.DMA_MAX_ROWS:
+    if None in rows or prod(row or 1 for row in rows) > target.dma_max_rows:
+        return None
+    if not are_pitches_legal(gm.strides[:-1], gm.kind.bytes, target):
         return None
     if len(sizes) > 2 and not all(Domain().holds(size - 1) for size in sizes):
         return None

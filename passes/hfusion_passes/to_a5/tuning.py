@@ -1,0 +1,47 @@
+"""The numbers that were chosen by measurement. None of them decides whether code is right.
+
+`python benchmarks/run.py tuning` varies each of them, and gives the total modelled cycles of the
+programs in `benchmarks/tuning.py`. Each docstring names the program that is most at stake.
+"""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True, kw_only=True)
+class Tuning:
+    """A pass that uses these has the class attribute `tuning`, which a subclass may replace."""
+
+    resident_share: float = 1 / 2
+    """The part of UB that whole buffers may take. The rest is left for tiles, and a buffer that
+    would take more becomes a workspace in GM."""
+
+    assumed_extent: int = 2**10
+    """The trip count at which a loop is priced if only the run will tell."""
+    assumed_total: int = 2**20
+    """The same for a nest of one loop, which often stands for all dims of a tensor."""
+    tile_overhead_cycles: int = 32
+    """Charged for each tile. The cost model takes a tile's scalar code and flags to be free, and
+    would alone favour tiles that are too small for a device."""
+    growth_tolerance: float = 1.002
+    """A tile is doubled even if that multiplies its nest's cycles by up to this much, which lets
+    the search cross a plateau."""
+    inner_preference: float = 1.001
+    """The innermost loop is doubled unless another is cheaper by more than this factor."""
+    simpler_preference: float = 1.01
+    """Of the ways to tile a nest, a simpler one wins unless another is cheaper by this factor."""
+
+    row_padding: float = 17 / 16
+    """Contiguous rows are moved one by one, so that each is aligned in UB, if their partly used
+    DMA bursts make the transfer at most this many times as long."""
+    row_padding_of_one_tile: float = 4 / 3
+    """The same for a nest that is a single tile. There no DMA hides the vector cycles that
+    alignment saves."""
+    max_backward_step: int = 4
+    """Where lanes walk a buffer backwards, at most this many elements apart, room is left in front
+    of it. The gather then moves its base, and keeps its indices."""
+
+    min_copied_row_bytes: int = 64
+    """A copy is DMA alone if its rows are this long. Shorter rows waste most of each burst, and
+    are moved as dense tiles that vector code repacks."""
+    max_copied_short_rows: int = 64
+    """A copy of this few rows is DMA alone anyway, since a vector call would cost more."""
