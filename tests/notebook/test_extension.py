@@ -75,7 +75,7 @@ for shown in module, hx.compile(module), hx.run(module), show_passes(module):
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, encoding="utf-8")
     assert done.returncode == 0, done.stderr
     module, lowered, report, view = map(page, done.stdout.split("\0")[:-1])
-    assert module.text == hx.to_mlir(hx.parse(FLIPS)) and "wait_flag MTE2->V" in lowered.text
+    assert module.text == hx.to_mlir(hx.parse(FLIPS)) and "load x -> buffer" in lowered.text
     assert "bit for bit" in report.text and "Pass by pass" in view.text
 
 
