@@ -28,6 +28,7 @@ INTERPRETERS = {"python": (sys.executable, ""), "sh": ("bash", SET_UP)}
 PUBLIC = {
     "hfusion_xdsl": "python.md",
     "hfusion_xdsl.text": "text.md",
+    "hfusion_xdsl.target": "targets.md",
     "hfusion_xdsl.rules": "extending.md",
     "hfusion_xdsl.notebook": "notebooks.md",
     "hfusion_xdsl.language": "language.md",

@@ -8,7 +8,7 @@ from xdsl.dialects.builtin import LocationAttr
 from xdsl.ir import Attribute
 from xdsl.irdl import IRDLOperation
 
-from hfusion_xdsl.algebra.elements import Apply, Element, Kind
+from hfusion_xdsl.algebra.elements import Apply, Element, Kind, UnsupportedError
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave
@@ -89,7 +89,10 @@ def _check_pattern(entry: Instruction, kind: Kind, where: LocationAttr) -> None:
     def refuse(what: str) -> CompileError:
         return CompileError(f"the meaning of '{entry.op.name}' {what}", location=where)
 
-    pattern = entry.pattern(kind)
+    try:
+        pattern = entry.pattern(kind)
+    except (UnsupportedError, TypeError) as error:
+        raise refuse(f"fails on {kind}: {error}") from None
     if not isinstance(pattern, Apply):
         raise refuse("must compute an element from its operands")
     if pattern.kind is not kind:

@@ -150,6 +150,7 @@ class Target:
             self.ub_bytes % self.block_bytes == 0,
             f"ub_bytes is a multiple of {self.block_bytes}, not {self.ub_bytes}",
         )
+        _require(self.narrow_gather_reach <= 2**16, "narrow_gather_reach is at most 65536")
         _require(
             self.bank_period_bytes % self.bank_word_bytes == 0,
             f"bank_period_bytes is a multiple of bank_word_bytes, not {self.bank_period_bytes}",
