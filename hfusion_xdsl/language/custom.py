@@ -49,8 +49,8 @@ def call_op(
         fail(f"call_op needs the class of an op, made by @irdl_op_definition, not {op_class!r}")
     shape = None if result_shape is None else as_shape(result_shape)
     dtype = None if result_dtype is None else dtypes.as_dtype(result_dtype)
-    likely = [dtype] if dtype else []
-    likely += [each.dtype for each in _tensors_in([*arguments, *keywords.values()])]
+    scalars_last = sorted(_tensors_in([*arguments, *keywords.values()]), key=lambda x: not x.shape)
+    likely = ([dtype] if dtype else []) + [each.dtype for each in scalars_last]
     if op_class.__init__ is IRDLOperation.__init__:
         op = _build(op_class, arguments, keywords, shape, likely[0] if likely else None)
     else:
@@ -202,7 +202,7 @@ def _shape_by_rule(op: Operation) -> Shape:
 
 
 def _as_result(op: Operation, value: SSAValue, likely: Sequence[dtypes.dtype]) -> tensor:
-    """IR integers have no sign, so a result takes that of the first `likely` type of its width."""
+    """IR integers have no sign, so a result takes the first `likely` type of its width."""
     element = value.type
     if isa(type := value.type, TensorType) and type.has_static_shape():
         element = type.element_type

@@ -147,7 +147,7 @@ MISTAKES = [
     (lambda x, n: call_op(hfusion.FlipOp, x, 2), "flip_axis 2 names no dim"),
     (lambda x, n: call_op(hfusion.SymbolicDimOp, "n"), "gives index, which a kernel cannot hold"),
     (lambda x, n: call_op(NoRuleOp, x), "my.no_rule"),
-    (lambda x, n: call_op(EvenOp, x, result_shape=[4, 32]), "my.even"),
+    (lambda x, n: call_op(EvenOp, x, result_shape=[4, 32]), "reads index 32 of dim 1"),
 ]
 
 
