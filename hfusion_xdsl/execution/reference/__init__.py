@@ -14,7 +14,7 @@ from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.execution.reference.base import TENSORS, builder_for
 from hfusion_xdsl.execution.reference.batching import BATCHING
-from hfusion_xdsl.execution.reference.by_rule import evaluate
+from hfusion_xdsl.execution.reference.by_rule import evaluate, scalar_sources
 from hfusion_xdsl.rules import has_rule
 
 # Importing these fills the table.
@@ -35,5 +35,5 @@ class Reference(Engine):
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
         if self.table.lookup(type(op)) is None and has_rule(op):
-            return builder_for(evaluate)(op, builder)
+            return builder_for(evaluate, scalar_sources(op))(op, builder)
         return super().build(op, builder)

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import cast
 
 import numpy as np
+from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra import elements, index
@@ -34,6 +35,17 @@ def evaluate(op: Operation, given: Operands) -> list[Tensor]:
         flat = points.element(definition.element)
         results.append(Tensor(flat.data.reshape(shape), flat.mask().reshape(shape)))
     return results
+
+
+def scalar_sources(op: Operation) -> list[SSAValue]:
+    """The values that the op's scalar operands are computed from, which `offset` looks into."""
+    found, pending = dict[SSAValue, None](), list(op.operands)
+    while pending:
+        if (value := pending.pop()) not in found:
+            found[value] = None
+            if isinstance(value.owner, Operation) and not isinstance(value.type, ShapedType):
+                pending += value.owner.operands
+    return list(found)
 
 
 class _Points:
