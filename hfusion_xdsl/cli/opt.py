@@ -2,7 +2,6 @@
 
 import argparse
 import sys
-import time
 from collections.abc import Sequence
 from io import BytesIO
 
@@ -16,6 +15,7 @@ from hfusion_xdsl.cli.commands import check_outputs
 from hfusion_xdsl.cli.exits import wants_traceback
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.driver import passes_of
+from hfusion_xdsl.pass_group import PassRunner
 from hfusion_xdsl.text.reader import read
 from hfusion_xdsl.text.source import write_output
 
@@ -60,9 +60,10 @@ class _Opt(xDSLOptMain):
         return self.output_resulting_program(module)
 
     def _apply(self, step: ModulePass, module: ModuleOp) -> None:
-        start = time.perf_counter()
+        flags = self.args.print_between_passes, self.args.time_passes
+        runner = PassRunner(self.ctx, *flags, self.output_resulting_program, self._verify)
         try:
-            step.apply(self.ctx, module)
+            runner.run(step, module)
         except CompileError:
             raise
         except Exception as error:
@@ -70,12 +71,6 @@ class _Opt(xDSLOptMain):
                 raise
             fault = f"{type(error).__name__}: {error}"
             raise CompileError(f"pass '{step.name}' failed with {fault}", module) from error
-        if self.args.time_passes:
-            print(f"{step.name}: {time.perf_counter() - start:.3f} s", file=sys.stderr)
-        self._verify(module)
-        if self.args.print_between_passes:
-            banner = f"// -----// IR Dump After {step.name} //----- //"
-            print(banner, self.output_resulting_program(module), sep="\n", file=sys.stderr)
 
     def _verify(self, module: ModuleOp) -> None:
         if not self.args.disable_verify:

@@ -1,10 +1,10 @@
 """The two pipelines."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
-from xdsl.context import Context
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
@@ -12,6 +12,7 @@ from xdsl.passes import ModulePass
 
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
+from hfusion_xdsl.pass_group import PassGroup
 from hfusion_xdsl.rules.registry import has_rule
 
 from .frontend.buffers import ConvertBufferToMemref
@@ -48,7 +49,7 @@ def is_lowered(op_class: type[Operation]) -> bool:
 
 
 @dataclass(frozen=True)
-class Pipeline(ModulePass, ABC):
+class Pipeline(PassGroup, ABC):
     """Passes in a row, then a check that they left nothing. Functions at `a5` are left alone."""
 
     level: ClassVar[Level]
@@ -56,11 +57,10 @@ class Pipeline(ModulePass, ABC):
     @abstractmethod
     def passes(self) -> tuple[ModulePass, ...]: ...
 
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        if level_of(op) != "a5":
-            for step in self.passes():
-                step.apply(ctx, op)
-        check_lowered(op, to_a5=self.level == "a5")
+    def steps(self, module: ModuleOp) -> Iterator[ModulePass]:
+        if level_of(module) != "a5":
+            yield from self.passes()
+        check_lowered(module, to_a5=self.level == "a5")
 
 
 @dataclass(frozen=True)
@@ -86,7 +86,7 @@ class HFusionToLoops(Pipeline):
 
 @dataclass(frozen=True)
 class LoopsToA5(Pipeline):
-    """Lower loops to DMA and vector functions. `ub_bytes` plans for less UB than there is."""
+    """Lower loops to DMA and vector functions."""
 
     name = "loops-to-a5"
     level = "a5"

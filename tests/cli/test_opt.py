@@ -8,7 +8,7 @@ import sys
 import pytest
 from xdsl.xdsl_opt_main import xDSLOptMain
 
-from hfusion_xdsl import text
+from hfusion_xdsl import driver, text
 from hfusion_xdsl.cli.main import opt_main
 
 CLEAN = """\
@@ -123,3 +123,36 @@ def test_stock_xdsl_opt_takes_arith_on_tensors(tmp_path, capsys):
         "linalg.yield",
         "func.return",
     ]
+
+
+BOTH = "hfusion-to-loops,loops-to-a5"
+INSIDE = {group.name: [step.name for step in group.passes()] for group in driver.passes_of(BOTH)}
+
+
+def dumps_in(errors):
+    """The name and the text of each dump."""
+    parts = errors.split("// -----// IR Dump After ")[1:]
+    return [tuple(part.split(" //----- //\n")) for part in parts]
+
+
+def test_the_flags_reach_inside_the_pipelines(tmp_path, capsys):
+    (path := tmp_path / "k.mlir").write_text(CLEAN)
+    assert opt_main([str(path), "-p", BOTH, "--print-between-passes"]) == 0
+    printed = capsys.readouterr()
+    names, texts = zip(*dumps_in(printed.err))
+    assert list(names) == [name for group, inside in INSIDE.items() for name in (*inside, group)]
+    assert "memref.alloc" in texts[names.index("a5-tile")]
+    assert texts[-1].strip() == printed.out.strip()
+    assert opt_main([str(path), "-p", BOTH, "--time-passes"]) == 0
+    timed = [line.partition(":")[0] for line in capsys.readouterr().err.splitlines()]
+    assert timed == [name if name in INSIDE else f"  {name}" for name in names]
+
+
+def test_under_stock_xdsl_opt_they_are_options_of_the_pipelines(tmp_path, capsys):
+    (path := tmp_path / "k.mlir").write_text(CLEAN)
+    pipeline = "hfusion-to-loops{time-passes=true},loops-to-a5{print-between-passes=true}"
+    xDSLOptMain(args=[str(path), "-p", pipeline]).run()
+    errors = capsys.readouterr().err
+    timed = [line.partition(":")[0].strip() for line in errors.partition("//")[0].splitlines()]
+    assert timed == INSIDE["hfusion-to-loops"]
+    assert [name for name, _ in dumps_in(errors)] == INSIDE["loops-to-a5"]

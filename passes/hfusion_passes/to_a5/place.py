@@ -23,8 +23,8 @@ from ..nests.views import memref_type
 from ..support.cleanup import clean
 from ..support.func import kernels
 from ..support.liveness import Lifetime, Lifetimes, byte_size
+from ..support.options import buffer_bytes
 from ..support.slots import SLOTS, slot_of
-from .options import buffer_bytes
 
 
 def is_pipelined(op: Operation | None) -> bool:

@@ -32,8 +32,8 @@ from ...support.func import (
     sizes_function,
 )
 from ...support.liveness import Lifetime, Lifetimes, byte_size
+from ...support.options import planned_ub_bytes
 from ...support.sizes import publish_sizes
-from ..options import planned_ub_bytes
 from ..tuning import Tuning
 from .entry import make_entry
 

@@ -32,8 +32,8 @@ from ...nests.views import on_chip, source_of
 from ...support.cleanup import clean
 from ...support.func import is_triton_kernel, kernels, lowering
 from ...support.liveness import Lifetimes, byte_size
+from ...support.options import buffer_bytes
 from ...support.slots import SLOTS
-from ..options import buffer_bytes
 from ..tuning import Tuning
 from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
