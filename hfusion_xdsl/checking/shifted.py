@@ -12,6 +12,7 @@ from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.checking.dataflow import Dataflow, is_memref, written_by
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.execution.a5 import Simulator
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import Meter
@@ -19,6 +20,7 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.reference.base import Operands, builder_for
 from hfusion_xdsl.execution.reference.folds import Fold, Shift, Shifter, Shifting
+from hfusion_xdsl.levels import level_of
 
 _BY_ROUNDING = (Shift((1,)), Shift((-1,)), *[Shift((1, -1))] * 6)
 _BY_LIMITS = (Shift(high=True), Shift(low=True), Shift(high=True, low=True))
@@ -75,7 +77,7 @@ def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
     return folds
 
 
-class _ShiftedReference(Shifting, Reference):
+class _Shifted(Shifting):
     def build(self, op: Operation, builder: Builder) -> Step | None:
         if (fold := self.shifter.folds.get(op)) is None:
             return super().build(op, builder)
@@ -88,6 +90,14 @@ class _ShiftedReference(Shifting, Reference):
         return builder_for(meaning, read_also)(op, builder)
 
 
+class _ShiftedReference(_Shifted, Reference):
+    pass
+
+
+class _ShiftedSimulator(_Shifted, Simulator):
+    """For a kernel that has its DMA, and whose loops are yet to be vectorized."""
+
+
 def shifted_runs(
     module: ModuleOp,
     folds: dict[Operation, Fold],
@@ -96,10 +106,11 @@ def shifted_runs(
 ) -> Iterator[tuple[Shift, dict[str, Array]]]:
     """The outputs with all folds moved up, then down, then each its own way, then to the limits."""
     random, met_limit = np.random.default_rng(0), False
+    shifted = _ShiftedSimulator if level_of(module) == "a5" else _ShiftedReference
     for shift in (*_BY_ROUNDING, *_BY_LIMITS):
         if shift in _BY_LIMITS and not met_limit:
             return
-        engine = _ShiftedReference(module, meter())
+        engine = shifted(module, meter())
         engine.shifter = Shifter(folds, shift, random)
         try:
             yield shift, launch(engine)
