@@ -172,11 +172,16 @@ class Layout:
             and (self.size >= 4 or self.elements <= target.narrow_gather_reach)
         )
 
-    def cycles(self) -> float:
-        row = self.dims[0].count
+    def cycles(self, key: Node | None = None, missing: int = 0) -> float:
+        """To move a full tile, or one at the edge that lacks `missing` values of a key."""
+        row, *outer = (
+            dim.count - missing * sum(step for run, step in dim.parts if run.key is key)
+            for dim in self.dims
+        )
+        split = self._target.dma_max_rank - 1
+        rows, transfers = prod(outer[:split]), prod(outer[split:])
         bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)
-        transfers = prod(dim.count for dim in self.dims[self._target.dma_max_rank :])
-        return transfers * self._target.transfer_cycles(self.rows * bursts, length)
+        return transfers * self._target.transfer_cycles(rows * bursts, length)
 
     def steps(self) -> Sequence[tuple[Run, int]]:
         """Each run that moves within the tile, and its stride in UB."""

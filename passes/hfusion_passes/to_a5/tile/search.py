@@ -15,7 +15,7 @@ from ...nests.nest import Nest
 from ..tuning import Tuning
 from .footprints import Footprint
 from .layout import Layout, Tile
-from .work import Work
+from .work import Work, lane_counter
 
 
 @dataclass(frozen=True)
@@ -72,7 +72,7 @@ class Search:
         self.limits = {key: upper_bound(extent) for key, extent in self.extents.items()}
         guess = self.tuning.assumed_total if len(self.counters) == 1 else self.tuning.assumed_extent
         self.lengths = {key: max(limit or guess, 1) for key, limit in self.limits.items()}
-        self.lanes = Axis(max(nest.stores[0].address.axes, default=0))
+        self.lanes = lane_counter(nest)
 
     def best(self) -> Choice:
         may_be_whole = None not in self.limits.values() and self.resources.cores == 1
@@ -185,26 +185,28 @@ class Search:
     def _trips(self, keys: Iterable[Node], sizes: Mapping[Node, int]) -> int:
         return prod(ceil(self.lengths[key] / sizes[key]) for key in keys)
 
+    def _mean_cycles(
+        self, layout: Layout, keys: Iterable[Node], sizes: Mapping[Node, int]
+    ) -> float:
+        """Of a transfer, over all tiles. The last tile along a key may be shorter, but a short row
+        still takes a whole burst."""
+        mean = full = layout.cycles()
+        for key in keys:
+            if missing := -self.lengths[key] % sizes[key]:
+                mean *= 1 - (1 - layout.cycles(key, missing) / full) / self._trips([key], sizes)
+        return mean
+
     def _tile_cost(
         self, tile: Tile, tiled: set[Node], in_pieces: set[Node], uniform: Collection[Node]
     ) -> _Cost:
         sizes, work, slots = tile.sizes, self.work, self.resources.slots if tiled else 1
         points, row = prod(sizes[key] for key in self.counters), sizes.get(self.lanes, 1)
-        cost = (
-            _Cost(slots * work.bytes * points, work.cycles(points, row))
-            if work
-            else _Cost(
-                0,
-                self.target.call_cycles
-                + 3 * (points / row * ceil(row / 64) if 2 * row > 64 else points / 64),
-            )
-        )
+        cost = _Cost(slots * work.bytes * points, work.cycles(points, row)) if work else _Cost(0, 0)
         for footprint in self.footprints:
             if not (layout := self.layout(footprint, tile)).is_legal:
                 return _Cost(inf, inf)
             keys = [run.key for run in footprint.runs if run.key and run.key not in uniform]
-            fullness = prod(self.lengths[k] / (sizes[k] * self._trips([k], sizes)) for k in keys)
-            cycles = max(layout.cycles() * fullness, self.target.dma_min_cycles)
+            cycles = self._mean_cycles(layout, keys, sizes)
             size = layout.elements * layout.size if work or footprint.loaded else 0
             if work and (pieces := in_pieces.intersection(keys)):
                 count, gathered = self._trips(pieces, sizes), points * len(footprint.members)

@@ -1,37 +1,86 @@
 """What a nest asks of the vector and scalar units, as far as that is known before it is tiled."""
 
+from collections.abc import Iterable, Sequence
 from math import ceil
 
 from hfusion_xdsl.algebra.elements import I1, I8, I64, INDEX, Element, Kind, Read
+from hfusion_xdsl.algebra.index import Axis
 from hfusion_xdsl.algebra.nodes import Node
-from hfusion_xdsl.target.description import Target
+from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.target import Target, Timing
+from hfusion_xdsl.target.cost import load_timing, port_cycles, store_timing
 
-from ...legal.support import scalar_only
-from ...legal.values import is_uniform
+from ...legal.support import arithmetic_timings, scalar_only
+from ...legal.values import carrier, is_uniform
+from ...nests.bounds import varying
 from ...nests.nest import Nest
 
 
 class Work:
+    """The instructions for one register of each store, priced by the target's cost model.
+
+    The arithmetic is what the vectorizer will select. Loads and stores are estimated from their
+    strides along the lanes, since the layout in UB is still to be chosen.
+    """
+
     def __init__(self, nest: Nest, target: Target):
         self._target = target
         self.handed = handed_over(nest, target)
         self.bytes = sum(stored_kind(value.kind).bytes for value in self.handed)
         """The UB that each point needs apart from its footprints."""
-        self._lanes = target.register_bytes // 4
-        self._per_register = 2 + len(nest.reads)
+        values = (n for n in nest.nodes if isinstance(n, Element) and n.axes)
+        kinds = [n.kind for n in (*values, *nest.accesses) if n.kind is not INDEX]
+        self._lanes = target.register_bytes // max((carrier(k).bytes for k in kinds), default=4)
+        lanes, arithmetic = lane_counter(nest), arithmetic_timings(nest, target)
+        gathers = _registers_of(read for read in nest.reads if _is_gathered(read, lanes))
+        stores = _registers_of(store.target for store in nest.stores if not nest.reduces(store))
+        loads = _registers_of(nest.reads) - gathers
+        self._per_register = self._pace(loads, gathers, stores, arithmetic)
+        self._per_call = target.call_cycles + sum(timing.latency for timing in arithmetic)
+        """The latency is that of one long chain, which is the worst case."""
 
     def cycles(self, points: int, row: int) -> float:
         """Of a tile with so many points, `row` of them along the lanes."""
-        return self._target.call_cycles + self._registers(points, row) * self._per_register
+        scalar = points * len(self.handed) * self._target.scalar_access_cycles
+        return self._per_call + self._registers(points, row) * self._per_register + scalar
 
     def piece_cycles(self, points: int, row: int) -> float:
-        """To take from one piece of a gather's source the elements that it has."""
-        return self._target.call_cycles + self._registers(points, row) * 14
+        """To take from one piece of a gather's source the elements that it has. That loads the
+        indices and the results so far. The gather hides the compare and the select."""
+        pace = self._pace(loads=2, gathers=1, stores=1)
+        return self._target.call_cycles + self._registers(points, row) * pace
+
+    def _pace(self, loads: int, gathers: int, stores: int, others: Sequence[Timing] = ()) -> float:
+        target = self._target
+        timings = [
+            *[load_timing(target, ave.LoadDist.NORM, is_unaligned=False)] * loads,
+            *[target.timings["gather"]] * gathers,
+            *[store_timing(target, is_unaligned=False)] * stores,
+            *others,
+        ]
+        return max(port_cycles(target, timings, gathers * target.gather_min_cycles))
 
     def _registers(self, points: int, row: int) -> float:
         """Rows share a register only if they are at most half as long."""
         lanes = self._lanes
         return points / row * ceil(row / lanes) if 2 * row > lanes else points / lanes
+
+
+def lane_counter(nest: Nest) -> Axis:
+    """The loop that the vector lanes will follow: the innermost one that moves the stores."""
+    return Axis(max(nest.stores[0].address.axes, default=0))
+
+
+def _registers_of(accesses: Iterable[Read]) -> int:
+    """A value of 64 bits takes two."""
+    return sum(2 if access.kind.bits == 64 else 1 for access in accesses)
+
+
+def _is_gathered(read: Read, lanes: Axis) -> bool:
+    """Whether it is neither a broadcast, nor a plain load, nor a deinterleaving one."""
+    (address,) = read.index
+    is_looked_up = any(atom is not lanes and lanes.axes <= atom.axes for atom in varying(address))
+    return is_looked_up or address.stride(lanes.number).constant not in (0, 1, 2)
 
 
 def handed_over(nest: Nest, target: Target) -> list[Element]:
