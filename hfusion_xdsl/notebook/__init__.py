@@ -9,9 +9,11 @@ from hfusion_xdsl.notebook.lowering import show_passes
 from hfusion_xdsl.notebook.registers import show_registers
 from hfusion_xdsl.notebook.sources import show_sources
 from hfusion_xdsl.notebook.subviews import show_subview, show_subviews
+from hfusion_xdsl.notebook.what_if import compare, sweep
 
 __all__ = [
     "Figure",
+    "compare",
     "show_passes",
     "show_registers",
     "show_sources",
@@ -19,4 +21,5 @@ __all__ = [
     "show_subviews",
     "show_timeline",
     "show_ub",
+    "sweep",
 ]
