@@ -24,6 +24,7 @@ _MACHINE_OPS = frozenset(
     f"hivm.hir.{name}" for name in ("load", "store", "set_flag", "wait_flag", "pointer_cast")
 )
 _TENSOR_DIALECTS = ("hfusion", "buffer", "tt", "linalg")
+_PRINTS = ("hfusion.print", "printf.print_format")
 
 
 def level_of(op: Operation) -> Level:
@@ -113,6 +114,8 @@ def is_tensor_op(op: Operation) -> bool:
     structured = op.dialect_name() == "upstream" and hasattr(op, "inputs")
     if convention.OVERFLOW_MODE in op.attributes:  # It changes what a cast means.
         return True
+    if op.name in _PRINTS:
+        return any(isinstance(of, TensorType | UnrankedTensorType) for of in op.operand_types)
     if structured or op.dialect_name() in _TENSOR_DIALECTS:
         return op.name not in ("linalg.fill", "linalg.yield") or bool(op.results)
     return any(isinstance(of, TensorType | UnrankedTensorType) for of in _types(op))

@@ -43,6 +43,8 @@ class Report:
     remarks: list[Diagnostic] = field(default_factory=list[Diagnostic])
     target: Target = A5
     """The machine that the module was compiled for and simulated on."""
+    printed: list[str] = field(default_factory=list[str])
+    """What each print wrote at this level, in order."""
 
     @property
     def compared(self) -> bool:

@@ -1,5 +1,6 @@
 """Runs a program before and after it is changed, and compares the two."""
 
+import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
@@ -10,7 +11,7 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl import driver, text
-from hfusion_xdsl.checking.comparison import Comparison
+from hfusion_xdsl.checking.comparison import Comparison, Mismatch
 from hfusion_xdsl.checking.inputs import Inputs, checked_inputs
 from hfusion_xdsl.checking.progress import showing_progress
 from hfusion_xdsl.checking.report import Report
@@ -51,6 +52,7 @@ class _Runner:
         inputs: dict[str, Array],
         *,
         seeded: bool = False,
+        echo: bool = False,
     ) -> Report:
         engine: Engine
         if level == "a5":
@@ -59,6 +61,7 @@ class _Runner:
             engine = Simulator(module, self.meter(), trace=self.trace)
         else:
             engine = Reference(module, self.meter())
+        engine.echo = sys.stdout if echo else None
         with (
             showing_progress(level, engine) if self.progress else nullcontext(),
             _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
@@ -66,7 +69,7 @@ class _Runner:
             outputs = launch(engine, find_entry(module, name), inputs, self.grid)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
         report = Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
-        return replace(report, target=target_of(module))
+        return replace(report, target=target_of(module), printed=engine.printed)
 
     def against(self, before: Report, module: ModuleOp, level: Level) -> Report:
         """Run a changed module on the inputs of `before`."""
@@ -86,6 +89,10 @@ class _Runner:
             lambda folds: shifted_runs(before.module, folds, self.meter, rerun),
         )
         mismatch = comparison.first_mismatch(outputs)
+        if mismatch is None and len(after.printed) != len(before.printed):
+            mismatch = Mismatch(
+                "the number of prints", (), len(after.printed), len(before.printed), 0
+            )
         return replace(
             after,
             outputs={key: array for key, array in outputs.items() if key in before.outputs},
@@ -158,7 +165,7 @@ def run(
         else:
             arrays = checked_inputs(signature, inputs)
         seeded = inputs is None and bool(arrays)
-        report = runner.once(module, own, signature.name, arrays, seeded=seeded)
+        report = runner.once(module, own, signature.name, arrays, seeded=seeded, echo=True)
         if level not in (own, "tensor"):
             report = runner.against(report, driver.transform(module.clone(), pipeline), level)
     return replace(report, remarks=remarks)

@@ -5,6 +5,7 @@ import stat
 import sys
 from argparse import Namespace
 from collections.abc import Hashable, Mapping
+from contextlib import redirect_stdout
 
 from xdsl.dialects.builtin import ModuleOp
 
@@ -89,20 +90,25 @@ def run(options: Namespace) -> int:
         page = Page(options.file, options.grid, options.cores)
     for module, name in jobs:
         keys = [parameter.key for parameter in find_entry(module, name).inputs]
-        report = runner.run(
-            module,
-            None if options.inputs is None else npz.read_arrays(options.inputs, keys, max_memory),
-            options.level,
-            grid=options.grid,
-            cores=options.cores,
-            function=name,
-            seed=options.seed,
-            size=options.size,
-            trace=page.trace() if page else False,
-            progress=True,
-            max_steps=MAX_STEPS if options.max_steps is None else options.max_steps,
-            max_memory=max_memory,
-        )
+        with redirect_stdout(verdicts):  # For the program's own prints.
+            report = runner.run(
+                module,
+                None
+                if options.inputs is None
+                else npz.read_arrays(options.inputs, keys, max_memory),
+                options.level,
+                grid=options.grid,
+                cores=options.cores,
+                function=name,
+                seed=options.seed,
+                size=options.size,
+                trace=page.trace() if page else False,
+                progress=True,
+                max_steps=MAX_STEPS if options.max_steps is None else options.max_steps,
+                max_memory=max_memory,
+            )
+        if report.printed and not report.printed[-1].endswith("\n"):
+            print(file=verdicts)
         for remark in report.remarks:
             print(remark, file=sys.stderr)
         print(report, file=verdicts, flush=True)

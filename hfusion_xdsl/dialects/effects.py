@@ -42,6 +42,8 @@ class Effects(NamedTuple):
 
 _NONE = Effects()
 
+Print = device.PrintOp | printf.PrintFormatOp
+
 _WITHOUT_EFFECTS = (
     *(arith.ExtSIOp, arith.RemUIOp, affine.MinOp, linalg.IndexOp, device.SymbolicDimOp),
     *(linalg.YieldOp, tensor.YieldOp, memref.AllocaScopeReturnOp, func.ReturnOp, tt.ReturnOp),

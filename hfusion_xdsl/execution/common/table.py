@@ -1,4 +1,4 @@
-"""The ops that every level shares: scalars, control flow and memrefs."""
+"""The ops that every level shares: scalars, control flow, memrefs and prints."""
 
 from xdsl.ir import Operation
 
@@ -7,9 +7,10 @@ from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.execution.common.arithmetic import ARITHMETIC
 from hfusion_xdsl.execution.common.control import CONTROL
 from hfusion_xdsl.execution.common.memrefs import MEMREFS
+from hfusion_xdsl.execution.common.printing import PRINTING
 from hfusion_xdsl.execution.engine.closures import Builder, Step, Table
 
-CORE = Table(ARITHMETIC, CONTROL, MEMREFS)
+CORE = Table(ARITHMETIC, CONTROL, MEMREFS, PRINTING)
 
 
 @CORE.register("annotation.mark", "gpu.barrier", upstream.AssumeOp, shaped.AssumeAlignmentOp)

@@ -1,7 +1,8 @@
 """Turns each op into a closure once, then runs the closures on a list of slots."""
 
+import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TypeAlias, TypeVar
+from typing import Any, TextIO, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ModuleOp, StringAttr, TensorType
@@ -87,6 +88,10 @@ class Engine:
         self.block_count = 1
         self.context = ""
         """Ends each error message, to say which program or core met it."""
+        self.printed: list[str] = []
+        """What each print that has run wrote."""
+        self.echo: TextIO | None = None
+        """Where prints also go, at once, so that those before a fault are seen."""
         self._functions: dict[Operation, Function] = {}
         self.regions = 0
         """How many regions are around the calls that are under way."""
@@ -113,6 +118,12 @@ class Engine:
         if (build := self.table.lookup(type(op))) is None:
             raise Fault(f"'{vendor_name(op)}' can be read but not run")
         return build(op, builder)
+
+    def print(self, text: str) -> None:
+        self.meter.reserve(sys.getsizeof(text))
+        self.printed.append(text)
+        if self.echo is not None:
+            print(text, end="", file=self.echo, flush=True)
 
     def error(self, fault: Fault | str, op: Operation | None) -> CompileError:
         return CompileError(f"{fault}{self.context}", op)

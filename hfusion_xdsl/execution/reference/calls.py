@@ -1,7 +1,6 @@
 """The ops that Triton spells as calls of functions with no body."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from xdsl.dialects import func
 from xdsl.ir import Operation
@@ -15,12 +14,10 @@ from hfusion_xdsl.execution.engine.dtypes import dtype_of, is_float, wrap
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.elementwise import evaluate
-from hfusion_xdsl.execution.reference.folds import FoldingLanes
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
-from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 
 
-def _library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
+def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
     """An integer beside a float, as the exponent of `ldexp`, is converted first."""
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
     if is_float(first):
@@ -38,7 +35,7 @@ def _library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
 
 
 def _library(op: func.CallOp, given: Operands) -> Tensor:
-    return _library_call(op, [given[value] for value in op.operands])
+    return library_call(op, [given[value] for value in op.operands])
 
 
 def _flip(op: func.CallOp, given: Operands) -> Tensor:
@@ -60,17 +57,3 @@ def _call(op: func.CallOp, builder: Builder) -> Step | None:
     key = triton.declared_callee(op), len(op.operands)
     meaning = _library if library_function(op) else _MOVES.get(key)
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)
-
-
-class Payload(FoldingLanes):
-    """The region of a `linalg` op, which may call the maths library."""
-
-    def __init__(self, given: Operands, counters: Sequence[Tensor] = ()):
-        super().__init__(given.engine, given.raw, counters)
-
-    def evaluate(self, op: Any) -> Sequence[Tensor]:
-        if library_function(op):
-            return [_library_call(op, [self.get(v) for v in op.operands])]
-        if triton.sets_overflow(op):
-            return [cast_as_triton(op, self.get(op.operands[0]))]
-        return super().evaluate(op)

@@ -17,6 +17,7 @@ from hfusion_xdsl.algebra.functions import (
 )
 from hfusion_xdsl.algebra.ops import float_predicate
 from hfusion_xdsl.dialects import hfusion
+from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, bits, dtype_of, is_float
@@ -144,6 +145,11 @@ def _compare(op: hfusion.CompareOp, given: Operands) -> Tensor:
 def _bitcast(op: hfusion.BitcastOp, given: Operands) -> Tensor:
     (value,), shape, dtype = _inputs(op, given)
     return _bitcast_to(value, dtype).repeated(shape)
+
+
+@meaning_of(shaped.BitcastOp)
+def _tensor_bitcast(op: shaped.BitcastOp, given: Operands) -> Tensor:
+    return _bitcast_to(given[op.operands[0]], dtype_of(op.results[0].type))
 
 
 @meaning_of(hfusion.CastOp)

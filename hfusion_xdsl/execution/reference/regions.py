@@ -19,8 +19,8 @@ from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of, is_floa
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape, move
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
-from hfusion_xdsl.execution.reference.calls import Payload
 from hfusion_xdsl.execution.reference.folds import shifter_for
+from hfusion_xdsl.execution.reference.payload import Payload
 from hfusion_xdsl.execution.reference.region_evaluator import counter
 
 
@@ -35,7 +35,8 @@ def _map(op: upstream.MapOp, given: Operands) -> Tensor:
         check_shape(value.shape, shape, f"input {number}")
     if 0 in shape:
         return given[op.init]
-    return Payload(given, _positions(shape)).block(op.body.block, inputs)[0].repeated(shape)
+    with Payload(given, _positions(shape)) as lanes:
+        return lanes.block(op.body.block, inputs)[0].repeated(shape)
 
 
 @meaning_of(upstream.ReduceOp, linalg.ReduceOp)
@@ -62,12 +63,13 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
         terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), rest)
         return [_fold(combiner, terms, given)]
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
-    across, lanes = iter(_positions(kept)), Payload(given)
+    across = iter(_positions(kept))
     counters = [None if dim in dims else next(across) for dim in range(len(full))]
-    for row, point in islice(enumerate(np.ndindex(*(full[dim] for dim in dims))), first, None):
-        along = iter(point)
-        lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
-        totals = lanes.block(block, [*(stack.at(row) for stack in stacks), *totals])
+    with Payload(given) as lanes:
+        for row, point in islice(enumerate(np.ndindex(*(full[dim] for dim in dims))), first, None):
+            along = iter(point)
+            lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
+            totals = lanes.block(block, [*(stack.at(row) for stack in stacks), *totals])
     return [total.repeated(kept) for total in totals]
 
 
@@ -177,15 +179,15 @@ def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
     outputs = [(value.data.copy(), value.mask().copy()) for value in operands[count:]]
     operands[count:] = [Tensor(data, marks) for data, marks in outputs]
     counters = _positions(shape)
-    lanes = Payload(given, counters)
-    for point in np.ndindex(*(extents[dim] for dim in serial)):
-        for dim, index in zip(serial, point):
-            counters[dim] = Tensor(np.array(index, INDEX))
-        keys = [_key(of, counters, value.shape) for of, value in zip(maps, operands)]
-        lanes.places = [(n, *(i.tobytes() for i in key)) for n, key in enumerate(keys[count:])]
-        results = lanes.block(op.body.block, [v.at(key) for v, key in zip(operands, keys)])
-        for (data, marks), key, result in zip(outputs, keys[count:], results):
-            wanted = np.broadcast_shapes(*(index.shape for index in key))
-            for array, new in ((data, result.data), (marks, result.mask())):
-                array[key] = new.reshape(()) if new.size == 1 else np.broadcast_to(new, wanted)
+    with Payload(given, counters) as lanes:
+        for point in np.ndindex(*(extents[dim] for dim in serial)):
+            for dim, index in zip(serial, point):
+                counters[dim] = Tensor(np.array(index, INDEX))
+            keys = [_key(of, counters, value.shape) for of, value in zip(maps, operands)]
+            lanes.places = [(n, *(i.tobytes() for i in key)) for n, key in enumerate(keys[count:])]
+            results = lanes.block(op.body.block, [v.at(key) for v, key in zip(operands, keys)])
+            for (data, marks), key, result in zip(outputs, keys[count:], results):
+                wanted = np.broadcast_shapes(*(index.shape for index in key))
+                for array, new in ((data, result.data), (marks, result.mask())):
+                    array[key] = new.reshape(()) if new.size == 1 else np.broadcast_to(new, wanted)
     return [scalar_ops.with_marks(data, marks) for data, marks in outputs]

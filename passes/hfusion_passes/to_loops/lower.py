@@ -12,6 +12,7 @@ from xdsl.rewriter import Rewriter
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
 from hfusion_xdsl.dialects import annotation, hivm, upstream
+from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 
 from ..nests.views import is_tensor
@@ -95,7 +96,7 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
 
 
 def _is_loops_op(op: Operation) -> bool:
-    return op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, WITHOUT_RULES)
+    return op.dialect_name() in _LOOPS_DIALECTS or isinstance(op, (*WITHOUT_RULES, Print))
 
 
 def _as_memref(value: SSAValue) -> builtin.MemRefType:

@@ -1,6 +1,7 @@
 """The pass that writes the rarer ops in terms of those that the other passes know."""
 
 from dataclasses import dataclass
+from typing import get_args
 
 from xdsl.context import Context
 from xdsl.dialects import affine, builtin, gpu, memref, scf
@@ -10,6 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
 
@@ -36,11 +38,22 @@ class ScalarByRule(RewritePattern):
             rewriter.replace(op, (), [control.before(op).value(element)])
 
 
+class PrintFromMemory(RewritePattern):
+    """A print stays through all levels. A tensor that it shows is stored first."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        insert = control.before(op).insert
+        op.operands = [
+            insert(upstream.ToMemrefOp(v)).memref if is_tensor(v) else v for v in op.operands
+        ]
+
+
 _HINTS = (gpu.BarrierOp, upstream.AssumeOp, shaped.AssumeAlignmentOp, memref.AssumeAlignmentOp)
 _NEWER_MATH = (upstream.ClassifyOperation, upstream.ClampFOp)
 _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     _HINTS: DropHint(),
     _NEWER_MATH: ScalarByRule(),
+    get_args(Print): PrintFromMemory(),
     (scf.ParallelOp,): control.ParallelAsLoops(),
     (upstream.ForallOp,): control.ForallAsLoops(),
     (scf.IndexSwitchOp,): control.SwitchAsIfs(),
@@ -69,6 +82,8 @@ def is_expanded(op: Operation) -> bool:
         return needs_loops(op)
     if isinstance(op, _NEWER_MATH):
         return not is_tensor(op.results[0])
+    if isinstance(op, Print):
+        return any(map(is_tensor, op.operands))
     return isinstance(op, EXPANDED)
 
 

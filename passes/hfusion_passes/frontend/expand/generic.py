@@ -20,7 +20,7 @@ from .control import Bound, Values, applied, before, loops, splice
 
 def needs_loops(op: linalg.GenericOp) -> bool:
     body = op.body.block
-    if is_atomic(op) or any(e.writes or e.is_observable for e in map(own_effects, body.walk())):
+    if is_atomic(op) or any(e.writes or e.is_unknown for e in map(own_effects, body.walk())):
         return False
     several_memrefs = len(op.outputs) > 1 and not op.results
     if not is_reduction(op) and (several_memrefs or inverse_of_outputs(op) is None):

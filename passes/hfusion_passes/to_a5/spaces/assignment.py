@@ -12,8 +12,9 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import I1, I8, Scalar, UnsupportedError, compare, resize
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import annotation, hacc, hivm
+from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.target.record import target_of
 from hfusion_xdsl.text.writer import vendor_name
@@ -124,6 +125,8 @@ def _check(function: func.FuncOp) -> None:
                 raise CompileError(f"the vector core has no access to {space}", op)
         if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
             Rewriter.erase_op(op)
+        elif isinstance(op, Print):
+            remark("this print is kept for the simulator; a device cannot run it", op)
         elif not (is_pure(op) or isinstance(op, KNOWN)):
             raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
         elif not isinstance(op, VIEW_OPS):

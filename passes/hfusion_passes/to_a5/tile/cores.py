@@ -15,7 +15,7 @@ from hfusion_xdsl.algebra.elements import I64, Scalar, index_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.dialects.effects import own_effects
+from hfusion_xdsl.dialects.effects import Print, own_effects
 from hfusion_xdsl.target.description import Target
 
 from ...nests.emit import Emitter
@@ -102,7 +102,7 @@ def _obstacles(
     """Each reason why two cores might use one element of `shared`, and one of them write it."""
     for op in others:
         effects = own_effects(op)
-        if op.regions or effects.writes or effects.is_unknown:
+        if op.regions or effects.writes or effects.is_unknown or isinstance(op, Print):
             yield f"it holds '{op.name}' outside a parallel nest"
         if not shared.isdisjoint(map(root_of, effects.reads)):
             yield "it reads back one element of what it wrote to GM"
