@@ -11,7 +11,7 @@ import hfusion_xdsl
 from benchmarks import measure, programs
 from benchmarks.measure import Contest, statistics_of
 from benchmarks.tables import Section
-from hfusion_xdsl import Report, target
+from hfusion_xdsl import A5, Report
 from hfusion_xdsl.execution.a5 import Statistics
 
 _HERE = Path(__file__).parent
@@ -80,7 +80,7 @@ def instruction_ratio(contests: Sequence[Contest]) -> tuple[float, int]:
         ours, theirs = statistics_of(contest.ours), statistics_of(contest.theirs.report)
         if theirs.vector_instructions:
             count = ours.vector_instructions + max(0, _transfers(ours) - _transfers(theirs))
-            least = math.ceil(ours.bytes_stored / target.REGISTER_BYTES)
+            least = math.ceil(ours.bytes_stored / A5.register_bytes)
             ratios.append(theirs.vector_instructions / max(count, least))
     return geometric_mean(ratios), len(ratios)
 

@@ -3,7 +3,7 @@
 from benchmarks import measure, programs
 from benchmarks.programs import Program
 from benchmarks.tables import Section
-from hfusion_xdsl import target
+from hfusion_xdsl import A5
 
 MIB = 2**20
 DMA_RATIO = 1.15
@@ -26,7 +26,7 @@ def suite(size: int) -> list[Program]:
 
 def dma_cycles(program: Program) -> float:
     """The time that DMA needs to move each input and result once."""
-    return program.bytes / target.DMA_BYTES_PER_CYCLE
+    return program.bytes / A5.dma_bytes_per_cycle
 
 
 def large(size: int = 16 * MIB) -> Section:
