@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TextIO, TypeAlias, TypeVar
+from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ModuleOp, StringAttr, TensorType
@@ -90,7 +90,7 @@ class Engine:
         """Ends each error message, to say which program or core met it."""
         self.printed: list[str] = []
         """What each print that has run wrote."""
-        self.echo: TextIO | None = None
+        self.echo: IO[str] | None = None
         """Where prints also go, at once, so that those before a fault are seen."""
         self._functions: dict[Operation, Function] = {}
         self.regions = 0
