@@ -71,6 +71,8 @@ class Seeder:
         if not views and not (self._signature.has_grid and pointer.value.uses):
             return self._size
         if not views or any(len(op.operands) > 1 for op in views):
+            if any(isinstance(op, memref.DimOp) for op in self._signature.function.walk()):
+                return self._size  # The function asks for sizes, and cuts its views to them.
             self._ask(pointer, "since its size depends on the launch")
         return max(
             op.static_offsets.get_values()[0]

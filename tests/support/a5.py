@@ -20,21 +20,22 @@ TYPES = {
 SPACING = 4096
 """Buffer k of a `program` starts at byte `k * SPACING` of UB."""
 
-_ALIASES = "".join(
-    f"!{name} = vector<{256 // dtype.itemsize}x{name}>\n" for dtype, name in TYPES.items()
-) + "".join(f"!m{lanes} = vector<{lanes}xi1>\n" for lanes in (64, 128, 256))
 _INDICES = (0, 1, 2, 3, 5, 8, 16, 32, 64, 100, 128, 256)
 
 
-def program(body, inputs, outputs):
+def program(body, inputs, outputs, width=256):
     """A kernel that loads the inputs, runs `body` as a vector function, and stores the outputs.
 
     The body sees the buffers as `%in0 : !in0`, `%out0 : !out0` and so on, the indices `%c0`, `%c1`
     and some more, and full masks `%m64 : !m64`, `%m128` and `%m256`. `!f32` is a register of f32.
+    With registers of another `width` in bytes, the masks have other numbers of lanes.
     """
+    lanes = (width // 4, width // 2, width)
+    text = "".join(f"!{name} = vector<{width // t.itemsize}x{name}>\n" for t, name in TYPES.items())
+    text += "".join(f"!m{n} = vector<{n}xi1>\n" for n in lanes)
     arrays = {f"in{i}": x for i, x in enumerate(inputs)}
     arrays |= {f"out{i}": x for i, x in enumerate(outputs)}
-    text, arguments, before, after = _ALIASES, [], "", ""
+    arguments, before, after = [], "", ""
     for k, (name, array) in enumerate(arrays.items()):
         shape = "x".join([*map(str, array.shape), TYPES[array.dtype]])
         text += f"!{name} = memref<{shape}, #hivm.address_space<ub>>\n"
@@ -48,8 +49,8 @@ def program(body, inputs, outputs):
         else:
             after += f"  hivm.hir.store ins{ub} outs{gm}\n"
     constants = "".join(f"  %c{n} = arith.constant {n} : index\n" for n in _INDICES)
-    masks = "".join(f"  %m{n} = ave.hir.pge <ALL> : !m{n}\n" for n in (64, 128, 256))
-    return f"""{text}
+    masks = "".join(f"  %m{n} = ave.hir.pge <ALL> : !m{n}\n" for n in lanes)
+    functions = f"""
 func.func @vector({", ".join(f"%{n}: !{n}" for n in arrays)}) attributes {{hivm.vector_function}} {{
 {constants}{masks}{body}
   return
@@ -64,15 +65,20 @@ func.func @kernel({", ".join(arguments)}) attributes {{hacc.entry}} {{
 {after}  return
 }}
 """
+    if width != 256:
+        target = f"hfusion.target = {{register_bytes = {width}}}"
+        functions = f"module attributes {{{target}}} {{{functions}}}"
+    return text + functions
 
 
 def run(text, arrays, **options):
     return hfusion_xdsl.run(hfusion_xdsl.parse(text, "test.mlir"), list(arrays), **options)
 
 
-def check(body, inputs, expected):
+def check(body, inputs, expected, width=256, **options):
     """Run a `program`, and compare its outputs bit for bit."""
-    report = run(program(body, inputs, expected), [*inputs, *map(np.zeros_like, expected)])
+    arrays = [*inputs, *map(np.zeros_like, expected)]
+    report = run(program(body, inputs, expected, width), arrays, **options)
     for k, want in enumerate(expected, len(inputs)):
         got = report.outputs[f"arg{k}"]
         np.testing.assert_array_equal(got.view(f"u{got.itemsize}"), want.view(f"u{want.itemsize}"))

@@ -1,14 +1,19 @@
 """The cost model, the statistics and the trace. The cycles are worked out by hand."""
 
+import json
+from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 
 import numpy as np
 import pytest
 
+import hfusion_xdsl as hx
 from hfusion_xdsl.dialects.hivm import Pipe
+from hfusion_xdsl.execution.a5 import Trace
 from hfusion_xdsl.execution.a5.schedule import Schedule
-from hfusion_xdsl.target import A5
-from support.a5 import edit, program, run, sample
+from hfusion_xdsl.target import A5, Timing
+from support.a5 import assert_fault, edit, program, run, sample
 
 KERNEL = Path(__file__).with_name("double_buffered.mlir").read_text()
 X = sample(np.float32, 1000)
@@ -47,7 +52,7 @@ def test_a_load_uses_gm_while_an_earlier_store_waits():
     assert schedule.run(Pipe.MTE2, 120) == (0, 170)
 
 
-def test_the_total_is_the_slowest_cores():
+def on_two_cores():
     """Core 0 takes the first 3 tiles, and core 1 the last."""
     bounds = """%core = hivm.hir.get_block_idx -> i64
     %k = arith.index_cast %core : i64 to index
@@ -56,14 +61,31 @@ def test_the_total_is_the_slowest_cores():
     %next = arith.addi %first, %share : index
     %last = arith.minsi %next, %total : index
     scf.for %at = %first to %last"""
-    text = edit(
+    return edit(
         KERNEL, "scf.for %at = %c0 to %total", bounds, "hacc.entry", "hacc.entry, hfusion.cores = 2"
     )
-    report = run(text, ARRAYS)
+
+
+def test_the_total_is_the_slowest_cores():
+    report = run(on_two_cores(), ARRAYS)
     np.testing.assert_array_equal(report.outputs["arg1"], 2 * X)
     assert report.statistics.bytes_stored == 4000
     assert [core.vector for core in report.statistics.cores.values()] == [3 * 64, 64]
     assert report.statistics.cycles == report.statistics.cores[0]
+
+
+def test_two_targets_in_one_process():
+    timings = {"ave.hir.vadd": Timing(17, compute=8), "load": Timing(1, load=1)}
+    other = replace(A5, timings=timings, call_cycles=5, dma_bytes_per_cycle=8, ub_bytes=4096)
+    first, second, third = (run(KERNEL, ARRAYS, target=t).statistics for t in (A5, other, A5))
+    assert first == third
+    # The critical path now starts at the `plt`, which also shares the compute ports with `vadd`.
+    assert second.cycles.vector == 4 * (5 + (6 + 17 + 9) + 4 * (1 + 8) / 2)
+    assert second.cycles.dma == 8 * 1024 / 8
+    assert ("peak UB", "4096 of 4096 bytes") in second.lines()
+    assert_fault(
+        KERNEL, ARRAYS, "UB has 4064 bytes", "pointer_cast", target=replace(A5, ub_bytes=4064)
+    )
 
 
 def test_transfers():
@@ -126,6 +148,72 @@ def test_the_ports_add_up_over_a_nest_and_nests_follow_each_other():
     alone = vector_cycles(loop("i", 8, loop("j", 16, logic)))
     assert vector_cycles(loop("i", 8, loads + loop("j", 16, logic))) == alone
     assert vector_cycles(loop("k", 8, loads) + loop("i", 8, loop("j", 16, logic))) == alone + 8
+
+
+@pytest.mark.parametrize(
+    ("lines", "shares"),
+    [
+        # The compute ports set the pace: each of these holds one of the two for 2 cycles, or 1.
+        ("%next = ave.hir.vmul %b, %b, %m64 : !i32, !m64", {"vmul": 1, "vand": 0.5}),
+        # The recurrence does: only the addition is on it.
+        ("%next = ave.hir.vadd %carried, %b, %m64 : !i32, !m64", {"vadd": 7}),
+    ],
+)
+def test_each_instructions_share_of_the_cycles(lines, shares):
+    x = np.arange(64, dtype=np.int32)
+    body = f"""%a = {LOAD}
+    %r = scf.for %i = %c0 to %c8 step %c1 iter_args(%carried = %a) -> (!i32) {{
+    %b = ave.hir.vand %a, %a, %m64 : !i32, !m64
+    {lines} scf.yield %next : !i32 }}"""
+    profile = run(program(body, [x], []), [x]).statistics.profile
+    found = {op.name: cycles for op, cycles in profile.instruction_cycles.items() if cycles}
+    assert found == {"ave.hir.vload": 0.5} | {f"ave.hir.{op}": 8 * n for op, n in shares.items()}
+
+
+def tracks(trace):
+    """The slices of a Perfetto trace, by the names of their process and thread."""
+    events = json.loads(trace.to_perfetto())["traceEvents"]
+    names = {(e["pid"], e.get("tid")): e["args"]["name"] for e in events if e["ph"] == "M"}
+    found = {}
+    for event in (event for event in events if event["ph"] == "X"):
+        track = names[event["pid"], None], names[event["pid"], event["tid"]]
+        found.setdefault(track, []).append(event)
+    return found
+
+
+def test_a_perfetto_trace_has_a_track_for_each_pipe_of_each_core():
+    text = on_two_cores()
+    report = run(text, ARRAYS, trace=True)
+    found = tracks(report.trace)
+    assert {track: len(slices) for track, slices in found.items()} == {
+        (f"core {core}", f"PIPE_{pipe}"): tiles
+        for core, tiles in enumerate((3, 1))
+        for pipe in ("MTE2", "V", "MTE3")
+    }
+    for slices in found.values():
+        assert all(a["ts"] + a["dur"] <= b["ts"] for a, b in pairwise(slices))
+        for each in slices:
+            file, line, _ = each["args"]["location"].split(":")
+            assert file == "test.mlir" and each["args"]["op"] in text.splitlines()[int(line) - 1]
+    assert [each["dur"] for each in found["core 0", "PIPE_V"]] == [64] * 3
+    last = found["core 0", "PIPE_MTE3"][-1]
+    assert last["ts"] + last["dur"] == round(report.statistics.cycles.total)
+
+
+def test_programs_follow_each_other_on_a_cores_timeline():
+    folder = Path(__file__).parents[2] / "data" / "kernels" / "complex_mul_f32"
+    text, arrays = (
+        (folder / "kernel.ttadapter.mlir").read_text(),
+        dict(np.load(folder / "data.npz")),
+    )
+    options = {"grid": arrays["grid"], "target": replace(A5, vector_cores=1)}
+    report = hx.run(text, arrays, trace=True, **options)
+    first, (whole,) = report.trace.timeline, report.trace.cores.values()
+    assert whole[: len(first)] == first and whole[len(first)].start >= first[-1].end
+    assert whole[-1].end == pytest.approx(report.statistics.cycles.total)
+    cut = hx.run(text, arrays, trace=Trace(max_activities=len(first) + 1), **options).trace
+    assert not cut.timeline_is_cut and len(cut.cores[0]) == len(first) + 1
+    assert {core for core, _ in tracks(cut)} == {f"core 0 (cut after {len(first) + 1} slices)"}
 
 
 def test_trace():
