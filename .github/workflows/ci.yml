@@ -18,4 +18,5 @@ jobs:
         with:
           python-version: "3.11"
           cache: pip
-      - run: bash .ci/run
+      - name: Install the tools that are missing, Chromium among them, and run every check
+        run: bash .ci/run

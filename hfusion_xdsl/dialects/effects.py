@@ -170,7 +170,7 @@ def _of_call(op: func.CallOp, callers: tuple[func.FuncOp, ...]) -> Effects:
         return _unknown(op)
     inner = _merge(_own(each, (*callers, callee)) for each in callee.body.walk())
     given: dict[SSAValue, SSAValue] = dict(zip(callee.args, op.arguments))
-    reads, writes = ([_viewed(value) for value in side] for side in (inner.reads, inner.writes))
+    reads, writes = ([viewed(value) for value in side] for side in (inner.reads, inner.writes))
     is_local = (isinstance(v.owner, memref.AllocOp) for v in (*reads, *writes) if v not in given)
     if inner.is_unknown or not all(is_local):
         return _unknown(op)
@@ -181,7 +181,7 @@ def _of_call(op: func.CallOp, callers: tuple[func.FuncOp, ...]) -> Effects:
     )
 
 
-def _viewed(value: SSAValue) -> SSAValue:
+def viewed(value: SSAValue) -> SSAValue:
     """The memref that `value` is a view of, through all views."""
     while isinstance(op := value.owner, Operation) and not op.regions:
         sources = _memrefs(op.operands)

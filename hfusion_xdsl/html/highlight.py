@@ -43,11 +43,11 @@ def ir_lines(module: ModuleOp) -> list[str]:
         op.location = UnknownLoc()
         for argument in (a for region in op.regions for b in region.blocks for a in b.args):
             argument.location = UnknownLoc()
-    return [
-        line if len(line) <= _MAX_COLUMNS else f"{line[:_MAX_COLUMNS]}…"
-        for line in to_mlir(bare).splitlines()
-        if line.strip()
-    ]
+    return [clipped(line) for line in to_mlir(bare).splitlines() if line.strip()]
+
+
+def clipped(line: str) -> str:
+    return line if len(line) <= _MAX_COLUMNS else f"{line[:_MAX_COLUMNS]}…"
 
 
 def pieces(line: str) -> Iterator[tuple[str, str]]:
@@ -100,8 +100,18 @@ def python_block(source: str) -> Html:
     return tag("pre", _coloured(_python_pieces(source)))
 
 
+def python_lines(lines: list[str]) -> list[Html]:
+    """Each line with its own markup, even where a string runs over several."""
+    parts: list[list[tuple[str, str]]] = [[]]
+    for name, text in _python_pieces("\n".join(lines)):
+        first, *rest = text.split("\n")
+        parts[-1].append((name, first))
+        parts += ([(name, each)] for each in rest)
+    return [*map(_coloured, parts)]
+
+
 def _python_pieces(source: str) -> Iterator[tuple[str, str]]:
-    lines, done = source.splitlines(keepends=True), 0
+    lines, done = [f"{line}\n" for line in source.split("\n")], 0
     classes = {tokenize.NUMBER: "number", tokenize.STRING: "good", tokenize.COMMENT: "type"}
     with suppress(tokenize.TokenError, SyntaxError):
         for token in tokenize.generate_tokens(iter(lines).__next__):

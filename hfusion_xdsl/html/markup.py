@@ -5,7 +5,7 @@ Fills and positions are inline, since Jupyter drops `<style>` from a notebook th
 """
 
 import os
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from html import escape
 from typing import TypeAlias
@@ -84,7 +84,7 @@ def _ink(colour: Colour) -> str:
     return "color:color-mix(in srgb,rgb({},{},{}) 68%,currentColor)".format(*colour)
 
 
-_MONO = "font-family:ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
+MONOSPACE = "font-family:ui-monospace,Menlo,Consolas,'DejaVu Sans Mono',monospace"
 _RULES = {
     "": "font-size:13px;line-height:1.4;width:100%;margin:4px 0",
     ".title": "font-weight:600;font-size:14px;margin-bottom:4px",
@@ -93,7 +93,7 @@ _RULES = {
     ".key": "display:inline-block",
     ".beside": "display:inline-block;vertical-align:top;max-width:100%;margin-right:24px",
     ".scroll": "overflow-x:auto",
-    "pre": f"{_MONO};font-size:12px;line-height:1.4;margin:4px 0;padding:6px 8px;color:inherit;"
+    "pre": f"{MONOSPACE};font-size:12px;line-height:1.4;margin:4px 0;padding:6px 8px;color:inherit;"
     f"background:{tint(GREY, 0.08)};white-space:pre;overflow:auto;max-height:44em",
     "pre .all": "width:max-content;min-width:100%",
     "summary": "cursor:pointer;display:list-item",
@@ -101,7 +101,7 @@ _RULES = {
     "table tbody tr": "background:none",
     "table :is(td,th)": "padding:1px 4px;text-align:left;font-size:13px;max-width:none",
     "table th": "font-weight:400;opacity:.75;white-space:nowrap",
-    ".grid :is(td,th)": f"{_MONO};font-size:11px;text-align:center;white-space:nowrap",
+    ".grid :is(td,th)": f"{MONOSPACE};font-size:11px;text-align:center;white-space:nowrap",
     ".grid td": "min-width:22px",
     ".grid td div": "padding:0 4px",
     ".grid th:first-child": "text-align:right",
@@ -116,11 +116,20 @@ _RULES = {
     ".good": _ink(GREEN),
     ".bad": _ink(RED),
 }
-# The class is doubled to outrank Jupyter's own rules for tables and code.
-STYLE = tag("style", Html("".join(f".hx.hx {name}{{{rule}}}" for name, rule in _RULES.items())))
+
+
+def style_sheet(rules: Mapping[str, str], more: str = "") -> Html:
+    """Rules that hold within a view, by selector, and then `more` CSS as it is."""
+    # The class is doubled to outrank Jupyter's own rules for tables and code.
+    return tag(
+        "style", (Html(f".hx.hx {name}{{{rule}}}") for name, rule in rules.items()), Html(more)
+    )
+
+
+STYLE = style_sheet(_RULES)
 _PAGE_STYLE = Html(
     ":root{color-scheme:light dark}"
-    "body{font-family:system-ui,sans-serif;max-width:1100px;margin:auto;padding:16px}"
+    "body{font-family:system-ui,sans-serif;max-width:1500px;margin:auto;padding:16px}"
     "body>.hx.hx{margin-bottom:28px}"
 )
 

@@ -12,6 +12,7 @@ from hfusion_xdsl.html.highlight import diagnostic, ir_block, ir_lines
 from hfusion_xdsl.html.markup import Figure, write_page
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.charts import show_timeline, show_ub
+from hfusion_xdsl.notebook.explorer import explorer
 from hfusion_xdsl.notebook.lowering import show_passes
 from hfusion_xdsl.notebook.programs import new_trace
 from hfusion_xdsl.notebook.registers import show_registers
@@ -45,6 +46,7 @@ class Page:
 
         yield summary(report)
         if report.trace is not None:
+            yield explorer(module, report)
             yield from (show(report) for show in (show_timeline, show_ub, show_registers))
         yield rerun(show_sources)
         if user_views(module):

@@ -55,6 +55,14 @@ def new_trace() -> Trace:
     return Trace(max_snapshots=_SNAPSHOTS)
 
 
+def report_as_given(
+    report: Report, inputs: Inputs | None, target: Target | None, options: dict[str, Any]
+) -> Report:
+    if inputs is not None or target not in (None, report.target) or options:
+        raise CompileError("a report has already run, so it takes no inputs or options")
+    return report
+
+
 def traced_run(
     program: Program | Report, inputs: Inputs | None, target: Target | None, options: dict[str, Any]
 ) -> tuple[Report, Trace]:
@@ -63,8 +71,8 @@ def traced_run(
         settings: dict[str, Any] = {"trace": new_trace(), **options}
         module = module_of(program, target)
         program = runner.run(module, inputs_of(program, inputs), "a5", **settings)
-    elif inputs is not None or target is not None or options:
-        raise CompileError("a report has already run, so it takes no inputs or options")
+    else:
+        report_as_given(program, inputs, target, options)
     if program.trace is None:
         raise CompileError("this report has no trace: run at level a5 with trace=True")
     return program, program.trace

@@ -1,6 +1,6 @@
 """What the views of passes, subviews, registers, pipes and UB show."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 
 import numpy as np
@@ -14,6 +14,7 @@ from hfusion_xdsl.execution.a5 import Trace
 from hfusion_xdsl.html.highlight import pieces
 from hfusion_xdsl.html.markup import GREEN, RED
 from hfusion_xdsl.language import bl, jit, tl
+from hfusion_xdsl.listing import listing
 from support.pages import page
 
 
@@ -216,6 +217,35 @@ def test_views_of_a_run_need_a_trace_but_no_work(show):
     assert not page(show(flip("0"))).all("table")
 
 
+def test_registers_have_the_names_of_the_listing():
+    lines = [line.partition("  #")[0].strip() for line in str(listing(tiled().module)).splitlines()]
+    labels = [row[0] for row in page(nb.show_registers(tiled())).rows() if row[0].startswith("v")]
+    assert labels and set(labels) <= set(lines)
+
+
+@pytest.mark.parametrize(
+    ("show", "sign"),
+    [
+        (nb.show_ub, "of 65,536 bytes"),
+        (nb.show_registers, "iteration 0 of 5"),
+        (nb.show_passes, "vector<32xf32>"),
+        (nb.explore, "32xf32"),
+    ],
+)
+def test_a_view_is_of_the_target_that_it_is_given(show, sign):
+    small = replace(hx.A5, register_bytes=128, ub_bytes=65536)
+    assert sign in page(show(flip(), target=small)).text and sign not in page(show(flip())).text
+
+
+def test_a_report_has_its_target():
+    small = replace(hx.A5, ub_bytes=65536)
+    report = hx.run(flip(), target=small, trace=True)
+    assert report.target == small and tiled().target == hx.A5
+    assert "of 65,536 bytes" in page(nb.show_ub(report)).text
+    with pytest.raises(hx.CompileError, match="has already run"):
+        nb.show_ub(report, target=hx.A5)
+
+
 def test_a_kernel_needs_arguments_before_it_has_views():
     @jit
     def negate(x):
@@ -242,7 +272,15 @@ def test_the_page_of_a_run_has_every_view_and_escapes_the_users_text(tmp_path):
     )
     assert cli.main(["run", str(source), "--report", str(out)]) == 0
     shown = page(out.read_text(encoding="utf-8"))
-    for title in ("Pipes", "UB over time", "Registers", "Where each", "Pass by pass", "The code"):
+    for title in (
+        "Explorer",
+        "Pipes",
+        "UB over time",
+        "Registers",
+        "Where each",
+        "Pass by pass",
+        "The code",
+    ):
         assert title in shown.text
     assert all(text in shown.text for text in (markup, "</pre><img src=x>", "<i>.mlir"))
     assert not shown.all("script", "img", "i", "link", "a")
@@ -253,6 +291,7 @@ def test_the_page_of_a_run_has_every_view_and_escapes_the_users_text(tmp_path):
         "title",
         "colspan",
         "open",
+        "tabindex",
         "lang",
         "charset",
         "name",

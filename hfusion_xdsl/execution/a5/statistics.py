@@ -105,9 +105,13 @@ class Statistics:
             ("modelled cycles", f"{cycles.total:.0f}{slowest} ({busy}); {cycles.bound}-bound"),
         ]
 
+    def is_counted(self, op: Operation) -> bool:
+        """Whether the runs of an op are among the `vector_instructions`."""
+        return is_instruction(op, self.target) and op.name not in _MASK_MAKERS
+
     def _vector_ops(self) -> list[tuple[str, int]]:
         ran = (op for block in self.profile.runs for op in block.ops)
-        names = {op.name for op in ran if is_instruction(op, self.target)} - {*_MASK_MAKERS}
+        names = {op.name for op in ran if self.is_counted(op)}
         return [(name, n) for name, n in self.instructions.most_common() if name in names]
 
 
