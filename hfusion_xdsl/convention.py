@@ -21,6 +21,12 @@ order. That function takes the other arguments."""
 CORES = "hfusion.cores"
 """On a function, an i64: it runs once on each of that many cores, each with its block index."""
 
+NAME = "hfusion.name"
+"""On an argument, a string: what the kernel's source calls it. Messages use that name."""
+
+ADDED = "hfusion.added"
+"""On a function, an i64: lowering put that many arguments first, which keys do not count."""
+
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 
