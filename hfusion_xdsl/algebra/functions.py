@@ -196,6 +196,13 @@ LIBRARY: dict[str, str | _Op] = {
 """What each symbol of the vendor's maths library is: a key of `FUNCTIONS`, or else a scalar op."""
 
 
+def arity_of(meaning: str | _Op) -> int:
+    """How many arguments an entry of `LIBRARY` takes."""
+    if isinstance(meaning, str):
+        return 2 if meaning in (*hfusion.BinaryFn, *upstream.BinaryFn) else 1
+    return BY_CLASS[meaning].arity if meaning in BY_CLASS else 1
+
+
 def library_function(op: Operation) -> str | _Op | None:
     """The entry of `LIBRARY` that an op calls."""
     return LIBRARY.get(triton.declared_callee(op)) if isinstance(op, func.CallOp) else None

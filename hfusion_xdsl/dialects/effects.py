@@ -22,7 +22,17 @@ from xdsl.traits import (
     SymbolTable,
 )
 
-from hfusion_xdsl.dialects import annotation, ave, buffer, hfusion, hivm, structured, tt, upstream
+from hfusion_xdsl.dialects import (
+    annotation,
+    ave,
+    buffer,
+    hfusion,
+    hivm,
+    structured,
+    triton,
+    tt,
+    upstream,
+)
 from hfusion_xdsl.dialects.hfusion import device
 from hfusion_xdsl.dialects.hfusion.computation import GroupMatmulOp
 from hfusion_xdsl.dialects.upstream import shaped
@@ -93,12 +103,17 @@ def outputs_of(op: Operation) -> Sequence[SSAValue]:
 
 def inputs_of(op: Operation) -> Sequence[SSAValue]:
     """The operands whose contents an op uses: all but the destinations that it only overwrites."""
-    is_atomic = isinstance(op, hfusion.StoreOp | hivm.StoreOp) and op.atomic_kind is not None
-    if is_atomic or isinstance(op, _ACCUMULATING):
+    if _is_atomic(op) or isinstance(op, _ACCUMULATING):
         return op.operands
     inputs = list(op.operands)
     del inputs[_output_range(op)]
     return inputs
+
+
+def _is_atomic(op: Operation) -> bool:
+    if isinstance(op, hfusion.StoreOp | hivm.StoreOp):
+        return op.atomic_kind is not None and op.atomic_kind.data != "none"
+    return triton.ATOMIC in op.attributes
 
 
 def _output_range(op: Operation) -> slice:
@@ -137,7 +152,10 @@ def _own(op: Operation, callers: tuple[func.FuncOp, ...]) -> Effects:
         return Effects(_memrefs(op.operands))
     if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *_WITH_OUTS)):
         reads, writes = _memrefs(inputs_of(op)), _memrefs(outputs_of(op))
-        return Effects(reads, writes, isinstance(op, _OBSERVABLE))
+        # An atomic whose destination is a tensor still stands for an update of memory.
+        return Effects(
+            reads, writes, isinstance(op, _OBSERVABLE) or (_is_atomic(op) and not writes)
+        )
     return _by_traits(op)
 
 

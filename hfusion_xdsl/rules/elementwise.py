@@ -30,7 +30,7 @@ from hfusion_xdsl.algebra.from_ir import arithmetic, evaluate_map, inline, scala
 from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FIXED, FUNCTIONS, Named, function_name
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.algebra.ops import BY_CLASS, float_predicate
-from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.dialects import hfusion, triton, upstream
 
 from .movement import At, like_last
 from .registry import element_rule
@@ -50,15 +50,15 @@ def _ldexp(x: Element, exponent: Element) -> Element:
 _COMPOSITE: dict[str, Callable[..., Element]] = {"ilogb": _ilogb, "ldexp": _ldexp}
 
 
-def _evaluate(name: str, *xs: Element) -> Element:
+def apply_function(name: str, *xs: Element) -> Element:
     """A function by its name in `hfusion` or `linalg`."""
     function, kind = FUNCTIONS[name], xs[0].kind
     if function.form == "composite":
         return _COMPOSITE[name](*xs)
     if function.form == "bits" and kind.is_float:
-        return bitcast(_evaluate(name, *(bitcast(x, integer(kind.bits)) for x in xs)), kind)
+        return bitcast(apply_function(name, *(bitcast(x, integer(kind.bits)) for x in xs)), kind)
     if name == "fma" and not kind.is_float:
-        return _evaluate("add", xs[0] * xs[1], xs[2])
+        return apply_function("add", xs[0] * xs[1], xs[2])
     if name == "negf":
         return -xs[0]
     if (op := function.op_for(is_float=kind.is_float, is_boolean=kind is I1)) is None:
@@ -102,7 +102,7 @@ def named_function(op: Operation, i: At) -> Element:
         return select(convert(_at(inputs, i)[0], I1), *_converted(op, inputs[1:], i))
     if any(map(_has_sign, op.operands)):
         raise UnsupportedError("arithmetic needs signless integer types")
-    return _evaluate(name, *_converted(op, inputs, i))
+    return apply_function(name, *_converted(op, inputs, i))
 
 
 @element_rule(linalg.CopyOp, linalg.FillOp, hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
@@ -209,7 +209,7 @@ def map_op(op: upstream.MapOp, i: At) -> list[Element]:
 
 
 def is_atomic(op: linalg.GenericOp) -> bool:
-    return "GenericAtomicRMW" in op.attributes
+    return triton.ATOMIC in op.attributes
 
 
 def generic_operands(op: linalg.GenericOp, counters: Sequence[Index]) -> list[Element]:

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FUNCTIONS, LIBRARY
+from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FUNCTIONS, LIBRARY, arity_of
 from hfusion_xdsl.algebra.ops import PREDICATES, SCALAR_OPS
 from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.execution.common import scalar_ops
@@ -220,16 +220,64 @@ def test_comparisons(type):
     check(type, lines, expected.values(), result="i1")
 
 
-def test_each_library_function_runs_and_is_lowered():
-    others = {"recip": np.reciprocal, "pow": np.power}
-    binary = ("pow", "ldexp", "fmod", "copysign", "atan2")
-    stems = [name[6:-2] for name in LIBRARY if name.endswith("Dh")]
+IN_A_MAP = "linalg.map {{ func.call {{callee = @{name}}} }} {ins}"
+AMONG_OTHER_OPS = """linalg.map {ins} ({arguments}) {{
+  %r = func.call @{name}({values}) : ({types}) -> {result}
+  %true = arith.constant true
+  %same = arith.select %true, %r, %r : {result}
+  linalg.yield %same : {result}
+}}"""
+
+
+def check_library(form, meanings, type, result):
     declarations, lines, expected = "", [], []
-    for stem, count in ((stem, 1 + (stem in binary)) for stem in stems):
-        types = ", ".join(["f32"] * count)
-        declarations += f"func.func private @__hmf_{stem}f({types}) -> f32\n"
-        lines.append(f"linalg.map {{ func.call {{callee = @__hmf_{stem}f}} }} {ins(count)}")
-        meaning = others.get(stem) or ON_FLOATS.get(stem) or getattr(np, stem)
-        expected.append(meaning(*X["f32"][:count]))
-    assert len(stems) > 30
-    check("f32", lines, expected, declarations)
+    for name, meaning in meanings.items():
+        count = arity_of(LIBRARY[name])
+        values, types = [f"%v{n}" for n in range(count)], ", ".join([type] * count)
+        declarations += f"func.func private @{name}({types}) -> {result}\n"
+        arguments, values = ", ".join(f"{v}: {type}" for v in values), ", ".join(values)
+        lines.append(
+            form.format(
+                name=name,
+                ins=ins(count),
+                arguments=arguments,
+                values=values,
+                types=types,
+                result=result,
+            )
+        )
+        expected.append(meaning(*X[type][:count]))
+    check(type, lines, expected, declarations, result)
+
+
+@pytest.mark.parametrize("form", [IN_A_MAP, AMONG_OTHER_OPS], ids=["alone", "among others"])
+def test_each_library_function_runs_and_is_lowered(form):
+    known = ON_FLOATS | {"recip": np.reciprocal, "pow": np.power}
+    stems = [name[6:-2] for name in LIBRARY if name.endswith("Dh")]
+    floats = {f"__hmf_{stem}f": known.get(stem) or getattr(np, stem) for stem in stems}
+    tests = {f"__hmf_{name}": getattr(np, name) for name in ("isnan", "isinf", "isfinite")}
+    assert len(LIBRARY) == 3 * len(floats) + len(tests) + 1
+    check_library(form, floats, "f32", "f32")
+    check_library(form, tests, "f32", "i1")
+    check_library(form, {"__hmf_powi": np.power}, "i32", "i32")
+
+
+def test_ldexp_does_not_overflow_in_its_power_of_two():
+    text = """func.func private @__hmf_ldexpDh(f16, i32) -> f16
+    func.func @f(%x: f16, %n: i32) -> f16 {
+      %r = func.call @__hmf_ldexpDh(%x, %n) : (f16, i32) -> f16
+      return %r : f16
+    }"""
+    for lowered in (text, hx.apply(text, "convert-triton-to-hfusion")):
+        assert hx.run(lowered, [2**-10, 20], "tensor").outputs["result0"] == 1024
+
+
+def test_a_library_call_with_too_few_arguments_is_an_error():
+    text = """func.func private @__hmf_powf(f32) -> f32
+    func.func @f(%x: f32) -> f32 {
+      %r = func.call @__hmf_powf(%x) : (f32) -> f32
+      return %r : f32
+    }"""
+    for action in (hx.run, hx.compile):
+        with pytest.raises(hx.CompileError, match=":3:7: error"):
+            action(text)

@@ -72,6 +72,12 @@ def test_a_print_touches_no_memory_but_must_stay():
     assert not own_effects(branch).is_observable and not is_pure(branch)
 
 
+def test_an_atomic_on_a_tensor_must_stay():
+    store = f"%0 = hfusion.store {{atomic_kind = #hfusion.atomic_kind<KIND>}} ins(%t : {T}) outs(%t : {T}) -> {T}"
+    assert is_pure(op_of(store.replace("KIND", "none")))
+    assert not is_pure(op_of(store.replace("KIND", "add")))
+
+
 def test_an_unknown_op_touches_everything():
     buffer = test.TestOp(result_types=[MemRefType(f32, [4])]).results[0]
     assert effects_of(test.TestOp([buffer])) == ((buffer,), (buffer,), True, True)

@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
-from hfusion_xdsl.algebra.functions import library_function
+from hfusion_xdsl.algebra.functions import arity_of, library_function
 from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import build_call
 from hfusion_xdsl.execution.engine.closures import Builder, Step
 from hfusion_xdsl.execution.engine.dtypes import dtype_of, is_float, wrap
+from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.elementwise import evaluate
@@ -19,14 +20,16 @@ from hfusion_xdsl.execution.reference.movement import flipped, gathered
 
 def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
     """An integer beside a float, as the exponent of `ldexp`, is converted first."""
+    function = library_function(op)
+    assert function is not None
+    if (len(operands), len(op.results)) != (count := arity_of(function), 1):
+        raise Fault(f"this library function takes {count} arguments, and gives one result")
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
     if is_float(first):
         operands = [
             x if is_float(x.data.dtype) else scalar_ops.apply("arith.sitofp", [x], first)
             for x in operands
         ]
-    function = library_function(op)
-    assert function is not None
     if isinstance(function, str):
         result = evaluate(function, *operands)
     else:

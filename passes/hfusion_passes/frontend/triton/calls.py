@@ -1,27 +1,33 @@
 """Calls of the functions that Triton declares in place of ops: flip, gather and its library."""
 
 from xdsl.dialects import arith, func, tensor
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr, ModuleOp
+from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, ModuleOp, i1
 from xdsl.ir import Operation, SSAValue
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
 from hfusion_passes.frontend.triton.elementwise import named_op
 from hfusion_passes.frontend.triton.movement import static_shape
+from hfusion_passes.nests.emit import Emitter
+from hfusion_passes.support.func import lowering
 from hfusion_passes.support.replacement import Replacement, Rule
+from hfusion_xdsl.algebra.convert import convert
+from hfusion_xdsl.algebra.elements import apply
+from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.algebra.functions import (
     FLOAT_TESTS,
-    FUNCTIONS,
     LIBRARY,
-    float_op_of,
+    arity_of,
     library_function,
 )
+from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, triton, upstream
+from hfusion_xdsl.rules.elementwise import apply_function
 
 _OPERAND_COUNTS = {triton.FLIP: 2, triton.GATHER: 3}
-_TESTS_OF_TENSORS = {scalar: op for op, scalar in FLOAT_TESTS.items()}
+_TESTS_OF_TENSORS = {test: op for op, test in FLOAT_TESTS.items()}
 
 
 def _checked(named: Operation, name: str, new: Replacement) -> list[SSAValue]:
@@ -58,16 +64,26 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
 
 
 def _scalar_call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
-    """A call of a library function that is one scalar op, on operands of its result's type."""
-    types = {*op.operand_types, *op.result_types}
-    if len(op.res) != 1 or len(types) != 1 or not isinstance(types.pop(), AnyFloat):
+    """A call of a library function on scalars. One with the wrong types is left, to be refused."""
+    if (function := library_function(op)) is None or len(op.res) != 1 or not op.arguments:
         return None
-    function, entry = library_function(op), float_op_of(op)
-    if isinstance(function, str) and not FUNCTIONS[function].is_one_op:
+    if not all(isinstance(type, AnyFloat | IntegerType) for type in op.operand_types):
         return None
-    if entry is None or entry.arity != len(op.arguments):
+    first, *others = map(scalar, op.arguments)
+    if not isinstance(function, str) and issubclass(function, upstream.ClassifyOperation):
+        fits = first.kind.is_float and not others and op.res[0].type == i1
+        return [new.value(function(op.arguments[0]))] if fits else None
+    if len(op.arguments) != arity_of(function) or op.res[0].type != first.kind.type:
         return None
-    return [new.value(entry.op_class.create(operands=op.arguments, result_types=op.result_types))]
+    if any(x.kind is not first.kind and x.kind.is_float >= first.kind.is_float for x in others):
+        return None
+    operands = [first, *(x if x.kind is first.kind else convert(x, first.kind) for x in others)]
+    with lowering(op):
+        if isinstance(function, str):
+            element = apply_function(function, *operands)
+        else:
+            element = apply(BY_CLASS[function].name, *operands)
+        return [Emitter(InsertPoint.before(op), op).value(element)]
 
 
 def _map(op: upstream.MapOp, new: Replacement) -> list[SSAValue] | None:
