@@ -7,6 +7,7 @@ from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
+from numbers import Real
 from typing import Any, cast
 
 from xdsl.dialects import builtin
@@ -30,6 +31,7 @@ from .index import (
 from .intervals import Interval
 from .nodes import Node, number_of
 from .ops import PREDICATES, SCALAR_OPS, ScalarOp
+from .scope import current_scope
 
 
 @dataclass(frozen=True, eq=False)
@@ -82,7 +84,20 @@ class Element(Node):
     kind: Kind
 
     def __bool__(self) -> bool:
-        raise TypeError("an element has no truth value yet: choose by it with `select`")
+        raise TypeError("Python's `if` cannot test an element: write `select(condition, ...)`")
+
+    def __eq__(self, other: object) -> bool:
+        """Identity. In a rule, that would be taken for a test of the values, so it is refused."""
+        if self is other or current_scope() is None or not isinstance(other, Node | Real):
+            return self is other
+        return self < other
+
+    __hash__ = Node.__hash__
+
+    def __lt__(self, other: object) -> bool:
+        raise TypeError("Python cannot compare elements: write `select(compare(...), ...)`")
+
+    __le__ = __gt__ = __ge__ = __lt__
 
     def interval(self, parts: Sequence[Interval]) -> Interval:
         return intervals.of_width(self.kind.bits)
@@ -319,6 +334,8 @@ def where(test: Test, then: Element | float, otherwise: Element | float) -> Elem
     """Choose by position. Only the chosen side is read, so the other may be out of bounds."""
     if isinstance(cast(object, test), bool):
         raise TypeError("`where` needs a test on indices: write `i.equals(j)` for `i == j`")
+    if isinstance(cast(object, test), Element):
+        raise TypeError("`where` needs a test on indices: choose by an element with `select`")
     then, otherwise = _alike(then, otherwise)
     if any(margin.constant is not None and margin.offset < 0 for margin in test.margins):
         return otherwise
@@ -372,6 +389,8 @@ def apply(
         )
     if len(operands) != op.arity:
         raise UnsupportedError(f"'{name}' takes {op.arity} operands, not {len(operands)}")
+    if current_scope() is not None:
+        _check_kinds(name, operands)
     if op.takes == ("integers" if first.kind.is_float else "floats"):
         raise UnsupportedError(f"'{name}' takes {op.takes}, not {first.kind}")
     if predicate not in PREDICATES.get(name, ("",)):
@@ -380,11 +399,26 @@ def apply(
     return Apply(kind, name, predicate, operands) if folded is None else folded
 
 
+def _check_kinds(name: str, operands: Sequence[Element]) -> None:
+    """The verifier has done this for the ops of a program, but not for those of a rule."""
+    if name == "arith.select":
+        condition, *operands = operands
+        if condition.kind is not I1:
+            raise UnsupportedError(f"a condition is an i1, not {condition.kind}: use `compare`")
+    a, *others = operands[:1] if name == "math.fpowi" else operands
+    for b in others:
+        if b.kind is not a.kind:
+            raise UnsupportedError(f"'{name}' cannot mix {a.kind} and {b.kind}: use `convert`")
+
+
 def _alike(a: Element | float, b: Element | float) -> tuple[Element, Element]:
     model = a if isinstance(a, Element) else b
     if not isinstance(model, Element):
         raise TypeError("one side must have a type: make it with `constant(value, type)`")
-    return model.like(a), model.like(b)
+    a, b = model.like(a), model.like(b)
+    if a.kind is not b.kind:
+        raise UnsupportedError(f"the two sides are {a.kind} and {b.kind}: use `convert`")
+    return a, b
 
 
 def known(element: Element) -> int | None:

@@ -10,20 +10,25 @@ from __future__ import annotations
 from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
 from math import gcd, prod
-from typing import Any
+from numbers import Real
+from typing import Any, cast
 from weakref import WeakKeyDictionary
 
 from xdsl.ir import SSAValue
 
 from .intervals import COUNT, MAX_COUNT, Interval
 from .nodes import Node, number_of, precedes, walk
+from .scope import current_scope, entering
 
 
 class Atom(Node):
     """A factor of a term: whatever is not a sum or a product. Atoms sort children first."""
 
     def __lt__(self, other: Atom) -> bool:
-        return self.rank < other.rank or (self.rank == other.rank and precedes(self, other))
+        if self.rank != other.rank:
+            return self.rank < other.rank
+        with entering(None):
+            return precedes(self, other)
 
 
 Monomial = tuple[Atom, ...]
@@ -222,6 +227,23 @@ class Index(Node):
     def equals(self, other: Index | int) -> Test:
         return (self >= other) & (self <= other)
 
+    def __eq__(self, other: object) -> bool:
+        """Identity. In a rule, that would be taken for a test of the values, so it is refused."""
+        if self is other or current_scope() is None or not isinstance(other, Node | Real):
+            return self is other
+        if (difference := (self - cast(Index, other)).constant) is None:
+            raise TypeError("`==` cannot test an index: write `where(i.equals(j), ...)`")
+        return difference == 0
+
+    __hash__ = Node.__hash__
+
+    def __bool__(self) -> bool:
+        if current_scope() is None:
+            return True
+        if self.constant is None:
+            raise TypeError("Python's `if` cannot test an index: write `where(i > 0, ...)`")
+        return self.offset != 0
+
 
 @dataclass(frozen=True)
 class Test:
@@ -235,7 +257,7 @@ class Test:
         return Test(self.margins + other.margins)
 
     def __bool__(self) -> bool:
-        raise TypeError("a test on indices has no truth value yet: pass it to `where`")
+        raise TypeError("Python's `if` cannot test an index: write `where(test, ...)`")
 
 
 def from_terms(terms: Iterable[tuple[Monomial, int]]) -> Index:

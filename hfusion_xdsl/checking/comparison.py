@@ -14,6 +14,7 @@ from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.checking.dataflow import Dataflow, written_by
+from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.checking.shifted import find_folds
 from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.dialects.shapes import element_of
@@ -167,13 +168,14 @@ def _tolerance(value: SSAValue, ulps: int) -> float:
 
 
 def _ulps(op: Operation) -> int:
-    return entry.ulps if (entry := float_op_of(op)) else 0
+    return entry.ulps if (entry := float_op_of(op)) else arithmetic_of(op).ulps
 
 
 def _leaves_nan_open(op: Operation) -> bool:
     """Whether IEEE 754 lets the op give any NaN where it gives one."""
     if (entry := float_op_of(op)) is None:
-        return isinstance(op, hfusion.CastOp | upstream.ClampFOp)
+        is_listed = isinstance(op, hfusion.CastOp | upstream.ClampFOp)
+        return is_listed or arithmetic_of(op).leaves_nan_open
     return entry.takes == "floats" and not entry.keeps_nan
 
 

@@ -10,6 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.checking.dataflow import Dataflow, is_memref, written_by
+from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.a5 import Simulator
@@ -74,12 +75,14 @@ def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
         folds[op] = Fold(
             is_product, _inputs(op), [op, *others], [*dict.fromkeys(filter(None, cells))]
         )
-    return folds
+    # A fold in a user's rule has no operands in the IR. The op's meaning asks the shifter itself.
+    in_rules = (op for op in module.walk() if arithmetic_of(op).may_reorder)
+    return folds | {op: Fold(False, (), (), ()) for op in in_rules}
 
 
 class _Shifted(Shifting):
     def build(self, op: Operation, builder: Builder) -> Step | None:
-        if (fold := self.shifter.folds.get(op)) is None:
+        if (fold := self.shifter.folds.get(op)) is None or not fold.inputs:
             return super().build(op, builder)
         read_also = [value for cell in fold.cells for value in cell]
 

@@ -19,10 +19,11 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.from_ir import offset, scalar
 from hfusion_xdsl.algebra.index import Index, maximum, minimum
+from hfusion_xdsl.algebra.recurrences import fold
 
 from . import elementwise as elementwise
 from . import movement as movement
-from .registry import element_rule, has_rule
+from .registry import element_rule, has_rule, numpy_reference
 
 __all__ = [
     "Element",
@@ -32,10 +33,12 @@ __all__ = [
     "constant",
     "convert",
     "element_rule",
+    "fold",
     "has_rule",
     "lookup",
     "maximum",
     "minimum",
+    "numpy_reference",
     "offset",
     "position",
     "read",

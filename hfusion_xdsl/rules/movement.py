@@ -26,9 +26,10 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.from_ir import Scalars, inline, offset, scalar
 from hfusion_xdsl.algebra.index import ZERO, Index, Test, as_index, product, total
+from hfusion_xdsl.algebra.recurrences import fold
 from hfusion_xdsl.dialects import hfusion
 
-from .registry import element_rule
+from .registry import Rule, element_rule
 
 At = tuple[Index, ...]
 Slice = tensor.ExtractSliceOp | tensor.InsertSliceOp
@@ -70,10 +71,26 @@ def flip(op: hfusion.FlipOp, i: At) -> Element:
 
 @element_rule(hfusion.GatherOp, shape=lambda op: shape(op.index))
 def gather(op: hfusion.GatherOp, i: At) -> Element:
-    length, wanted, miss = size(op.source, op.axis), read(op.index, i), read(op.init, i)
-    wanted = resize(wanted, INDEX, signed=wanted.kind.bits > 1)
+    length, wanted, miss = size(op.source, op.axis), _wanted(op, i), read(op.init, i)
     found = read(op.source, _with(i, op.axis, lookup(wanted, length)))
     return where(length > 0, select(compare("ult", wanted, position(length)), found, miss), miss)
+
+
+def _gather_by_select(op: hfusion.GatherOp, i: At) -> Element:
+    def search(found: Element, k: Index) -> Element:
+        is_hit = compare("eq", position(k), _wanted(op, i))
+        return select(is_hit, read(op.source, _with(i, op.axis, k)), found)
+
+    return fold(size(op.source, op.axis), read(op.init, i), search)
+
+
+GATHER_BY_SELECT = Rule(_gather_by_select, lambda op: shape(op.index))
+"""The same gather, as a search along the source's axis."""
+
+
+def _wanted(op: hfusion.GatherOp, i: At) -> Element:
+    index = read(op.index, i)
+    return resize(index, INDEX, signed=index.kind.bits > 1)
 
 
 @element_rule(hfusion.ArangeOp, shape=like_last)

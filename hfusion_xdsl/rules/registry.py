@@ -1,8 +1,8 @@
-"""The table of element rules."""
+"""The tables of element rules, and of the NumPy references that users give their ops."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any, TypeVar, cast
 
@@ -11,11 +11,15 @@ from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import Element, UnsupportedError, kind_of, shape
 from hfusion_xdsl.algebra.index import Index, as_index, axes
+from hfusion_xdsl.algebra.scope import RuleScope, entering
+
+from .blame import blaming
 
 Op = TypeVar("Op", bound=Operation)
 Elements = Element | Sequence[Element]
 ElementFunction = Callable[[Op, tuple[Index, ...]], Elements]
 ShapeFunction = Callable[[Op], Sequence[Index | int]]
+Reference = TypeVar("Reference", bound=Callable[..., Any])
 
 
 @dataclass(frozen=True)
@@ -33,7 +37,8 @@ class Rule:
 
     def elements(self, op: Operation, index: tuple[Index, ...]) -> list[Element]:
         """The element of each result at `index`."""
-        found = self.element(op, index)
+        with blaming(self.element, "rule", op), entering(_scope(op, len(index))):
+            found = self.element(op, index)
         elements = list(found) if isinstance(found, Sequence) else [found]
         if not all(isinstance(cast(object, element), Element) for element in elements):
             raise UnsupportedError(f"its rule gives {found!r}, not an element such as `read` makes")
@@ -58,11 +63,19 @@ class Rule:
             return declared
         if self.shape is None:
             raise UnsupportedError("its result has a `?` dim, and its rule has no `shape=`")
-        computed = map(as_index, self.shape(op))
+        with blaming(self.shape, "rule", op), entering(_scope(op, 0)):
+            computed = list(map(as_index, self.shape(op)))
+            if len(computed) != len(declared):
+                raise UnsupportedError(f"`shape=` gives {len(computed)} dims, not {len(declared)}")
         return tuple(c if d.constant is None else d for d, c in zip(declared, computed))
 
 
+def _scope(op: Operation, rank: int) -> RuleScope:
+    return RuleScope(rank, (op.results or destinations(op))[0].type)
+
+
 _rules: dict[type[Operation], Rule] = {}
+_references: dict[type[Operation], Callable[..., Any]] = {}
 
 
 def element_rule(
@@ -79,6 +92,33 @@ def element_rule(
         return rule
 
     return register
+
+
+def numpy_reference(*op_classes: type[Operation]) -> Callable[[Reference], Reference]:
+    """Register `reference(op, *operands)`, which gives the op's result from NumPy arrays.
+
+    An op with several results gives one array for each. The tensor level then runs this in place of
+    the op's rule, so a run that compares levels checks the rule too. Subclasses inherit it.
+    """
+
+    def register(reference: Reference) -> Reference:
+        _references.update(dict.fromkeys(op_classes, reference))
+        return reference
+
+    return register
+
+
+def reference_for(op_class: type[Operation]) -> Callable[..., Any] | None:
+    return next((_references[base] for base in op_class.__mro__ if base in _references), None)
+
+
+def classes_with_rules() -> Iterator[type[Operation]]:
+    """The ops that have a rule, their own or an inherited one."""
+    work = list(_rules)
+    for op_class in work:
+        work += (each for each in op_class.__subclasses__() if each not in _rules)
+        if hasattr(op_class, "name"):
+            yield op_class
 
 
 def rule_for(op_class: type[Operation]) -> Rule | None:

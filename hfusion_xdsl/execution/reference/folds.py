@@ -129,6 +129,13 @@ class Shifter:
         tally = _Tally(each.positive.sum(axis=0), each.negative.sum(axis=0), detail, len(terms))
         return self._value(tally, self._signs(terms.shape[1:]), is_product, terms.dtype)
 
+    def prefixes(self, terms: Array, is_product: bool) -> Array:
+        """Each prefix of a fold along the first axis."""
+        each = _tally(terms, is_product)
+        detail = _join(is_product).accumulate(each.detail)
+        tally = _Tally(each.positive.cumsum(0), each.negative.cumsum(0), detail, len(terms))
+        return self._value(tally, self._signs(terms.shape), is_product, terms.dtype)
+
     def step(
         self,
         op: Operation,

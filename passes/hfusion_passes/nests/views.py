@@ -13,7 +13,7 @@ from hfusion_xdsl.algebra.elements import Kind, Read, UnsupportedError, kind_of,
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, minimum, product, total
 from hfusion_xdsl.algebra.nodes import Node
-from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects import hivm, upstream
 from hfusion_xdsl.rules.movement import kept_dims
 
 VIEW_OPS = (
@@ -174,9 +174,8 @@ def _collapsed_stride(source: View, dims: Sequence[int]) -> Index:
 def _root_view(value: SSAValue, scalars: Scalars) -> View:
     op, type, sizes = value.owner, memref_type(value), shape(value)
     maker: Operation | None = op.parent_op() if isinstance(op, Block) else op
-    if not isinstance(
-        maker, func.FuncOp | memref.AllocOp | memref.GetGlobalOp | hivm.PointerCastOp
-    ):
+    made = memref.AllocOp | memref.GetGlobalOp | hivm.PointerCastOp | upstream.ToMemrefOp
+    if not isinstance(maker, func.FuncOp | made):
         name = maker.name if maker else "a block"
         raise UnsupportedError(f"it uses a memref from '{name}', which could be any memory")
     if isinstance(op, memref.AllocOp):

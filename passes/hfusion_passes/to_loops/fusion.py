@@ -61,7 +61,6 @@ class Tensors:
         self.carried: dict[SSAValue, View] = {}
         """The buffer of each tensor that a loop or a branch carries."""
         self._own_buffers: set[SSAValue] = set()
-        """Those that hold tensors. No op of the program can write them."""
         self._definitions: dict[SSAValue, Definition] = {}
         self._readers: dict[SSAValue, dict[SSAValue, None]] = {}
         self._reduced = _flowing_into_reductions(scope)
@@ -72,6 +71,13 @@ class Tensors:
         if value not in self._definitions:
             raise UnsupportedError(f"it uses a value of {value.type} that has no known source")
         return self._definitions[value]
+
+    def __contains__(self, value: SSAValue) -> bool:
+        return value in self._definitions
+
+    def owns(self, root: SSAValue) -> bool:
+        """Whether a buffer was made to hold a tensor. No op of the program can write such a one."""
+        return root in self._own_buffers
 
     def define(self, value: SSAValue, definition: Definition) -> None:
         self._definitions[value] = definition
@@ -85,7 +91,7 @@ class Tensors:
             keeps = result in self._reduced and self._is_worth_sharing(result)
         else:
             view = as_view(definition)
-            is_stored = view is not None and view.root in self._own_buffers
+            is_stored = view is not None and self.owns(view.root)
             keeps = not is_stored and not isinstance(definition.element, Undefined)
         if keeps:
             self.store_each([result])
@@ -216,7 +222,7 @@ class Tensors:
         """The current op writes to `roots`, or with None to any memory. Store each live tensor
         whose formula reads them."""
         if roots is None:
-            roots = [root for root in self._readers if root not in self._own_buffers]
+            roots = [root for root in self._readers if not self.owns(root)]
         for root in roots:
             for value in self._readers.pop(root, {}):
                 if self.order.is_live(value, self.current) and self.reads(value, root):
@@ -227,7 +233,7 @@ class Tensors:
 
     def may_change(self, root: SSAValue) -> bool:
         """Whether a buffer may be written after the current op."""
-        if root in self._own_buffers:
+        if self.owns(root):
             return any(view.root is root for view in self.carried.values())
         return self.order.is_written_from(self.current, root)
 

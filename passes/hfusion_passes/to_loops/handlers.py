@@ -33,6 +33,7 @@ from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
 from . import carry
+from .folds import store_folds
 from .fusion import Tensors, as_view, in_memory
 from .reductions import reduce
 
@@ -58,7 +59,7 @@ def apply_rule(op: Operation, tensors: Tensors, rule: Rule | None = None) -> Non
     """An op with an element rule defines its results, or on memrefs writes its `outs`."""
     rule = rule or rule_for(type(op))
     assert rule is not None
-    fused = [tensors.fuse(local) for local in rule.define(op)]
+    fused = [tensors.fuse(local) for local in store_folds(tensors, rule.define(op))]
     if len(fused) > 1 and not op.results:
         raise UnsupportedError("it writes to several memrefs")
     for destination, definition in zip(destinations(op), fused):

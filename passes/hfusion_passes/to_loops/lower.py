@@ -120,6 +120,7 @@ def _lower(function: func.FuncOp, fuse: bool) -> None:
     for (_, value), home in zip(results, homes):
         home.name_hint = "result"
         tensors.homes.setdefault(value, home)
+        _compute_in_home(value, home, tensors)
     obsolete = _visit(function, tensors)
     with lowering(end):
         sizes: list[SSAValue] = []
@@ -141,6 +142,17 @@ def _lower(function: func.FuncOp, fuse: bool) -> None:
             carry.drop_carried(op)
     set_signature(function, argument_attributes(function))
     clean(function)
+
+
+def _compute_in_home(value: SSAValue, home: SSAValue, tensors: Tensors) -> None:
+    """If `to_tensor restrict writable` of a buffer is returned, use the result argument for it."""
+    view = value.owner
+    if not (isinstance(view, upstream.ToTensorOp) and view.restrict and view.writable):
+        return
+    buffer = view.memref.owner
+    is_alike = isinstance(buffer, memref.AllocOp) and buffer.memref.type == home.type
+    if is_alike and not buffer.operands and not tensors.order.is_written_from(view, view.memref):
+        view.memref.replace_all_uses_with(home)
 
 
 def _take_as_memref(function: func.FuncOp, argument: SSAValue) -> None:

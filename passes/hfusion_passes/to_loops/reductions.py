@@ -12,6 +12,7 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl.algebra.elements import Element, Read, UnsupportedError, read, shape
 from hfusion_xdsl.algebra.from_ir import inline
 from hfusion_xdsl.algebra.index import Index, axes, axis
+from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.rules.elementwise import generic_operands
 from hfusion_xdsl.rules.registry import Definition
 
@@ -64,9 +65,9 @@ def accumulate(
         tensors.queue.add_alone(piece, tensors.current)
 
 
-def store_computed(tensors: Tensors, elements: Sequence[Element]) -> None:
-    """Store the tensors that these elements read, apart from those that are views of memory."""
-    tensors.store_each(v for v in tensors_read_by(elements) if not is_move(tensors[v]))
+def store_computed(tensors: Tensors, nodes: Sequence[Node]) -> None:
+    """Store the tensors that these nodes read, apart from those that are views of memory."""
+    tensors.store_each(v for v in tensors_read_by(nodes) if not is_move(tensors[v]))
 
 
 def _output_count(op: Operation) -> int:
