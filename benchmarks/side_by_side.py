@@ -3,9 +3,9 @@
 import csv
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from statistics import geometric_mean
-from unittest import mock
 
 import hfusion_xdsl
 from benchmarks import measure, programs
@@ -152,8 +152,8 @@ def gathers() -> Section:
     section = Section(("Kernel", *(f"{cost} cycles" for cost in costs)))
 
     def rerun(report: Report, cost: int) -> str:
-        with mock.patch.object(target, "GATHER_MIN_CYCLES", cost):
-            cycles = statistics_of(hfusion_xdsl.run(report.module, report.inputs)).cycles
+        target = replace(A5, gather_min_cycles=cost)
+        cycles = statistics_of(hfusion_xdsl.run(report.module, report.inputs, target=target)).cycles
         return f"{cycles.vector:,.0f} ({cycles.total:,.0f})"
 
     for name, text in KERNELS.items():
