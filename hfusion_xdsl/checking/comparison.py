@@ -130,7 +130,7 @@ class Comparison:
 
     @cached_property
     def _shifted(self) -> Iterator[tuple[Shift, Outputs]]:
-        """Each copy of this starts at the first rerun, and no rerun is made twice."""
+        """The reruns, made lazily and cached: iterate over a `copy` of this."""
         return tee(self._rerun(self._folds), 1)[0]
 
     @cached_property

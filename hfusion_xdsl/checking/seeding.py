@@ -97,7 +97,7 @@ class Seeder:
                 if (limit := self._gather_limit(op, use.index)) is not None:
                     yield limit
                 elif (limit := self._index_limit(op, value)) is not None:
-                    # Arithmetic may take an index anywhere, and 0 is then the best guess.
+                    # The limit holds for the index. If that is computed from the input, seed 0.
                     direct = _origin(value) is parameter.value or not is_scalar
                     yield limit if direct else 1
 

@@ -39,7 +39,7 @@ class Shift(NamedTuple):
 
 
 class _Tally(NamedTuple):
-    """What matters of some terms, in any order. A product is tallied as a sum of logarithms."""
+    """Totals of some terms that do not depend on their order. A product sums logarithms."""
 
     positive: Array
     negative: Array
@@ -57,7 +57,7 @@ def _tally(terms: Array, is_product: bool) -> _Tally:
         fraction, exponent = np.frexp(wide)
         digits = (fraction * 2.0**53).astype(np.int64)
         parts, detail = wide.astype(_WIDE), np.ldexp((digits & -digits) / 2.0**53, exponent)
-        detail = detail / (digits != 0)  # Anything divides 0, so it gets a NaN, which `fmin` skips.
+        detail = detail / (digits != 0)  # 0 sets no bound: it gets a NaN, which `fmin` skips.
     return _Tally(np.maximum(parts, _ZERO), np.minimum(parts, _ZERO), detail)
 
 
@@ -145,7 +145,8 @@ class Shifter:
     ) -> Tensor:
         """One step of a fold. An operand continues a running value if it has the same bits.
 
-        `places` tell apart the running values that take turns in one op, besides its own cells.
+        One op may advance several running values, such as the sum of each row. They are told apart
+        by `places`, and by the addresses that the fold's `cells` have now.
         """
         fold, (a, b) = self.folds[op], (operand.data for operand in operands)
         if a.shape != b.shape:

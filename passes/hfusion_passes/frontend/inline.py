@@ -78,7 +78,7 @@ def _inline_all(functions: _Functions) -> None:
 
 
 def _stays(function: func.FuncOp) -> bool:
-    """Whether a function that is called becomes a kernel too: if it is public, and can be one."""
+    """Whether an inlined callee is also kept as a kernel: if it is public, and can be one."""
     if function.sym_visibility not in (None, builtin.StringAttr("public")):
         return False
     try:

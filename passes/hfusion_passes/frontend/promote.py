@@ -38,7 +38,8 @@ class PromoteAlloc(RewritePattern):
         if len(ordered) < len(steps) or not isinstance(type.memory_space, builtin.NoneAttr):
             return
         ordered = _in_order(op, ordered)
-        # Only undefined contents may be filled whether or not the branch is taken.
+        # A conditional fill is made unconditional. That is sound only as the first write, when
+        # all that it can overwrite is undefined.
         if any(isinstance(step, scf.IfOp) for step in ordered[1:]):
             return
         if not any(isinstance(step, upstream.ToTensorOp) for step in ordered):

@@ -1,4 +1,4 @@
-"""The pattern that both halves of the compiler use to leave one kind of allocation."""
+"""Turns `memref.alloca` into `memref.alloc`, so that later passes see only the latter."""
 
 from xdsl.dialects import memref
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern

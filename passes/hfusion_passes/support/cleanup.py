@@ -56,7 +56,7 @@ def clean(function: func.FuncOp) -> None:
             elif not value.kind.is_float:
                 suffix = "" if value.kind is INDEX else f"_{value.kind}"
                 op.result.name_hint = f"c{known(value)}{suffix}"
-        elif isinstance(op, memref.GetGlobalOp):  # One value for each, as for all other memory.
+        elif isinstance(op, memref.GetGlobalOp):  # Alias analysis needs one value per global.
             op.detach()
             if (first := constants.setdefault(op.name_, op)) is not op:
                 op.memref.replace_all_uses_with(first.results[0])

@@ -90,7 +90,8 @@ class _Copier:
         try:
             entered = emitter.value(self._enters(regions[0], end))
         except UnsupportedError:
-            # Only the run will tell. Sizes that are safe to compute anyway are then allocated.
+            # The caller cannot evaluate the condition. If the sizes can be speculated, it
+            # allocates whether or not the region is entered.
             inside = (op for op in self._slice(sizes) if regions[0].is_ancestor(op))
             if not all(map(_is_speculatable, inside)):
                 raise

@@ -40,3 +40,103 @@ func.func @transpose(%x: memref<2x4xf32>) {
   %r = memref.transpose %x (i, j) -> (j, i) : memref<2x4xf32> to memref<4x2xf32, strided<[1, 4]>>
   return
 }
+
+// CHECK-LABEL: @switch
+// CHECK-NEXT:  %[[TWO:.*]] = arith.constant 2
+// CHECK-NEXT:  %[[IS_2:.*]] = arith.cmpi eq, %n, %[[TWO]]
+// CHECK-NEXT:  %[[FIVE:.*]] = arith.constant 5
+// CHECK-NEXT:  %[[IS_5:.*]] = arith.cmpi eq, %n, %[[FIVE]]
+// CHECK:       scf.if %[[IS_2]]
+// CHECK-NEXT:    scf.yield %a
+// CHECK:         scf.if %[[IS_5]]
+// CHECK-NEXT:      scf.yield %b
+// CHECK-NEXT:    } else {
+// CHECK-NEXT:      scf.yield %c
+func.func @switch(%n: index, %a: f32, %b: f32, %c: f32) -> f32 {
+  %r = scf.index_switch %n -> f32
+  case 2 { scf.yield %a : f32 }
+  case 5 { scf.yield %b : f32 }
+  default { scf.yield %c : f32 }
+  return %r : f32
+}
+
+// CHECK-LABEL: @affine_if
+// CHECK:       %[[MARGIN:.*]] = affine.apply
+// CHECK-NEXT:  %[[ZERO:.*]] = arith.constant 0
+// CHECK-NEXT:  %[[HOLDS:.*]] = arith.cmpi sge, %[[MARGIN]], %[[ZERO]]
+// CHECK-NEXT:  scf.if %[[HOLDS]]
+// CHECK-NEXT:    memref.store
+func.func @affine_if(%x: memref<8xf32>, %v: f32, %i: index) {
+  affine.if affine_set<(d) : (7 - d >= 0)>(%i) {
+    memref.store %v, %x[%i] : memref<8xf32>
+  }
+  return
+}
+
+// CHECK-LABEL: @scope
+// CHECK-NEXT:  %sum = arith.addf %v, %v
+// CHECK-NEXT:  return %sum
+func.func @scope(%v: f32) -> f32 {
+  %r = scf.execute_region -> f32 {
+    %sum = arith.addf %v, %v : f32
+    scf.yield %sum : f32
+  }
+  return %r : f32
+}
+
+// CHECK-LABEL: @layout
+// CHECK-DAG:   %[[RANK:.*]] = arith.constant 2 : index
+// CHECK-DAG:   %[[STRIDE:.*]] = arith.constant 16 : index
+// CHECK:       return %[[RANK]], %[[STRIDE]]
+func.func @layout(%x: memref<3x4xf32, strided<[16, 1]>>) -> (index, index) {
+  %rank = memref.rank %x : memref<3x4xf32, strided<[16, 1]>>
+  %base, %offset, %sizes:2, %strides:2 = memref.extract_strided_metadata %x
+    : memref<3x4xf32, strided<[16, 1]>> -> memref<f32>, index, index, index, index, index
+  return %rank, %strides#0 : index, index
+}
+
+// CHECK-LABEL: @views_of_bytes
+// CHECK-DAG:   memref.alloc() : memref<8xf32>
+// CHECK-DAG:   memref.alloc() : memref<16xi16>
+// CHECK-NOT:   xi8>
+// CHECK:       return
+func.func @views_of_bytes() {
+  %start = arith.constant 0 : index
+  %middle = arith.constant 32 : index
+  %pool = memref.alloc() : memref<64xi8>
+  %floats = memref.view %pool[%start][] : memref<64xi8> to memref<8xf32>
+  %shorts = memref.view %pool[%middle][] : memref<64xi8> to memref<16xi16>
+  return
+}
+
+// The output's map is no permutation of the loops, so no formula gives its elements.
+// CHECK-LABEL: @generic
+// CHECK:       %[[OUT:.*]] = bufferization.to_memref %init
+// CHECK:       scf.for
+// CHECK:         %[[V:.*]] = tensor.extract %x
+// CHECK:         memref.store %[[V]], %[[OUT]]
+// CHECK:       bufferization.to_tensor %[[OUT]]
+func.func @generic(%x: tensor<4xf32>, %init: tensor<8xf32>) -> tensor<8xf32> {
+  %r = linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<(i) -> (2 * i)>], iterator_types = ["parallel"]}
+      ins(%x : tensor<4xf32>) outs(%init : tensor<8xf32>) {
+  ^bb0(%v: f32, %old: f32):
+    linalg.yield %v : f32
+  } -> tensor<8xf32>
+  return %r : tensor<8xf32>
+}
+
+// CHECK-LABEL: @newer_math
+// CHECK-NEXT:  %[[NAN:.*]] = arith.cmpf une, %v, %v
+// CHECK-NEXT:  return %[[NAN]]
+func.func @newer_math(%v: f32) -> i1 {
+  %r = math.isnan %v : f32
+  return %r : i1
+}
+
+// CHECK-LABEL: @prints
+// CHECK-NEXT:  %[[STORED:.*]] = bufferization.to_memref %x
+// CHECK-NEXT:  printf.print_format "{} {}", %n : i32, %[[STORED]] : memref<4xf32>
+func.func @prints(%x: tensor<4xf32>, %n: i32) {
+  printf.print_format "{} {}", %n : i32, %x : tensor<4xf32>
+  return
+}

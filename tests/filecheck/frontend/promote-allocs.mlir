@@ -31,3 +31,29 @@ func.func @filled_later(%x: memref<64xf32>, %clear: i1, %other: f32) -> tensor<6
   %0 = bufferization.to_tensor %tile restrict writable : memref<64xf32>
   return %0 : tensor<64xf32>
 }
+
+// CHECK-LABEL: @alloca
+// CHECK-NOT:   memref.alloc
+// CHECK:       %[[WHOLE:.*]] = bufferization.to_tensor %x
+// CHECK-NEXT:  return %[[WHOLE]]
+func.func @alloca(%x: memref<64xf32>) -> tensor<64xf32> {
+  %tile = memref.alloca() : memref<64xf32>
+  memref.copy %x, %tile : memref<64xf32> to memref<64xf32>
+  %0 = bufferization.to_tensor %tile restrict writable : memref<64xf32>
+  return %0 : tensor<64xf32>
+}
+
+// A buffer with any other use stays, and so does one whose author chose its address space.
+// CHECK-LABEL: @other_uses
+// CHECK:       %stored = memref.alloc
+// CHECK:       %in_ub = memref.alloc
+func.func @other_uses(%x: memref<64xf32>, %v: f32) -> (tensor<64xf32>, tensor<64xf32>) {
+  %stored = memref.alloc() : memref<64xf32>
+  memref.copy %x, %stored : memref<64xf32> to memref<64xf32>
+  affine.store %v, %stored[0] : memref<64xf32>
+  %0 = bufferization.to_tensor %stored restrict writable : memref<64xf32>
+  %in_ub = memref.alloc() : memref<64xf32, #hivm.address_space<ub>>
+  memref.copy %x, %in_ub : memref<64xf32> to memref<64xf32, #hivm.address_space<ub>>
+  %1 = bufferization.to_tensor %in_ub restrict writable : memref<64xf32, #hivm.address_space<ub>>
+  return %0, %1 : tensor<64xf32>, tensor<64xf32>
+}

@@ -110,7 +110,7 @@ def _branch(point: Operation, condition: SSAValue, like: Operation) -> tuple[Ope
 
 
 class SwitchAsIfs(RewritePattern):
-    """Each test halves the cases, so that a long switch does not nest deeply."""
+    """A balanced tree of branches, so that a long switch does not nest deeply."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: scf.IndexSwitchOp, rewriter: PatternRewriter) -> None:
@@ -160,7 +160,7 @@ class AffineIfAsIf(RewritePattern):
 
 
 class InlineScope(RewritePattern):
-    """A scope bounds nothing, since each buffer is placed by its own live range."""
+    """The scope is not needed to free buffers: each is placed by its own live range."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         block = _only_block(op.regions[0])

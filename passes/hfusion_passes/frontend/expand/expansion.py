@@ -30,7 +30,7 @@ class DropHint(RewritePattern):
 
 
 class ScalarByRule(RewritePattern):
-    """The vendor's MLIR lacks these ops, so on scalars too they become what their rule says."""
+    """Expands a scalar `math` op that the vendor's MLIR lacks, by its element rule."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         if (rule := rule_for(type(op))) is not None:

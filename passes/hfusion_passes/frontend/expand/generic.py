@@ -1,4 +1,4 @@
-"""The `linalg.generic` that no formula describes is written as the loops that define it."""
+"""Writes a `linalg.generic` as loops when its element rule cannot describe it."""
 
 from xdsl.dialects import builtin, memref, tensor
 from xdsl.dialects.linalg import ops as linalg

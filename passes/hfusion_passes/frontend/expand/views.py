@@ -53,8 +53,8 @@ class TransposeAsStrides(RewritePattern):
 
 
 class ViewsAsBuffers(RewritePattern):
-    """All memory has one element type here. So the views that carve up a buffer of bytes get
-    buffers of their own, which those share that have one type and one start."""
+    """Gives each `memref.view` of a byte buffer its own allocation, since later passes assume that
+    a buffer has one element type. Views with the same type and start share an allocation."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: memref.ViewOp, rewriter: PatternRewriter) -> None:

@@ -1,4 +1,4 @@
-"""Triton's spellings of split, join, arange and reshape, as ops that say so."""
+"""Triton's spellings of split, join, arange and reshape, rewritten as the named ops."""
 
 from collections.abc import Sequence
 from math import prod
@@ -130,7 +130,7 @@ def _arange(op: linalg.GenericOp, new: Replacement) -> list[SSAValue] | None:
 
 
 def _alloc_tensor(op: AllocTensorOp, new: Replacement) -> list[SSAValue]:
-    """Triton starts a reduction to a scalar from one. As a value it is no more than this."""
+    """Triton uses one as a reduction's `outs`. It equals its `copy`, or else a `tensor.empty`."""
     return [op.copy or new.value(tensor.EmptyOp(op.dynamic_sizes, op.tensor.type))]
 
 

@@ -39,8 +39,8 @@ def _as_func(op: tt.FuncOp) -> Operation:
 class ConvertTritonToHFusion(ModulePass):
     """Recognises the ops that Triton spells with calls, strided slices, generics and `arith`.
 
-    Casts and reductions first come to say what Triton means by them. What has no exact equivalent
-    stays as it is.
+    It also makes explicit what Triton leaves implicit: how a cast overflows, and what a reduction
+    starts from. An op that has no exact equivalent stays as it is.
     """
 
     name = "convert-triton-to-hfusion"

@@ -1,4 +1,4 @@
-"""Triton's reductions that have no initial value, as reductions that have one."""
+"""Gives an explicit initial value to Triton's reductions that have none."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -50,7 +50,7 @@ class SplitArgReduction(RewritePattern):
 def _extreme(
     type: Attribute, largest: bool, unsigned: bool, new: Replacement
 ) -> tuple[_Combiner, SSAValue]:
-    """The op that keeps the better of two values, and a constant that beats no value."""
+    """The maximum or minimum op for this type, and the worst number that it can be given."""
     if isa(type, IntegerType):
         least, greatest = (
             (arith.MinUIOp, arith.MaxUIOp) if unsigned else (arith.MinSIOp, arith.MaxSIOp)

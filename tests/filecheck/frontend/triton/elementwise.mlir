@@ -1,4 +1,9 @@
 // RUN: hfusion-opt %s -p convert-triton-to-hfusion | filecheck %s
+// RUN: hfusion-opt %s -p 'convert-triton-to-hfusion{name_ops=false}' | filecheck %s --check-prefix=UNNAMED
+
+// UNNAMED-LABEL: @named
+// UNNAMED-NEXT:  %sum = arith.addf %x, %x
+// UNNAMED-NOT:   outs(
 
 !f = tensor<8xf32>
 !i = tensor<8xi32>

@@ -39,3 +39,16 @@ func.func @argmax(%x: tensor<8xf32>, %best: tensor<f32>, %at: tensor<i32>) -> te
     ins(%x : tensor<8xf32>) outs(%best, %at : tensor<f32>, tensor<i32>) dimensions = [0] -> tensor<f32>, tensor<i32>
   return %i : tensor<i32>
 }
+
+// CHECK-LABEL: @saturated_scalar
+// CHECK-NEXT:  %[[LOW:.*]] = arith.constant -128 : i32
+// CHECK-NEXT:  %[[ABOVE:.*]] = arith.maxsi %n, %[[LOW]]
+// CHECK-NEXT:  %[[HIGH:.*]] = arith.constant 127 : i32
+// CHECK-NEXT:  %[[WITHIN:.*]] = arith.minsi %[[ABOVE]], %[[HIGH]]
+// CHECK-NEXT:  %r = arith.trunci %[[WITHIN]] : i32 to i8
+// CHECK-NEXT:  return %r
+func.func @saturated_scalar(%n: i32) -> i8 {
+  %r = arith.trunci %n : i32 to i8
+  annotation.mark %r {overflow_mode = "saturate"} : i8
+  return %r : i8
+}
