@@ -217,6 +217,8 @@ def test_there_is_no_cycle_between_files(source):
 
 
 def test_no_import_is_hidden_from_these_tests(source):
+    """Only the tables of lazy names work out what to import, and each entry names a file."""
+    assert {each.name for each in lazy_imports()} - {*source.files} == set()
     assert source.computed == {Path("hfusion_xdsl/__init__.py"), Path("hfusion_xdsl/universe.py")}
 
 

@@ -61,6 +61,10 @@ def _parser() -> argparse.ArgumentParser:
     add("--size", type=_natural, metavar="N", help="each ? of a seeded input (default: 16)")
     add("--max-steps", type=_amount, metavar="N", help="limit on executed ops (default: 1G)")
     add("--max-memory", type=_amount, metavar="BYTES", help="limit on live data (default: 2G)")
+
+    add = commands.add_parser("gui", help="try passes on a module in xdsl-gui").add_argument
+    add("file", nargs="?", metavar="FILE", help="MLIR at any level (default: a small example)")
+    add("-p", "--passes", default="", metavar="PIPELINE", help="passes to start with")
     return parser
 
 
@@ -73,11 +77,13 @@ def _dispatch(argv: Sequence[str] | None) -> int:
         print("hfusion", version("hfusion-xdsl"))
         return 0
     if options.command is None:
-        parser.error("give a command: compile or run")
-    from hfusion_xdsl.cli import commands
+        parser.error("give a command: compile, run or gui")
+    from hfusion_xdsl.cli import commands, gui
     from hfusion_xdsl.diagnostics import CompileError
 
     try:
+        if options.command == "gui":
+            return gui.run(options.file, options.passes)
         return commands.compile(options) if options.command == "compile" else commands.run(options)
     except CompileError as error:
         print(error, file=sys.stderr)

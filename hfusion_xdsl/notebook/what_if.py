@@ -215,7 +215,7 @@ def _swept(options: dict[str, Any]) -> tuple[str, list[Any]]:
         )
     given = options[numbers[0]]
     listed = list(cast(Iterable[Any], given)) if isinstance(given, Iterable) else []
-    values = [value.item() if isinstance(value, np.generic) else value for value in listed]
+    values = [cast(Any, n).item() if isinstance(n, np.number) else n for n in listed]
     if not values or not all(type(n) in (int, float) and math.isfinite(n) for n in values):
         raise CompileError(f"{numbers[0]}= takes a list of numbers, not {given!r}")
     return numbers[0], values
