@@ -49,13 +49,24 @@ _BITWISE = ("arith.andi", "arith.ori", "arith.xori", np.invert)
 
 Meaning: TypeAlias = str | Kernel | None
 """A scalar op's name, or a function of the operands before the mask. `None` cannot be run."""
+
+
+def _reordered(name: str, *order: int) -> Kernel:
+    """A scalar op that takes the instruction's operands in another order."""
+
+    def kernel(*operands: Array) -> Array:
+        return KERNELS[name](*(operands[number] for number in order))
+
+    return kernel
+
+
 _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
     op: meaning
     for ops, meaning in {
         (ave.VAddOp, ave.VAddsOp): ("arith.addi", "arith.addf"),
         (ave.VSubOp,): ("arith.subi", "arith.subf"),
         (ave.VMulOp, ave.VMulsOp): ("arith.muli", "arith.mulf"),
-        (ave.VMulaOp,): (None, lambda total, a, b: KERNELS["math.fma"](a, b, total)),
+        (ave.VMulaOp,): (None, _reordered("math.fma", 1, 2, 0)),
         (ave.VDivOp, ave.VDivFHPOp): ("arith.divsi", "arith.divf"),
         (ave.VModOp,): ("arith.remsi", "arith.remf"),
         (ave.VModUIOp,): ("arith.remui", None),

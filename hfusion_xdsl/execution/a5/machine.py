@@ -16,20 +16,18 @@ from hfusion_xdsl.execution.a5.ub import UnifiedBuffer
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Table
 from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.execution.engine.memory import Allocation
-from hfusion_xdsl.target import Target
+from hfusion_xdsl.target import Target, target_of
 
 
 class Machine(Engine):
     """An engine with a UB and pipes."""
 
-    def __init__(self, module: ModuleOp, target: Target, table: Table, meter: Meter | None):
+    def __init__(self, module: ModuleOp, table: Table, meter: Meter | None):
         super().__init__(module, table, meter)
-        self.target = target
-        self.ub = UnifiedBuffer(target.ub_bytes)
+        self.set_target(target_of(module))
         self.pipes = Pipes()
         self.log = AccessLog()
         self.schedule = Schedule()
-        self.statistics = Statistics(target=target)
         self.recording: Trace | None = None
         """The trace of the running launch, if it is traced."""
         self.is_partly_lowered = False
@@ -39,6 +37,12 @@ class Machine(Engine):
         """For each DMA store that has written undefined bytes to GM, where the first came from."""
         self.tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
+
+    def set_target(self, target: Target) -> None:
+        """Only before anything has run."""
+        self.target = target
+        self.ub = UnifiedBuffer(target.ub_bytes)
+        self.statistics = Statistics(target=target)
 
     def tally(self, block: Block | None) -> Tally:
         assert block is not None

@@ -41,12 +41,14 @@ class Simulator(Machine):
     """Runs a module at the `a5` level, one launch for each core or program."""
 
     def __init__(self, module: ModuleOp, meter: Meter | None = None, trace: bool | Trace = False):
-        super().__init__(module, target_of(module), SIMULATOR, meter)
+        super().__init__(module, SIMULATOR, meter)
         self.trace = Trace() if trace is True else trace or None
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         if is_vector_function(function):
             raise self.error("a vector function runs only when a kernel calls it", function)
+        if (target := target_of(function)) is not self.target:  # A nested module has its own.
+            self.set_target(target)
         core = self.block_index % self.target.vector_cores
         self._reset(function, core)
         results = super().launch(function, arguments)

@@ -92,6 +92,8 @@ class Statistics:
         if cycles.scalar:
             busy += f", scalar {cycles.scalar:.0f}"
         slowest = f" on the slowest of {len(self.cores)} cores" if len(self.cores) > 1 else ""
+        peak = f"{self.peak_ub} of {self.target.ub_bytes} bytes"
+        is_unplaced = self.next_pass is not None and not self.peak_ub
         order = f"{self.next_pass} is next, so it ran in program order, with no check for races"
         return [
             *([("partly lowered", order)] if self.next_pass is not None else []),
@@ -101,7 +103,7 @@ class Statistics:
                 f"{self.bytes_loaded} bytes in {_count(self.dma_loads, 'load')}, "
                 f"{self.bytes_stored} bytes in {_count(self.dma_stores, 'store')}",
             ),
-            ("peak UB", f"{self.peak_ub} of {self.target.ub_bytes} bytes"),
+            ("peak UB", "no buffer has an address yet" if is_unplaced else peak),
             ("modelled cycles", f"{cycles.total:.0f}{slowest} ({busy}); {cycles.bound}-bound"),
         ]
 

@@ -135,6 +135,13 @@ def test_a_masked_off_lane_is_undefined(width):
     assert_fault(program(body, [x], [x], width), [x, x], message, "hivm.hir.store")
 
 
+def test_a_nested_module_has_its_own_target(width):
+    x = sample(F32, width // 4)
+    text = program(load("%a", 0, F32) + store("%a", 0, F32, len(x)), [x], [x], width)
+    nested = text.replace("module attributes", "module { module attributes") + "}"
+    np.testing.assert_array_equal(run(nested, [x, 0 * x]).outputs["arg1"], x)
+
+
 def test_a_vector_must_fill_the_targets_register(width):
     x, short = sample(F32, 8), f"vector<{width // 8}xf32>"
     body = f"%a = ave.hir.vload <NORM> %in0[%c0] : !in0 into {short}"
