@@ -4,8 +4,7 @@ Each is defined by the scalar op that it applies. The element rules, the referen
 of results and the pass that names Triton's ops all read this one table.
 """
 
-from collections.abc import Callable, Sequence
-from typing import Any, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from xdsl.dialects import arith, func, math
 from xdsl.dialects.linalg import ops as linalg
@@ -24,8 +23,8 @@ class Function(NamedTuple):
     on_integers: _Op | None = None
     on_booleans: _Op | None = None
     """Where an `i1` is not treated as any other integer."""
-    operands: Callable[[Any], Sequence[Any]] | None = None
-    """The op's operands, if not just the function's input. A number takes the input's type."""
+    operands: tuple[Literal["x"] | int, ...] = ()
+    """The op's operands, if not just the inputs: the one input `x`, and numbers of its type."""
     form: Literal["op", "bits", "composite"] = "op"
     """`bits` applies the integer op to the bits of a float. A `composite` function takes several
     ops, which the rules and the reference each spell out; `on_floats` is its least exact one."""
@@ -33,7 +32,7 @@ class Function(NamedTuple):
     @property
     def is_one_op(self) -> bool:
         """Whether it is just a scalar op under another name, on the types that the op takes."""
-        return self.operands is None and self.form != "composite"
+        return not self.operands and self.form != "composite"
 
     def op_for(self, *, is_float: bool, is_boolean: bool = False) -> ScalarOp | None:
         op = self.on_floats if is_float else (is_boolean and self.on_booleans) or self.on_integers
@@ -48,7 +47,7 @@ def _bitwise(op: _Op) -> Function:
     return Function(None, op, form="bits")
 
 
-_RECIPROCAL = Function(arith.DivfOp, arith.DivSIOp, operands=lambda x: (1, x))
+_RECIPROCAL = Function(arith.DivfOp, arith.DivSIOp, operands=(1, "x"))
 
 FUNCTIONS: dict[str, Function] = {
     "add": Function(arith.AddfOp, arith.AddiOp, arith.OrIOp),
@@ -76,15 +75,15 @@ FUNCTIONS: dict[str, Function] = {
     "vand": _bitwise(arith.AndIOp),
     "vor": _bitwise(arith.OrIOp),
     "vxor": _bitwise(arith.XOrIOp),
-    "vnot": Function(None, arith.XOrIOp, operands=lambda x: (x, -1), form="bits"),
+    "vnot": Function(None, arith.XOrIOp, operands=("x", -1), form="bits"),
     "absi": _on_integers(math.AbsIOp),
     "abs": Function(math.AbsFOp, math.AbsIOp),
     "negf": Function(arith.NegfOp),
     "powf": Function(math.PowFOp),
     "powi": Function(math.PowFOp, math.IPowIOp),
     "fma": Function(math.FmaOp),
-    "relu": Function(arith.MaximumfOp, arith.MaxSIOp, operands=lambda x: (x, 0)),
-    "square": Function(arith.MulfOp, arith.MuliOp, operands=lambda x: (x, x)),
+    "relu": Function(arith.MaximumfOp, arith.MaxSIOp, operands=("x", 0)),
+    "square": Function(arith.MulfOp, arith.MuliOp, operands=("x", "x")),
     "rec": _RECIPROCAL,
     "reciprocal": _RECIPROCAL,
     "ilogb": Function(math.Log2Op, form="composite"),

@@ -19,6 +19,9 @@ from hfusion_xdsl.execution.engine.signature import Parameter, Signature
 DEFAULT_SIZE = 16
 _RESIZES = (arith.IndexCastOp, upstream.IndexCastUIOp, arith.ExtSIOp, arith.ExtUIOp)
 _ACCESSES = (tensor.ExtractOp, tensor.InsertOp, memref.LoadOp, memref.StoreOp)
+_INSERTS = tensor.InsertSliceOp | upstream.ParallelInsertSliceOp
+_SUBVIEWS = memref.SubviewOp | buffer.SubviewOp
+_SLICES = tensor.ExtractSliceOp | _INSERTS | _SUBVIEWS | memref.ReinterpretCastOp
 _SIZE_OPERANDS = ("sizes", "strides", "dynamic_sizes", "dynamicSizes", "low", "high")
 
 
@@ -101,7 +104,7 @@ class Seeder:
                     direct = _origin(value) is parameter.value or not is_scalar
                     yield limit if direct else 1
 
-    def _gather_limit(self, op: Any, position: int) -> int | None:
+    def _gather_limit(self, op: Operation, position: int) -> int | None:
         if position != 1:
             return None
         if isinstance(op, hfusion.GatherOp):
@@ -110,21 +113,21 @@ class Seeder:
             return min(self._shape(op.operands[0]), default=1)
         return None
 
-    def _index_limit(self, op: Any, value: SSAValue) -> int | None:
+    def _index_limit(self, op: Operation, value: SSAValue) -> int | None:
         if isinstance(op, _ACCESSES) and value in op.indices:
             whole = op.operands[len(op.operands) - len(op.indices) - 1]
             return min(n for n, index in zip(self._shape(whole), op.indices) if index is value)
         if isinstance(op, affine.LoadOp | affine.StoreOp) and value in op.indices:
             return 1
-        if not hasattr(op, "static_offsets") or value not in op.offsets:
+        if not isinstance(op, _SLICES) or value not in op.offsets:
             return None
         if isinstance(op, memref.ReinterpretCastOp):
             return 1
-        whole = op.dest if isinstance(op, tensor.InsertSliceOp) else op.source
+        whole = op.dest if isinstance(op, _INSERTS) else op.source
         lists = (op.static_offsets, op.static_sizes, op.static_strides)
         slices = zip(self._shape(whole), *(each.get_values() for each in lists))
         dynamic = [each for each in slices if each[1] == DYNAMIC_INDEX]
-        aligned = isinstance(op, memref.SubviewOp | buffer.SubviewOp)
+        aligned = isinstance(op, _SUBVIEWS)
         return min(
             1 if aligned or DYNAMIC_INDEX in (size, stride) else extent - (size - 1) * stride
             for (extent, _, size, stride), offset in zip(dynamic, op.offsets)

@@ -173,7 +173,8 @@ def _by_traits(op: Operation) -> Effects:
         for effect in effects:
             if effect.kind is MemoryEffectKind.ALLOC:
                 continue
-            touched = _memrefs(op.operands if effect.value is None else [effect.value])
+            # An effect on a symbol matches no operand, and so counts as unknown.
+            touched = _memrefs(v for v in op.operands if effect.value in (None, v))
             if not touched:
                 return _unknown(op)
             is_read = effect.kind is MemoryEffectKind.READ
@@ -214,12 +215,8 @@ def _unknown(op: Operation) -> Effects:
     return Effects(memrefs, memrefs, is_observable=True, is_unknown=True)
 
 
-def _memrefs(values: Iterable[object]) -> tuple[SSAValue, ...]:
-    return tuple(
-        value
-        for value in values
-        if isinstance(value, SSAValue) and isinstance(value.type, MemRefType | UnrankedMemRefType)
-    )
+def _memrefs(values: Iterable[SSAValue]) -> tuple[SSAValue, ...]:
+    return tuple(v for v in values if isinstance(v.type, MemRefType | UnrankedMemRefType))
 
 
 def _merge(parts: Iterable[Effects]) -> Effects:

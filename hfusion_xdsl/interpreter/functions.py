@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Iterator
 from inspect import isabstract
-from typing import Self
+from typing import Self, cast
 
 import numpy as np
 from xdsl.dialects import affine, arith, func, math, memref, printf, scf, tensor
@@ -50,7 +50,7 @@ class HFusionFunctions(InterpreterFunctions):
         left_out = _LEFT_TO_XDSL if override else (*_LEFT_TO_XDSL, *_ALSO_IN_XDSL)
         ops = {op for op in _subclasses(Operation) if op not in left_out and _can_run(op)}
         members = {f"run_{number}": impl(op)(cls.run) for number, op in enumerate(ops)}
-        return object.__new__(register_impls(type(cls.__name__, (cls,), members)))
+        return object.__new__(register_impls(cast(type[Self], type(cls.__name__, (cls,), members))))
 
     def __init__(self, *, override: bool = False):
         super().__init__()

@@ -63,7 +63,8 @@ def apply_function(name: str, *xs: Element) -> Element:
         return -xs[0]
     if (op := function.op_for(is_float=kind.is_float, is_boolean=kind is I1)) is None:
         raise UnsupportedError(f"'{name}' is not defined on {kind}")
-    return apply(op.name, *map(xs[0].like, function.operands(*xs) if function.operands else xs))
+    operands = [xs[0] if each == "x" else xs[0].like(each) for each in function.operands]
+    return apply(op.name, *(operands or xs))
 
 
 def _at(values: Sequence[SSAValue], i: At) -> list[Element]:

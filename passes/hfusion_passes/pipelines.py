@@ -22,7 +22,7 @@ from .frontend.inline import InlineCalls
 from .frontend.promote import PromoteAllocs
 from .frontend.triton.recognise import ConvertTritonToHFusion
 from .order import check_lowered, in_order
-from .support.cleanup import REMOVABLE
+from .support.cleanup import BASIC_OPS
 from .to_a5 import place
 from .to_a5.prepare import PrepareLoops
 from .to_a5.spaces import assignment
@@ -41,7 +41,7 @@ SynchronisePipes = in_order(synchronisation.SynchronisePipes)
 
 def is_lowered(op_class: type[Operation]) -> bool:
     """Whether the pipelines take ops of this class to the A5."""
-    known = (*lower.WITHOUT_RULES, *EXPANDED, *assignment.KNOWN, *REMOVABLE, memref.AllocaOp)
+    known = (*lower.WITHOUT_RULES, *EXPANDED, *assignment.KNOWN, *BASIC_OPS, memref.AllocaOp)
     known += (hfusion.ReduceWithIndexOp,)
     symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
     converted = op_class.dialect_name() in ("buffer", "tt")

@@ -49,8 +49,8 @@ _COMPOSITE: dict[str, Callable[..., Tensor]] = {
 }
 
 
-def _like(x: Tensor, value: Tensor | int) -> Tensor:
-    return value if isinstance(value, Tensor) else Tensor(np.array(value).astype(x.data.dtype))
+def _number(value: int, dtype: DType) -> Tensor:
+    return Tensor(np.array(value).astype(dtype))
 
 
 def evaluate(name: str, *operands: Tensor) -> Tensor:
@@ -67,12 +67,11 @@ def evaluate(name: str, *operands: Tensor) -> Tensor:
     if name == "fma" and not is_float(dtype):
         return evaluate("add", evaluate("mul", *operands[:2]), operands[2])
     if name == "negf" and not is_float(dtype):
-        return evaluate("sub", _like(operands[0], 0), operands[0])
+        return evaluate("sub", _number(0, dtype), operands[0])
     if (op := function.op_for(is_float=is_float(dtype), is_boolean=dtype == BOOL)) is None:
         raise Fault(f"'{name}' is not defined on {dtype}")
-    if function.operands is not None:
-        operands = tuple(_like(operands[0], each) for each in function.operands(*operands))
-    return scalar_ops.apply(op.name, operands, dtype)
+    spelt = [operands[0] if x == "x" else _number(x, dtype) for x in function.operands]
+    return scalar_ops.apply(op.name, spelt or operands, dtype)
 
 
 def _converted(op: Any, value: Tensor, dtype: DType) -> Tensor:

@@ -54,7 +54,7 @@ class Lanes:
             self.values.update(zip(op.results, self.evaluate(op)))
         return [self.get(value) for value in terminator.operands]
 
-    def evaluate(self, op: Any) -> Sequence[Tensor]:
+    def evaluate(self, op: Operation) -> Sequence[Tensor]:
         if name := scalar_ops.NAMES.get(type(op)):
             operands = [self.get(operand) for operand in op.operands]
             dtype = dtype_of(op.results[0].type)

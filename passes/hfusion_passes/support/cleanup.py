@@ -16,7 +16,7 @@ from hfusion_xdsl.dialects import effects, hivm, upstream
 
 from ..nests.views import VIEW_OPS
 
-REMOVABLE = (
+BASIC_OPS = (
     *VIEW_OPS,
     arith.ConstantOp,
     arith.AddUIExtendedOp,
@@ -33,12 +33,12 @@ REMOVABLE = (
 _INDEX_ARITHMETIC = (arith.SignlessIntegerBinaryOperation, arith.IndexCastOp, memref.DimOp)
 
 
-def is_pure(op: Operation) -> bool:
-    """Whether an op is one of the loops level's own pure ops: arithmetic, a view or a buffer.
+def is_basic(op: Operation) -> bool:
+    """Whether it is arithmetic, a constant, a view or an allocation, which every later pass takes.
 
-    To ask only whether an op has effects, use `effects.is_pure`.
+    These are all pure. For whether some other op is, ask `effects.is_pure`.
     """
-    return isinstance(op, REMOVABLE) or is_arithmetic(op)
+    return isinstance(op, BASIC_OPS) or is_arithmetic(op)
 
 
 def clean(function: func.FuncOp) -> None:

@@ -27,7 +27,7 @@ from hfusion_xdsl.dialects.effects import own_effects
 
 from ..nests.emit import Emitter
 from ..nests.views import root_of
-from .cleanup import is_pure
+from .cleanup import is_basic
 from .func import argument_attributes, fresh_symbol, set_signature, sizes_function
 
 _REFUSAL = "the caller must allocate for it, so its size must follow from the arguments alone"
@@ -129,7 +129,7 @@ class _Copier:
                 continue
             if not isinstance(op, Operation) or isinstance(op, memref.AllocOp):
                 raise UnsupportedError(_REFUSAL)
-            if not (is_pure(op) or (isinstance(op, memref.LoadOp) and self._is_fresh(op))):
+            if not (is_basic(op) or (isinstance(op, memref.LoadOp) and self._is_fresh(op))):
                 raise UnsupportedError(_REFUSAL)
             needed.add(op)
             work += op.operands
@@ -162,4 +162,4 @@ def _may_share(first: SSAValue, second: SSAValue) -> bool:
 
 def _is_speculatable(op: Operation) -> bool:
     meaning = Scalars().meaning(op)
-    return is_pure(op) and not (meaning is not None and any(map(may_trap, walk([meaning]))))
+    return is_basic(op) and not (meaning is not None and any(map(may_trap, walk([meaning]))))

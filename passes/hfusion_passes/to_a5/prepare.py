@@ -25,7 +25,7 @@ from ..nests.overlap import may_overlap
 from ..nests.raising import raise_nest
 from ..nests.views import root_of
 from ..support.allocas import AllocaAsAlloc
-from ..support.cleanup import is_pure
+from ..support.cleanup import is_basic
 from ..support.func import bodies, lowering
 
 
@@ -56,7 +56,7 @@ class AccumulateInMemory(RewritePattern):
         body = op.body.block
         *ops, end = body.ops
         loads = [inner for inner in ops if isinstance(inner, memref.LoadOp)]
-        if not op.results or not loads or not all(is_pure(o) or o in loads for o in ops):
+        if not op.results or not loads or not all(is_basic(o) or o in loads for o in ops):
             return
         in_lanes = all(kind_of(result.type).bits in (8, 16, 32) for result in op.results)
         if not only_accumulates(body.args[1:], end.operands) or not in_lanes:

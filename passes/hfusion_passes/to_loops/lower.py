@@ -16,7 +16,7 @@ from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 
 from ..nests.views import is_tensor
-from ..support.cleanup import clean, is_pure
+from ..support.cleanup import clean, is_basic
 from ..support.func import append_argument, argument_attributes, bodies, lowering, set_signature
 from ..support.sizes import publish_sizes
 from . import carry
@@ -78,7 +78,7 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
     obsolete: list[Operation] = []
     for op in [op for region in outer.regions for block in region.blocks for op in block.ops]:
         tensors.current = op
-        if isinstance(op, func.ReturnOp) or (is_pure(op) and not has_tensors(op)):
+        if isinstance(op, func.ReturnOp) or (is_basic(op) and not has_tensors(op)):
             continue
         with lowering(op):
             tensors.protect(written_roots(op))

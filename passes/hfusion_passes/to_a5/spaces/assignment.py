@@ -21,7 +21,7 @@ from hfusion_xdsl.text.writer import vendor_name
 
 from ...nests.emit import Emitter
 from ...nests.views import VIEW_OPS, is_memref, memref_type, root_of, view_of
-from ...support.cleanup import clean, is_pure
+from ...support.cleanup import clean, is_basic
 from ...support.func import (
     append_argument,
     argument_attributes,
@@ -127,7 +127,7 @@ def _check(function: func.FuncOp) -> None:
             Rewriter.erase_op(op)
         elif isinstance(op, Print):
             remark("this print is kept for the simulator; a device cannot run it", op)
-        elif not (is_pure(op) or isinstance(op, KNOWN)):
+        elif not (is_basic(op) or isinstance(op, KNOWN)):
             raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
         elif not isinstance(op, VIEW_OPS):
             with lowering(op):
