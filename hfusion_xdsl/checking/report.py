@@ -10,7 +10,7 @@ from hfusion_xdsl.diagnostics import Diagnostic
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.html.highlight import diagnostic
-from hfusion_xdsl.html.markup import Figure, join, note, tag
+from hfusion_xdsl.html.markup import Figure, Html, join, note, tag
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.target import A5, Target
 
@@ -91,11 +91,11 @@ def summary(report: Report) -> Figure:
     if not report.compared:
         sign, kind = "○", ""
     rows = (tag("tr", tag("th", label), tag("td", text)) for label, text in report.lines())
+    title = tag("div", f"{sign} {report.headline()}", cls=f"title {kind}".strip())
+    return Figure("", join(title, tag("table", rows), remarks_of(report)))
+
+
+def remarks_of(report: Report) -> Html:
     hidden = len(report.remarks) - _MAX_REMARKS
-    body = join(
-        tag("div", f"{sign} {report.headline()}", cls=f"title {kind}".strip()),
-        tag("table", rows),
-        map(diagnostic, report.remarks[:_MAX_REMARKS]),
-        note(f"Cut: .remarks has {hidden} more.") if hidden > 0 else "",
-    )
-    return Figure("", body)
+    cut = note(f"Cut: the report has {hidden} more in .remarks.") if hidden > 0 else ""
+    return join(map(diagnostic, report.remarks[:_MAX_REMARKS]), cut)

@@ -6,7 +6,7 @@ origin 3, and each rule looks only within the explorer that is pointed at.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import basename
+from os.path import basename, commonprefix, isfile
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -15,11 +15,11 @@ from xdsl.ir import Operation
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.checking import runner
 from hfusion_xdsl.checking.inputs import Inputs
-from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.report import Report, remarks_of
 from hfusion_xdsl.diagnostics import CompileError, collect_remarks
 from hfusion_xdsl.execution.a5 import Statistics
 from hfusion_xdsl.execution.engine.signature import functions_of
-from hfusion_xdsl.html.highlight import clipped, diagnostic, highlight, python_lines
+from hfusion_xdsl.html.highlight import clipped, highlight, python_lines
 from hfusion_xdsl.html.markup import (
     GREY,
     MONOSPACE,
@@ -50,7 +50,6 @@ from hfusion_xdsl.notebook.programs import Program, inputs_of, module_of, report
 from hfusion_xdsl.target import Target, record_target, target_of
 
 _MAX_ROWS = 500
-_MAX_REMARKS = 3
 
 _BORDER = f"1px solid {tint(GREY, 0.35)}"
 _RULES = {
@@ -105,9 +104,9 @@ def explore(
         module, recorded = text.parse(text.to_mlir(module)), target_of(module)
         record_target(module, recorded)
     report = runner.run(module, inputs_of(program, inputs), "a5", **options)
-    figure, remarks = explorer(module, report), report.remarks[:_MAX_REMARKS]
+    figure = explorer(module, report)
     verdict = tag("div", report.headline(), cls="note" if report else "bad")
-    return Figure(figure.title, join(verdict, figure.body, map(diagnostic, remarks)))
+    return Figure(figure.title, join(verdict, figure.body, remarks_of(report)))
 
 
 def explorer(source: ModuleOp, report: Report) -> Figure:
@@ -130,7 +129,7 @@ def explorer(source: ModuleOp, report: Report) -> Figure:
     outputs = output_origins(functions[0], functions_of(report.module)[report.function])
     homes = {op: at for each in functions for op, at in fused_into(each, totals, outputs).items()}
     panes, texts = _Panes(), excerpts(functions)
-    names = dict.fromkeys(basename(each.file) for each in texts)
+    names = dict.fromkeys(filter(None, map(_name, texts)))
     body = [
         panes.draw("source", "Source", ", ".join(names), _source_rows(texts, homes, totals)),
         panes.draw("loops", "Loops", "", map(_row, loops)) if loops else "",
@@ -146,6 +145,11 @@ def explorer(source: ModuleOp, report: Report) -> Figure:
     )
     shown = tag("div", tag("div", body, cls="panes"), cls="explorer")
     return Figure("Explorer", join(panes.style(), shown, note(hint)))
+
+
+def _name(excerpt: Excerpt) -> str:
+    """A notebook's cell has a made-up name, which would tell the reader nothing."""
+    return basename(excerpt.file) if excerpt.is_ir or isfile(excerpt.file) else ""
 
 
 def _lines(module: ModuleOp, name: str) -> list[Line]:
@@ -199,11 +203,13 @@ def _source_rows(
     unplaced = set(totals)
     for place, excerpt in enumerate(texts):
         if place:
-            other = basename(excerpt.file) if excerpt.file != texts[place - 1].file else ""
+            other = _name(excerpt) if excerpt.file != texts[place - 1].file else ""
             yield _Row([], "⋮", "", tag("span", other, cls="faint"))
         bare = [clipped(line.lstrip()) for line in excerpt.lines]
         coloured = map(highlight, bare) if excerpt.is_ir else python_lines(bare)
-        for number, (line, html) in enumerate(zip(excerpt.lines, coloured), excerpt.first):
+        indents = [line.removesuffix(line.lstrip()) for line in excerpt.lines]
+        margin = commonprefix([indent for indent, line in zip(indents, bare) if line])
+        for number, (indent, html) in enumerate(zip(indents, coloured), excerpt.first):
             mine = own[key := (excerpt.file, number)]
             calls = called[key] - mine
             shared = fused[key] - mine - calls
@@ -214,7 +220,7 @@ def _source_rows(
             )
             # The costliest comes first, and gives the line its colour.
             origins = sorted(mine | calls | shared, key=lambda o: (totals[o], o), reverse=True)
-            yield _Row(origins, str(number), line.removesuffix(line.lstrip()), html, below)
+            yield _Row(origins, str(number), indent.removeprefix(margin), html, below)
             unplaced -= mine
     if rest := _figures("from no line above: ", unplaced, totals):
         yield _Row(sorted(unplaced), "", "", "", rest)
@@ -260,7 +266,7 @@ class _Panes:
     def _row(self, row: _Row, width: int, met: set[int], order: str) -> Html:
         numbers = [self._numbers.setdefault(o, len(self._numbers)) for o in row.origins if o]
         classes = [*(f"k{n}" for n in numbers), *(f"f{n}" for n in numbers if n not in met)]
-        colour = tint(series(numbers[0]), 0.8) if numbers else "transparent"
+        bar, light = (tint(series(numbers[0]), a) if numbers else "#0000" for a in (0.8, 0.17))
         met.update(numbers)
         hang = len(row.indent) + 2
         code = tag("span", row.indent, row.text, style=f"margin-left:-{hang}ch")
@@ -270,7 +276,7 @@ class _Panes:
             tag("span", code, row.below, cls="text", style=f"padding-left:{hang}ch"),
             row.beside,
             cls=" ".join(filter(None, ["row", row.cls, *classes])),
-            style=f"border-left:4px solid {colour}",
+            style=f"border-left:4px solid {bar};--light:{light}",
             tabindex=order if numbers else "",
         )
 
@@ -278,9 +284,7 @@ class _Panes:
         """`f3` marks the first row of origin 3 in its pane."""
         rules = dict(_RULES)
         for n in self._numbers.values():
-            rules[f".explorer:has(.k{n}:is(:hover,:focus)) .k{n}"] = (
-                f"background:{tint(series(n), 0.17)}"
-            )
+            rules[f".explorer:has(.k{n}:is(:hover,:focus)) .k{n}"] = "background:var(--light)"
             rules[f".explorer:has(.k{n}:focus) .pane:not(:focus-within) .f{n}"] = (
                 "animation:hx-reveal .2s"
             )
