@@ -28,6 +28,11 @@ ALTERNATIVES: dict[str, Sequence[float]] = {
     "max_backward_step": (0, 16),
     "min_copied_row_bytes": (16, 256),
     "max_copied_short_rows": (0, 1024),
+    "cycle_weight": (0, 1),
+    "loop_weight": (0, 2),
+    "assumed_trips": (2, 128),
+    "max_shuffled_stride": (2, 16),
+    "max_shuffled_slots": (2, 64),
 }
 
 
@@ -74,6 +79,9 @@ def suite() -> list[Case]:
         programs.transpose((257, 263), "f32"),
         programs.transpose((513, 400), "f16"),
         programs.transpose((40000, 3), "f32"),
+        programs.transpose((4096, 4), "f32"),
+        programs.transpose((2048, 8), "f16"),
+        programs.transpose((8, 2048), "f32"),
         programs.gather((200, 300), "f32", 170),
         programs.gather((2000, 100), "f32", 500, axis=0),
         programs.rope_halves((1000, 96), "f16"),

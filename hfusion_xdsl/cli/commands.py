@@ -67,9 +67,10 @@ def run(options: Namespace) -> int:
     from hfusion_xdsl.execution.engine.signature import entry_names, find_entry, functions_of
 
     # A run may be long, and must not write one of its files only to fail on the other.
-    check_outputs(
-        options.file, {"--outputs": options.outputs, "--report": options.report}, options.target
-    )
+    written = {"--outputs": options.outputs, "--report": options.report, "--trace": options.trace}
+    check_outputs(options.file, written, options.target)
+    if options.trace and options.level != "a5":
+        raise CompileError(f"--trace needs the level a5, since {options.level} has no timeline")
     modules = _modules(options)
     if options.function is not None:
         name = options.function.removeprefix("@")
@@ -78,12 +79,13 @@ def run(options: Namespace) -> int:
     else:
         jobs = [(module, name) for module in modules for name in entry_names(module)]
     names = dict.fromkeys(name for _, name in jobs)
-    if len(names) > 1 and (options.inputs or options.outputs):
-        message = f"arrays are for one function; choose from {', '.join(names)} with --function"
+    if len(names) > 1 and (options.inputs or options.outputs or options.trace):
+        what = "a trace is" if options.trace else "arrays are"
+        message = f"{what} for one function; choose from {', '.join(names)} with --function"
         raise CompileError(message, modules[0])
     max_memory = MAX_MEMORY if options.max_memory is None else options.max_memory
-    verdicts = sys.stderr if "-" in (options.outputs, options.report) else sys.stdout
-    outputs, page = {}, None
+    verdicts = sys.stderr if "-" in written.values() else sys.stdout
+    outputs, trace, page = {}, None, None
     if options.report:
         from hfusion_xdsl.notebook.page import Page
 
@@ -102,7 +104,7 @@ def run(options: Namespace) -> int:
                 function=name,
                 seed=options.seed,
                 size=options.size,
-                trace=page.trace() if page else False,
+                trace=page.trace() if page else bool(options.trace),
                 progress=True,
                 max_steps=MAX_STEPS if options.max_steps is None else options.max_steps,
                 max_memory=max_memory,
@@ -115,11 +117,13 @@ def run(options: Namespace) -> int:
         if report.mismatch is not None:
             message = f"level {report.level} differs from {report.reference}: {report.mismatch}"
             raise CompileError(message, find_entry(module, name).function)
-        outputs = report.outputs
+        outputs, trace = report.outputs, report.trace
         if page:
             page.add(module, report)
     if page:
         page.save(options.report)
+    if options.trace and trace is not None:
+        write_output(options.trace, trace.to_perfetto())
     if options.outputs:
         npz.write_arrays(options.outputs, outputs)
     return 0

@@ -55,6 +55,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--inputs", metavar="IN.npz", help="arrays arg0, arg1, ... (default: seeded ones)")
     add("--outputs", metavar="OUT.npz", help="save the results and the memref arguments")
     add("--report", metavar="OUT.html", help="write a page with views of the run")
+    add("--trace", metavar="OUT.json", help="write the run's timeline, for Perfetto")
     add("--grid", type=_grid, default=[1], metavar="X,Y,Z", help="programs of a Triton kernel")
     add("--function", metavar="NAME", help="the function to run, if there are several")
     add("--seed", type=_natural, default=0, metavar="N", help="for seeded inputs (default: 0)")

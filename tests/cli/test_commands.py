@@ -1,6 +1,7 @@
 """`hfusion compile` and `hfusion run`, with good files and bad ones."""
 
 import io
+import json
 import os
 import pickle
 import subprocess
@@ -218,3 +219,10 @@ def test_a_long_run_shows_progress_on_a_terminal(monkeypatch):
     monkeypatch.setattr(runner, "launch", slow_launch)
     assert main(RUN) == 0
     assert "running tensor: " in terminal.getvalue() and terminal.getvalue().endswith("\r\x1b[K")
+
+
+def test_a_trace_for_perfetto(capsys):
+    assert main(["run", "k.mlir", "--trace", "t.json"]) == 0
+    events = json.loads(Path("t.json").read_text())["traceEvents"]
+    assert len({event["tid"] for event in events if event["ph"] == "X"}) == 3  # In, vector, out.
+    assert "needs the level a5" in refusal(capsys, *RUN, "--trace", "t.json")

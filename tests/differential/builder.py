@@ -243,5 +243,5 @@ class Builder:
 
     def machine(self):
         """Options of `Case`: a small UB makes small programs tile."""
-        ub_bytes = self.pick((4096, 4096, 8192, 16384, target.UB_BYTES))
+        ub_bytes = self.pick((4096, 4096, 8192, 16384, target.A5.ub_bytes))
         return {"cores": self.pick((1, 1, 1, 2, 3, 8)), "ub_bytes": ub_bytes}

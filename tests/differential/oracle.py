@@ -63,7 +63,7 @@ class Case:
     inputs: tuple
     grid: int = 1
     cores: int = 1
-    ub_bytes: int = target.UB_BYTES
+    ub_bytes: int = target.A5.ub_bytes
     only_moves: bool = False
 
     def arrays(self):

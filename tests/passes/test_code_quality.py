@@ -15,7 +15,7 @@ def run(text):
 
 def over_dma(report):
     moved = sum(array.nbytes for array in (*report.inputs.values(), *report.outputs.values()))
-    return report.statistics.cycles.total / (moved / target.DMA_BYTES_PER_CYCLE)
+    return report.statistics.cycles.total / (moved / target.A5.dma_bytes_per_cycle)
 
 
 @pytest.mark.parametrize(("a", "b"), [(3, 4), (8, 4), (1, 61)])

@@ -45,3 +45,15 @@ class Tuning:
     are moved as dense tiles that vector code repacks."""
     max_copied_short_rows: int = 64
     """A copy of this few rows is DMA alone anyway, since a vector call would cost more."""
+
+    cycle_weight: float = 1 / 8
+    """The vectorizer takes the plan of least `instructions + cycle_weight * cycles`. Vector cycles
+    weigh little, since they mostly hide behind DMA."""
+    loop_weight: float = 1 / 4
+    """Added to that price for each iteration of a loop, which the cost model takes to be free."""
+    assumed_trips: int = 16
+    """The trip count at which a vector loop is priced if it has no known bound."""
+    max_shuffled_stride: int = 4
+    """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions."""
+    max_shuffled_slots: int = 16
+    """A short loop is unrolled into at most this many stores, which rounds of `vintlv` merge."""

@@ -31,16 +31,14 @@ from .graph import (
 )
 from .packing import Lanes
 
-_MAX_SHUFFLED_STRIDE = 4
-"""A wider stride is gathered: its rounds of `vdintlv` would take more instructions."""
-
 
 def buffer_of(access: Read) -> Buffer:
     return Buffer(source_of(access).root, access.kind)
 
 
 class Addressing:
-    def __init__(self, lanes: Lanes, index_vector: Callable[[Element], VectorOp]):
+    def __init__(self, lanes: Lanes, index_vector: Callable[[Element], VectorOp], max_stride: int):
+        self.max_stride = max_stride
         self.lanes, self.target, self.index_vector = lanes, lanes.target, index_vector
         self._unaligned: set[VectorOp] = set()
 
@@ -116,7 +114,7 @@ class Addressing:
         stride, needed = offset // lane, max(offsets) + 1
         if (
             log2(stride) is not None
-            and stride <= _MAX_SHUFFLED_STRIDE * spread
+            and stride <= self.max_stride * spread
             and follows(lambda n: n * stride)
         ):
             if stride == spread:
@@ -127,7 +125,7 @@ class Addressing:
                     start,
                     LoadDist.UNPK4_B8 if spread == 4 else LoadDist(f"UNPK_B{8 * size}"),
                 )
-            if stride <= _MAX_SHUFFLED_STRIDE:
+            if stride <= self.max_stride:
                 return _repeat(self._strided(buffer, start, stride, needed), spread)
         if offset == 1 and log2(lane) is not None and follows(lambda n: n // lane):
             copies = lane * spread
@@ -139,7 +137,7 @@ class Addressing:
                 return _repeat(
                     self._vload(buffer, start, LoadDist(f"E2B_B{8 * size}")), copies // block
                 )
-            if copies <= _MAX_SHUFFLED_STRIDE:
+            if copies <= self.max_stride:
                 return _repeat(self._vload(buffer, start), copies)
         if spread == 1 and start.is_multiple_of(block) and follows(lambda n: n % block):
             return self._vload(buffer, start, LoadDist.BLK)

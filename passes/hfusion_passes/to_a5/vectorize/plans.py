@@ -22,13 +22,12 @@ from ...legal.values import NoInstruction, log2
 from ...nests.bounds import upper_bound
 from ...nests.nest import NeedsScalarUnit, Nest, Store
 from ...nests.normalize import distribute, normalize
+from ..tuning import Tuning
 from .addressing import buffer_of
 from .graph import Buffer, Gather, Named, PlanFailed, Selected, is_unaligned
 from .packing import Packing
 from .program import Program
 from .select import Group, Selector
-
-_MAX_SHUFFLED_SLOTS = 16
 
 
 class Plan(NamedTuple):
@@ -36,18 +35,18 @@ class Plan(NamedTuple):
     uses_one_lane: bool = False
 
 
-def plans(nest: Nest, target: Target) -> list[Plan]:
+def plans(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     """Vector programs that together run a flat nest.
 
     Selection takes the largest match, whatever its timing. So an instruction that a user added is
     kept only if the nest does not take fewer modelled cycles without it.
     """
-    best = _plans(nest, target)
+    best = _plans(nest, target, tuning)
     for instruction in target.added:
         used = (node for plan in best for node in plan.program.instructions)
         if any(isinstance(node, Selected) and node.instruction is instruction for node in used):
             with suppress(NeedsScalarUnit):
-                other = _plans(nest, fewer := _without(target, instruction))
+                other = _plans(nest, fewer := _without(target, instruction), tuning)
                 if _cycles(other) < _cycles(best):
                     best, target = other, fewer
     return best
@@ -65,12 +64,12 @@ def _cycles(found: Sequence[Plan]) -> float:
     return sum(plan.program.cycles() for plan in found)
 
 
-def _plans(nest: Nest, target: Target) -> list[Plan]:
+def _plans(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     check_supported(nest, target)
     parts = distribute(nest, lambda store: [_direction(store)])
     try:
         legal = (legalize(normalize(part), target) for part in parts)
-        return [plan for part in legal for plan in _whole_or_parts(part, target)]
+        return [plan for part in legal for plan in _whole_or_parts(part, target, tuning)]
     except NoInstruction:
         raise NeedsScalarUnit("the target lacks an instruction that its indices need") from None
 
@@ -81,17 +80,17 @@ def _direction(store: Store) -> tuple[frozenset[int], int | None]:
     return store.address.axes, min(strides, key=strides.__getitem__, default=None)
 
 
-def _whole_or_parts(nest: Nest, target: Target) -> list[Plan]:
+def _whole_or_parts(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     """One loop for all stores, or else one for each group, or else one lane for each store."""
-    if program := _cheapest(nest, target):
+    if program := _cheapest(nest, target, tuning):
         return [Plan(program)]
     groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
     parts = distribute(nest, lambda store: [(store.root, groups[store])])
     if len(parts) > 1:
-        return [plan for part in parts for plan in _whole_or_parts(part, target)]
+        return [plan for part in parts for plan in _whole_or_parts(part, target, tuning)]
     try:
         singles = distribute(nest, lambda store: [store])
-        return [Plan(_build(part, Packing(4, (), 1), target), True) for part in singles]
+        return [Plan(_build(part, Packing(4, (), 1), target, tuning), True) for part in singles]
     except PlanFailed as reason:
         raise NeedsScalarUnit(str(reason)) from None
 
@@ -111,8 +110,8 @@ def _groups(nest: Nest) -> list[Group]:
     return groups
 
 
-def _build(nest: Nest, packing: Packing, target: Target) -> Program:
-    selector = Selector(nest, packing, target)
+def _build(nest: Nest, packing: Packing, target: Target, tuning: Tuning) -> Program:
+    selector = Selector(nest, packing, target, tuning)
     if nest.fold:
         program = selector.folding(nest.fold)
     elif packing.digits:
@@ -125,29 +124,30 @@ def _build(nest: Nest, packing: Packing, target: Target) -> Program:
     return program
 
 
-def _attempt(nest: Nest, packing: Packing, target: Target) -> Program | None:
+def _attempt(nest: Nest, packing: Packing, target: Target, tuning: Tuning) -> Program | None:
     try:
-        return _build(nest, packing, target)
+        return _build(nest, packing, target, tuning)
     except PlanFailed:
         return None
 
 
-def _cheapest(nest: Nest, target: Target) -> Program | None:
+def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> Program | None:
     narrowest = lane_width(nest, target)
     gathering = max(narrowest, 2)  # The index of a gather needs 16 bits.
     if not nest.extents:
-        return _attempt(nest, Packing(gathering, (), 1), target)
+        return _attempt(nest, Packing(gathering, (), 1), target, tuning)
     found: list[Program] = []
     for width in sorted({narrowest, gathering}):
-        for variant in _unrollings(nest, width, target):
+        for variant in _unrollings(nest, width, target, tuning):
             for packing in _packings(variant, width, target.register_bytes // width):
                 # Lanes that select their store compute every store's value: a last resort.
                 if (found and packing.selects) or not (
-                    program := _attempt(variant, packing, target)
+                    program := _attempt(variant, packing, target, tuning)
                 ):
                     continue
                 phased = (
-                    _attempt(variant, p, target) for p in _phasings(variant, packing, program)
+                    _attempt(variant, p, target, tuning)
+                    for p in _phasings(variant, packing, program)
                 )
                 found += [program, *filter(None, phased)]
                 if _is_ideal(variant, packing, program):
@@ -167,7 +167,7 @@ def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
     return full and long and (plain or (step == 1 and len(nest.extents) == 1)) and not nest.fold
 
 
-def _unrollings(nest: Nest, width: int, target: Target) -> Iterator[Nest]:
+def _unrollings(nest: Nest, width: int, target: Target, tuning: Tuning) -> Iterator[Nest]:
     """The nest, and with a short loop unrolled. If that is the innermost, rounds of `vintlv` build
     its rows; if it walks what is read, its iterations share their rounds of `vdintlv`."""
     last = len(nest.extents) - 1
@@ -186,7 +186,7 @@ def _unrollings(nest: Nest, width: int, target: Target) -> Iterator[Nest]:
     yield nest
     extent, factor = nest.extents[last].constant, 2
     if extent is not None and extent * width < target.register_bytes:
-        while extent % factor == 0 and factor * len(nest.stores) <= _MAX_SHUFFLED_SLOTS:
+        while extent % factor == 0 and factor * len(nest.stores) <= tuning.max_shuffled_slots:
             yield _unroll(nest, last, factor)
             factor *= 2
 

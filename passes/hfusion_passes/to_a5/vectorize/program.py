@@ -16,12 +16,11 @@ from hfusion_xdsl.target.cost import PortCycles, port_cycles
 from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain
+from ..tuning import Tuning
 from .graph import Alias, Gather, Load, MaskedStore, PlanFailed, VectorOp, is_unaligned
 
-_ASSUMED_TRIPS = 16
-_CYCLE_WEIGHT = 1 / 8
-"""Vector cycles mostly hide behind DMA, so a cycle counts for less than an instruction."""
-_LOOP_WEIGHT = 1 / 4
+_SPARE_REGISTERS, _SPARE_MASKS = 2, 1
+"""A margin: the vendor's last stage allocates the registers, and may need temporaries."""
 
 
 @dataclass(frozen=True)
@@ -37,6 +36,7 @@ class Program:
     """The body of one vector function. Loop `k` has the counter `axis(k)`."""
 
     target: Target
+    tuning: Tuning
     loops: list[Index]
     origins: list[int]
     """For each loop, the one of the nest that it walks."""
@@ -67,7 +67,7 @@ class Program:
     @cached_property
     def trips(self) -> list[float]:
         limits = map(Domain(self.loops).upper, self.loops)
-        return [_ASSUMED_TRIPS if limit == inf else limit for limit in limits]
+        return [self.tuning.assumed_trips if limit == inf else limit for limit in limits]
 
     def cycles(self) -> float:
         """The modelled cycles of one call, once it is scheduled."""
@@ -100,11 +100,11 @@ class Program:
         groups: dict[frozenset[int], list[VectorOp]] = {}
         for node in self.instructions:
             groups.setdefault(node.axes, []).append(node)
-        weights = {axes: weight(target, nodes) for axes, nodes in groups.items()}
+        weights = {axes: self._weight(nodes) for axes, nodes in groups.items()}
 
         def price(order: Sequence[int]) -> float:
             runs = [prod(trips[k] for k in order[:depth]) for depth in range(len(order) + 1)]
-            return _LOOP_WEIGHT * sum(runs) + sum(
+            return self.tuning.loop_weight * sum(runs) + sum(
                 each * runs[max((order.index(k) + 1 for k in axes), default=0)]
                 for axes, each in weights.items()
             )
@@ -115,6 +115,11 @@ class Program:
             self.hoists, self.score = False, sum(weights.values()) * prod(trips)
             if not self._fits():
                 raise PlanFailed("it needs more registers than there are")
+
+    def _weight(self, nodes: Sequence[VectorOp]) -> float:
+        """The price of one run of a loop body: its instructions, and its busiest port's cycles."""
+        count = sum(node.timing(self.target) is not None for node in nodes)
+        return count + self.tuning.cycle_weight * max(_ports(self.target, nodes))
 
     def _orders(self) -> Iterator[list[int]]:
         deepest = self.target.max_loop_depth
@@ -137,7 +142,10 @@ class Program:
             if node in ends:
                 changes[at][node.kind is I1] += node.registers
                 changes[ends[node]][node.kind is I1] -= node.registers
-        most = {False: self.target.vector_registers - 2, True: self.target.mask_registers - 1}
+        most = {
+            False: self.target.vector_registers - _SPARE_REGISTERS,
+            True: self.target.mask_registers - _SPARE_MASKS,
+        }
         live: Counter[bool] = Counter({False: 2 * len(self.accumulators)})
         for change in changes:
             live.update(change)
@@ -160,9 +168,3 @@ def _ports(target: Target, nodes: Sequence[VectorOp]) -> PortCycles:
     timings = [timing for node in nodes if (timing := node.timing(target))]
     gathering = sum(node.cycles for node in nodes if isinstance(node, Gather))
     return port_cycles(target, timings, gathering)
-
-
-def weight(target: Target, nodes: Sequence[VectorOp]) -> float:
-    """The price of one run of a loop body: its instructions, and the cycles of its busiest port."""
-    count = sum(node.timing(target) is not None for node in nodes)
-    return count + _CYCLE_WEIGHT * max(_ports(target, nodes))

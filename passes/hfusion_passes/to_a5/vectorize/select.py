@@ -28,6 +28,7 @@ from hfusion_xdsl.target.instructions import Match
 from ...legal.legalize import REINTERPRETATIONS, Legalizer, best_match, operands_first
 from ...legal.values import Held, Ramp, log2
 from ...nests.nest import Fold, Nest, Store
+from ..tuning import Tuning
 from .addressing import Addressing, buffer_of
 from .graph import (
     Barrier,
@@ -63,10 +64,11 @@ class Group:
 
 
 class Selector:
-    def __init__(self, nest: Nest, packing: Packing, target: Target):
+    def __init__(self, nest: Nest, packing: Packing, target: Target, tuning: Tuning):
         self.nest, self.target, self.lanes = nest, target, Lanes(nest, packing, target)
+        self.tuning = tuning
         self._matches: dict[Node, Match | None] = {}
-        self.memory = Addressing(self.lanes, self._index_vector)
+        self.memory = Addressing(self.lanes, self._index_vector, tuning.max_shuffled_stride)
         self._done: dict[Node, VectorOp] = {}
 
     def moving(self, groups: Sequence[Group]) -> Program:
@@ -87,7 +89,7 @@ class Selector:
             everywhere = total(map(axis, range(len(self.lanes.loops))))
             kind = constant(_LOAD_THEN_STORE, I32)
             stores.insert(0, Barrier(I32, (kind, everywhere, *values)))
-        return Program(self.target, self.lanes.loops, self.lanes.origins, stores)
+        return Program(self.target, self.tuning, self.lanes.loops, self.lanes.origins, stores)
 
     def folding(self, fold: Fold) -> Program:
         """The program of a nest whose stores accumulate, in registers, over the same loops."""
@@ -97,7 +99,7 @@ class Selector:
         inner = frozenset(k for k, number in enumerate(lanes.origins) if number in fold.loops)
         everywhere = total(map(axis, range(len(lanes.loops))))
         outer = everywhere - total(map(axis, inner))
-        program = Program(self.target, lanes.loops, lanes.origins, [], [], inner)
+        program = Program(self.target, self.tuning, lanes.loops, lanes.origins, [], [], inner)
         across = lanes.top in fold.loops
         for number, store in enumerate(fold.stores):
             assert store.accumulation is not None

@@ -1,6 +1,7 @@
 """The pass that turns loops over UB into vector functions."""
 
 from dataclasses import dataclass, replace
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func
@@ -23,6 +24,7 @@ from ...nests.parallel import Loop, parallel_pieces
 from ...nests.raising import raise_nest
 from ...support.cleanup import clean
 from ...support.func import kernels, lowering
+from ..tuning import Tuning
 from .graph import Gather, Load, Prefix
 from .outline import outline
 from .plans import plans
@@ -34,10 +36,11 @@ class VectorizeLoops(ModulePass):
     """Turn each parallel nest over placed UB buffers into a call of a vector function."""
 
     name = "a5-vectorize"
+    tuning: ClassVar[Tuning] = Tuning()
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
-            pattern = VectorizeNest(kernel, target_of(kernel))
+            pattern = VectorizeNest(kernel, target_of(kernel), self.tuning)
             PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(kernel.body)
             if pattern.count:
                 _set_controls(kernel)
@@ -45,8 +48,8 @@ class VectorizeLoops(ModulePass):
 
 
 class VectorizeNest(RewritePattern):
-    def __init__(self, kernel: func.FuncOp, target: Target):
-        self.kernel, self.target, self.count = kernel, target, 0
+    def __init__(self, kernel: func.FuncOp, target: Target, tuning: Tuning):
+        self.kernel, self.target, self.tuning, self.count = kernel, target, tuning, 0
         self.refused: set[Operation] = set()
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
@@ -64,7 +67,7 @@ class VectorizeNest(RewritePattern):
             planned = [
                 (piece, plan)
                 for piece in pieces
-                for plan in plans(replace(piece, guards=()), self.target)
+                for plan in plans(replace(piece, guards=()), self.target, self.tuning)
             ]
         except NeedsScalarUnit as reason:
             remark(f"this loop runs on the scalar unit: {reason}", op)
