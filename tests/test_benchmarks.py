@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from dataclasses import fields
 from pathlib import Path
 
 import pytest
@@ -11,7 +12,8 @@ from support.vendor import needs_vendor
 # xDSL installs a package of the same name.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import measure, run, side_by_side, tables, tiled, tool
+from benchmarks import measure, run, side_by_side, tables, tiled, tool, tuning
+from hfusion_passes.to_a5.tuning import Tuning
 
 
 @pytest.mark.parametrize("name", side_by_side.BUDGETS)
@@ -53,6 +55,13 @@ def test_tiled_programs_stay_near_the_time_of_dma():
 def test_output_does_not_grow_with_the_tensors(index):
     small, big = (tiled.suite(size * tiled.MIB)[index].function() for size in (1, 1024))
     assert len(measure.compile_text(big)) < 1.5 * len(measure.compile_text(small))
+
+
+def test_each_tuned_number_is_varied():
+    assert {each.name for each in fields(Tuning)} == set(tuning.ALTERNATIVES)
+    case = next(case for case in tuning.suite() if case.title == "8 columns of 512x12xf32")
+    by_dma = tuning.total_cycles(case, Tuning(min_copied_row_bytes=16))
+    assert tuning.total_cycles(case, Tuning()) < by_dma / 2
 
 
 def test_the_timed_sections_run():

@@ -1,4 +1,8 @@
 // RUN: hfusion-opt %s -p a5-assign-spaces | filecheck %s
+// RUN: hfusion-opt %s -p 'a5-assign-spaces{ub_bytes=32}' | filecheck %s --check-prefix=SMALL
+
+// SMALL:       func.func @spaces({{.*}}memref<16xi8, #hivm.address_space<gm>> {hfusion.workspace
+// SMALL-NOT:   memref.alloc
 
 // CHECK:       hacc.target = #hacc.target<"Ascend950PR_9589">
 // CHECK-LABEL: @spaces

@@ -1,7 +1,13 @@
 // RUN: hfusion-opt %s -p a5-place | filecheck %s
+// RUN: hfusion-opt %s -p 'a5-place{double_buffer=false}' | filecheck %s --check-prefix=SINGLE
+// RUN: hfusion-opt %s -p 'a5-place{ub_bytes=1280}' | filecheck %s --check-prefix=SINGLE
+// RUN: not hfusion-opt %s -p 'a5-place{ub_bytes=1152}' 2>&1 | filecheck %s --check-prefix=FULL
 
 !gm = memref<64xf32, #hivm.address_space<gm>>
 !ub = memref<64xf32, #hivm.address_space<ub>>
+
+// FULL:        error: these buffers are live at once, and do not fit in UB (256 bytes in 128)
+// FULL-NEXT:   256 bytes (64xf32) from
 
 // A dead buffer's space is used again.
 // CHECK-LABEL: @reuse
@@ -22,6 +28,10 @@ func.func @reuse(%x: !gm, %y: !gm) {
 // CHECK-NEXT:  %[[BYTE:.*]] = arith.muli %[[SLOT]], %c256
 // CHECK-NEXT:  %[[ADDRESS:.*]] = arith.index_cast %[[BYTE]]
 // CHECK-NEXT:  hivm.hir.pointer_cast(%[[ADDRESS]])
+// With the option, or where two slots do not fit, there is one.
+// SINGLE-LABEL: @two_slots
+// SINGLE:      scf.for
+// SINGLE-NEXT: hivm.hir.pointer_cast(%c0_i64)
 func.func @two_slots(%x: !gm, %y: !gm, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index

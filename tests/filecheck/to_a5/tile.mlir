@@ -1,4 +1,7 @@
-// RUN: hfusion-opt %s --split-input-file -p hfusion-to-loops,a5-assign-spaces,a5-tile | filecheck %s
+// RUN: hfusion-opt %s -p a5-tile | filecheck %s
+
+#gm = #hivm.address_space<gm>
+#ub = #hivm.address_space<ub>
 
 // All tiles are one loop. The row that every tile reads is loaded once.
 // CHECK-LABEL: @repeat_row
@@ -8,13 +11,15 @@
 // CHECK:         memref.store
 // CHECK:         hivm.hir.store
 // CHECK-NEXT:  } {hivm.parallel_loop}
-func.func @repeat_row(%row: tensor<256xf32>) -> tensor<4096x256xf32> {
-  %0 = tensor.empty() : tensor<4096x256xf32>
-  %1 = linalg.broadcast ins(%row : tensor<256xf32>) outs(%0 : tensor<4096x256xf32>) dimensions = [0]
-  return %1 : tensor<4096x256xf32>
+func.func @repeat_row(%x: memref<256xf32, #gm>, %y: memref<4096x256xf32, #gm>) {
+  affine.for %r = 0 to 4096 {
+    affine.for %j = 0 to 256 {
+      %v = affine.load %x[%j] : memref<256xf32, #gm>
+      affine.store %v, %y[%r, %j] : memref<4096x256xf32, #gm>
+    }
+  }
+  return
 }
-
-// -----
 
 // A plain copy is DMA alone, through rows that are padded to whole blocks.
 // CHECK-LABEL: @window
@@ -22,23 +27,70 @@ func.func @repeat_row(%row: tensor<256xf32>) -> tensor<4096x256xf32> {
 // CHECK:       hivm.hir.load {{.*}} outs(%{{.*}} : memref<10x50xf32, strided<[56, 1]>
 // CHECK-NOT:   scf.for
 // CHECK:       hivm.hir.store
-func.func @window(%x: tensor<20x100xf32>) -> tensor<10x50xf32> {
-  %0 = tensor.extract_slice %x[3, 7] [10, 50] [1, 1] : tensor<20x100xf32> to tensor<10x50xf32>
-  return %0 : tensor<10x50xf32>
+func.func @window(%x: memref<20x100xf32, #gm>, %y: memref<10x50xf32, #gm>) {
+  affine.for %r = 0 to 10 {
+    affine.for %j = 0 to 50 {
+      %v = affine.load %x[%r + 3, %j + 7] : memref<20x100xf32, #gm>
+      affine.store %v, %y[%r, %j] : memref<10x50xf32, #gm>
+    }
+  }
+  return
 }
 
-// -----
+// A copy to a buffer that is in UB already is one transfer, with no buffer of its own.
+// CHECK-LABEL: @direct
+// CHECK:       memref.alloc
+// CHECK-NOT:   memref.alloc
+// CHECK:       hivm.hir.load
+// CHECK-NEXT:  return
+func.func @direct(%x: memref<64xf32, #gm>) {
+  %a = memref.alloc() : memref<64xf32, #ub>
+  memref.copy %x, %a : memref<64xf32, #gm> to memref<64xf32, #ub>
+  return
+}
+
+// The worked example of tile/layout.py: the two reads of a pair share one transfer.
+// CHECK-LABEL: @pairs
+// CHECK:       memref.alloc() : memref<224xf32
+// CHECK:       hivm.hir.load ins(%{{.*}} : memref<4x50xf32, strided<[100, 1]>{{.*}} outs(%{{.*}} : memref<4x50xf32, strided<[56, 1]>
+// CHECK-NOT:   hivm.hir.load
+// CHECK:       hivm.hir.store
+func.func @pairs(%x: memref<4x100xf32, #gm>, %y: memref<4x25xf32, #gm>) {
+  affine.for %r = 0 to 4 {
+    affine.for %j = 0 to 25 {
+      %a = affine.load %x[%r, 2 * %j] : memref<4x100xf32, #gm>
+      %b = affine.load %x[%r, 2 * %j + 1] : memref<4x100xf32, #gm>
+      %v = arith.subf %a, %b : f32
+      affine.store %v, %y[%r, %j] : memref<4x25xf32, #gm>
+    }
+  }
+  return
+}
+
+// A load spans small gaps. A store must leave them alone, and so has rows of one element.
+// CHECK-LABEL: @gaps
+// CHECK:       hivm.hir.load ins(%{{.*}} : memref<127xf32
+// CHECK:       hivm.hir.store {{.*}} outs(%{{.*}} : memref<64x1xf32, strided<[2, 1]>
+func.func @gaps(%x: memref<128xf32, #gm>, %y: memref<128xf32, #gm>) {
+  affine.for %i = 0 to 64 {
+    %v = affine.load %x[2 * %i] : memref<128xf32, #gm>
+    affine.store %v, %y[2 * %i] : memref<128xf32, #gm>
+  }
+  return
+}
 
 // Lanes will cross the rows of the source, so its pitch is an odd number of blocks.
 // CHECK-LABEL: @transpose
 // CHECK:       hivm.hir.load {{.*}} outs(%{{.*}} : memref<64x64xf32, strided<[72, 1]>
-func.func @transpose(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
-  %0 = tensor.empty() : tensor<64x64xf32>
-  %1 = linalg.transpose ins(%x : tensor<64x64xf32>) outs(%0 : tensor<64x64xf32>) permutation = [1, 0]
-  return %1 : tensor<64x64xf32>
+func.func @transpose(%x: memref<64x64xf32, #gm>, %y: memref<64x64xf32, #gm>) {
+  affine.for %r = 0 to 64 {
+    affine.for %j = 0 to 64 {
+      %v = affine.load %x[%j, %r] : memref<64x64xf32, #gm>
+      affine.store %v, %y[%r, %j] : memref<64x64xf32, #gm>
+    }
+  }
+  return
 }
-
-// -----
 
 // A source that does not fit is walked in pieces.
 // CHECK-LABEL: @long_source
@@ -46,8 +98,41 @@ func.func @transpose(%x: tensor<64x64xf32>) -> tensor<64x64xf32> {
 // CHECK:         hivm.hir.load
 // CHECK:         arith.select
 // CHECK:       hivm.hir.store
-func.func @long_source(%x: tensor<1000000xf32>, %index: tensor<64xi32>) -> tensor<64xf32> {
-  %0 = tensor.empty() : tensor<64xf32>
-  %1 = hfusion.gather ins(%x, %index : tensor<1000000xf32>, tensor<64xi32>) outs(%0 : tensor<64xf32>) axis = 0 -> tensor<64xf32>
-  return %1 : tensor<64xf32>
+func.func @long_source(%x: memref<1000000xf32, #gm>, %at: memref<4096xi32, #gm>, %y: memref<4096xf32, #gm>) {
+  affine.for %i = 0 to 4096 {
+    %narrow = affine.load %at[%i] : memref<4096xi32, #gm>
+    %j = arith.index_cast %narrow : i32 to index
+    %v = memref.load %x[%j] : memref<1000000xf32, #gm>
+    affine.store %v, %y[%i] : memref<4096xf32, #gm>
+  }
+  return
+}
+
+// A total in GM is loaded and stored by each tile, so the tiles keep their order.
+// CHECK-LABEL: @sum
+// CHECK:       scf.for %tile
+// CHECK:         hivm.hir.store
+// CHECK-NOT:   hivm.parallel_loop
+// CHECK:       return
+func.func @sum(%x: memref<1000000xi32, #gm>, %total: memref<1xi32, #gm>) {
+  affine.for %i = 0 to 1000000 {
+    %old = affine.load %total[0] : memref<1xi32, #gm>
+    %v = affine.load %x[%i] : memref<1000000xi32, #gm>
+    %new = arith.addi %old, %v : i32
+    affine.store %new, %total[0] : memref<1xi32, #gm>
+  }
+  return
+}
+
+// A loop whose iterations depend on each other stays as it is.
+// CHECK-LABEL: @shift
+// CHECK-NOT:   hivm.hir
+// CHECK:       affine.store
+// CHECK-NOT:   hivm.hir
+func.func @shift(%x: memref<65xf32, #gm>) {
+  affine.for %i = 0 to 64 {
+    %v = affine.load %x[%i] : memref<65xf32, #gm>
+    affine.store %v, %x[%i + 1] : memref<65xf32, #gm>
+  }
+  return
 }

@@ -44,7 +44,8 @@ class GivenShape:
                 op,
             )
         if choice.cycles == inf:
-            doubled = " when it is double buffered" * (search.resources.slots > 1)
+            is_doubled = search.resources.slots > 1 and not choice.tile.is_only
+            doubled = " when it is double buffered" if is_doubled else ""
             raise CompileError(
                 f"{self._option} does not fit in UB: it needs {choice.bytes:.0f} bytes{doubled}, "
                 f"and {search.resources.bytes} are free",

@@ -1,0 +1,135 @@
+"""The options of `loops-to-a5`, and its passes on other machines, against NumPy."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+import hfusion_xdsl as hx
+from hfusion_xdsl.diagnostics import collect_remarks
+
+X = np.random.default_rng(0).integers(-99, 99, (70, 300)).astype(np.float32)
+AT = np.random.default_rng(1).integers(0, 300, (70, 90)).astype(np.int32)
+
+TRANSPOSE = """func.func @f(%x: tensor<70x300xf32>) -> tensor<300x70xf32> {
+  %e = tensor.empty() : tensor<300x70xf32>
+  %y = linalg.transpose ins(%x : tensor<70x300xf32>) outs(%e : tensor<300x70xf32>)
+      permutation = [1, 0]
+  return %y : tensor<300x70xf32>
+}"""
+FLIP = """func.func @f(%x: tensor<?x?xf32>) -> tensor<?x?xf32> {
+  %y = hfusion.flip %x : tensor<?x?xf32> flip_axis = 1 -> tensor<?x?xf32>
+  return %y : tensor<?x?xf32>
+}"""
+GATHER = """func.func @f(%x: tensor<70x300xf32>, %at: tensor<70x90xi32>) -> tensor<70x90xf32> {
+  %e = tensor.empty() : tensor<70x90xf32>
+  %y = hfusion.gather ins(%x, %at : tensor<70x300xf32>, tensor<70x90xi32>)
+      outs(%e : tensor<70x90xf32>) axis = 1 -> tensor<70x90xf32>
+  return %y : tensor<70x90xf32>
+}"""
+SUM = """func.func @f(%x: tensor<70x300xf32>) -> tensor<70xf32> {
+  %zero = arith.constant dense<0.0> : tensor<70xf32>
+  %y = linalg.reduce { arith.addf } ins(%x : tensor<70x300xf32>) outs(%zero : tensor<70xf32>)
+      dimensions = [1]
+  return %y : tensor<70xf32>
+}"""
+PROGRAMS = {
+    "transpose": (TRANSPOSE, [X], X.T),
+    "flip": (FLIP, [X], X[:, ::-1]),
+    "gather": (GATHER, [X, AT], np.take_along_axis(X, AT, 1)),
+    "sum": (SUM, [X], X.sum(1)),
+}
+
+
+def lowered(text, options, target=None):
+    with collect_remarks():
+        return hx.apply(text, f"hfusion-to-loops,loops-to-a5{{{options}}}", target=target)
+
+
+def checked(name, options, target=None):
+    text, inputs, expected = PROGRAMS[name]
+    report = hx.run(lowered(text, options, target), inputs)
+    np.testing.assert_array_equal(report.outputs["result0"], expected)
+    return report
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize("options", ["tile=37,83", "tile=24,500 double_buffer=false cores=3"])
+def test_a_given_tile_keeps_the_results(name, options):
+    checked(name, options)
+
+
+def test_a_tile_names_the_dims_of_the_result():
+    text = hx.to_mlir(lowered(TRANSPOSE, "tile=20,10"))
+    assert re.search(r"hivm.hir.load ins\(\S+ : memref<10x20xf32, strided<\[300, 1\]", text)
+    assert re.search(r"hivm.hir.store .* outs\(\S+ : memref<20x10xf32, strided<\[70, 1\]", text)
+
+
+def test_a_nest_of_another_rank_gets_a_remark():
+    row = FLIP.replace("@f", "@g").replace("?x?", "?").replace("axis = 1", "axis = 0")
+    with collect_remarks() as remarks:
+        hx.apply(FLIP + row, "hfusion-to-loops,loops-to-a5{tile=8,64}")
+    (remark,) = remarks
+    assert "this nest has rank 1, so its tile is chosen by cost" in remark.message
+
+
+def test_without_double_buffers_vector_code_does_not_hide_behind_dma():
+    double, single = (
+        checked("flip", f"tile=7,300 double_buffer={flag}").statistics.cycles
+        for flag in ("true", "false")
+    )
+    assert double.total < double.dma + double.vector / 4
+    assert single.total == pytest.approx(single.dma + single.vector)
+
+
+def test_without_fusion_each_op_has_its_own_nest():
+    twice = FLIP.replace("return %y", "%z = arith.negf %y : tensor<?x?xf32>\n  return %z")
+    for flag, nests in (("true", 1), ("false", 2)):
+        loops = hx.apply(twice, f"hfusion-to-loops{{fuse={flag}}}")
+        assert hx.to_mlir(loops).count("memref.store") == nests
+        np.testing.assert_array_equal(hx.run(loops, [X]).outputs["result0"], -X[:, ::-1])
+
+
+@pytest.mark.parametrize(
+    ("options", "machine", "message"),
+    [
+        ("tile=300,70 ub_bytes=65536", {}, "tile=300,70 does not fit in UB"),
+        ("tile=100,70", {"dma_max_rows": 64}, "DMA moves at most 64 rows"),
+        ("tile=4,4,4", {}, "has rank 3, but this nest has rank 2"),
+        ("tile=0,8", {}, "has a size below 1"),
+        ("ub_bytes=253984", {}, "ub_bytes is from 1 to the 253952 that the target has"),
+        ("ub_bytes=32768", {"ub_bytes": 16384}, "from 1 to the 16384"),
+        ("ub_bytes=0", {}, "not 0"),
+        ("cores=65", {}, "1 to 64 cores, not 65"),
+        ("cores=3", {"vector_cores": 2}, "1 to 2 cores, not 3"),
+    ],
+)
+def test_what_cannot_be_honoured_is_refused_at_a_line(options, machine, message):
+    with pytest.raises(hx.CompileError, match=rf"<input>:\d+:\d+: error: .*{message}"):
+        lowered(TRANSPOSE, options, replace(hx.A5, **machine))
+
+
+def test_a_tile_is_refused_where_nothing_is_tiled():
+    with pytest.raises(hx.CompileError, match="tile=8 cannot be used: no nest is tiled"):
+        lowered("func.func @f(%x: f32) -> f32 {\n  return %x : f32\n}", "tile=8")
+
+
+@pytest.mark.parametrize("name", PROGRAMS)
+@pytest.mark.parametrize(
+    "machine",
+    [
+        {"register_bytes": 64, "ub_bytes": 8192, "dma_max_rows": 31},
+        {"register_bytes": 512, "ub_bytes": 32768, "dma_burst_bytes": 256},
+    ],
+    ids=["narrow", "wide"],
+)
+def test_tiles_keep_to_the_limits_of_the_target(name, machine):
+    """The simulator refuses a transfer or an address that the target does not have."""
+    checked(name, "cores=1", replace(hx.A5, **machine))
+
+
+def test_a_larger_ub_is_used():
+    text = TRANSPOSE.replace("70", "700")
+    assert "%tile" in hx.to_mlir(hx.compile(text))
+    assert "%tile" not in hx.to_mlir(hx.compile(text, target=replace(hx.A5, ub_bytes=2**21)))
