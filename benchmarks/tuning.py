@@ -56,13 +56,19 @@ def _window(shape: Shape, columns: int) -> Program:
     return p.returning(p.columns(p.input(shape, "f32"), 1, columns))
 
 
-def _diamonds(side: int) -> Program:
-    """Too large a formula to fuse, so it has temporaries."""
-    p = Program("diamonds")
-    x = p.input((side, side), "i32")
-    for step in range(8):
-        x = p.binary("add", x, p.transpose(x, (1, 0)) if step % 2 else p.flip(x, -1))
-    return p.returning(x)
+def _staged(length: int) -> Case:
+    """Two nests, with a temporary between them."""
+    t = f"memref<{length}xf32>"
+    text = f"""func.func @main(%x: {t}, %y: {t}) {{
+      %between = memref.alloc() : {t}
+      memref.copy %x, %between : {t} to {t}
+      affine.for %i = 0 to {length} {{
+        %v = affine.load %between[{length - 1} - %i] : {t}
+        affine.store %v, %y[%i] : {t}
+      }}
+      return
+    }}"""
+    return Case(f"temporary of {length}xf32", text)
 
 
 def suite() -> list[Case]:
@@ -72,8 +78,8 @@ def suite() -> list[Case]:
         programs.flip((4000, 33), "f32"),
         programs.flip((300, 301), "f32"),
         programs.flip((700, 301), "i8"),
+        programs.flip((500, 250), "f16"),
         programs.flip((64, 100), "f32"),
-        programs.flip((64, 50), "f32"),
         programs.flip((64, 33), "f32"),
         programs.transpose((512, 512), "f32"),
         programs.transpose((257, 263), "f32"),
@@ -84,16 +90,17 @@ def suite() -> list[Case]:
         programs.transpose((8, 2048), "f32"),
         programs.gather((200, 300), "f32", 170),
         programs.gather((2000, 100), "f32", 500, axis=0),
+        programs.broadcast((64, 125), "f32", 1),
+        programs.broadcast((2000, 250), "i8", 1),
         programs.rope_halves((1000, 96), "f16"),
         _window((4096, 12), 8),
         _window((4096, 40), 20),
         _window((8, 12), 8),
         _window((512, 12), 8),
-        _diamonds(144),
-        _diamonds(200),
     ]
+    staged = map(_staged, [24000, 48000])
     dynamic = map(_dynamic_flip, [(300, 700), (64, 4096), (2000, 40), (300000,), (20000,)])
-    return [*(Case(program.title, program.function()) for program in static), *dynamic]
+    return [*(Case(program.title, program.function()) for program in static), *dynamic, *staged]
 
 
 def _with_tuning(step: ModulePass, tuning: Tuning) -> ModulePass:
@@ -135,6 +142,7 @@ def tuning() -> Section:
                 *(f"{round(each, 3):,}" for each in (getattr(default, name), value)),
                 sum(ratio != 1 for ratio in ratios.values()),
                 f"{geometric_mean(ratios.values()):.3f}",
-                *(None if ratios[at] == 1 else f"{at}: {ratios[at]:.3f}" for at in (best, worst)),
+                f"{best}: {ratios[best]:.3f}" if ratios[best] < 1 else None,
+                f"{worst}: {ratios[worst]:.3f}" if ratios[worst] > 1 else None,
             )
     return section
