@@ -8,6 +8,7 @@ from itertools import chain, count
 
 from xdsl.dialects.builtin import MemRefType, VectorType, i1
 from xdsl.ir import SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects.shapes import element_of
 
@@ -44,6 +45,6 @@ class Names:
 
 
 def _letter(value: SSAValue) -> str:
-    if isinstance(value.type, VectorType):
+    if isa(value.type, VectorType):
         return "m" if element_of(value.type) == i1 else "v"
     return "p" if isinstance(value.type, MemRefType) else "s"

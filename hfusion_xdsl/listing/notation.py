@@ -11,6 +11,7 @@ from xdsl.dialects.builtin import (
     DenseArrayBase,
     FloatAttr,
     IntegerAttr,
+    IntegerType,
     MemRefType,
     NoneAttr,
     UnitAttr,
@@ -52,7 +53,9 @@ def show_type(type: Attribute) -> str:
 
 def case_of(attribute: Attribute) -> str | None:
     """The case of an enumeration, such as a load's mode."""
-    return cast(StrEnum, attribute.data).value if isinstance(attribute, EnumAttribute) else None
+    if not isinstance(attribute, EnumAttribute):
+        return None
+    return cast(EnumAttribute[StrEnum], attribute).data.value
 
 
 def setting(name: str, attribute: Attribute) -> str:
@@ -70,7 +73,7 @@ def show_attribute(attribute: Attribute) -> str:
         return _shortest(attribute)
     if isa(attribute, ArrayAttr[Attribute]):
         text = f"[{', '.join(map(show_attribute, attribute))}]"
-    elif isa(attribute, DenseArrayBase):
+    elif isa(attribute, DenseArrayBase[IntegerType]):
         text = str(list(attribute.iter_values()))
     elif isinstance(attribute, AffineMapAttr):
         text = str(attribute.data)

@@ -6,7 +6,7 @@ origin 3, and each rule looks only within the explorer that is pointed at.
 
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from os.path import basename, commonprefix, isfile
+from os.path import basename, isfile
 from typing import Any, NamedTuple
 
 from xdsl.dialects.builtin import ModuleOp
@@ -129,7 +129,7 @@ def explorer(source: ModuleOp, report: Report) -> Figure:
     outputs = output_origins(functions[0], functions_of(report.module)[report.function])
     homes = {op: at for each in functions for op, at in fused_into(each, totals, outputs).items()}
     panes, texts = _Panes(), excerpts(functions)
-    names = dict.fromkeys(filter(None, map(_name, texts)))
+    names = dict.fromkeys(name for each in texts if (name := _name(each)))
     body = [
         panes.draw("source", "Source", ", ".join(names), _source_rows(texts, homes, totals)),
         panes.draw("loops", "Loops", "", map(_row, loops)) if loops else "",
@@ -208,7 +208,7 @@ def _source_rows(
         bare = [clipped(line.lstrip()) for line in excerpt.lines]
         coloured = map(highlight, bare) if excerpt.is_ir else python_lines(bare)
         indents = [line.removesuffix(line.lstrip()) for line in excerpt.lines]
-        margin = commonprefix([indent for indent, line in zip(indents, bare) if line])
+        margin = min((each for each, line in zip(indents, bare) if line), key=len, default="")
         for number, (indent, html) in enumerate(zip(indents, coloured), excerpt.first):
             mine = own[key := (excerpt.file, number)]
             calls = called[key] - mine

@@ -1,6 +1,6 @@
 """A pipeline pass by pass, with what each pass changed."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from difflib import SequenceMatcher
 
 from xdsl.dialects.builtin import ModuleOp
@@ -12,6 +12,7 @@ from hfusion_xdsl.html.highlight import diagnostic, highlight, ir_block, ir_line
 from hfusion_xdsl.html.markup import GREEN, RED, Content, Figure, Html, fill, join, note, tag
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook.programs import Program, module_of
+from hfusion_xdsl.pass_group import PassGroup
 from hfusion_xdsl.target import Target
 
 _CONTEXT = 2
@@ -33,33 +34,35 @@ def show_passes(
     before = ir_lines(module)
     parts = [_fold(tag("b", "input"), f" at level {level_of(module)}", body=ir_block(before))]
     idle: list[str] = []
-    for step in _steps(driver.passes_of(pipeline), module):
-        name = tag("b", _name(step))
-        try:
+    steps, running = _steps(driver.passes_of(pipeline), module), "The pipeline"
+    try:
+        for step in steps:
+            running = _name(step)
             with collect_remarks() as remarks:
                 driver.transform(module, step)
-        except CompileError as error:
-            failure = tag("div", name, " failed", cls="bad"), diagnostic(error.diagnostic)
-            return Figure("Pass by pass", join(parts, _unchanged(idle), failure))
-        if (after := ir_lines(module)) == before:
-            idle.append(_name(step))
-        else:
-            parts += [_unchanged(idle), _change(name, _purpose(step), before, after)]
-            before, idle = after, []
-        parts += map(diagnostic, remarks)
+            if (after := ir_lines(module)) == before:
+                idle.append(running)
+            else:
+                change = _change(tag("b", running), _purpose(step), before, after)
+                parts += [_unchanged(idle), change]
+                before, idle = after, []
+            parts += map(diagnostic, remarks)
+            running = "The pipeline"  # It checks the module between its passes.
+    except CompileError as error:
+        failure = tag("div", tag("b", running), " failed", cls="bad"), diagnostic(error.diagnostic)
+        return Figure("Pass by pass", join(parts, _unchanged(idle), failure))
     hint = (
         "Click a pass to see its change. Lines that differ only in names of values count as kept."
     )
     return Figure("Pass by pass", join(parts, _unchanged(idle), note(hint)))
 
 
-def _steps(passes: list[ModulePass], module: ModuleOp) -> Iterator[ModulePass]:
+def _steps(passes: Iterable[ModulePass], module: ModuleOp) -> Iterator[ModulePass]:
     """Each pass, with a pipeline replaced by its own passes. A pipeline skips its passes on a
     module at level `a5`, so there it stays whole."""
     for each in passes:
-        inner = getattr(each, "passes", None)
-        if callable(inner) and level_of(module) != "a5":
-            yield from driver.passes_of(inner())  # pyright: ignore[reportArgumentType]
+        if isinstance(each, PassGroup) and level_of(module) != "a5":
+            yield from _steps(each.steps(module), module)
         else:
             yield each
 

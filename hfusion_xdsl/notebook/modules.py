@@ -1,5 +1,7 @@
 """How a module displays itself, in Jupyter and in marimo."""
 
+from typing import Any, Literal
+
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl.html.highlight import ir_block, ir_lines
@@ -25,4 +27,8 @@ def register_with_marimo() -> None:
         from marimo._output.formatting import opinionated_formatter
     except ImportError:
         return
-    opinionated_formatter(ModuleOp)(lambda module: ("text/html", module_html(module)))
+
+    def show(module: Any) -> tuple[Literal["text/html"], str]:
+        return "text/html", module_html(module)
+
+    opinionated_formatter(ModuleOp)(show)

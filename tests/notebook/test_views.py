@@ -100,6 +100,11 @@ def test_a_failing_pass_ends_the_view():
     assert "refuse failed" in text and "1:1: error: not <today>" in text and "dce" not in text
 
 
+def test_a_pipeline_that_leaves_something_unlowered_ends_the_view():
+    text = page(nb.show_passes(flip(), "loops-to-a5")).text
+    assert " failed" in text and "error:" in text
+
+
 def test_a_legal_subview():
     figure = nb.show_subview("memref<4x16xf32>", [1, 8], [2, 3])
     assert painted(figure, GREEN) == {(r, c) for r in (1, 2) for c in (8, 9, 10)}
