@@ -8,15 +8,18 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import cast
 
 from textual import on
 from textual.widgets import TextArea, Tree
 from xdsl.dialects.builtin import ModuleOp
+from xdsl.interactive.add_arguments_screen import AddArguments
 from xdsl.interactive.app import InputApp
 from xdsl.interactive.passes import AvailablePass, get_condensed_pass_list
 from xdsl.passes import ModulePass
 from xdsl.transforms import get_all_passes
 from xdsl.universe import Universe
+from xdsl.utils.arg_spec import ArgSpec
 
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks
@@ -85,6 +88,18 @@ class App(InputApp):
             if module is None or not self.condense_mode:
                 return tuple(AvailablePass(each) for _, each in self.all_passes)
             return get_condensed_pass_list(text.make_context(), module, self.all_passes)
+
+    def get_pass_arguments(
+        self, selected_pass_value: type[ModulePass], root_to_child_pass_list: tuple[ModulePass, ...]
+    ) -> None:
+        """Ask for options, starting from the defaults. xDSL writes `None` in a form it refuses."""
+        super().get_pass_arguments(selected_pass_value, root_to_child_pass_list)
+        if not selected_pass_value.required_fields():
+            defaults = selected_pass_value().spec(include_default=True).parameters
+            written = str(ArgSpec("", defaults)).removeprefix("{").removesuffix("}")
+            cast(AddArguments, self.screen).argument_text_area = TextArea(
+                written, id="argument_text_area"
+            )
 
     def get_query_string(self) -> str:
         """The command that gives the output."""

@@ -33,7 +33,7 @@ def drive(monkeypatch):
 
     def drive(script, *arguments):
         async def session(app):
-            async with app.run_test(size=(160, 50)) as pilot:
+            async with app.run_test(size=(80, 40)) as pilot:
                 await pilot.pause()
                 await script(app, pilot)
 
@@ -60,8 +60,7 @@ def test_a_vendors_file_goes_through_both_pipelines(drive, tmp_path):
 
         app.passes_tree.select_node(passes["loops-to-a5"])
         await pilot.pause()
-        app.screen.argument_text_area.load_text("ub_bytes=65536")
-        await pilot.pause()
+        assert "cores=1" in app.screen.argument_text_area.text
         await pilot.click("#enter_button")
         await pilot.pause()
         assert "ave.hir.vintlv" in app.output_text_area.text
