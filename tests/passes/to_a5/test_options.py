@@ -71,7 +71,7 @@ def test_a_nest_of_another_rank_gets_a_remark():
     with collect_remarks() as remarks:
         hx.apply(FLIP + row, "hfusion-to-loops,loops-to-a5{tile=8,64}")
     (remark,) = remarks
-    assert "this nest has rank 1, so its tile is chosen by cost" in remark.message
+    assert "this nest has rank 1 (?), so its tile is chosen by cost" in remark.message
 
 
 def test_without_double_buffers_vector_code_does_not_hide_behind_dma():
@@ -96,7 +96,7 @@ def test_without_fusion_each_op_has_its_own_nest():
     [
         ("tile=300,70 ub_bytes=65536", {}, "tile=300,70 does not fit in UB"),
         ("tile=100,70", {"dma_max_rows": 64}, "DMA moves at most 64 rows"),
-        ("tile=4,4,4", {}, "has rank 3, but this nest has rank 2"),
+        ("tile=4,4,4", {}, r"has rank 3, but this nest has rank 2 \(300x70\)"),
         ("tile=0,8", {}, "has a size below 1"),
         ("ub_bytes=253984", {}, "ub_bytes is from 1 to the 253952 that the target has"),
         ("ub_bytes=32768", {"ub_bytes": 16384}, "from 1 to the 16384"),

@@ -22,15 +22,16 @@ class GivenShape:
         self._sizes, self._kernel = sizes, kernel
         self._option = f"tile={','.join(map(str, sizes))}"
         self._is_used = False
-        self._passed_over: dict[Operation, int] = {}
-        """The rank of each nest that it is not for."""
+        self._passed_over: dict[Operation, Nest] = {}
+        """The nests of other ranks."""
         if min(sizes) < 1:
             raise CompileError(f"{self._option} has a size below 1", kernel)
 
     def applies_to(self, nest: Nest, op: Operation) -> bool:
+        """Whether a nest has the shape's rank. If not, it is noted for `check_used`."""
         if len(nest.extents) == len(self._sizes):
             return True
-        self._passed_over[op] = len(nest.extents)
+        self._passed_over[op] = nest
         return False
 
     def choose(self, search: Search, op: Operation) -> Choice:
@@ -55,8 +56,12 @@ class GivenShape:
 
     def check_used(self) -> None:
         """Once all nests are tiled, refuse the shape if none had it, or else name the others."""
-        for op, rank in self._passed_over.items():
-            mismatch = f"{self._option} has rank {len(self._sizes)}, but this nest has rank {rank}"
+        for op, nest in self._passed_over.items():
+            trips = "x".join(str(extent.constant or "?") for extent in nest.extents)
+            mismatch = (
+                f"{self._option} has rank {len(self._sizes)}, "
+                f"but this nest has rank {len(nest.extents)} ({trips or 'one point'})"
+            )
             if not self._is_used:
                 raise CompileError(mismatch, op)
             remark(f"{mismatch}, so its tile is chosen by cost", op)
