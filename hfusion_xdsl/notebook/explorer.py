@@ -65,7 +65,7 @@ _RULES = {
     ".loops .row": "padding-left:.5ch",
     ".row[tabindex]": "cursor:pointer",
     ".row[tabindex]:is(:hover,:focus)": f"box-shadow:inset 0 0 0 1px {tint(GREY, 0.9)}",
-    ".gutter": "flex:none;opacity:.6;margin:0 1ch 0 .5ch",
+    ".gutter": "flex:none;opacity:.6;margin-left:.5ch",
     ".text": "min-width:0;overflow-wrap:anywhere",
     ".cost": "font-family:system-ui,sans-serif;font-size:11px;text-indent:0",
     "div.cost": f"width:fit-content;margin:1px 0 3px -2ch;padding:0 4px;border-radius:3px;"
@@ -180,12 +180,9 @@ def _code_rows(
     for line in lines:
         op = line.ops[0]
         cost, runs = costs.get(op, Cost()), op.parent and statistics.profile.runs[op.parent]
-        cycles = cost.vector + cost.dma + cost.scalar
-        beside = (
-            tag("span", f" {cycles:,.0f}", cls="cost", title=", ".join(cost.parts()))
-            if cycles
-            else ""
-        )
+        cycles, title = round(cost.vector + cost.dma + cost.scalar), ", ".join(cost.parts())
+        figure = tag("span", f" {cycles:,}", cls="cost", style="float:right", title=title)
+        beside = figure if cycles else ""
         yield _row(line)._replace(gutter=f"{runs:,}" if line.depth else "", beside=beside)
 
 
@@ -239,7 +236,9 @@ def _figures(
     """A line of them may break between two figures, and not within one."""
     parts = total(totals[origin] for origin in origins).parts()
     unbroken = ", ".join(part.replace(" ", "\N{NO-BREAK SPACE}") for part in parts)
-    return tag("div", label, unbroken, cls=f"cost {kind}") if parts else Html()
+    return (
+        tag("div", label, unbroken, cls=f"cost {kind}", style="font-size:11px") if parts else Html()
+    )
 
 
 class _Panes:
@@ -272,7 +271,7 @@ class _Panes:
         code = tag("span", row.indent, row.text, style=f"margin-left:-{hang}ch")
         return tag(
             "div",
-            tag("span", row.gutter.rjust(width), cls="gutter") if width else "",
+            tag("span", row.gutter.rjust(width), " ", cls="gutter") if width else "",
             tag("span", code, row.below, cls="text", style=f"padding-left:{hang}ch"),
             row.beside,
             cls=" ".join(filter(None, ["row", row.cls, *classes])),
