@@ -20,6 +20,7 @@ from hfusion_xdsl.text import to_mlir
 
 from . import dtypes
 from .function import Traced, map_results, trace_function
+from .rewrite import Traceable
 from .signature import Argument, Binding, bind_call, bind_types
 from .tracing import NO_POINTERS, fail, is_tracing
 
@@ -91,6 +92,7 @@ class Kernel:
             fail(f"@jit needs a Python function, not {fn!r}")
         self.fn: Callable[..., Any] = fn
         update_wrapper(self, fn)
+        self.traceable = Traceable(fn)
 
     def __repr__(self) -> str:
         return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
@@ -100,7 +102,7 @@ class Kernel:
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():
-            return self.fn(*args, **kwargs)
+            return self.traceable.rewritten(*args, **kwargs)
         return self.compile(*args, **kwargs).results()
 
     def __getitem__(self, grid: object) -> NoReturn:
@@ -116,13 +118,15 @@ class Kernel:
         is_machine = isinstance(kwargs.get("target"), Target) or not is_parameter
         target = kwargs.pop("target", None) if is_machine else None
         binding = bind_call(self.fn, args, kwargs)
-        return CompiledKernel(_traced_for(target, binding), binding)
+        return CompiledKernel(_traced_for(target, self, binding), binding)
 
 
-def _traced_for(target: object, binding: Binding, as_triton: bool = False) -> Traced:
+def _traced_for(
+    target: object, kernel: Kernel, binding: Binding, as_triton: bool = False
+) -> Traced:
     if not isinstance(target, Target | None):
         fail(f"target= takes a Target, such as hfusion_xdsl.A5, not a {type(target).__name__}")
-    traced = trace_function(binding, as_triton)
+    traced = trace_function(kernel.traceable, binding, as_triton)
     if target is not None:
         record_target(traced.module, target)
     return traced
@@ -147,5 +151,7 @@ def compile_kernel(
     """
     if not isinstance(kernel, Kernel):  # pyright: ignore[reportUnnecessaryIsInstance]
         fail(f"compile_kernel needs a @jit function, not {kernel!r}")
-    traced = _traced_for(target, bind_types(kernel.fn, signature, constants), as_triton=True)
+    traced = _traced_for(
+        target, kernel, bind_types(kernel.fn, signature, constants), as_triton=True
+    )
     return to_mlir(driver.transform(traced.module, "convert-buffer-to-memref"))

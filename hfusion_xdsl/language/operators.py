@@ -126,6 +126,20 @@ def invert(x: tensor) -> tensor:
     return xor(x, constant(all_ones, x.dtype))
 
 
+def _truth(x: Operand) -> tensor:
+    return cast(x, dtypes.int1)
+
+
+@method()
+def logical_and(a: Operand, b: Operand) -> tensor:
+    return and_(_truth(a), _truth(b))
+
+
+@method()
+def logical_or(a: Operand, b: Operand) -> tensor:
+    return or_(_truth(a), _truth(b))
+
+
 def where(condition: Operand, x: Operand, y: Operand) -> tensor:
     """`x` where `condition` is not zero, and `y` elsewhere."""
     x, y = as_operand(x), as_operand(y)

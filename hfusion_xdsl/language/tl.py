@@ -1,13 +1,12 @@
 """The part of `triton.language` that works on tensors (docs/language.md)."""
 
-import builtins
 import sys
 from typing import NoReturn
 
 from .casts import cast
+from .constants import constexpr
 from .dtypes import (
     bfloat16,
-    constexpr,
     dtype,
     float8e4nv,
     float8e5,
@@ -45,6 +44,7 @@ from .elementwise import (
     sqrt,
     tanh,
 )
+from .loops import range, static_range
 from .movement import (
     arange,
     cat,
@@ -144,14 +144,6 @@ math = sys.modules[__name__]
 
 view = reshape
 static_print = print
-
-
-def static_range(*bounds: int) -> builtins.range:
-    """Python's `range`. Every loop is unrolled, so its bounds are constants."""
-    return builtins.range(*bounds)
-
-
-range = static_range
 
 
 def static_assert(cond: object, msg: str = "") -> None:

@@ -1,15 +1,16 @@
 """The function under construction, and the line of the user's Python that is building it."""
 
 import inspect
-from collections.abc import Callable, Sequence
+import re
+from collections.abc import Callable, Generator, Sequence
+from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
-from functools import lru_cache
+from dataclasses import dataclass, field
 from itertools import pairwise
 from types import CodeType, FrameType
 from typing import NoReturn, TypeVar
 
-from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, IntAttr, StringAttr
+from xdsl.dialects.builtin import CallSiteLoc, FileLineColLoc, IntAttr, StringAttr, UnknownLoc
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.exceptions import VerifyException
 
@@ -25,30 +26,45 @@ NO_POINTERS = (
 
 @dataclass
 class Trace:
-    """One run of a kernel's Python, which adds ops to `block`."""
+    """One run of a kernel's Python, which adds ops to the last of `blocks`."""
 
-    block: Block
+    blocks: list[Block]
+    """The function's body, and the blocks that are open in it. Their values may be used."""
     code: CodeType
+    whole_tensors: bool = True
+    """Whether assignments and constant loops follow Python's rules, and not Triton's."""
+    debug: bool = False
+    """Triton's option of that name, which keeps assertions."""
     frame: FrameType | None = None
     """The kernel's Python frame, kept because it still has the line of `return` after it ends."""
+    _places: dict[int, tuple[CodeType, list[int], dict[int, FileLineColLoc]]] = field(
+        default_factory=lambda: {}
+    )
+    """By the `id` of a code object, which is slow to hash: its columns, and locations so far."""
+
+    def place(self, frame: FrameType) -> FileLineColLoc:
+        code, instruction = frame.f_code, frame.f_lasti
+        if id(code) not in self._places:
+            self._places[id(code)] = code, _columns(code), {}
+        _, columns, known = self._places[id(code)]
+        if instruction not in known:
+            known[instruction] = location(code, frame.f_lineno, columns[instruction // 2])
+        return known[instruction]
 
     def end(self) -> FileLineColLoc:
         if self.frame is None:
             return location(self.code, self.code.co_firstlineno)
-        return location(self.code, self.frame.f_lineno, self.frame.f_lasti)
+        return self.place(self.frame)
 
 
 _trace: ContextVar[Trace | None] = ContextVar("trace", default=None)
 
 
-@lru_cache(maxsize=64)
 def _columns(code: CodeType) -> list[int]:
     return [column or 0 for _, _, column, _ in code.co_positions()]
 
 
-def location(code: CodeType, line: int, instruction: int | None = None) -> FileLineColLoc:
-    """A line of Python, at the column of the expression that an instruction belongs to."""
-    column = 0 if instruction is None else _columns(code)[instruction // 2]
+def location(code: CodeType, line: int, column: int = 0) -> FileLineColLoc:
     return FileLineColLoc(StringAttr(code.co_filename), IntAttr(line), IntAttr(column + 1))
 
 
@@ -75,9 +91,10 @@ def _user_frames() -> list[FrameType]:
 def user_location() -> FileLineColLoc | CallSiteLoc:
     """The expression being evaluated, with the calls that led to it from the kernel."""
     frames = _user_frames()
+    trace = _trace.get() or Trace([], frames[0].f_code)
     calls = [caller for callee, caller in pairwise(frames) if callee.f_code.co_name[0] != "<"]
-    places = [location(f.f_code, f.f_lineno, f.f_lasti) for f in (*frames[:1], *calls)]
-    if not places and (trace := _trace.get()) is not None:
+    places = [trace.place(frame) for frame in (*frames[:1], *calls)]
+    if not places:
         return trace.end()
     at = places.pop()
     for callee in reversed(places):
@@ -93,6 +110,29 @@ def is_tracing() -> bool:
     return _trace.get() is not None
 
 
+def current() -> Trace:
+    if (trace := _trace.get()) is None:
+        fail("this can only be used inside a @jit kernel, while it is called or compiled")
+    return trace
+
+
+def on_whole_tensors() -> bool:
+    """Whether a kernel is being traced that has no pointers and no grid."""
+    return (trace := _trace.get()) is not None and trace.whole_tensors
+
+
+@contextmanager
+def nested(block: Block) -> Generator[Block]:
+    """Make `emit` add to `block`, which will be a region of an op that is emitted afterwards."""
+    blocks = current().blocks
+    depth = len(blocks)
+    blocks.append(block)
+    try:
+        yield block
+    finally:
+        del blocks[depth:]
+
+
 def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
     """Run `body` with `emit` adding to `trace`. Python's own errors become located ones."""
     token = _trace.set(trace)
@@ -103,8 +143,9 @@ def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
     except Exception as error:
         at, entry = trace.end(), error.__traceback__
         while entry is not None:
-            if entry.tb_frame.f_code.co_filename == trace.code.co_filename:
-                at = location(entry.tb_frame.f_code, entry.tb_lineno, entry.tb_lasti)
+            code = entry.tb_frame.f_code
+            if code.co_filename == trace.code.co_filename:
+                at = location(code, entry.tb_lineno, _columns(code)[entry.tb_lasti // 2])
             entry = entry.tb_next
         raise CompileError(f"{type(error).__name__}: {error}", location=at) from error
     finally:
@@ -113,15 +154,19 @@ def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
 
 def emit(op: Operation) -> Operation:
     """Add `op` to the kernel, at the user's line."""
-    if (trace := _trace.get()) is None:
-        fail("this can only be used inside a @jit kernel, while it is called or compiled")
+    blocks = current().blocks
     for operand in op.operands:
-        if trace.block is not (owner := operand.owner) and trace.block is not owner.parent:
-            fail("this value belongs to another kernel, or to an earlier call of this one")
-    at = user_location()
-    for each in op.walk():
-        each.location = at
-    trace.block.add_op(op)
+        owner = operand.owner
+        if (owner if isinstance(owner, Block) else owner.parent) not in blocks:
+            fail(
+                "this value belongs to another kernel, to an earlier call of this one, "
+                "or to a run-time loop or branch that has ended"
+            )
+    op.location = at = user_location()
+    for each in op.walk() if op.regions else ():
+        if isinstance(each.location, UnknownLoc):
+            each.location = at
+    blocks[-1].add_op(op)
     return op
 
 
@@ -148,3 +193,10 @@ def apply(
     """Emit an op of one result."""
     op = op_class.create(operands=operands, result_types=[result_type], properties=properties)
     return value_of(op)
+
+
+def hint_name(value: SSAValue, name: str) -> None:
+    """Name a value after a variable, unless it has a name. The printer adds numeric suffixes."""
+    name = re.sub(r"(_\d+)+$", "", name)
+    if value.name_hint is None and name.isascii() and SSAValue.is_valid_name(name):
+        value.name_hint = name

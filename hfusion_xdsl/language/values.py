@@ -9,10 +9,11 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, TensorType
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import Attribute, Block, SSAValue
 from xdsl.utils.hints import isa
 
 from . import dtypes
+from .constants import plain
 from .dtypes import Number
 from .tracing import apply, fail, value_of
 
@@ -35,11 +36,18 @@ class tensor:
 
     def __init__(self, handle: SSAValue, dtype: dtypes.dtype):
         self.handle = handle
-        self.dtype = dtype
+        self.dtype = dtype.scalar
         self.shape: Shape = handle.type.get_shape() if isa(handle.type, TensorType) else ()
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape) or ''}"
+
+    def __hash__(self) -> int:
+        return id(self)
+
+    @property
+    def type(self) -> dtypes.dtype:
+        return dtypes.block_type(self.dtype, self.shape) if self.shape else self.dtype
 
     @property
     def numel(self) -> int:
@@ -117,8 +125,15 @@ def ir_type(dtype: dtypes.dtype, shape: Sequence[int]) -> Attribute:
     return TensorType(dtype.ir, shape) if shape else dtype.ir
 
 
+def block_of(types: Sequence[dtypes.dtype]) -> tuple[Block, list[tensor]]:
+    """A block for `nested`, and its arguments."""
+    block = Block(arg_types=[type.ir for type in types])
+    return block, [tensor(argument, type) for argument, type in zip(block.args, types)]
+
+
 def as_operand(value: object) -> Operand:
     """A tensor as it is, or a number as Python's own."""
+    value = plain(value)
     if isinstance(value, np.generic):
         value = cast(object, cast(Any, value).item())
     if not isinstance(value, Operand):
@@ -129,6 +144,8 @@ def as_operand(value: object) -> Operand:
 
 def constant(number: Number, dtype: dtypes.dtype) -> tensor:
     """A scalar of `dtype`. A float is rounded, and an integer must fit."""
+    if dtype.is_ptr():
+        fail(f"a number cannot stand for a {dtype}")
     if isa(dtype.ir, IntegerType):
         whole = bool(number) if dtype.is_bool() else int(number)
         if int(whole) not in dtypes.value_range(dtype):
@@ -165,22 +182,29 @@ def as_block(value: object, user: str) -> tensor:
     return block
 
 
+def _advice(value: tensor) -> str:
+    if not isinstance(value.handle.owner, arith.ConstantOp):
+        return ""
+    return ": a number that is assigned becomes a tensor, unless it is written `N: tl.constexpr = `"
+
+
 def as_int(value: object, what: str) -> int:
     if isinstance(value, tensor):
-        fail(f"{what} must be a constant (tl.constexpr), not a runtime {value}")
-    if not isinstance(value, int | np.integer):
+        fail(f"{what} must be a constant (tl.constexpr), not a runtime {value}{_advice(value)}")
+    if not isinstance(value := plain(value), int | np.integer):
         fail(f"{what} must be an integer, not {value!r}")
     return int(cast(int, value))
 
 
 def as_list(value: object, what: str) -> list[object]:
-    if not isinstance(value, list | tuple):
+    if not isinstance(value := plain(value), list | tuple):
         fail(f"{what} must be a list or tuple, not {value!r}")
     return list(cast(Sequence[object], value))
 
 
 def as_ints(values: Sequence[object], what: str) -> Shape:
     """Integers that came one by one, or as one list."""
+    values = [plain(value) for value in values]
     if len(values) == 1 and isinstance(values[0], list | tuple):
         values = cast(Sequence[object], values[0])
     return tuple(as_int(value, f"each entry of {what}") for value in values)

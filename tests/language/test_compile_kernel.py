@@ -78,7 +78,7 @@ def test_spellings_of_a_signature(signature, constants):
 @pytest.mark.parametrize(
     ("signature", "constants", "words"),
     [
-        ({"x": "*fp32", "factor": "fp32"}, {}, "pointers and grids are not supported"),
+        ({"x": "*fp32", "factor": "fp32"}, {}, "cannot be done with pointers"),
         ({"x": "float[8]", "factor": "fp32"}, {}, "unknown type 'float"),
         ({"x": "fp32[8]"}, {}, "a type or a constant for its parameter 'factor'"),
         ({"x": "fp32[8]", "factor": "fp32"}, {"SHIFT": 1}, "no parameter 'SHIFT'"),
