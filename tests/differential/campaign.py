@@ -81,6 +81,7 @@ def main():
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--round-trip", type=int, default=23, metavar="N", help="one in N; 0: none")
     parser.add_argument("--vendor", type=int, default=1, metavar="N", help="one in N; 0: none")
+    parser.add_argument("--unfused", type=int, default=5, metavar="N", help="one in N; 0: none")
     parser.add_argument("--out", type=Path, required=True, help="where failing programs go")
     parser.add_argument("--seconds", type=float, default=8, help="processor time for a program")
     given = parser.parse_args()
@@ -90,9 +91,10 @@ def main():
         for seed, family in product(range(given.first, given.first + given.count), given.families):
             case = FAMILIES[family](Random(seed))
             rates = {"round_trip": given.round_trip, "with_vendor": given.vendor}
+            rates["unfused"] = given.unfused
             options = {name: True for name, rate in rates.items() if rate and seed % rate == 0}
             try:
-                seconds = given.seconds * (5 if "round_trip" in options else 1)
+                seconds = given.seconds * (5 if {"round_trip", "unfused"} & options.keys() else 1)
                 check_within(seconds, case, options)
                 tried.update(list(options))
             except Failure as failure:

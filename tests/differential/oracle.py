@@ -26,6 +26,7 @@ DTYPES = {
     "f8E4M3FN": ml_dtypes.float8_e4m3fn,
     "f8E5M2": ml_dtypes.float8_e5m2,
 }
+UNFUSED_ROUTES = ("hfusion-lower-ops,hfusion-to-loops", "hfusion-to-loops{fuse=false}")
 SPECIAL_FLOATS = (
     *(0.0, -0.0, np.inf, -np.inf, np.nan, 1.0, -1.0, 0.5, -0.5, 1.5, 2.5, -2.5, 0.49999997),
     *(127.5, -128.5, 255.5, 32767.5, 65504, 65520, 2**23 + 1, 2**31, -(2**31), 2**32, 2**63),
@@ -122,13 +123,30 @@ def compare(expected, lowered, case):
         raise Failure(level, f"mismatch: {report.mismatch}")
 
 
-def check(case, round_trip=False, with_vendor=False):
-    """Raise `Failure` unless every level gives the same results. Returns the `a5` module."""
+def _check_unfused(module, route, expected, case, to_a5):
+    """Fusion's second oracle. A fault that shows here too is in a rule, and not in fusion."""
+    try:
+        with collect_remarks():
+            module = _attempt("compile", hx.apply, module, route)
+            compare(expected, module, case)
+            if to_a5 and "global_kernel" not in case.text:  # Its buffers may not fit in UB.
+                compare(expected, _to_a5(module, case, round_trip=False), case)
+    except Failure as failure:
+        raise Failure(f"unfused {failure.stage}", failure.message) from failure.__cause__
+
+
+def check(case, round_trip=False, with_vendor=False, unfused=False):
+    """Raise `Failure` unless every level gives the same results. Returns the `a5` module.
+
+    A tensor program is also lowered op by op. With `unfused`, by both routes, and on to `a5`.
+    """
     module = _attempt("source", hx.parse, case.text)
     level = level_of(module)
     expected = _attempt("source", hx.run, module, case.arrays(), level, grid=case.grid)
     with collect_remarks() as remarks:
         if level == "tensor":
+            for route in UNFUSED_ROUTES if unfused else UNFUSED_ROUTES[:1]:
+                _check_unfused(module, route, expected, case, to_a5=unfused)
             module = _lower(module, "hfusion-to-loops", round_trip)
             compare(expected, module, case)
         module = _to_a5(module, case, round_trip)

@@ -37,6 +37,11 @@ def test_text_round_trips_after_every_pass(family):
     sample(family, 1, range(50, 100), round_trip=True)
 
 
+@pytest.mark.parametrize("family", ["movement", "computation"])
+def test_unfused_code_agrees(family):
+    sample(family, 2, range(300, 350), unfused=True)
+
+
 @needs_vendor
 @families
 def test_the_vendor_takes_the_output(family):

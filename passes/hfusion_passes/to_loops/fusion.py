@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import cast
 
-from xdsl.dialects import func
+from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -42,6 +42,10 @@ def as_view(definition: Definition) -> View | None:
     return view if view and in_memory(view) == definition else None
 
 
+def as_type(buffer: SSAValue, type: builtin.MemRefType, emitter: Emitter) -> SSAValue:
+    return buffer if buffer.type == type else emitter.insert(memref.CastOp.get(buffer, type)).dest
+
+
 class Tensors:
     """The tensors of `scope`, which is a function or a single op.
 
@@ -51,7 +55,7 @@ class Tensors:
     def __init__(self, scope: Operation, fuses: bool = True):
         self.scope, self.fuses = scope, fuses
         self.target = target_of(scope)
-        self.in_triton = isinstance(scope, func.FuncOp) and is_triton_kernel(scope)
+        self.in_triton = _is_in_triton_kernel(scope)
         self.order = ProgramOrder(scope)
         self.queue = Queue(joins=fuses)
         self.current = scope
@@ -179,21 +183,33 @@ class Tensors:
             self.define(value, Definition(definition.shape, in_memory(view).element))
 
     def allocate(self, like: Definition, emitter: Emitter | None = None) -> View:
-        """A new buffer. It gets the greatest size that it may have, if that lets it live in UB."""
-        size, sizes = _bytes_of(like), like.shape
-        if size is not None and size <= self.target.ub_bytes:
-            sizes = [as_index(max(upper_bound(length) or 0, 0)) for length in like.shape]
+        """A new buffer for a tensor. It may be larger than the tensor."""
+        sizes = self._capacity(like)
         buffer = (emitter or self.emitter()).alloc(like.element.kind, sizes)
         self._own_buffers.add(buffer)
-        return View(buffer, ZERO, tuple(sizes), dense_strides(sizes), buffer)
+        return View(buffer, ZERO, sizes, dense_strides(sizes), buffer)
+
+    def copy_to_memref(self, definition: Definition, type: builtin.MemRefType) -> SSAValue:
+        """A new, dense memref of that type, which holds a tensor and which the program may use."""
+        emitter, lengths = self.emitter(), definition.shape
+        # A Triton kernel's buffers must all be in UB, where their sizes must be static.
+        sizes = self._capacity(definition) if self.in_triton else lengths
+        root = emitter.alloc(definition.element.kind, sizes, type.memory_space)
+        view = self.shaped(root, lengths)
+        self.write(definition, view)
+        return as_type(emitter.memref(view), type, emitter)
+
+    def _capacity(self, like: Definition) -> tuple[Index, ...]:
+        """The greatest sizes that a tensor may have, if those fit in UB, and else its own."""
+        if (size := _bytes_of(like)) is None or size > self.target.ub_bytes:
+            return like.shape
+        return tuple(as_index(max(upper_bound(length) or 0, 0)) for length in like.shape)
 
     @staticmethod
-    def shaped(argument: SSAValue, lengths: tuple[Index, ...]) -> View:
-        """A result argument, seen with the sizes that its caller was told."""
-        view = view_of(argument)
-        return (
-            view if view.sizes == lengths else View(argument, ZERO, lengths, dense_strides(lengths))
-        )
+    def shaped(root: SSAValue, lengths: tuple[Index, ...]) -> View:
+        """The start of a buffer that is large enough, as a dense array of these sizes."""
+        view = view_of(root)
+        return view if view.sizes == lengths else View(root, ZERO, lengths, dense_strides(lengths))
 
     def pieces(self, definition: Definition, target: View) -> list[Nest]:
         store = Store(target.read(axes(len(definition.shape))), definition.element)
@@ -236,6 +252,12 @@ class Tensors:
         if self.owns(root):
             return any(view.root is root for view in self.carried.values())
         return self.order.is_written_from(self.current, root)
+
+
+def _is_in_triton_kernel(op: Operation | None) -> bool:
+    while op is not None and not isinstance(op, func.FuncOp):
+        op = op.parent_op()
+    return op is not None and is_triton_kernel(op)
 
 
 def _flowing_into_reductions(scope: Operation) -> set[SSAValue]:

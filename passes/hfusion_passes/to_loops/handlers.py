@@ -34,7 +34,7 @@ from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
 from . import carry
 from .folds import store_folds
-from .fusion import Tensors, as_view, in_memory
+from .fusion import Tensors, as_type, as_view, in_memory
 from .reductions import reduce
 
 Handler = Callable[[Any, Tensors], None]
@@ -143,11 +143,8 @@ def _to_memref(op: upstream.ToMemrefOp, tensors: Tensors) -> None:
             for length in definition.shape[dim : dim + 1]:
                 user.result.replace_all_uses_with(emitter.value(length))
     if (buffer := _lend(op, tensors)) is None:
-        buffer = emitter.alloc(definition.element.kind, definition.shape, declared.memory_space)
-        tensors.write(definition, view_of(buffer))
-    if buffer.type != declared:
-        buffer = emitter.insert(memref.CastOp.get(buffer, declared)).dest
-    op.memref.replace_all_uses_with(buffer)
+        buffer = tensors.copy_to_memref(definition, declared)
+    op.memref.replace_all_uses_with(as_type(buffer, declared, emitter))
 
 
 def _lend(op: upstream.ToMemrefOp, tensors: Tensors) -> SSAValue | None:

@@ -8,7 +8,7 @@ from difflib import get_close_matches
 from typing import Literal, cast
 
 from xdsl.context import Context
-from xdsl.dialects import builtin, memref, tensor
+from xdsl.dialects import builtin, tensor
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
@@ -124,17 +124,13 @@ def _back_from(op: Operation, stop: Operation | None) -> Iterator[Operation]:
 
 def _buffer_of(result: SSAValue, tensors: Tensors, taken: list[SSAValue]) -> SSAValue:
     """A new buffer that holds a result. A fold or a reduction may have made one already."""
-    definition, emitter = tensors[result], tensors.emitter()
+    definition = tensors[result]
     declared = cast(builtin.ShapedType, result.type).get_shape()
     type = builtin.MemRefType(definition.element.kind.type, declared)
     view = as_view(definition)
     if view and tensors.owns(view.root) and view.root.type == type and view.root not in taken:
         return view.root
-    sizes = [emitter.value(n) for n, dim in zip(definition.shape, declared) if dim < 0]
-    buffer = emitter.insert(memref.AllocOp(sizes, [], type)).memref
-    buffer.name_hint = "buffer"
-    tensors.write(definition, view_of(buffer))
-    return buffer
+    return tensors.copy_to_memref(definition, type)
 
 
 @dataclass(frozen=True)
