@@ -4,7 +4,8 @@ Up to `a5-assign-spaces`, the ops of a function show what it still needs. After 
 since a scalar loop or a missing flag may be meant. So until its last pass a kernel names the next.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Generator, Iterable
+from contextlib import contextmanager, nullcontext
 from typing import TypeVar, cast
 
 from xdsl.context import Context
@@ -64,21 +65,26 @@ def in_order(step: type[P]) -> type[P]:
     """The same pass, which first checks that it is its turn."""
 
     def apply(self: P, ctx: Context, op: builtin.ModuleOp) -> None:
-        place = _A5.index(step.name) if step.name in _A5 else None
-        marked = _check_turn(op, step.name) if place is not None else []
-        # Code that was written by hand names no pass. It is taken as ready for this one.
-        adopted = [f for f in levels_in(op) if place and not marked and isinstance(f, func.FuncOp)]
-        _mark(adopted, step.name)
-        _check_needs(op, step.name)
-        if place == 0:
-            marked = kernels(op)
-        step.apply(self, ctx, op)
-        _mark(adopted, None)
-        if place is not None:
-            _mark(marked, (*_A5, None)[place + 1])
+        with _turn(op, step.name) if step.name in _A5 else nullcontext():
+            _check_needs(op, step.name)
+            step.apply(self, ctx, op)
 
     members = {"apply": apply, "__doc__": step.__doc__, "__module__": step.__module__}
     return cast(type[P], type(step.__name__, (step,), members))
+
+
+@contextmanager
+def _turn(module: builtin.ModuleOp, name: str) -> Generator[None]:
+    """Around a pass of the back end: check that it is due, and then name the next one."""
+    marked, following = _check_turn(module, name), (*_A5, None)[_A5.index(name) + 1]
+    if name == _A5[0]:
+        marked = kernels(module)
+    elif not marked:
+        # Hand-written code names no pass, and may look finished. It is marked for this one alone.
+        marked, following = [f for f in levels_in(module) if isinstance(f, func.FuncOp)], None
+        _mark(marked, name)
+    yield
+    _mark(marked, following)
 
 
 def _mark(functions: Iterable[Operation], name: str | None) -> None:

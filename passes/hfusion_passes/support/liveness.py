@@ -7,6 +7,7 @@ from math import prod
 
 from xdsl.dialects import builtin, func, memref
 from xdsl.ir import Operation, SSAValue
+from xdsl.traits import IsTerminator
 
 from hfusion_xdsl.algebra.elements import kind_of
 from hfusion_xdsl.target.description import Target
@@ -38,6 +39,11 @@ class Lifetime:
         return self.start <= other.end and other.start <= self.end
 
 
+def _may_alias_operands(op: Operation) -> bool:
+    """Whether an op that is no view may hand a buffer on, under a name that is not followed."""
+    return op.has_trait(IsTerminator) or any(map(is_memref, op.results))
+
+
 class Lifetimes:
     """`spans` numbers the ops in order: each has its own number, and that of the last op in it."""
 
@@ -52,6 +58,8 @@ class Lifetimes:
             for root in (root_of(value) for value in op.operands if is_memref(value)):
                 if isinstance(alloc := root.owner, memref.AllocOp) and alloc.parent is not None:
                     start, end = self.spans[alloc.parent.find_ancestor_op_in_block(op) or op]
+                    if _may_alias_operands(op):
+                        end = self.spans[alloc.parent.last_op or op][1]
                     life = found.setdefault(root, Lifetime(alloc, start, end))
                     life.start, life.end = min(life.start, start), max(life.end, end)
         self.all = sorted(found.values(), key=lambda life: life.start)

@@ -5,6 +5,7 @@
 
 !gm = memref<64xf32, #hivm.address_space<gm>>
 !ub = memref<64xf32, #hivm.address_space<ub>>
+!small = memref<16xf32, #hivm.address_space<ub>>
 
 // FULL:        error: these buffers are live at once, and do not fit in UB (256 bytes in 128)
 // FULL-NEXT:   256 bytes (64xf32) from
@@ -40,5 +41,18 @@ func.func @two_slots(%x: !gm, %y: !gm, %n: index) {
     hivm.hir.load ins(%x : !gm) outs(%a : !ub)
     hivm.hir.store ins(%a : !ub) outs(%y : !gm)
   }
+  return
+}
+
+// A buffer that an op hands on under another name stays live.
+// CHECK-LABEL: @handed_on
+// CHECK:       hivm.hir.pointer_cast(%c0_i64)
+// CHECK:       hivm.hir.pointer_cast(%c64_i64)
+func.func @handed_on(%x: memref<16xf32, #hivm.address_space<gm>>) {
+  %a = memref.alloc() : !small
+  %alias = "test.op"(%a) : (!small) -> !small
+  %b = memref.alloc() : !small
+  hivm.hir.load ins(%x : memref<16xf32, #hivm.address_space<gm>>) outs(%b : !small)
+  hivm.hir.store ins(%alias : !small) outs(%x : memref<16xf32, #hivm.address_space<gm>>)
   return
 }

@@ -136,3 +136,19 @@ func.func @branch(%x: !gm, %y: !gm, %wanted: i1) {
   }
   return
 }
+
+// So is an access to a memref that may be either of two.
+// CHECK-LABEL: @either
+// CHECK:       hivm.hir.load
+// CHECK-NEXT:  hivm.hir.pipe_barrier[<PIPE_ALL>]
+// CHECK-NEXT:  hivm.hir.store
+func.func @either(%x: !gm, %y: !gm, %first: i1) {
+  %zero = arith.constant 0 : i64
+  %beyond = arith.constant 256 : i64
+  %a = hivm.hir.pointer_cast(%zero) : !ub
+  %b = hivm.hir.pointer_cast(%beyond) : !ub
+  %either = arith.select %first, %a, %b : !ub
+  hivm.hir.load ins(%x : !gm) outs(%a : !ub)
+  hivm.hir.store ins(%either : !ub) outs(%y : !gm)
+  return
+}

@@ -15,7 +15,7 @@ from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.target.description import Target
 
-from ...nests.views import root_of
+from ...nests.views import memref_type, root_of
 from ...support.liveness import byte_size
 from ...support.slots import SLOTS, slot_of
 
@@ -62,12 +62,13 @@ class Accesses:
     """Those of each op in a kernel whose buffers are placed."""
 
     def __init__(self, kernel: func.FuncOp, target: Target):
-        self._target = target
+        self.target = target
         self._own: dict[Operation, list[Access]] = {}
         self._opaque: set[Operation] = set()
         for op in kernel.body.walk():
             effects, pipe = own_effects(op), _pipe_of(op)
-            if pipe is not None:
+            roots = map(root_of, (*effects.reads, *effects.writes))
+            if pipe is not None and all(_is_known(root, kernel) for root in roots):
                 self._own[op] = [
                     *(self._access(pipe, False, value) for value in effects.reads),
                     *(self._access(pipe, True, value) for value in effects.writes),
@@ -86,7 +87,7 @@ class Accesses:
                 yield Step(op, found, pipes.pop(), False)
 
     def _access(self, pipe: Pipe, writes: bool, value: SSAValue) -> Access:
-        root, ub_bytes = root_of(value), self._target.ub_bytes
+        root, ub_bytes = root_of(value), self.target.ub_bytes
         if not isinstance(placed := root.owner, hivm.PointerCastOp):
             return Access(pipe, writes, root)
         source, size = placed.addrs[0], byte_size(root) or ub_bytes
@@ -99,6 +100,13 @@ class Accesses:
             if (start := (address - slot_of(loop) * size).constant) is not None:
                 return Access(pipe, writes, None, start, start + SLOTS * size, loop)
         return Access(pipe, writes, None, 0, ub_bytes)
+
+
+def _is_known(root: SSAValue, kernel: func.FuncOp) -> bool:
+    """Whether it is known what a memref may overlap. That of an `arith.select` is not."""
+    if isinstance(root.owner, hivm.PointerCastOp):
+        return memref_type(root).memory_space == hivm.UB
+    return root.owner is kernel.body.block or isinstance(root.owner, memref.GetGlobalOp)
 
 
 def _pipe_of(op: Operation) -> Pipe | None:

@@ -30,9 +30,6 @@ from .accesses import Step
 DMA_PIPES = (Pipe.MTE2, Pipe.MTE3)
 """Pipes whose ops may overtake each other. Those of the others finish in order."""
 
-FLAGS_IN_A_LOOP = Target.event_ids // SLOTS
-"""On each route. A flag in a loop has an event id for each slot."""
-
 _NEXT_ITERATION = 1
 
 Route = tuple[Pipe, Pipe]
@@ -109,9 +106,9 @@ class Overlap(NamedTuple):
     """Transfers that wait for those of earlier iterations on their own pipe."""
 
 
-def overlap_of(loop: scf.ForOp, steps: Sequence[Step]) -> Overlap | None:
+def overlap_of(loop: scf.ForOp, steps: Sequence[Step], target: Target) -> Overlap | None:
     """None if one of the loop's steps uses several pipes, or if the flags run out."""
-    within = Order(FLAGS_IN_A_LOOP)
+    within = Order(target.event_ids // SLOTS)  # In a loop, a flag has an id for each slot.
     if not all(step.pipe is not Pipe.ALL and within.add(step) for step in steps):
         return None
     distances = _back_distances(loop, within)

@@ -13,7 +13,6 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl.algebra.elements import I64, position, resize
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.emit import Emitter
@@ -21,7 +20,7 @@ from ...support.cleanup import clean
 from ...support.func import kernels
 from ...support.slots import INDEPENDENT, SLOTS, slot_of
 from .accesses import Accesses, Step
-from .order import DMA_PIPES, FLAGS_IN_A_LOOP, Flag, Order, Overlap, overlap_of
+from .order import DMA_PIPES, Flag, Order, Overlap, overlap_of
 
 
 @dataclass(frozen=True)
@@ -42,7 +41,7 @@ class SynchronisePipes(ModulePass):
 
 def _order_block(block: Block, accesses: Accesses) -> None:
     """Order a block that starts with all pipes idle, and leave them idle."""
-    order = Order(Target.event_ids)
+    order = Order(accesses.target.event_ids)
     for step in accesses.steps(block):
         if step.pipe is Pipe.ALL:
             order = _drain(order, before=step.op)
@@ -63,15 +62,17 @@ def _drain(order: Order, before: Operation) -> Order:
     _write_barriers(order.barriers)
     if order.steps:
         _before(before).insert(hivm.PipeBarrierOp(Pipe.ALL))
-    return Order(Target.event_ids)
+    return Order(order.flags_per_route)
 
 
 def _order_fenced(step: Step, accesses: Accesses) -> None:
     """Order a step on several pipes, which are idle before it, and leave them idle."""
     op = step.op
-    if isinstance(op, scf.ForOp) and (plan := overlap_of(op, list(accesses.steps(op.body.block)))):
-        _write_overlap(op, plan)
-        return
+    if isinstance(op, scf.ForOp):
+        steps = list(accesses.steps(op.body.block))
+        if plan := overlap_of(op, steps, accesses.target):
+            _write_overlap(op, plan)
+            return
     for block in (block for region in op.regions for block in region.blocks):
         _order_block(block, accesses)
     if step.is_opaque and op.next_op is not None:
@@ -96,7 +97,7 @@ def _write_overlap(loop: scf.ForOp, plan: Overlap) -> None:
     top = Emitter(InsertPoint.at_start(loop.body.block), loop)
     events = [
         top.value(resize(position(SLOTS * number + slot_of(loop)), I64))
-        for number in range(FLAGS_IN_A_LOOP)
+        for number in range(plan.within.flags_per_route)
     ]
     for flag in plan.within.flags:
         _write_forward(flag, events[flag.number])

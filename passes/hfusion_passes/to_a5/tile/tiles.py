@@ -104,7 +104,11 @@ class Tiles:
             self._transfer(destination).emit(self.emitter, load=False)
 
     def _risks(self, whole: Sequence[Footprint], early: Sequence[Footprint]) -> list[Index]:
-        """Margins that must hold for the transfers to be valid, as they are not for empty boxes."""
+        """Margins to test first, so that no transfer runs for a nest that is empty.
+
+        A loop over tiles needs none, since it then has no trips, unless a load comes before it.
+        Nor does a nest whose transfers all get a size of 0, which is harmless.
+        """
         risks: list[Index] = []
         for key in self.search.counters:
             extent = self.extents[key]
