@@ -18,6 +18,8 @@ from xdsl.traits import (
     IsTerminator,
     MemoryEffect,
     MemoryEffectKind,
+    MemoryReadEffect,
+    MemoryWriteEffect,
     RecursiveMemoryEffect,
     SymbolTable,
 )
@@ -40,7 +42,7 @@ from hfusion_xdsl.dialects.upstream.linalg import Contraction
 
 
 class Effects(NamedTuple):
-    """The memrefs are as the ops name them: they may be views, and several may share a buffer."""
+    """Memrefs or Triton's pointers, as the ops name them: several may share a buffer."""
 
     reads: tuple[SSAValue, ...] = ()
     writes: tuple[SSAValue, ...] = ()
@@ -68,9 +70,17 @@ _READING = (affine.LoadOp, bufferization.ToTensorOp, bufferization.CloneOp)
 _OBSERVABLE = (
     *(device.PrintOp, device.AssertOp, device.BarrierOp, printf.PrintFormatOp, cf.AssertOp),
     *(annotation.MarkOp, upstream.AssumeOp, shaped.AssumeAlignmentOp, ave.MembarOp),
+    *(tt.PrintOp, tt.AssertOp, tt.AnnotationOp),
     *(hivm.SetFlagOp, hivm.WaitFlagOp, hivm.PipeBarrierOp),
     *(hivm.SetCtrlOp, hivm.SetMaskNormOp, hivm.SetFftsBaseAddrOp),
 )
+
+_THROUGH_POINTERS = (
+    *(tt.LoadOp, tt.StoreOp, tt.AtomicOperation, tt.DescriptorLoadOp, tt.DescriptorStoreOp),
+)
+"""Their first operand says where, and their traits say whether they read or write there."""
+
+_EXTERNAL = (tt.ExternElementwiseOp, tt.ElementwiseInlineAsmOp)
 
 _INTO_SECOND = (
     *(memref.StoreOp, affine.StoreOp, memref.CopyOp, buffer.CopyOp, buffer.ToBufferOp),
@@ -143,11 +153,16 @@ def is_pure(op: Operation) -> bool:
     return not op.has_trait(IsTerminator) and all(own_effects(o) == _NONE for o in op.walk())
 
 
-def _own(op: Operation, callers: tuple[func.FuncOp, ...]) -> Effects:
-    if isinstance(op, _WITHOUT_EFFECTS):
+def _own(op: Operation, callers: tuple[Operation, ...]) -> Effects:
+    if isinstance(op, _WITHOUT_EFFECTS) or (isinstance(op, _EXTERNAL) and op.pure.value.data):
         return _NONE
     if isinstance(op, func.CallOp):
         return _of_call(op, callers)
+    if isinstance(op, tt.CallOp):
+        return _of_triton_call(op, callers)
+    if isinstance(op, _THROUGH_POINTERS):
+        reads, writes = (op.has_trait(trait) for trait in (MemoryReadEffect, MemoryWriteEffect))
+        return Effects(tuple(op.operands[:reads]), tuple(op.operands[:writes]))
     if isinstance(op, _READING):
         return Effects(_memrefs(op.operands))
     if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *_WITH_OUTS)):
@@ -182,7 +197,7 @@ def _by_traits(op: Operation) -> Effects:
     return _merge(found) if found else _NONE
 
 
-def _of_call(op: func.CallOp, callers: tuple[func.FuncOp, ...]) -> Effects:
+def _of_call(op: func.CallOp, callers: tuple[Operation, ...]) -> Effects:
     """What the callee does to its arguments, or to views of them, is done to the operands."""
     callee = SymbolTable.lookup_symbol(op, op.callee)
     if not isinstance(callee, func.FuncOp) or callee.is_declaration or callee in callers:
@@ -198,6 +213,15 @@ def _of_call(op: func.CallOp, callers: tuple[func.FuncOp, ...]) -> Effects:
         tuple(given[value] for value in writes if value in given),
         inner.is_observable,
     )
+
+
+def _of_triton_call(op: tt.CallOp, callers: tuple[Operation, ...]) -> Effects:
+    """A pointer may come from anywhere, so a callee that touches memory may touch any."""
+    callee = SymbolTable.lookup_symbol(op, op.callee)
+    if not isinstance(callee, tt.FuncOp) or not callee.body.blocks or callee in callers:
+        return _unknown(op)
+    inner = _merge(_own(each, (*callers, callee)) for each in callee.body.walk())
+    return _unknown(op) if inner.reads or inner.writes else inner
 
 
 def viewed(value: SSAValue) -> SSAValue:

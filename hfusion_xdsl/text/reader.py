@@ -26,7 +26,7 @@ from xdsl.utils.mlir_lexer import MLIRTokenKind, PunctuationSpelling
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.locations import Source
-from hfusion_xdsl.text import limits, newer
+from hfusion_xdsl.text import limits, newer, triton
 from hfusion_xdsl.text.attribute_reader import AttributeReader
 from hfusion_xdsl.text.metadata import parse_metadata
 from hfusion_xdsl.text.source import check_size, normalise
@@ -178,6 +178,8 @@ class _Reader(AttributeReader):
         _sort_attributes(op)
         try:
             op = newer.as_mlir_19(op, name)
+            if any(outer == "tt.func" for _, outer in self.open_ops):
+                op = triton.as_release_3_2(op)
         except VerifyException as error:
             _locate(op, read_at)
             raise CompileError(f"'{name}' op {explain(error)}", op) from None
@@ -199,14 +201,8 @@ class _Reader(AttributeReader):
             if own := BY_VENDOR_NAME.get(name):
                 return own
         stack = self._parser_state.dialect_stack
-        if cls := self.ctx.get_optional_op(name, dialect_stack=stack):
+        if cls := self.ctx.get_optional_op(triton.RENAMED.get(name, name), dialect_stack=stack):
             return cls
-        if name.startswith("tt."):
-            self.raise_error(
-                f"'{name}' is Triton IR, which is above the levels that are read here; "
-                "give the kernel's ttadapter dump",
-                at,
-            )
         known = [
             op.name for op in self.ctx.loaded_ops if op.dialect_name() == name.partition(".")[0]
         ]

@@ -14,7 +14,11 @@ from hfusion_xdsl.text.source import SPLIT_HINT
 from hfusion_xdsl.text.writer import vendor_name
 
 _Symbols = dict[str, Operation]
-_REFERENCES = {"func.call": ("callee", "func.func"), "memref.get_global": ("name", "memref.global")}
+_REFERENCES = {
+    "func.call": ("callee", "func.func"),
+    "tt.call": ("callee", "tt.func"),
+    "memref.get_global": ("name", "memref.global"),
+}
 
 
 def verify(module: Operation) -> None:

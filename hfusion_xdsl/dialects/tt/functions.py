@@ -1,4 +1,4 @@
-"""The part of Triton's `tt` dialect that surrounds buffer code: functions and pointer types."""
+"""Functions, calls and returns."""
 
 from collections.abc import Sequence
 from typing import Self
@@ -7,55 +7,33 @@ from xdsl.dialects.builtin import (
     ArrayAttr,
     DictionaryAttr,
     FunctionType,
-    IntAttr,
     StringAttr,
     SymbolNameConstraint,
+    SymbolRefAttr,
 )
 from xdsl.dialects.utils import AbstractYieldOperation, parse_func_op_like, print_func_op_like
-from xdsl.ir import Attribute, Block, Dialect, ParametrizedAttribute, Region, TypeAttribute
+from xdsl.ir import Attribute, Block, Region
 from xdsl.irdl import (
     IRDLOperation,
-    irdl_attr_definition,
     irdl_op_definition,
     opt_prop_def,
     prop_def,
     region_def,
     traits_def,
+    var_operand_def,
+    var_result_def,
 )
-from xdsl.parser import AttrParser, Parser
+from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import HasParent, IsolatedFromAbove, IsTerminator, SymbolOpInterface
 from xdsl.utils.exceptions import VerifyException
 
-_GLOBAL = 1
-
-
-@irdl_attr_definition
-class PointerType(ParametrizedAttribute, TypeAttribute):
-    """`!tt.ptr<f32>`, with an address space after a comma unless it is global memory."""
-
-    name = "tt.ptr"
-
-    pointee: Attribute
-    space: IntAttr
-
-    @classmethod
-    def parse_parameters(cls, parser: AttrParser) -> Sequence[Attribute]:
-        with parser.in_angle_brackets():
-            pointee = parser.parse_type()
-            space = parser.parse_integer() if parser.parse_optional_punctuation(",") else _GLOBAL
-        return pointee, IntAttr(space)
-
-    def print_parameters(self, printer: Printer) -> None:
-        with printer.in_angle_brackets():
-            printer.print_attribute(self.pointee)
-            if self.space.data != _GLOBAL:
-                printer.print_string(f", {self.space.data}")
+from hfusion_xdsl.dialects.structured import Value
 
 
 @irdl_op_definition
 class FuncOp(IRDLOperation):
-    """A Triton kernel.
+    """A Triton kernel or, if private, a function that one calls.
 
     Syntax: `tt.func public @kernel() attributes {noinline = false} { tt.return }`
     """
@@ -147,4 +125,24 @@ class ReturnOp(AbstractYieldOperation[Attribute]):
             raise VerifyException(f"returns ({found}) from a function {function.function_type}")
 
 
-Tt = Dialect("tt", [FuncOp, ReturnOp], [PointerType])
+@irdl_op_definition
+class CallOp(IRDLOperation):
+    """Calls a `tt.func` of the module.
+
+    Syntax: `%r = tt.call @helper(%x) : (f32) -> f32`
+    """
+
+    name = "tt.call"
+
+    arguments = var_operand_def()
+    res = var_result_def()
+    callee = prop_def(SymbolRefAttr)
+
+    assembly_format = "$callee `(` $arguments `)` attr-dict `:` functional-type($arguments, $res)"
+
+    def __init__(self, callee: str, arguments: Sequence[Value], result_types: Sequence[Attribute]):
+        super().__init__(
+            operands=[arguments],
+            result_types=[result_types],
+            properties={"callee": SymbolRefAttr(callee)},
+        )

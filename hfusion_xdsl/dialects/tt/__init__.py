@@ -1,0 +1,16 @@
+"""Triton's `tt` dialect, as release 3.2.0 of Triton-Ascend writes it."""
+# ruff: noqa: F403
+
+from hfusion_xdsl.dialects._members import dialect_of
+
+from . import computation, device, elementwise, functions, memory, movement, types
+from .computation import *
+from .device import *
+from .elementwise import *
+from .enums import *
+from .functions import *
+from .memory import *
+from .movement import *
+from .types import *
+
+Tt = dialect_of("tt", types, functions, device, elementwise, movement, memory, computation)
