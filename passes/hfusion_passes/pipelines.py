@@ -44,7 +44,7 @@ def is_lowered(op_class: type[Operation]) -> bool:
     known = (*lower.WITHOUT_RULES, *EXPANDED, *assignment.KNOWN, *BASIC_OPS, memref.AllocaOp)
     known += (hfusion.ReduceWithIndexOp,)
     symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
-    converted = op_class.dialect_name() in ("buffer", "tt")
+    converted = op_class.dialect_name() == "buffer" or op_class.name in ("tt.func", "tt.return")
     return has_rule(op_class) or converted or issubclass(op_class, (*known, *symbols))
 
 

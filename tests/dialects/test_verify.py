@@ -111,7 +111,7 @@ scf.forall (%j) in (4) shared_outs(%o = %r) -> (!r) { scf.forall.in_parallel { t
 %mm = memref.alloc() : memref<2x2xf32> memref.transpose %mm (i, j) -> (i, i) : memref<2x2xf32> to memref<2x2xf32>   # each of 2 dims once
 math.isnan %n : index   # works on floats
 linalg.add ins(%x, %r : f32, !r) outs(%a : !a) -> !a   # input 1 must have shape
-tt.load %a   # ttadapter
+tt.load %a : !a   # needs pointers
 arith.constant dense<[1, 2]> : tensor<3xi8>   # shape [2]
 arith.constant dense<256> : tensor<3xi8>   # 256 is out of range
 arith.constant dense<"0x0102"> : tensor<3xi8>   # 2 bytes

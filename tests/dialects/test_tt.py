@@ -1,0 +1,121 @@
+"""The `tt` dialect: each op's constructor builds its documented text, and bad ops are refused."""
+
+import pytest
+from xdsl.builder import ImplicitBuilder
+from xdsl.dialects import arith, func
+from xdsl.dialects.builtin import IntegerAttr, ModuleOp, StringAttr, f16, f32, i32
+from xdsl.ir import Block, Region
+from xdsl.traits import IsTerminator
+
+import hfusion_xdsl as hx
+from hfusion_xdsl import text
+from hfusion_xdsl.dialects import effects, tt
+from support.examples import in_function
+from support.op_reference import describe
+
+
+def summing(op, terminator):
+    with ImplicitBuilder(op.body) as (a, b):
+        terminator(arith.AddfOp(a, b))
+    return op
+
+
+def identity_map(x):
+    with ImplicitBuilder(block := Block(arg_types=[f32])) as (a,):
+        tt.MapElementwiseReturnOp(a)
+    return tt.MapElementwiseOp([x], [f32], Region(block))
+
+
+# How to build the example in each op's docstring. A parameter is the value of that name.
+DOCUMENTED = {
+    tt.GetProgramIdOp: lambda: tt.GetProgramIdOp(0),
+    tt.GetNumProgramsOp: lambda: tt.GetNumProgramsOp("y"),
+    tt.PrintOp: lambda x: tt.PrintOp(" x: ", [x]),
+    tt.AssertOp: lambda ok: tt.AssertOp(ok, "out of range"),
+    tt.AnnotationOp: lambda x: tt.AnnotationOp(x, {"hivm.multi_buffer": IntegerAttr(2, i32)}),
+    tt.CustomOp: lambda: tt.CustomOp("sync_block_all", [StringAttr("all"), IntegerAttr(1, i32)]),
+    tt.IntToPtrOp: lambda address: tt.IntToPtrOp(address, tt.PointerType(f32)),
+    tt.PtrToIntOp: lambda p: tt.PtrToIntOp(p),
+    tt.BitcastOp: lambda p: tt.BitcastOp(p, tt.PointerType(f32)),
+    tt.FpToFpOp: lambda x: tt.FpToFpOp(x, f16, "rtz"),
+    tt.PreciseSqrtOp: lambda x: tt.PreciseSqrtOp(x),
+    tt.PreciseDivFOp: lambda x, y: tt.PreciseDivFOp(x, y),
+    tt.MulhiUIOp: lambda x, y: tt.MulhiUIOp(x, y),
+    tt.ClampFOp: lambda x, low, high: tt.ClampFOp(x, low, high),
+    tt.ModOp: lambda a, b: tt.ModOp(a, b),
+    tt.ExternElementwiseOp: lambda x: tt.ExternElementwiseOp([x], "__hmf_tanhf", f32),
+    tt.ElementwiseInlineAsmOp: lambda x: tt.ElementwiseInlineAsmOp(
+        "mov $0, $1", "=r,r", [x], [x.type]
+    ),
+    tt.MakeRangeOp: lambda: tt.MakeRangeOp(0, 8),
+    tt.SplatOp: lambda x: tt.SplatOp(x, [4]),
+    tt.UnsplatOp: lambda x: tt.UnsplatOp(x),
+    tt.ExpandDimsOp: lambda x: tt.ExpandDimsOp(x, 1),
+    tt.BroadcastOp: lambda x: tt.BroadcastOp(x, [4, 8]),
+    tt.ReshapeOp: lambda x: tt.ReshapeOp(x, [32], allow_reorder=True),
+    tt.TransOp: lambda x: tt.TransOp(x, [1, 0]),
+    tt.FlipOp: lambda x: tt.FlipOp(x, 1),
+    tt.JoinOp: lambda a, b: tt.JoinOp(a, b),
+    tt.CatOp: lambda a, b: tt.CatOp(a, b),
+    tt.SplitOp: lambda x: tt.SplitOp(x),
+    tt.GatherOp: lambda x, i: tt.GatherOp(x, i, 1),
+    tt.AddPtrOp: lambda p, i: tt.AddPtrOp(p, i),
+    tt.MakeTensorPtrOp: lambda p, n, stride, offset: tt.MakeTensorPtrOp(
+        p, [n], [stride], [offset], [8], [0]
+    ),
+    tt.AdvanceOp: lambda block, step: tt.AdvanceOp(block, [step]),
+    tt.LoadOp: lambda p, mask, other: tt.LoadOp(p, mask, other, cache="cg"),
+    tt.StoreOp: lambda p, x, mask: tt.StoreOp(p, x, mask),
+    tt.AtomicRMWOp: lambda p, x, mask: tt.AtomicRMWOp("fadd", p, x, mask),
+    tt.AtomicCASOp: lambda p, cmp, x: tt.AtomicCASOp(p, cmp, x),
+    tt.MakeTensorDescOp: lambda p, n, stride: tt.MakeTensorDescOp(p, [n], [stride], [8]),
+    tt.DescriptorLoadOp: lambda d, i: tt.DescriptorLoadOp(d, [i]),
+    tt.DescriptorStoreOp: lambda d, i, x: tt.DescriptorStoreOp(d, x, [i]),
+    tt.ReduceOp: lambda x: summing(tt.ReduceOp([x], 0), tt.ReduceReturnOp),
+    tt.ScanOp: lambda x: summing(tt.ScanOp([x], 0), tt.ScanReturnOp),
+    tt.MapElementwiseOp: identity_map,
+    tt.SortOp: lambda x: tt.SortOp(x, 0, descending=True),
+    tt.HistogramOp: lambda x: tt.HistogramOp(x, 8),
+    tt.DotOp: lambda a, b, c: tt.DotOp(a, b, c),
+    tt.DotScaledOp: lambda a, b, c, s: tt.DotScaledOp(a, b, c, s, None, "bf16", "bf16"),
+}
+
+
+def test_every_op_is_covered():
+    ops = {op for op in tt.Tt.operations if not op.has_trait(IsTerminator)}
+    assert ops - {tt.FuncOp, tt.CallOp} == set(DOCUMENTED)
+
+
+@pytest.mark.parametrize("cls", DOCUMENTED, ids=lambda cls: cls.name)
+def test_a_constructor_builds_the_example_which_reads_back(cls):
+    expected = in_function(describe(cls)[1])
+    arguments = expected.body.block.first_op.args
+    block = Block(arg_types=[value.type for value in arguments])
+    with ImplicitBuilder(block):
+        op = DOCUMENTED[cls](**{old.name_hint: new for old, new in zip(arguments, block.args)})
+        func.ReturnOp(*op.results)
+    built = ModuleOp([func.FuncOp("f", (block.arg_types, op.result_types), Region(block))])
+    text.verify(built)
+    assert built.is_structurally_equivalent(expected), hx.to_mlir(built)
+    for generic in (False, True):
+        assert text.parse(text.to_mlir(built, generic=generic)).is_structurally_equivalent(built)
+
+
+@pytest.mark.parametrize(
+    ("cls", "reads", "writes"),
+    [(tt.LoadOp, 1, 0), (tt.StoreOp, 0, 1), (tt.AtomicRMWOp, 1, 1), (tt.AtomicCASOp, 1, 1)],
+)
+def test_an_access_has_its_effects_on_its_pointer(cls, reads, writes):
+    op = next(op for op in in_function(describe(cls)[1]).walk() if isinstance(op, cls))
+    assert effects.effects_of(op) == effects.Effects((op.ptr,) * reads, (op.ptr,) * writes)
+
+
+def test_only_what_touches_memory_or_is_seen_is_impure():
+    impure = set()
+    for cls in DOCUMENTED:
+        op = next(op for op in in_function(describe(cls)[1]).walk() if isinstance(op, cls))
+        impure |= set() if effects.is_pure(op) else {cls.name.removeprefix("tt.")}
+    assert impure == {
+        *("load", "store", "atomic_rmw", "atomic_cas", "descriptor_load", "descriptor_store"),
+        *("print", "assert", "annotation", "custom"),
+    }
