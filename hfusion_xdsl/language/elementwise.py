@@ -31,28 +31,28 @@ MINIMUM = {
 }
 
 
-def _on_floats(op: type[Operation], *operands: tensor) -> tensor:
+def _on_floats(name: str, op: type[Operation], *operands: tensor) -> tensor:
     x = operands[0]
     if not x.dtype.is_floating():
-        fail(f"tl.{op.name.partition('.')[2]} needs floats, not {x.dtype}: use .to(tl.float32)")
+        fail(f"tl.{name} needs floats, not {x.dtype}: use .to(tl.float32)")
     return tensor(apply(op, [each.handle for each in operands], x.handle.type), x.dtype)
 
 
-def _unary(op: type[Operation]) -> Callable[[Operand], tensor]:
+def _unary(name: str, op: type[Operation]) -> Callable[[Operand], tensor]:
     def function(x: Operand) -> tensor:
-        return _on_floats(op, as_tensor(x))
+        return _on_floats(name, op, as_tensor(x))
 
-    function.__name__ = function.__qualname__ = op.name.partition(".")[2]
+    function.__name__ = function.__qualname__ = name
     function.__doc__ = f"`{op.name}` of each element, which must be a float."
     return method()(function)
 
 
-exp, exp2 = _unary(math.ExpOp), _unary(math.Exp2Op)
-log, log2 = _unary(math.LogOp), _unary(math.Log2Op)
-sqrt, rsqrt = _unary(math.SqrtOp), _unary(math.RsqrtOp)
-sin, cos = _unary(math.SinOp), _unary(math.CosOp)
-tanh, erf = _unary(math.TanhOp), _unary(math.ErfOp)
-floor, ceil = _unary(math.FloorOp), _unary(math.CeilOp)
+exp, exp2 = _unary("exp", math.ExpOp), _unary("exp2", math.Exp2Op)
+log, log2 = _unary("log", math.LogOp), _unary("log2", math.Log2Op)
+sqrt, rsqrt = _unary("sqrt", math.SqrtOp), _unary("rsqrt", math.RsqrtOp)
+sin, cos = _unary("sin", math.SinOp), _unary("cos", math.CosOp)
+tanh, erf = _unary("tanh", math.TanhOp), _unary("erf", math.ErfOp)
+floor, ceil = _unary("floor", math.FloorOp), _unary("ceil", math.CeilOp)
 
 
 @method("abs", "__abs__")
@@ -75,7 +75,7 @@ def fma(x: Operand, y: Operand, z: Operand) -> tensor:
     """`x * y + z`, rounded once."""
     x, y = unify(x, y)
     x, z = unify(x, z)
-    return _on_floats(math.FmaOp, x, unify(y, z)[0], z)
+    return _on_floats("fma", math.FmaOp, x, unify(y, z)[0], z)
 
 
 def without_bfloat16(operand: Operand) -> tensor:

@@ -13,7 +13,7 @@ from xdsl.utils.exceptions import VerifyException
 from hfusion_xdsl import CompileError
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.language import call_op, jit, tl
-from hfusion_xdsl.rules import convert, element_rule, offset, read, size, where
+from hfusion_xdsl.rules import apply, convert, element_rule, offset, read, size, where
 
 X = np.arange(128, dtype=np.float32).reshape(4, 32)
 U = np.arange(128, 256, dtype=np.uint8).reshape(4, 32)
@@ -128,6 +128,21 @@ class CornerOp(irdl.IRDLOperation):
 
 
 element_rule(CornerOp)(lambda op, i: read(op.input, [0, 0]))
+
+
+def test_a_fault_in_the_rule_shows_both_lines():
+    @irdl.irdl_op_definition
+    class TypoOp(irdl.IRDLOperation):
+        name = "my.typo"
+        input = irdl.operand_def(TensorType)
+        result = irdl.result_def(TensorType)
+
+    element_rule(TypoOp)(lambda op, i: apply("math.tanhh", read(op.input, i)))
+    with pytest.raises(CompileError) as error:
+        jit(lambda x: call_op(TypoOp, x, result_shape=x.shape))(X)
+    in_rule, _, in_kernel = str(error.value).partition("called from here")
+    assert "element_rule(TypoOp)" in in_rule and "call_op(TypoOp" in in_kernel
+
 
 MISTAKES = [
     (lambda x, n: call_op(delay, x), "needs the class of an op"),

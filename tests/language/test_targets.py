@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.language import al, bl, compile_kernel, jit, tl
+from hfusion_xdsl.language import compile_kernel, jit, tl
 from hfusion_xdsl.target import A5, target_of
 
 X = np.arange(4096, dtype=np.float32)
@@ -33,10 +33,8 @@ def test_compile_records_the_target_at_every_level():
 
 def test_a_call_and_results_take_one():
     assert (double(X, target=SLOW) == 2 * X).all()
-    crowded = replace(A5, ub_bytes=4096)
-    kept = jit(lambda x: bl.to_buffer(x, al.ascend_address_space.UB).to_tensor())
-    assert (kept(X) == X).all()
-    for call in (lambda: kept(X, target=crowded), lambda: kept.compile(X).results(target=crowded)):
+    tiny = replace(A5, ub_bytes=64)
+    for call in (lambda: double(X, target=tiny), lambda: double.compile(X).results(target=tiny)):
         with pytest.raises(hx.CompileError, match="UB"):
             call()
 

@@ -230,11 +230,13 @@ class CastOp(_Converting):
 
     @property
     def source_unsigned(self) -> bool:
-        return self.type_fn == TypeFn.CAST_UNSIGNED or self.signs.startswith("ui")
+        from_unsigned = (UnsignedMode.UI2SI, UnsignedMode.UI2UI)
+        return self.type_fn == TypeFn.CAST_UNSIGNED or self.signs in from_unsigned
 
     @property
     def result_unsigned(self) -> bool:
-        return self.type_fn == TypeFn.CAST_UNSIGNED or self.signs.endswith("ui")
+        to_unsigned = (UnsignedMode.SI2UI, UnsignedMode.UI2UI)
+        return self.type_fn == TypeFn.CAST_UNSIGNED or self.signs in to_unsigned
 
 
 @irdl_op_definition
