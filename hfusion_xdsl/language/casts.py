@@ -1,16 +1,19 @@
 """Conversions between element types."""
 
+from math import isfinite
+
+import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType
 from xdsl.dialects.tensor import EmptyOp
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.dialects import hfusion
+from hfusion_xdsl.dialects import hfusion, tt
 
 from . import dtypes
 from .shapes import broadcast_all, reshape
-from .tracing import apply, fail, value_of
-from .values import Operand, as_tensor, compare, constant, ir_type, method, tensor
+from .tracing import apply, fail, on_whole_tensors, value_of
+from .values import Operand, as_operand, as_tensor, compare, constant, ir_type, method, tensor
 
 
 def _conversion(source: dtypes.dtype, target: dtypes.dtype) -> type[Operation]:
@@ -30,6 +33,16 @@ def _toward_zero(x: tensor, dtype: dtypes.dtype) -> tensor:
     block = reshape(x, x.shape or (1,))
     init = value_of(EmptyOp((), ir_type(dtype, block.shape)))
     return reshape(tensor(value_of(hfusion.CastOp(block.handle, init, "trunc")), dtype), x.shape)
+
+
+def _cast_pointer(x: tensor, dtype: dtypes.dtype) -> tensor:
+    if x.dtype.is_ptr() and dtype.is_ptr():
+        return tensor(value_of(tt.BitcastOp(x.handle, dtype.ir)), dtype)
+    if x.dtype.is_int():
+        return tensor(value_of(tt.IntToPtrOp(cast(x, dtypes.int64).handle, dtype.ir)), dtype)
+    if not dtype.is_int() or dtype.primitive_bitwidth not in (1, 64):
+        fail(f"cannot cast {x.dtype} to {dtype}: an address is an integer of 64 bits")
+    return cast(tensor(value_of(tt.PtrToIntOp(x.handle)), dtypes.int64), dtype)
 
 
 def _clamped(x: tensor, dtype: dtypes.dtype) -> tensor:
@@ -60,9 +73,13 @@ def cast(
     A float truncates to an integer of at least 32 bits. An integer that does not fit wraps
     (`"trunc"`) or stops at the limit (`"saturate"`). `bitcast` keeps the bits instead.
     """
-    x, dtype = as_tensor(input), dtypes.as_dtype(dtype)
+    x, dtype = as_tensor(input), dtypes.as_dtype(dtype).scalar
     if overflow_mode not in (None, "trunc", "saturate"):
         fail(f"overflow_mode must be 'trunc' or 'saturate', not {overflow_mode!r}")
+    if x.dtype == dtype:
+        return x
+    if x.dtype.is_ptr() or dtype.is_ptr():
+        return tensor(x.handle, dtype) if x.dtype.ir == dtype.ir else _cast_pointer(x, dtype)
     bits, target_bits = x.dtype.primitive_bitwidth, dtype.primitive_bitwidth
     saturates = overflow_mode == "saturate" and not (bitcast or dtype.is_bool())
     if saturates and x.dtype.is_int() and dtype.is_int() and bits >= target_bits:
@@ -72,6 +89,8 @@ def cast(
     if bitcast:
         if bits != target_bits:
             fail(f"cannot bitcast {x.dtype} ({bits} bits) to {dtype} ({target_bits} bits)")
+        if not on_whole_tensors():
+            return tensor(value_of(tt.BitcastOp(x.handle, dtype.ir)), dtype)
         return tensor(apply(arith.BitcastOp, [x.handle], ir_type(dtype, x.shape)), dtype)
     if fp_downcast_rounding is not None:
         if fp_downcast_rounding not in ("rtne", "rtz"):
@@ -83,8 +102,12 @@ def cast(
         return compare(unequal, *broadcast_all(x, constant(0, x.dtype)))
     if x.dtype.is_floating() and dtype.is_int() and target_bits < 32:
         return cast(cast(x, dtypes.int32), dtype, overflow_mode=overflow_mode)
-    if x.dtype.is_floating() and dtypes.float32 not in (x.dtype, dtype):
+    if x.dtype.is_floating() and bits < 32 and dtype != dtypes.float32:
         x = cast(x, dtypes.float32)
+    is_custom = fp_downcast_rounding == "rtz" or x.dtype.is_fp8() or dtype.is_fp8()
+    if is_custom and x.dtype.is_floating() and not on_whole_tensors():
+        rounding = (fp_downcast_rounding or "rtne") if target_bits < 32 or bits > 32 else None
+        return tensor(value_of(tt.FpToFpOp(x.handle, dtype.ir, rounding)), dtype)
     if fp_downcast_rounding == "rtz":
         return _toward_zero(x, dtype)
     return tensor(apply(_conversion(x.dtype, dtype), [x.handle], ir_type(dtype, x.shape)), dtype)
@@ -93,6 +116,22 @@ def cast(
 def convert(operand: Operand, dtype: dtypes.dtype) -> tensor:
     """A tensor cast to `dtype`, or a number made directly in it."""
     return cast(operand, dtype) if isinstance(operand, tensor) else constant(operand, dtype)
+
+
+def coerce(value: object, dtype: dtypes.dtype) -> tensor:
+    """`cast`, which for a number is done at compile time where the result is defined."""
+    if isinstance(number := as_operand(value), tensor) or dtype.is_ptr():
+        return cast(number, dtype)
+    if dtype.is_floating():
+        is_single = dtypes.dtype_of(number) == dtypes.float32 and not on_whole_tensors()
+        with np.errstate(over="ignore"):
+            return constant(float(np.float32(number)) if is_single else number, dtype)
+    if dtype.is_bool():
+        return constant(number, dtype)
+    if not isfinite(number):
+        return cast(number, dtype)
+    least, count = dtype.get_int_min_value(), 1 << dtype.primitive_bitwidth
+    return constant((int(number) - least) % count + least, dtype)
 
 
 def to_index(scalar: tensor) -> SSAValue:

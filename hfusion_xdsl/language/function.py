@@ -43,7 +43,10 @@ def _erase_unused_shapes(block: Block) -> None:
     Other dead ops stay, as they do in Triton.
     """
     for op in list(block.walk(reverse=True)):
-        if isinstance(op, ReshapeOp | arith.ConstantOp) and not op.results[0].first_use:
+        if (
+            isinstance(op, ReshapeOp | tt.ReshapeOp | arith.ConstantOp)
+            and not op.results[0].first_use
+        ):
             Rewriter.erase_op(op)
 
 

@@ -6,16 +6,17 @@ named ops, for display.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from typing import TypeGuard
 
 from xdsl.dialects import arith
 from xdsl.ir import Operation
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import tt, upstream
 
 from . import dtypes
 from .casts import cast, convert
 from .shapes import broadcast_all
-from .tracing import apply, fail
+from .tracing import apply, fail, value_of
 from .values import (
     Function,
     Operand,
@@ -61,6 +62,25 @@ class Binary:
         return tensor(apply(self.op_for(x.dtype), [x.handle, y.handle], x.handle.type), x.dtype)
 
 
+def _is_pointer(value: object) -> TypeGuard[tensor]:
+    return isinstance(value, tensor) and value.dtype.is_ptr()
+
+
+def _address(x: tensor) -> tensor:
+    return cast(x, dtypes.int64) if x.dtype.is_ptr() else x
+
+
+def _moved(pointer: tensor, distance: object) -> tensor:
+    if tt.is_block_pointer(pointer.handle.type):
+        fail("a block pointer is moved by tl.advance")
+    if not (offset := as_tensor(distance)).dtype.is_int():
+        fail(f"a pointer is moved by an integer, not by a {offset.dtype}")
+    if offset.dtype.is_int_unsigned():
+        offset = cast(offset, dtypes.int64)
+    pointer, offset = broadcast_all(pointer, offset)
+    return tensor(value_of(tt.AddPtrOp(pointer.handle, offset.handle)), pointer.dtype)
+
+
 @dataclass(frozen=True)
 class _Comparison:
     """A predicate for each kind of element. As in Triton, a number counts as int32 or float32."""
@@ -70,7 +90,7 @@ class _Comparison:
     floating: str
 
     def __call__(self, a: object, b: object) -> tensor:
-        x, y = unify(as_tensor(a), as_tensor(b))
+        x, y = unify(*(_address(as_tensor(side)) for side in (a, b)))
         if x.dtype.is_floating():
             return compare(self.floating, x, y)
         return compare(self.signed if x.dtype.is_int_signed() else self.unsigned, x, y)
@@ -80,8 +100,8 @@ def _arithmetic(name: str) -> Callable[[Function], Function]:
     return operator(f"__{name}__", f"__r{name}__")
 
 
-add = _arithmetic("add")(Binary("+", arith.AddiOp, arith.AddiOp, arith.AddfOp))
-sub = _arithmetic("sub")(Binary("-", arith.SubiOp, arith.SubiOp, arith.SubfOp))
+add = Binary("+", arith.AddiOp, arith.AddiOp, arith.AddfOp)
+sub = Binary("-", arith.SubiOp, arith.SubiOp, arith.SubfOp)
 mul = _arithmetic("mul")(Binary("*", arith.MuliOp, arith.MuliOp, arith.MulfOp))
 floordiv = _arithmetic("floordiv")(Binary("//", arith.DivSIOp, arith.DivUIOp, dividing=True))
 mod = _arithmetic("mod")(Binary("%", arith.RemSIOp, arith.RemUIOp, upstream.RemFOp, dividing=True))
@@ -92,16 +112,43 @@ lshift = _arithmetic("lshift")(Binary("<<", arith.ShLIOp, arith.ShLIOp))
 _arithmetic_shift = Binary(">>", arith.ShRSIOp, arith.ShRSIOp)
 _logical_shift = Binary(">>", arith.ShRUIOp, arith.ShRUIOp)
 
-less = operator("__lt__", "__gt__")(_Comparison("slt", "ult", "olt"))
-less_equal = operator("__le__", "__ge__")(_Comparison("sle", "ule", "ole"))
+greater = operator("__gt__")(_Comparison("sgt", "ugt", "ogt"))
+greater_equal = operator("__ge__")(_Comparison("sge", "uge", "oge"))
+less = operator("__lt__")(_Comparison("slt", "ult", "olt"))
+less_equal = operator("__le__")(_Comparison("sle", "ule", "ole"))
 equal = operator("__eq__")(_Comparison("eq", "eq", "oeq"))
 not_equal = operator("__ne__")(_Comparison("ne", "ne", "une"))
 
 
+@_arithmetic("add")
+def plus(x: object, y: object, sanitize_overflow: bool = True) -> tensor:
+    """`x + y`, where either may be a pointer."""
+    if _is_pointer(x):
+        return _moved(x, y)
+    return _moved(y, x) if _is_pointer(y) else add(x, y)
+
+
+@_arithmetic("sub")
+def minus(x: object, y: object, sanitize_overflow: bool = True) -> tensor:
+    """`x - y`, where `x` may be a pointer."""
+    if not _is_pointer(x) or _is_pointer(y):
+        return sub(x, y)
+    return _moved(x, -as_operand(y))
+
+
+def times(x: object, y: object, sanitize_overflow: bool = True) -> tensor:
+    return mul(x, y)
+
+
 @_arithmetic("truediv")
 def truediv(a: object, b: object) -> tensor:
-    """Division is always in float32."""
-    x, y = broadcast_all(*(convert(as_operand(side), dtypes.float32) for side in (a, b)))
+    """Division is in float32, unless an operand is a float64."""
+    sides = as_operand(a), as_operand(b)
+    has_float = any(
+        isinstance(n, float) or (isinstance(n, tensor) and not n.dtype.is_int()) for n in sides
+    )
+    dtype = common_type(*sides, dividing=True) if has_float else dtypes.float32
+    x, y = broadcast_all(*(convert(side, dtype) for side in sides))
     return tensor(apply(arith.DivfOp, [x.handle, y.handle], x.handle.type), x.dtype)
 
 
@@ -120,6 +167,7 @@ def negate(x: tensor) -> tensor:
 
 @method("__invert__")
 def invert(x: tensor) -> tensor:
+    x = _truth(x) if x.holds_booleans else x
     if not x.dtype.is_int():
         fail(f"~ needs integers, not {x.dtype}")
     all_ones = -1 if x.dtype.is_int_signed() else dtypes.value_range(x.dtype)[-1]
@@ -143,7 +191,8 @@ def logical_or(a: Operand, b: Operand) -> tensor:
 def where(condition: Operand, x: Operand, y: Operand) -> tensor:
     """`x` where `condition` is not zero, and `y` elsewhere."""
     x, y = as_operand(x), as_operand(y)
-    dtype = common_type(x, y)
+    is_pointers = _is_pointer(x) and _is_pointer(y) and x.dtype == y.dtype
+    dtype = as_tensor(x).dtype if is_pointers else common_type(x, y)
     operands = broadcast_all(cast(condition, dtypes.int1), convert(x, dtype), convert(y, dtype))
     handles = [operand.handle for operand in operands]
     return tensor(apply(arith.SelectOp, handles, handles[1].type), dtype)

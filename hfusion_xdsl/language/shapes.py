@@ -1,5 +1,6 @@
 """Reshaping, broadcasting and transposing."""
 
+from collections.abc import Iterable
 from math import prod
 
 from xdsl.dialects import arith
@@ -15,8 +16,10 @@ from xdsl.dialects.linalg.ops import BroadcastOp, FillOp, TransposeOp
 from xdsl.dialects.tensor import EmptyOp, ExtractOp, ReshapeOp
 from xdsl.ir import SSAValue
 
+from hfusion_xdsl.dialects import tt
+
 from . import dtypes
-from .tracing import fail, value_of
+from .tracing import fail, on_whole_tensors, value_of
 from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, ir_type, method, tensor
 
 
@@ -28,6 +31,22 @@ def filled(scalar: tensor, shape: Shape) -> SSAValue:
     """An IR tensor, of rank 0 too, that holds `scalar` everywhere."""
     init = empty(shape, scalar.dtype)
     return value_of(FillOp([scalar.handle], [init], [init.type]))
+
+
+def _splat(scalar: tensor, shape: Shape) -> tensor:
+    if on_whole_tensors():
+        return tensor(filled(scalar, shape), scalar.dtype)
+    return tensor(value_of(tt.SplatOp(scalar.handle, shape)), scalar.dtype)
+
+
+def _with_dims(x: tensor, axes: Iterable[int]) -> tensor:
+    """`x` with a dim of size 1 put in at each of these places in turn."""
+    for axis in axes:
+        op = tt.ExpandDimsOp(x.handle, axis) if x.shape else tt.SplatOp(x.handle, [1])
+        was = x.holds_booleans
+        x = tensor(value_of(op), x.dtype)
+        x.holds_booleans = was
+    return x
 
 
 def index_constant(number: int) -> SSAValue:
@@ -42,18 +61,26 @@ def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor
         sizes = tuple(x.numel // rest if size == -1 else size for size in sizes)
     if prod(sizes) != x.numel or any(size < 0 for size in sizes):
         fail(f"cannot reshape {x}, of {x.numel} elements, to {list(sizes)}")
-    if isinstance(earlier := x.handle.owner, ReshapeOp):
-        x = tensor(earlier.source, x.dtype)
+    if isinstance(earlier := x.handle.owner, ReshapeOp | tt.ReshapeOp):
+        x = tensor(earlier.operands[0], x.dtype)
     if sizes == x.shape:
         return x
     if not x.shape:
-        return tensor(filled(x, sizes), x.dtype)
+        return _splat(x, sizes)
     if not sizes:
         origin = [index_constant(0)] * len(x.shape)
         return tensor(value_of(ExtractOp(x.handle, origin, x.dtype.ir)), x.dtype)
+    if not on_whole_tensors():
+        return tensor(value_of(tt.ReshapeOp(x.handle, sizes)), x.dtype)
     listed = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [len(sizes)]), sizes)
     op = ReshapeOp(x.handle, value_of(arith.ConstantOp(listed)), ir_type(x.dtype, sizes))
     return tensor(value_of(op), x.dtype)
+
+
+@method()
+def item(input: Operand) -> tensor:
+    """The only element, as a scalar."""
+    return reshape(input)
 
 
 @method()
@@ -70,6 +97,8 @@ def expand_dims(input: Operand, axis: object) -> tensor:
     axes = {as_axis(each, rank) for each in listed}
     if len(axes) != len(listed):
         fail(f"the axes {list(listed)} name one dim twice")
+    if not on_whole_tensors():
+        return _with_dims(x, sorted(axes))
     sizes = iter(x.shape)
     return reshape(x, [1 if dim in axes else next(sizes) for dim in range(rank)])
 
@@ -81,6 +110,13 @@ def broadcast_to(input: Operand, *shape: object) -> tensor:
     padded = (1,) * (len(sizes) - len(x.shape)) + x.shape
     if len(padded) != len(sizes) or any(n not in (1, m) for n, m in zip(padded, sizes)):
         fail(f"cannot broadcast {x} to {list(sizes)}")
+    if x.shape == sizes:
+        return x
+    if not x.shape:
+        return _splat(x, sizes)
+    if not on_whole_tensors():
+        x = _with_dims(x, [0] * (len(sizes) - len(x.shape)))
+        return x if padded == sizes else tensor(value_of(tt.BroadcastOp(x.handle, sizes)), x.dtype)
     if padded == sizes:
         return reshape(x, sizes)
     added = [dim for dim, size in enumerate(padded) if size == 1]
@@ -93,6 +129,8 @@ def broadcast_to(input: Operand, *shape: object) -> tensor:
 
 
 def broadcast_all(*operands: tensor) -> list[tensor]:
+    if all(x.shape == operands[0].shape for x in operands):
+        return list(operands)
     rank = max(len(x.shape) for x in operands)
     shape: list[int] = []
     for sizes in zip(*((1,) * (rank - len(x.shape)) + x.shape for x in operands)):
@@ -119,6 +157,8 @@ def permute(input: Operand, *dims: object) -> tensor:
         fail(f"{list(listed)} is not a permutation of the dims of {x}")
     if order == sorted(order):
         return x
+    if not on_whole_tensors():
+        return tensor(value_of(tt.TransOp(x.handle, order)), x.dtype)
     init = empty(tuple(x.shape[dim] for dim in order), x.dtype)
     op = TransposeOp(x.handle, init, DenseArrayBase.from_list(i64, order), init.type)
     return tensor(value_of(op), x.dtype)

@@ -9,7 +9,7 @@ from xdsl.ir import SSAValue
 
 from .casts import to_index
 from .movement import flip
-from .shapes import index_constant, reshape
+from .shapes import expand_dims, index_constant, reshape
 from .tracing import fail, value_of
 from .values import Operand, Shape, as_block, as_ints, as_list, as_offset, method, tensor
 
@@ -76,9 +76,22 @@ def _position(entry: object, dim: int, size: int) -> int | tensor:
     return position % size
 
 
+def _is_whole(entry: "slice[Any, Any, Any]") -> bool:
+    return entry.start is entry.stop is entry.step is None
+
+
 @method("__getitem__")
 def subscript(x: tensor, key: object) -> tensor:
     """NumPy's basic indexing. An index may be a runtime scalar, which must not be negative."""
+    entries = cast(tuple[object, ...], key) if isinstance(key, tuple) else (key,)
+    if all(
+        entry is None or (isinstance(entry, slice) and _is_whole(cast(Any, entry)))
+        for entry in entries
+    ):
+        # As in Triton, a spare `:` is ignored, which lets a scalar be indexed like a vector.
+        for dim, entry in enumerate(entries):
+            x = expand_dims(x, min(dim, len(x.shape))) if entry is None else x
+        return x
     offsets: list[int | tensor] = []
     picks: list[range] = []
     shape: list[int] = []

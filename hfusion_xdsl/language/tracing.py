@@ -22,6 +22,10 @@ NO_POINTERS = (
     "pointers and grids are not supported: a kernel here takes whole tensors as arguments and "
     "returns its results (to run a pointer kernel, give its .ttadapter dump to `hfusion run`)"
 )
+_UNBOUND = (
+    " (a variable ends with the run-time loop that makes it, and outlives a run-time `if` only if"
+    " every branch assigns it)"
+)
 
 
 @dataclass
@@ -106,6 +110,15 @@ def fail(message: str) -> NoReturn:
     raise CompileError(message, location=user_location())
 
 
+def refusal(name: str, reason: str) -> Callable[..., NoReturn]:
+    """A function of Triton's that exists here only to say why it cannot be called."""
+
+    def refuse(*args: object, **kwargs: object) -> NoReturn:
+        fail(f"{name} {reason}")
+
+    return refuse
+
+
 def is_tracing() -> bool:
     return _trace.get() is not None
 
@@ -147,7 +160,8 @@ def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
             if code.co_filename == trace.code.co_filename:
                 at = location(code, entry.tb_lineno, _columns(code)[entry.tb_lasti // 2])
             entry = entry.tb_next
-        raise CompileError(f"{type(error).__name__}: {error}", location=at) from error
+        advice = _UNBOUND if isinstance(error, UnboundLocalError) else ""
+        raise CompileError(f"{type(error).__name__}: {error}{advice}", location=at) from error
     finally:
         _trace.reset(token)
 

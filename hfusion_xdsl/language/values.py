@@ -32,6 +32,9 @@ class tensor:
     Its methods and operators are the functions that `method` and `operator` mark.
     """
 
+    holds_booleans = False
+    """Whether a load of booleans gave this int8 tensor, so that `~` is a logical negation."""
+
     __array_ufunc__ = None  # so that NumPy scalars defer to the reflected operators
 
     def __init__(self, handle: SSAValue, dtype: dtypes.dtype):
@@ -76,7 +79,7 @@ class tensor:
     def __bool__(self) -> NoReturn:
         fail(
             f"this {self} is known only at run time, so Python cannot branch on it: use tl.where, "
-            "& | ~, tl.minimum or tl.maximum, or make it a tl.constexpr"
+            "or an `if` in the `def` of a @jit function whose source can be read"
         )
 
     def __index__(self) -> NoReturn:

@@ -11,9 +11,9 @@ from hfusion_xdsl.language import al, bl, jit, tl
 X = np.zeros((4, 16), np.float32)
 
 MISTAKES = [
-    (lambda x, n: tl.load(x), "tl.load: pointers and grids are not supported"),
-    (lambda x, n: tl.program_id(0), "tl.program_id: pointers and grids"),
-    (lambda x, n: tl.dot(x, x), "tl.dot is not supported"),
+    (lambda x, n: tl.load(x), "tl.load needs a pointer, not fp32[4, 16]: launch"),
+    (lambda x, n: tl.program_id(0), "this kernel has no grid"),
+    (lambda x, n: tl.dots(x, x), "tl.dots is unknown"),
     (lambda x, n: x + x.T, "[4, 16] and [16, 4] do not broadcast"),
     (lambda x, n: x if n > 0 else -x, "Python cannot branch on it: use tl.where"),
     (lambda x, n: range(n), "a constant (tl.constexpr) is needed"),
