@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from difflib import get_close_matches
 from typing import Literal, cast
@@ -50,6 +50,8 @@ class LowerByRule(RewritePattern):
         previous = op.prev_op
         try:
             results = self._lower(op)
+            if _changes_a_cast(op, _back_from(op, previous)):
+                raise UnsupportedError("in a Triton kernel, a cast would overflow in another way")
         except UnsupportedError as reason:
             for new in list(_back_from(op, previous)):
                 new.detach()
@@ -68,8 +70,6 @@ class LowerByRule(RewritePattern):
         handler(op, tensors)
 
     def _lower(self, op: Operation) -> list[SSAValue]:
-        if _would_lose_overflow(op):
-            raise UnsupportedError("Triton's casts need convert-triton-to-hfusion first")
         tensors = _Operands(op)
         self.describe(op, tensors)
         buffers: list[SSAValue] = []
@@ -109,12 +109,13 @@ def _has_loops(op_class: type[Operation]) -> bool:
     return has_rule(op_class) and not issubclass(op_class, tensor.EmptyOp)
 
 
-def _would_lose_overflow(op: Operation) -> bool:
-    """In a Triton kernel, what a cast does on overflow may be said by a mark on its result, or by
-    the kernel's being at the tensor level, which it may leave when an op on memrefs goes."""
-    if op.results or not is_tensor_op(op):
-        return triton.sets_overflow(op)
-    return triton.in_triton_kernel(op) and any(map(triton.wraps, op.get_toplevel_object().walk()))
+def _changes_a_cast(op: Operation, loops: Iterable[Operation]) -> bool:
+    """While a Triton kernel is at the tensor level, its casts follow Triton's rules for overflow,
+    of which an element rule knows nothing."""
+    if triton.sets_overflow(op) or any(triton.wraps(new) for top in loops for new in top.walk()):
+        return True
+    may_leave_level = not op.results and is_tensor_op(op) and triton.in_triton_kernel(op)
+    return may_leave_level and any(map(triton.wraps, op.get_toplevel_object().walk()))
 
 
 def _back_from(op: Operation, stop: Operation | None) -> Iterator[Operation]:
