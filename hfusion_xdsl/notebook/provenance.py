@@ -140,7 +140,8 @@ class Tracer:
     def _settle(
         self, key: str, choices: dict[Cell, list[list[int]]]
     ) -> dict[Cell, list[Index] | Region]:
-        """One or two candidates are sure to be sources. More are tried one by one."""
+        """Decide which candidates are sources. One or two must all be, since only a source can
+        set a bit. With more, the bits of several sources mix, so each gets a run of its own."""
         found: dict[Cell, list[Index] | Region] = {}
         tried: dict[Index, set[Cell]] = {}
         allowed = min(_MAX_SINGLE_RUNS, self._runs_left // len(self._inputs))
@@ -180,6 +181,6 @@ def _bits(shape: Sequence[int]) -> list[tuple[int, int]]:
 
 
 def _thinned(candidates: list[int]) -> list[int]:
-    """Of too many candidates, keep the extremes and enough others to tell that they are many."""
+    """Cut a list to one more than `_MAX_CANDIDATES`, and keep its least and its greatest."""
     ordered = sorted(candidates)
     return ordered[:_MAX_CANDIDATES] + ordered[_MAX_CANDIDATES:][-1:]
