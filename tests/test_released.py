@@ -19,7 +19,7 @@ import hfusion_xdsl as hx
 from hfusion_xdsl import text
 from hfusion_xdsl.cli.main import main, opt_main
 from hfusion_xdsl.dialects.buffer import View
-from hfusion_xdsl.language import jit
+from hfusion_xdsl.language import jit, tl
 
 NAMES = {
     "hfusion_xdsl": """
@@ -71,9 +71,9 @@ NAMES = {
         maximum(x, y, propagate_nan=...)
         min(input, axis=None, return_indices=False, return_indices_tie_break_left=True, keep_dims=False)
         minimum(x, y, propagate_nan=...) pad(input, pad_width, value=0) permute(input, *dims)
-        range(*bounds) ravel(x, can_reorder=False) reshape(input, *shape, can_reorder=False)
+        range ravel(x, can_reorder=False) reshape(input, *shape, can_reorder=False)
         rsqrt(x) sigmoid(x) sin(x) softmax(x, dim=None) split(a) sqrt(x) static_assert(cond, msg='')
-        static_print static_range(*bounds) sum(input, axis=None, keep_dims=False, dtype=None)
+        static_print static_range sum(input, axis=None, keep_dims=False, dtype=None)
         tanh(x) tensor trans(input, *dims) uint8 uint16 uint32 uint64
         view(input, *shape, can_reorder=False) where(condition, x, y) zeros(shape, dtype)
         zeros_like(input) math.exp PropagateNan.ALL PropagateNan.NONE tensor.numel tensor.T
@@ -355,6 +355,16 @@ def test_fields():
     assert missing(compiled, "tensor loops a5") == []
     view = View((8, 16), (16, 1), 4, (1, 4), (4, 8), (1, 1))
     assert missing(view.violation(), "rule dim byte nearest") == []
+
+
+@pytest.mark.parametrize("name", ["range", "static_range"])
+def test_a_range_of_constants_is_pythons(name):
+    def kernel(x):
+        for bounds in [(3,), (1, 3), (6, 0, -2)]:
+            assert list(getattr(tl, name)(*bounds)) == list(range(*bounds))
+        return x
+
+    jit(kernel).compile(X)
 
 
 def test_the_cell_magic():
