@@ -10,7 +10,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint
 
-_ERASABLE = (arith.ConstantOp, tensor.EmptyOp, tensor.InsertSliceOp)
+_ERASABLE = (arith.ConstantOp, tensor.EmptyOp, tensor.InsertSliceOp, tensor.ReshapeOp)
 
 
 @dataclass(frozen=True)

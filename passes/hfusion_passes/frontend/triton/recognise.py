@@ -11,6 +11,7 @@ from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWal
 from xdsl.rewriter import Rewriter
 
 from hfusion_passes.frontend.triton import calls, casts, elementwise, movement, reductions
+from hfusion_passes.frontend.tt.conversion import convert_ttir
 from hfusion_passes.support.replacement import Replacement, Rule, replace_ops
 from hfusion_xdsl.dialects import tt
 
@@ -49,6 +50,7 @@ class ConvertTritonToHFusion(ModulePass):
     """Whether `arith` and `math` on tensors become named ops. The lowering takes either form."""
 
     def apply(self, ctx: Context, op: ModuleOp) -> None:
+        convert_ttir(op)
         patterns: list[RewritePattern] = [
             casts.SaturateMarkedCast(),
             casts.WrapNarrowCast(),

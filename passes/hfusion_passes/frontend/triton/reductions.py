@@ -1,9 +1,9 @@
 """Gives an explicit initial value to Triton's reductions that have none."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 
-from xdsl.dialects import arith, tensor
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AnyFloat,
@@ -19,7 +19,7 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.utils.hints import isa
 
-from hfusion_passes.frontend.triton.movement import static_shape
+from hfusion_passes.support.first_element import fold_into_first
 from hfusion_passes.support.replacement import Replacement
 from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.dialects import triton, upstream
@@ -118,22 +118,5 @@ class StartFromFirstElement(RewritePattern):
         if not triton.starts_from_first(op):
             return
         new, (axis,) = Replacement(op, rewriter), op.dimensions.get_values()
-        inputs, shape = op.operands[: len(op.results)], static_shape(op.operands[0]) or ()
         new.leftovers.extend(op.operands[len(op.results) :])
-        firsts = [_slice(x, axis, 0, 1, type, new) for x, type in zip(inputs, op.result_types)]
-        if shape[axis] == 1:
-            return new.finish(firsts)
-        rest = [_slice(x, axis, 1, shape[axis] - 1, None, new) for x in inputs]
-        new.add(fold := upstream.ReduceOp(rest, firsts, [axis], op.detach_region(0)))
-        new.finish(fold.results)
-
-
-def _slice(
-    value: SSAValue, axis: int, first: int, count: int, type: Attribute | None, new: Replacement
-) -> SSAValue:
-    """`count` elements along `axis`. `type` is given if that dim is to be dropped."""
-    shape: Sequence[int] = static_shape(value) or ()
-    offsets = [first if dim == axis else 0 for dim in range(len(shape))]
-    sizes = [count if dim == axis else size for dim, size in enumerate(shape)]
-    part = new.value(tensor.ExtractSliceOp.from_static_parameters(value, offsets, sizes))
-    return part if type is None else new.rewriter.replace_value_with_new_type(part, type)
+        new.finish(fold_into_first(new, op.operands[: len(op.results)], axis))

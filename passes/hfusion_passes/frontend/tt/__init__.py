@@ -1,0 +1,1 @@
+"""From Triton's TTIR to the HFusion level."""

@@ -1,0 +1,39 @@
+"""The steps from TTIR to the HFusion level, in order."""
+
+from xdsl.dialects.builtin import ModuleOp
+from xdsl.ir import Operation
+from xdsl.pattern_rewriter import (
+    GreedyRewritePatternApplier,
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+)
+
+from hfusion_xdsl.dialects import tt
+
+from . import computation, device, elementwise, movement
+
+
+class _OnTritonOps(RewritePattern):
+    """Tries the patterns only on ops of Triton's, and on none that has pointers."""
+
+    def __init__(self, *patterns: RewritePattern):
+        self.patterns = GreedyRewritePatternApplier(list(patterns), dce_enabled=False)
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        types = (*op.operand_types, *op.result_types)
+        if op.dialect_name() in ("tt", "ub") and not any(map(tt.is_pointer, types)):
+            self.patterns.match_and_rewrite(op, rewriter)
+
+
+def convert_ttir(module: ModuleOp) -> None:
+    """Replace the `tt` ops of a module, but for those that `hfusion` has no way to say."""
+    if not any(op.dialect_name() == "tt" for op in module.walk()):
+        return
+    # A reduction is recognised by the `tt` ops that make its operands, so those go later.
+    for patterns in (
+        _OnTritonOps(*computation.PATTERNS),
+        _OnTritonOps(*movement.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS),
+    ):
+        walker = PatternRewriteWalker(patterns, walk_regions_first=True, apply_recursively=False)
+        walker.rewrite_module(module)
