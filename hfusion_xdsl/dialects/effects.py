@@ -9,7 +9,18 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
-from xdsl.dialects import affine, arith, bufferization, cf, func, memref, printf, scf, tensor
+from xdsl.dialects import (
+    affine,
+    arith,
+    bufferization,
+    cf,
+    func,
+    memref,
+    printf,
+    scf,
+    tensor,
+    vector,
+)
 from xdsl.dialects.builtin import MemRefType, UnrankedMemRefType
 from xdsl.dialects.linalg import abstract_ops
 from xdsl.dialects.linalg import ops as linalg
@@ -61,6 +72,7 @@ _WITHOUT_EFFECTS = (
     *(linalg.YieldOp, tensor.YieldOp, memref.AllocaScopeReturnOp, func.ReturnOp, tt.ReturnOp),
     *(affine.ForOp, affine.ParallelOp, scf.ExecuteRegionOp, shaped.GenerateOp),
     *(upstream.InParallelOp, upstream.ParallelInsertSliceOp, bufferization.AllocTensorOp),
+    vector.BitcastOp,
 )
 """These have no trait, and no effect but those of the ops in their regions."""
 
