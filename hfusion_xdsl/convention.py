@@ -27,6 +27,9 @@ NAME = "hfusion.name"
 ADDED = "hfusion.added"
 """On a function, an i64: lowering put that many arguments first, which keys do not count."""
 
+NO_OTHER = "hfusion.no_other"
+"""On a masked `tt.load`, a unit: the source gives no `other`, so the zeros are Triton's default."""
+
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 

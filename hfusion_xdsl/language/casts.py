@@ -123,7 +123,7 @@ def coerce(value: object, dtype: dtypes.dtype) -> tensor:
     if isinstance(number := as_operand(value), tensor) or dtype.is_ptr():
         return cast(number, dtype)
     if dtype.is_floating():
-        is_single = dtypes.dtype_of(number) == dtypes.float32 and not on_whole_tensors()
+        is_single = dtypes.dtype_of(number) == dtypes.float32
         with np.errstate(over="ignore"):
             return constant(float(np.float32(number)) if is_single else number, dtype)
     if dtype.is_bool():

@@ -3,6 +3,9 @@
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
+from xdsl.dialects.builtin import UnitAttr
+
+from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import tt
 
 from . import dtypes
@@ -109,7 +112,9 @@ def load(
     elif padding:
         fail("padding_option is for block pointers: use mask and other")
     elif mask is not None:
-        operands += [as_mask(mask), *([] if other is None else [coerce(other, pointee)])]
+        operands.append(as_mask(mask))
+        if other is not None or care_padding:
+            operands.append(coerce(0 if other is None else other, pointee))
         if not address.shape and any(each.shape for each in operands):
             fail("this loads through one pointer, so the mask and `other` must be scalars")
         operands = broadcast_all(*operands)
@@ -122,6 +127,8 @@ def load(
         is_volatile=bool(volatile),
         **hints,
     )
+    if other is None and op.other is not None:
+        op.attributes[convention.NO_OTHER] = UnitAttr()
     loaded = tensor(checked(op).results[0], pointee)
     loaded.holds_booleans = address is not pointer
     return loaded

@@ -14,7 +14,7 @@ from xdsl.ir import Operation
 from hfusion_xdsl.dialects import tt, upstream
 
 from . import dtypes
-from .casts import cast, convert
+from .casts import cast, coerce, convert
 from .shapes import broadcast_all
 from .tracing import apply, fail, value_of
 from .values import (
@@ -66,8 +66,8 @@ def _is_pointer(value: object) -> TypeGuard[tensor]:
     return isinstance(value, tensor) and value.dtype.is_ptr()
 
 
-def _address(x: tensor) -> tensor:
-    return cast(x, dtypes.int64) if x.dtype.is_ptr() else x
+def _address(x: Operand) -> Operand:
+    return cast(x, dtypes.int64) if _is_pointer(x) else x
 
 
 def _moved(pointer: tensor, distance: object) -> tensor:
@@ -90,7 +90,9 @@ class _Comparison:
     floating: str
 
     def __call__(self, a: object, b: object) -> tensor:
-        x, y = unify(*(_address(as_tensor(side)) for side in (a, b)))
+        sides = [_address(as_operand(side)) for side in (a, b)]
+        types = [n.dtype if isinstance(n, tensor) else dtypes.dtype_of(n) for n in sides]
+        x, y = broadcast_all(*(coerce(side, dtypes.promote(*types)) for side in sides))
         if x.dtype.is_floating():
             return compare(self.floating, x, y)
         return compare(self.signed if x.dtype.is_int_signed() else self.unsigned, x, y)
