@@ -10,7 +10,7 @@ from xdsl.dialects import arith, func, math
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation
 
-from hfusion_xdsl.dialects import hfusion, triton, upstream
+from hfusion_xdsl.dialects import hfusion, triton, tt, upstream
 from hfusion_xdsl.dialects.hfusion.elementwise import FloatTest
 
 from .ops import BY_CLASS, Comparison, ScalarOp, scalar_op
@@ -168,6 +168,7 @@ _FLOAT_LIBRARY: dict[str, str | _Op] = {
     "pow": "powf",
     "fmod": upstream.RemFOp,
     "rint": math.RoundEvenOp,
+    "nearbyint": math.RoundEvenOp,
     "trunc": math.TruncOp,
     "copysign": math.CopySignOp,
     "cbrt": math.CbrtOp,
@@ -181,18 +182,39 @@ _FLOAT_LIBRARY: dict[str, str | _Op] = {
     "atanh": math.AtanhOp,
 }
 
+_PRECISIONS = ("f", "Dh", "Db", "_fp32", "_fp16", "_bf16")
+"""Two spellings each of f32, f16 and bf16."""
+
 LIBRARY: dict[str, str | _Op] = {
     **{
         f"__hmf_{name}{precision}": meaning
         for name, meaning in _FLOAT_LIBRARY.items()
-        for precision in ("f", "Dh", "Db")  # f32, f16 and bf16
+        for precision in _PRECISIONS
     },
+    "__hmf_rint": math.RoundEvenOp,
     "__hmf_powi": "powi",
     "__hmf_isinf": upstream.IsInfOp,
     "__hmf_isnan": upstream.IsNaNOp,
     "__hmf_isfinite": upstream.IsFiniteOp,
 }
 """What each symbol of the vendor's maths library is: a key of `FUNCTIONS`, or else a scalar op."""
+
+
+class Unlowered(NamedTuple):
+    name: str
+    arity: int
+
+
+UNLOWERED: dict[str, Unlowered] = {
+    f"__hmf_{name}{precision}": Unlowered(name, arity)
+    for arity, names in (
+        (1, ("cyl_bessel_i0", "erfinv", "float_as_int", "lgamma", "signbit")),
+        (2, ("div_rz", "hypot", "nextafter")),
+    )
+    for name in names
+    for precision in _PRECISIONS
+}
+"""The library's other symbols. They are no scalar op, and only the reference runs them."""
 
 
 def arity_of(meaning: str | _Op) -> int:
@@ -202,14 +224,30 @@ def arity_of(meaning: str | _Op) -> int:
     return BY_CLASS[meaning].arity if meaning in BY_CLASS else 1
 
 
+def library_symbol(op: Operation) -> str:
+    """The function with no body that an op calls; "" if there is none."""
+    if isinstance(op, tt.ExternElementwiseOp):
+        return op.symbol.data
+    return triton.declared_callee(op) if isinstance(op, func.CallOp) else ""
+
+
 def library_function(op: Operation) -> str | _Op | None:
     """The entry of `LIBRARY` that an op calls."""
-    return LIBRARY.get(triton.declared_callee(op)) if isinstance(op, func.CallOp) else None
+    return LIBRARY.get(library_symbol(op))
+
+
+_TRITON: dict[_Op, _Op] = {
+    tt.PreciseSqrtOp: math.SqrtOp,
+    tt.PreciseDivFOp: arith.DivfOp,
+    tt.ModOp: upstream.RemFOp,
+    tt.ClampFOp: arith.MaximumfOp,
+    tt.FpToFpOp: arith.TruncFOp,
+}
 
 
 def float_op_of(op: Operation) -> ScalarOp | None:
     """The scalar op that stands for what `op` does to floats, in whichever way it is spelt."""
-    meaning = function_name(op) or library_function(op)
+    meaning = function_name(op) or library_function(op) or _TRITON.get(type(op))
     if isinstance(meaning, str):
         return FUNCTIONS[meaning].op_for(is_float=True) if meaning in FUNCTIONS else None
     return BY_CLASS.get(meaning) if meaning else scalar_op(op)

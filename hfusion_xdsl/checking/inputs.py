@@ -26,7 +26,7 @@ def storable(array: Array) -> Array:
 
 
 def checked_inputs(signature: Signature, given: Inputs) -> dict[str, Array]:
-    """An array of the right type and shape for each input, by key."""
+    """An array of the right type and shape for each input, by key. A name serves as a key."""
     keys, name = [parameter.key for parameter in signature.inputs], signature.name
     listed = ", ".join(keys) or "no inputs"
     if isinstance(given, np.ndarray):
@@ -38,13 +38,14 @@ def checked_inputs(signature: Signature, given: Inputs) -> dict[str, Array]:
         given = dict(zip(keys, given))
     arrays: dict[str, Array] = {}
     for parameter in signature.inputs:
-        key = parameter.key
+        key = parameter.key if parameter.key in given else parameter.name
         try:
             if key not in given:
                 raise Fault(f"is missing; @{name} takes {listed}")
-            arrays[key] = _checked(parameter, given[key])
+            arrays[parameter.key] = _checked(parameter, given[key])
         except Fault as fault:
-            raise CompileError(f"{key} ({parameter.type}) {fault}", signature.function) from None
+            message = f"{parameter.name} ({parameter.type}) {fault}"
+            raise CompileError(message, signature.function) from None
     return arrays
 
 
@@ -55,7 +56,7 @@ def _checked(parameter: Parameter, value: Any) -> Array:
         raise Fault("is not an array") from None
     if not array.dtype.isnative:
         array = array.astype(array.dtype.newbyteorder("="))
-    is_scalar = not isinstance(parameter.type, ShapedType)
+    is_scalar = not isinstance(parameter.held_type, ShapedType)
     by_value = is_scalar or isinstance(value, list | tuple | int | float)
     array = _typed(array, parameter.dtype, by_value)
     want = parameter.shape

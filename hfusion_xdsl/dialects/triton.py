@@ -13,7 +13,7 @@ from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.convention import OVERFLOW_MODE, TRITON_MARKS
-from hfusion_xdsl.dialects import annotation, hfusion, upstream
+from hfusion_xdsl.dialects import annotation, hfusion, tt, upstream
 from hfusion_xdsl.dialects.hfusion import ReduceWithIndexOp
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.levels import level_of
@@ -41,16 +41,25 @@ def declared_callee(call: func.CallOp) -> str:
     return declared_name(SymbolTable.lookup_symbol(call, call.callee))
 
 
+def is_pointer_kernel(function: Operation) -> bool:
+    """Whether this is a `tt.func` that is launched on a grid, rather than called on tensors."""
+    if not isinstance(function, tt.FuncOp):
+        return False
+    return any(map(tt.is_pointer, function.function_type.inputs)) or any(
+        isinstance(op, tt.GridOperation | tt.PrintOp) for op in function.walk()
+    )
+
+
+def _is_kernel(function: Operation) -> bool:
+    return any(mark in function.attributes for mark in TRITON_MARKS) or is_pointer_kernel(function)
+
+
 def in_triton_kernel(op: Operation) -> bool:
     """Whether `op` is in a Triton kernel, or a function beside one, that is not yet lowered."""
     module = op.parent_op()
     while module is not None and not isinstance(module, ModuleOp):
         module = module.parent_op()
-    return (
-        module is not None
-        and any(mark in function.attributes for function in module.ops for mark in TRITON_MARKS)
-        and level_of(module) == "tensor"
-    )
+    return module is not None and any(map(_is_kernel, module.ops)) and level_of(module) == "tensor"
 
 
 def marks_on(value: SSAValue) -> Iterator[annotation.MarkOp]:
@@ -84,7 +93,9 @@ def saturation_of(op: Operation) -> Saturation | None:
         keeps_bits = op.type_fn == hfusion.TypeFn.BITCAST
     if keeps_bits and not integer_bits(op.operands[0]):  # Between integers, it changes the sign.
         return None
-    said = {key: v for mark in marks_on(op.results[0]) for key, v in mark.attributes.items()}
+    users = (use.operation for use in op.results[0].uses)
+    marks = (*marks_on(op.results[0]), *(u for u in users if isinstance(u, tt.AnnotationOp)))
+    said = {key: value for mark in marks for key, value in mark.attributes.items()}
     if said.get(OVERFLOW_MODE) != StringAttr("saturate"):
         return None
     return Saturation(*(own or _is_set(said.get(key)) for own, key in zip(signs, SIGN_MARKS)))

@@ -12,5 +12,5 @@ def can_run(op_class: type[Operation]) -> bool:
     from hfusion_xdsl.execution.reference import REFERENCE
 
     if op_class.name in _STRUCTURE or op_class.has_trait(IsTerminator):
-        return op_class.dialect_name() != "cf"
+        return op_class.name != "cf.switch"
     return any(table.lookup(op_class) for table in (REFERENCE, SIMULATOR))

@@ -9,18 +9,20 @@ from xdsl.dialects.builtin import MemRefType, NoneAttr, ShapedType
 from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.memrefs import allocate
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine import adapter
-from hfusion_xdsl.execution.engine.closures import Engine
+from hfusion_xdsl.execution.engine.closures import Engine, Grid
 from hfusion_xdsl.execution.engine.dtypes import Array, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import MemRef
-from hfusion_xdsl.execution.engine.signature import Parameter, Signature, sizes_function
+from hfusion_xdsl.execution.engine.signature import Parameter, Signature, returns_of, sizes_function
 from hfusion_xdsl.execution.engine.values import Tensor, defined, first_index
 from hfusion_xdsl.execution.engine.watching import WriteLog
 
-Grid = tuple[int, int, int]
+__all__ = ["Grid", "element_name", "launch"]
+
 _ALLOCATED = ("result", "workspace")
 
 
@@ -49,22 +51,27 @@ class _Launch:
         engine, signature = self.engine, self.signature
         values = {p: self._argument(p, inputs) for p in signature.parameters}
         sizes = self._sizes([v for p, v in values.items() if p.role not in _ALLOCATED])
+        engine.grid = self.grid
         engine.block_count = math.prod(self.grid) * signature.cores
         engine.meter.expect(engine.block_count)
         for parameter in signature.parameters:
             if parameter.role in _ALLOCATED:
                 shape = [size if size >= 0 else next(sizes) for size in parameter.shape]
-                values[parameter] = allocate(parameter.type, shape, parameter.key, engine.meter)
+                values[parameter] = allocate(parameter.type, shape, parameter.name, engine.meter)
             if parameter.is_memref:
                 allocation = values[parameter].allocation
                 log = WriteLog(allocation, engine, self._name, exclusive=signature.cores > 1)
                 allocation.watcher = self.logs[parameter] = log
+        passed = {
+            p: engine.memory.map(v.allocation) if isinstance(p.type, tt.PointerType) else v
+            for p, v in values.items()
+        }
         returned: list[Any] = []
         try:
             for index in range(engine.block_count):
                 self._enter(index)
-                point = self._point(index)
-                given = [point[p.number] if p.role == "program" else v for p, v in values.items()]
+                point = engine.program = self._point(index)
+                given = [point[p.number] if p.role == "program" else v for p, v in passed.items()]
                 returned = engine.launch(signature.function, given)
         except CompileError as error:
             cause = error.diagnostic
@@ -78,7 +85,9 @@ class _Launch:
         for parameter in self.logs:
             if parameter.role in ("input", "result"):
                 array = self._contents(parameter, values[parameter])
-                outputs[parameter.key] = array.reshape(inputs.get(parameter.key, array).shape)
+                given = inputs.get(parameter.key, array)
+                array = array.view(given.dtype) if parameter.is_pointer else array
+                outputs[parameter.key] = array.reshape(given.shape)
         results_first = sorted(outputs, key=lambda key: (key in inputs, len(key), key))
         return {key: outputs[key] for key in results_first}
 
@@ -91,30 +100,33 @@ class _Launch:
 
     def _enter(self, index: int) -> None:
         self.engine.block_index = index
+        self.engine.ordering.enter(index)
         if self.signature.has_grid or self.signature.cores > 1:
             self.engine.context = f", in {self._name(index)}" if index >= 0 else ""
 
     def _argument(self, parameter: Parameter, inputs: Mapping[str, Array]) -> Any:
-        meter, key = self.engine.meter, parameter.key
+        meter, name, type = self.engine.meter, parameter.name, parameter.held_type
         if parameter.role == "grid":
             return self.grid[parameter.number]
         if parameter.role == "runtime" and isinstance(parameter.type, ShapedType):
             shape = [max(size, 0) for size in parameter.shape]
             if parameter.is_memref:
-                return allocate(parameter.type, shape, key, meter)
+                return allocate(type, shape, name, meter)
             return Tensor.empty(shape, parameter.dtype)
         if parameter.role != "input":
             return 0
-        array = inputs[key].view(dtype_of(parameter.type))
+        array = inputs[parameter.key]
+        # Lowering may give a pointer another element type, of any width.
+        array = (array.ravel() if parameter.is_pointer else array).view(dtype_of(type))
         if not parameter.is_memref:
             return (
                 Tensor(array) if isinstance(parameter.type, ShapedType) else Tensor(array).scalar()
             )
         if array.ndim != len(parameter.shape):
             array = array.reshape([max(size, -1) for size in parameter.shape])
-        if isinstance(cast(MemRefType, parameter.type).layout, NoneAttr):
-            return MemRef.holding(array, key, meter)
-        view = allocate(parameter.type, array.shape, key, meter)
+        if isinstance(cast(MemRefType, type).layout, NoneAttr):
+            return MemRef.holding(array, name, meter)
+        view = allocate(type, array.shape, name, meter)
         view.write(Tensor(array))
         return view
 
@@ -133,7 +145,7 @@ class _Launch:
 
     def _results(self, returned: list[Any]) -> dict[str, Array]:
         keys = self.signature.returned_keys(len(returned))
-        terminator = self.signature.function.regions[0].blocks[0].last_op
+        terminator = next(iter(returns_of(self.signature.function)), None)
         results: dict[str, Array] = {}
         for key, value, of in zip(keys, returned, terminator.operands if terminator else ()):
             tensor = (
@@ -153,8 +165,8 @@ class _Launch:
             op, program = self.logs[parameter].writer(view, view.locate(index, "read"))
             self._enter(program)
             if program < 0:
-                raise Fault(f"{element_name(parameter.key, index)} is never written")
-            raise self._undefined(parameter.key, index, op or self.signature.function)
+                raise Fault(f"{element_name(parameter.name, index)} is never written")
+            raise self._undefined(parameter.name, index, op or self.signature.function)
         return np.asarray(data, order="C").view(parameter.dtype)
 
     def _undefined(self, key: str, index: tuple[int, ...], op: Operation | None) -> CompileError:

@@ -253,10 +253,11 @@ def check_library(form, meanings, type, result):
 @pytest.mark.parametrize("form", [IN_A_MAP, AMONG_OTHER_OPS], ids=["alone", "among others"])
 def test_each_library_function_runs_and_is_lowered(form):
     known = ON_FLOATS | {"recip": np.reciprocal, "pow": np.power}
+    known["nearbyint"] = np.rint
     stems = [name[6:-2] for name in LIBRARY if name.endswith("Dh")]
     floats = {f"__hmf_{stem}f": known.get(stem) or getattr(np, stem) for stem in stems}
     tests = {f"__hmf_{name}": getattr(np, name) for name in ("isnan", "isinf", "isfinite")}
-    assert len(LIBRARY) == 3 * len(floats) + len(tests) + 1
+    assert len(LIBRARY) == 6 * len(floats) + len(tests) + 2
     check_library(form, floats, "f32", "f32")
     check_library(form, tests, "f32", "i1")
     check_library(form, {"__hmf_powi": np.power}, "i32", "i32")

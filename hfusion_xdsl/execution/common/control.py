@@ -20,6 +20,7 @@ from xdsl.ir.affine import (
 )
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import MAX_OPEN_REGIONS, Fault
 from hfusion_xdsl.execution.engine.values import defined
@@ -255,7 +256,7 @@ def _parallel(op: scf.ParallelOp, builder: Builder) -> Step:
 
 
 @CONTROL.register(func.CallOp)
-def build_call(op: func.CallOp, builder: Builder) -> Step:
+def build_call(op: func.CallOp | tt.CallOp, builder: Builder) -> Step:
     engine, name = builder.engine, op.callee.string_value()
     if (callee := engine.symbols.get(name)) is None:
         raise Fault(f"there is no function @{name}")

@@ -20,7 +20,7 @@ from hfusion_xdsl.execution.common.rounding import (
     sum_to_odd,
     to_float,
 )
-from hfusion_xdsl.execution.engine.dtypes import Array, DType, bits, finfo, signed, wrap
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, bits, finfo, signed, wrap
 from hfusion_xdsl.execution.engine.values import Tensor
 
 Kernel: TypeAlias = Callable[..., Array]
@@ -35,7 +35,7 @@ def _test(function: Kernel, read: Callable[[Array], Array]) -> Kernel:
     return lambda a, b: function(read(a), read(b))  # type: ignore
 
 
-def _in_f64(function: Kernel) -> Kernel:
+def in_f64(function: Kernel) -> Kernel:
     """A function that is worked out in f64 and rounded to its first operand's type."""
 
     def kernel(*xs: Array) -> Array:
@@ -189,7 +189,7 @@ KERNELS: dict[str, Kernel] = {
     "arith.subf": np.subtract,
     "arith.mulf": np.multiply,
     "arith.divf": np.divide,
-    "arith.remf": _in_f64(np.fmod),
+    "arith.remf": in_f64(np.fmod),
     "math.fma": _fused_multiply_add,
     "arith.negf": _negate,
     "math.absf": _magnitude,
@@ -209,7 +209,7 @@ KERNELS: dict[str, Kernel] = {
     "math.isnormal": _is_normal,
     "math.clampf": _clamp,
     "arith.select": np.where,
-    **{name: _in_f64(function) for name, function in _TRANSCENDENTAL.items()},
+    **{name: in_f64(function) for name, function in _TRANSCENDENTAL.items()},
 }
 """By the op's name in MLIR."""
 
@@ -252,6 +252,10 @@ NAMES: dict[type[Operation], str] = {
 """The name in MLIR of each op class that has a meaning here."""
 
 
+_DECIDED_BY = {"arith.andi": False, "arith.ori": True}
+"""The boolean that fixes the result even if the other operand is undefined, as a mask does."""
+
+
 def kernel_of(name: str, predicate: str = "") -> Kernel:
     """The meaning of an op that is no cast."""
     return _COMPARISONS[name][predicate] if predicate else KERNELS[name]
@@ -271,6 +275,9 @@ def apply(name: str, operands: Sequence[Tensor], dtype: DType, predicate: str = 
         marks = [condition.undefined, np.where(condition.data, first.mask(), second.mask())]
     else:
         marks = [operand.undefined for operand in operands]
+    if dtype == BOOL and name in _DECIDED_BY and any(mark is not None for mark in marks):
+        a, b = ((x.data == _DECIDED_BY[name]) & ~x.mask() for x in operands)
+        marks = [np.asarray((operands[0].mask() | operands[1].mask()) & ~(a | b))]
     if divides(name):
         marks.append(np.asarray(arrays[1] == 0))
     return with_marks(np.asarray(data), *marks)

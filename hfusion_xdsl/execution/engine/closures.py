@@ -5,16 +5,19 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
+from xdsl.dialects import cf
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, ModuleOp, StringAttr, TensorType
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.execution.engine.addresses import AddressSpace
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import defined
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.text.writer import vendor_name
 
+Grid: TypeAlias = tuple[int, int, int]
 Slots: TypeAlias = list[Any]
 Step: TypeAlias = Callable[[Slots], None]
 Build: TypeAlias = Callable[[Any, "Builder"], Step | None]
@@ -68,6 +71,26 @@ def _symbols(module: ModuleOp) -> list[tuple[str, Operation]]:
     return [(name, op) for op in module.ops if (name := symbol_name(op))]
 
 
+class Ordering:
+    """Which programs may be ordered by a lock or a counter. It errs on the side of order."""
+
+    def __init__(self) -> None:
+        self.released: set[int] = set()
+        """The programs that have run an atomic, which others may have waited for."""
+        self.has_acquired = False
+        """Whether the running program has looked at what an atomic, or a volatile load, gave."""
+        self._program = 0
+
+    def enter(self, program: int) -> None:
+        self._program, self.has_acquired = program, False
+
+    def acquire(self) -> None:
+        self.has_acquired = True
+
+    def release(self) -> None:
+        self.released.add(self._program)
+
+
 class Engine:
     """Runs the functions of one module."""
 
@@ -86,6 +109,13 @@ class Engine:
         self.block_index = 0
         """Which program or core is running, counted over the whole grid."""
         self.block_count = 1
+        self.grid: Grid = (1, 1, 1)
+        self.program: Grid = (0, 0, 0)
+        self.memory = AddressSpace()
+        """What Triton's pointers point into."""
+        self.ordering = Ordering()
+        self.in_order = False
+        """Whether Triton's reductions, scans and dots take one element at a time."""
         self.context = ""
         """Ends each error message, to say which program or core met it."""
         self.printed: list[str] = []
@@ -132,19 +162,15 @@ class Engine:
         blocks = function.regions[0].blocks
         if not blocks:
             raise Fault(f"@{symbol_name(function)} has no body, so it cannot be run")
-        if len(blocks) > 1:
-            raise Fault(f"@{symbol_name(function)} has several blocks; only scf control flow runs")
         builder = Builder(self)
-        body = builder.body(blocks[0])
-        template, meter = builder.template, self.meter
+        run, template = builder.region(function.regions[0]), builder.template
 
         def call(arguments: Sequence[Any]) -> list[Any]:
             if self._depth == MAX_CALL_DEPTH:
                 raise Fault(f"calls are nested more than {MAX_CALL_DEPTH} deep")
-            meter.spend(body.cost)
             self._depth += 1
             try:
-                return body(template.copy(), arguments)
+                return run(template.copy(), arguments)
             finally:
                 self._depth -= 1
 
@@ -217,6 +243,36 @@ class Builder:
 
         return step
 
+    def region(self, region: Region) -> Callable[[Slots, Sequence[Any]], list[Any]]:
+        """A region whose blocks may branch to each other. It charges for each block that runs."""
+        engine, entry = self.engine, region.blocks[0]
+        blocks: dict[Block, tuple[Body, Any]] = {}
+        pending = [entry]
+        while pending:
+            if (block := pending.pop()) not in blocks:
+                end = block.last_op if block.last_op and block.last_op.successors else None
+                if not isinstance(end, cf.BranchOp | cf.ConditionalBranchOp | None):
+                    raise CompileError(f"'{end.name}' can be read but not run", end)
+                blocks[block] = self.body(block), end
+                pending += end.successors if end else ()
+
+        def run(slots: Slots, values: Sequence[Any]) -> list[Any]:
+            body, end = blocks[entry]
+            while True:
+                engine.meter.spend(body.cost)
+                values = body(slots, values)
+                if end is None:
+                    return values
+                taken = 0
+                if isinstance(end, cf.ConditionalBranchOp):
+                    if values[0] is None:
+                        raise engine.error("an undefined value is used as a condition", end)
+                    taken, split = int(not values[0]), 1 + len(end.then_arguments)
+                    values = values[split:] if taken else values[1:split]
+                body, end = blocks[end.successors[taken]]
+
+        return run
+
     def body(self, block: Block) -> Body:
         engine, ops = self.engine, list(block.ops)
         results = self.slots(ops.pop().operands) if ops else []
@@ -249,11 +305,13 @@ class Builder:
 
 def _last_uses(block: Block) -> dict[Operation, list[SSAValue]]:
     """The tensors made in a block that are dead after each op, so that memory does not pile up."""
+    is_alone = block.next_block is None and block.prev_block is None
     last: dict[SSAValue, Operation] = {
         result: op
         for op in block.ops
         for result in op.results
         if isinstance(result.type, TensorType)
+        if is_alone or all(block.is_ancestor(use.operation) for use in result.uses)
     }
     dying: dict[Operation, list[SSAValue]] = {}
     if last:

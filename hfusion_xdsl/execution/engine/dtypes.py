@@ -8,9 +8,9 @@ import numpy as np
 from numpy.typing import NDArray
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute
-from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.dialects.tt import PointerType
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.text import float_bits
 
@@ -40,9 +40,10 @@ UNSIGNED: dict[int, DType] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8
 def dtype_of(of: Attribute) -> DType:
     """The dtype of a scalar type, or of a shaped type's elements. Signless integers are signed."""
     element = element_of(of)
-    if isinstance(element, builtin.IndexType):
+    if isinstance(element, builtin.IndexType | PointerType):
         return INDEX
-    if isa(element, builtin.IntegerType):
+    if isinstance(element, builtin.IntegerType):
+        element = cast(builtin.IntegerType, element)
         if element.bitwidth == 1:
             return BOOL
         if element.bitwidth in (8, 16, 32, 64):

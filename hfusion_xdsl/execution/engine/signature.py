@@ -1,14 +1,16 @@
 """Which function to run, and what each of its arguments is for."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
 from xdsl.dialects import func
-from xdsl.dialects.builtin import IntegerAttr, MemRefType, ModuleOp, ShapedType, StringAttr
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerAttr, MemRefType, ModuleOp, StringAttr
 from xdsl.ir import Attribute, BlockArgument, Operation
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import triton, tt
+from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.execution.engine.closures import symbol_name
 from hfusion_xdsl.execution.engine.dtypes import DType, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -25,10 +27,21 @@ class Parameter:
     """Which result it holds, or which axis of the grid it tells of; else its position."""
     element_type: Attribute | None = None
     """The type of the elements as written, where lowering changed it."""
+    source_name: str | None = None
+    added: int = 0
+    """How many arguments lowering put first."""
 
     @property
     def key(self) -> str:
-        return f"result{self.number}" if self.role == "result" else f"arg{self.value.index}"
+        if self.role == "result":
+            return f"result{self.number}"
+        position = self.value.index - self.added
+        return f"arg{position}" if position >= 0 else f"added{self.value.index}"
+
+    @property
+    def name(self) -> str:
+        """What messages call it."""
+        return self.source_name or self.key
 
     @property
     def type(self) -> Attribute:
@@ -37,19 +50,27 @@ class Parameter:
     @property
     def dtype(self) -> DType:
         """Of the arrays that the user gives and gets."""
-        return dtype_of(self.element_type or self.type)
+        return dtype_of(self.element_type or self.held_type)
+
+    @property
+    def held_type(self) -> Attribute:
+        """Its type or, if it is one of Triton's pointers, that of a `memref<?xT>` for its array."""
+        if isinstance(self.type, tt.PointerType):
+            return MemRefType(self.type.pointee, [DYNAMIC_INDEX])
+        return self.type
 
     @property
     def shape(self) -> tuple[int, ...]:
-        return self.type.get_shape() if isinstance(self.type, ShapedType) else ()
+        return shape_of(self.held_type)
 
     @property
     def is_memref(self) -> bool:
-        return isinstance(self.type, MemRefType)
+        """Whether it names memory that the caller sees afterwards."""
+        return isinstance(self.type, MemRefType | tt.PointerType)
 
     @property
     def is_pointer(self) -> bool:
-        """Whether it is a `memref<?xT>`, which takes an array of any shape."""
+        """Whether it is a `!tt.ptr<T>` or a `memref<?xT>`, which takes an array of any shape."""
         return self.is_memref and len(self.shape) == 1 and self.shape[0] < 0
 
 
@@ -61,17 +82,21 @@ class Signature:
         marks: Any = function.properties.get("arg_attrs")
         attributes: list[Any] = [each.data for each in marks] if marks else [{}] * len(arguments)
         launched = _launch_roles(function)
+        added = _count(function, convention.ADDED, 0)
         self.parameters = [
-            _parameter(arg, entries, launched.get(arg.index))
+            replace(_parameter(arg, entries, launched.get(arg.index)), added=added)
             for arg, entries in zip(arguments, attributes)
         ]
         self.inputs = [each for each in self.parameters if each.role == "input"]
+        self.names = {each.key: each.name for each in self.parameters}
         self.has_grid = any(each.role == "grid" for each in self.parameters)
-        cores: Any = function.attributes.get(convention.CORES)
-        self.cores: int = cores.value.data if isinstance(cores, IntegerAttr) else 1
+        self.has_grid |= triton.is_pointer_kernel(function)
+        self.cores = _count(function, convention.CORES, 1)
         try:
             for parameter in self.parameters:
-                dtype_of(parameter.type)
+                if isinstance(parameter.type, tt.PointerType):
+                    _check_pointer(parameter.type)
+                dtype_of(parameter.held_type)
         except Fault as fault:
             raise CompileError(f"@{self.name}: {fault}", function) from None
 
@@ -79,6 +104,21 @@ class Signature:
         """What the function returns takes the result numbers that no argument has."""
         taken = {each.number for each in self.parameters if each.role == "result"}
         return [f"result{number}" for number in range(len(taken) + count) if number not in taken]
+
+
+def _count(function: Operation, key: str, default: int) -> int:
+    count: Any = function.attributes.get(key)
+    return count.value.data if isinstance(count, IntegerAttr) else default
+
+
+def _check_pointer(type: tt.PointerType) -> None:
+    if tt.is_block_pointer(type):
+        raise Fault(f"a launch cannot pass a block pointer, {type}")
+
+
+def returns_of(function: Operation) -> list[Operation]:
+    ends = (block.last_op for block in function.regions[0].blocks)
+    return [end for end in ends if end is not None and not end.successors]
 
 
 def _launch_roles(function: Operation) -> dict[int, tuple[Role, int]]:
@@ -100,7 +140,10 @@ def _parameter(
     if convention.RESULT in attributes:
         return Parameter(value, "result", attributes[convention.RESULT].value.data, written)
     role = "workspace" if convention.WORKSPACE in attributes else "input"
-    return Parameter(value, role, value.index, written)
+    name = attributes.get(convention.NAME)
+    return Parameter(
+        value, role, value.index, written, name.data if isinstance(name, StringAttr) else None
+    )
 
 
 def functions_of(module: ModuleOp) -> dict[str, Operation]:
@@ -116,7 +159,8 @@ def functions_of(module: ModuleOp) -> dict[str, Operation]:
 def entry_names(module: ModuleOp) -> list[str]:
     """The functions that are there to be run: marked entries, else `main`, else the uncalled."""
     functions = functions_of(module)
-    used = {op.callee.string_value() for op in module.walk() if isinstance(op, func.CallOp)}
+    calls = (op for op in module.walk() if isinstance(op, func.CallOp | tt.CallOp))
+    used = {op.callee.string_value() for op in calls}
     used |= {sizes_function(function) for function in functions.values()}
     free = [name for name in functions if name not in used]
     marked = [n for n in free if {"hacc.entry", "global_kernel"} & functions[n].attributes.keys()]

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array, bits
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -16,8 +17,9 @@ from hfusion_xdsl.execution.engine.values import Tensor, first_index
 class WriteLog:
     """Stamps each written element with the number of a record: the op, and who ran it.
 
-    Programs may write one address if they write the same bits. With `exclusive`, as for the cores
-    of one program, an address that one has written is closed to all others.
+    Programs may write one address if they write the same bits, if either write is atomic, or if
+    atomics order the two. With `exclusive`, as for the cores of one program, an address that one
+    has written is closed to all others.
     """
 
     def __init__(
@@ -48,13 +50,16 @@ class WriteLog:
         if not shared and value.undefined is None:
             return
         stamps = self._stamps_for(view)
-        if shared and (clash := self._foreign(place.get(stamps))).any():
+        clash = self._foreign(place.get(stamps))
+        if shared and clash.any() and not isinstance(op, tt.AtomicOperation):
             if self._exclusive:
                 raise self._race(view, place, clash, "is written here and by")
             old = np.asarray(place.get(view.data))
             new = np.broadcast_to(value.data, old.shape)
             differs = (bits(old) != bits(new)) | ((place.get(view.marks) != 0) != value.mask())
             if (clash := clash & differs).any():
+                clash = clash & self._unordered(place.get(stamps))
+            if clash.any():
                 first = first_index(clash)
                 verb = f"gets {new[first]} here, but {old[first]} from"
                 raise self._race(view, place, clash, verb)
@@ -67,6 +72,17 @@ class WriteLog:
         if self._records[-1][1] != self._engine.block_index:
             self._own.clear()
         return np.asarray((stamps != 0) & (stamps < len(self._records) - len(self._own)))
+
+    def _unordered(self, stamps: Array) -> Array:
+        ordering = self._engine.ordering
+        records = ((stamp, *self._records[stamp]) for stamp in np.unique(stamps))
+        ordered = [
+            stamp
+            for stamp, op, program in records
+            if isinstance(op, tt.AtomicOperation)
+            or (ordering.has_acquired and program in ordering.released)
+        ]
+        return np.isin(stamps, ordered, invert=True)
 
     def _race(self, view: MemRef, place: Place, clash: Array, verb: str) -> Fault:
         at = int(place.get(np.arange(len(view.data)))[first_index(clash)])

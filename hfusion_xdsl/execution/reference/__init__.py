@@ -20,6 +20,7 @@ from . import calls as calls
 from . import elementwise as elementwise
 from . import movement as movement
 from . import regions as regions
+from . import tt as tt
 from . import user_ops
 
 REFERENCE = Table(TENSORS, BATCHING, CORE)

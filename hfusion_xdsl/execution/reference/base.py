@@ -30,14 +30,15 @@ class Operands:
     def __init__(self, engine: Engine, places: dict[SSAValue, int], slots: Slots):
         self.engine = engine
         self._places = places
-        self._slots = slots
+        self.slots = slots
 
     def raw(self, value: SSAValue) -> Any:
-        return self._slots[self._places[value]]
+        return self.slots[self._places[value]]
 
     def __getitem__(self, value: SSAValue) -> Tensor:
         """A tensor, a snapshot of a memref, or a scalar as a tensor of rank 0."""
-        found = self.raw(value)
+        if isinstance(found := self.raw(value), Tensor):
+            return found
         return found.read() if isinstance(found, MemRef) else Tensor.of(found, dtype_of(value.type))
 
     def shape(self, value: SSAValue) -> tuple[int, ...]:

@@ -2,10 +2,11 @@
 
 from collections.abc import Sequence
 
+import numpy as np
 from xdsl.dialects import func
 from xdsl.ir import Operation
 
-from hfusion_xdsl.algebra.functions import arity_of, library_function
+from hfusion_xdsl.algebra.functions import LIBRARY, UNLOWERED, Unlowered, arity_of, library_symbol
 from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import build_call
@@ -16,13 +17,16 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.elementwise import evaluate
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
+from hfusion_xdsl.execution.reference.special import SPECIAL
 
 
 def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
     """An integer beside a float, as the exponent of `ldexp`, is converted first."""
-    function = library_function(op)
-    assert function is not None
-    if (len(operands), len(op.results)) != (count := arity_of(function), 1):
+    symbol = library_symbol(op)
+    if (function := LIBRARY.get(symbol) or UNLOWERED.get(symbol)) is None:
+        raise Fault(f"'{symbol}' is no function of the Ascend back end's library")
+    count = function.arity if isinstance(function, Unlowered) else arity_of(function)
+    if (len(operands), len(op.results)) != (count, 1):
         raise Fault(f"this library function takes {count} arguments, and gives one result")
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
     if is_float(first):
@@ -30,7 +34,12 @@ def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
             x if is_float(x.data.dtype) else scalar_ops.apply("arith.sitofp", [x], first)
             for x in operands
         ]
-    if isinstance(function, str):
+    elif not isinstance(function, str):
+        raise Fault(f"'{symbol}' takes floats, but is given {first}")
+    if isinstance(function, Unlowered):
+        data = np.asarray(SPECIAL[function.name](*(x.data for x in operands)))
+        result = scalar_ops.with_marks(data, *(x.undefined for x in operands))
+    elif isinstance(function, str):
         result = evaluate(function, *operands)
     else:
         result = scalar_ops.apply(scalar_ops.NAMES[function], operands, dtype)
@@ -58,5 +67,5 @@ _MOVES: dict[tuple[str, int], Meaning] = {(triton.FLIP, 2): _flip, (triton.GATHE
 @TENSORS.register(func.CallOp)
 def _call(op: func.CallOp, builder: Builder) -> Step | None:
     key = triton.declared_callee(op), len(op.operands)
-    meaning = _library if library_function(op) else _MOVES.get(key)
+    meaning = _library if key[0] in LIBRARY or key[0] in UNLOWERED else _MOVES.get(key)
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)

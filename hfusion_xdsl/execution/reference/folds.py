@@ -136,6 +136,13 @@ class Shifter:
         tally = _Tally(each.positive.cumsum(0), each.negative.cumsum(0), detail, len(terms))
         return self._value(tally, self._signs(terms.shape), is_product, terms.dtype)
 
+    def sum_of(self, exact: Array, magnitude: Array, terms: int, dtype: DType) -> Array:
+        """Sums that are known only by their value and by the sum of their terms' magnitudes."""
+        positive, negative = ((exact + sign * magnitude).astype(_WIDE) / 2 for sign in (1, -1))
+        tally = _Tally(positive, negative, np.zeros(exact.shape), terms)
+        moved = self._value(tally, self._signs(exact.shape), False, dtype)
+        return np.where(np.isfinite(magnitude), moved, to_float(exact, dtype))
+
     def step(
         self,
         op: Operation,

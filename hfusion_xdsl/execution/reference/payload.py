@@ -8,7 +8,7 @@ from typing import Any, Self
 import numpy as np
 from xdsl.dialects.builtin import ShapedType
 
-from hfusion_xdsl.algebra.functions import library_function
+from hfusion_xdsl.algebra.functions import library_symbol
 from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.execution.common.printing import text_of
@@ -51,7 +51,7 @@ class Payload(FoldingLanes):
         if isinstance(op, Print):
             self._print(op)
             return ()
-        if library_function(op):
+        if library_symbol(op):
             return [library_call(op, [self.get(v) for v in op.operands])]
         if triton.sets_overflow(op):
             return [cast_as_triton(op, self.get(op.operands[0]))]

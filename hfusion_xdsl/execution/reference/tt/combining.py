@@ -1,0 +1,241 @@
+"""`tt.reduce`, `tt.scan` and `tt.map_elementwise`: ops with a region of scalar code.
+
+Triton leaves the grouping open. A plain sum or product is worked out in f64 and rounded once, and
+any other combiner is applied as a tree. A comparison also asks for them one element at a time.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias
+
+import numpy as np
+from xdsl.dialects import arith, scf
+from xdsl.dialects.builtin import ShapedType
+from xdsl.ir import Block, Operation, Region, SSAValue
+
+from hfusion_xdsl.algebra.ops import BY_CLASS, ScalarOp
+from hfusion_xdsl.dialects import triton, tt
+from hfusion_xdsl.execution.common import scalar_ops
+from hfusion_xdsl.execution.common.rounding import F64, to_float
+from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
+from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, move
+from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
+from hfusion_xdsl.execution.reference.folds import FoldingLanes, Shifting, shifter_for
+from hfusion_xdsl.execution.reference.overflow import cast_as_triton
+from hfusion_xdsl.execution.reference.tt.elementwise import ELEMENTWISE
+
+_Row: TypeAlias = list[Tensor]
+"""One tensor for each operand."""
+_Function: TypeAlias = Callable[[Sequence[Tensor]], _Row]
+"""A region, applied to each element of tensors of one shape."""
+
+_MAX_INLINED = 8
+_UFUNCS: dict[type[Operation], np.ufunc] = {
+    arith.AddiOp: np.add,
+    arith.MuliOp: np.multiply,
+    arith.AndIOp: np.bitwise_and,
+    arith.OrIOp: np.bitwise_or,
+    arith.XOrIOp: np.bitwise_xor,
+    arith.MaxSIOp: np.maximum,
+    arith.MinSIOp: np.minimum,
+    arith.AddfOp: np.add,
+    arith.MulfOp: np.multiply,
+}
+_EXTREMES: dict[type[Operation], np.ufunc] = {
+    arith.MaximumfOp: np.maximum,
+    arith.MinimumfOp: np.minimum,
+    arith.MaxnumfOp: np.fmax,
+    arith.MinnumfOp: np.fmin,
+}
+"""These agree with the ops, but for the sign of a zero."""
+
+
+def _called(op: Operation, engine: Engine) -> Block | None:
+    """The entry of the function that `op` calls."""
+    callee = isinstance(op, tt.CallOp) and engine.symbols.get(op.callee.string_value())
+    return callee.regions[0].first_block if callee else None
+
+
+class _Lanes(FoldingLanes):
+    def evaluate(self, op: Any) -> Sequence[Tensor]:
+        if (block := _called(op, self.engine)) is not None:
+            return self.block(block, [self.get(value) for value in op.operands])
+        if type(op) in ELEMENTWISE:
+            return [ELEMENTWISE[type(op)](op, *(self.get(value) for value in op.operands))]
+        if triton.sets_overflow(op):
+            return [cast_as_triton(op, self.get(op.operands[0]))]
+        return super().evaluate(op)
+
+
+def _size_as_lanes(block: Block, engine: Engine, depth: int = 0) -> float:
+    """How many ops `_Lanes` runs for a block. It is infinite if one is not for `_Lanes`."""
+    size = 0.0
+    for op in block.walk():
+        if op.successors or any(isinstance(type, ShapedType) for type in op.result_types):
+            return math.inf
+        if (called := _called(op, engine)) is not None and depth < _MAX_INLINED:
+            size += _size_as_lanes(called, engine, depth + 1)
+        elif not (
+            type(op) in scalar_ops.NAMES
+            or type(op) in ELEMENTWISE
+            or isinstance(op, arith.ConstantOp | scf.IfOp)
+            or op.next_op is None
+        ):
+            return math.inf
+        size += 1
+    return size
+
+
+def _function(
+    region: Region, results: Sequence[DType], builder: Builder
+) -> Callable[[Operands], _Function]:
+    """A region runs on all elements at once, unless it loops, branches by `cf` or has effects."""
+    engine, entry = builder.engine, region.blocks[0]
+    size = _size_as_lanes(entry, engine)
+
+    def at_once(given: Operands) -> _Function:
+        def apply(arguments: Sequence[Tensor]) -> _Row:
+            engine.meter.spend(int(size) * (1 + arguments[0].data.size // ELEMENTS_PER_STEP))
+            found = _Lanes(engine, given.raw).block(entry, arguments)
+            return [each.repeated(arguments[0].shape) for each in found]
+
+        return apply
+
+    if size < math.inf:
+        return at_once
+    run = builder.region(region)
+
+    def one_by_one(given: Operands) -> _Function:
+        def apply(arguments: Sequence[Tensor]) -> _Row:
+            shape = arguments[0].shape
+            found = [(np.zeros(shape, of), np.ones(shape, BOOL)) for of in results]
+            for at in np.ndindex(shape):
+                scalars = run(given.slots, [each.at(at).scalar() for each in arguments])
+                for (data, marks), scalar in zip(found, scalars):
+                    if scalar is not None:
+                        data[at], marks[at] = scalar, False
+            return [scalar_ops.with_marks(*each) for each in found]
+
+        return apply
+
+    return one_by_one
+
+
+def _only_op(block: Block, engine: Engine) -> Operation | None:
+    """The associative op that a block applies to its two arguments, if that is all it does."""
+    for _ in range(_MAX_INLINED):
+        first, *rest = block.ops
+        if len(block.args) != 2 or len(rest) != 1 or list(rest[0].operands) != list(first.results):
+            return None
+        if len(first.operands) != 2 or set(first.operands) != set[SSAValue](block.args):
+            return None
+        if (called := _called(first, engine)) is None:
+            return first if type(first) in BY_CLASS and _entry(first).is_associative else None
+        block = called
+    return None
+
+
+def _entry(op: Operation) -> ScalarOp:
+    return BY_CLASS[type(op)]
+
+
+def _directly(op: Operation, terms: Array, is_scan: bool, engine: Engine) -> Array | None:
+    """A fold along the first axis as one call of NumPy, where there is one."""
+    is_rounded = _entry(op).order_matters
+    if is_rounded and (shifter := shifter_for(engine, op)) is not None:
+        is_product = isinstance(op, arith.MulfOp)
+        return shifter.prefixes(terms, is_product) if is_scan else shifter.total(op, terms)
+    ufunc = _UFUNCS.get(type(op)) or _EXTREMES.get(type(op))
+    is_logical = isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp)
+    if ufunc is None or (terms.dtype == BOOL and not is_logical):
+        return None
+    wide = terms if terms.dtype.kind in "ib" else terms.astype(F64)
+    if is_scan:
+        found = ufunc.accumulate(wide, dtype=wide.dtype)
+    else:
+        found = np.asarray(ufunc.reduce(wide, dtype=wide.dtype, initial=None))
+    if type(op) in _EXTREMES and not found.all():
+        return None
+    return found if wide is terms else np.asarray(to_float(found, terms.dtype))
+
+
+def _rows(terms: _Row, key: Any) -> _Row:
+    return [each.at(key) for each in terms]
+
+
+def _joined(first: _Row, second: _Row) -> _Row:
+    return [move(lambda *parts: np.concatenate(parts), *pair) for pair in zip(first, second)]
+
+
+def _tree(combine: _Function, terms: _Row) -> _Row:
+    """Combine neighbours, so that the elements keep their order."""
+    while (count := len(terms[0].data)) > 1:
+        halved = combine([*_rows(terms, slice(0, count - 1, 2)), *_rows(terms, slice(1, count, 2))])
+        terms = _joined(halved, _rows(terms, slice(-1, None))) if count % 2 else halved
+    return _rows(terms, 0)
+
+
+def _doubling(combine: _Function, terms: _Row) -> _Row:
+    """Hillis and Steele's scan."""
+    reach = 1
+    while reach < len(terms[0].data):
+        later = combine([*_rows(terms, slice(-reach)), *_rows(terms, slice(reach, None))])
+        terms, reach = _joined(_rows(terms, slice(reach)), later), 2 * reach
+    return terms
+
+
+def _in_order(combine: _Function, terms: _Row, is_scan: bool) -> _Row:
+    prefixes = [_rows(terms, 0)]
+    for index in range(1, len(terms[0].data)):
+        prefixes.append(combine([*prefixes[-1], *_rows(terms, index)]))
+    if not is_scan:
+        return prefixes[-1]
+    return [move(lambda *rows: np.stack(rows), *column) for column in zip(*prefixes)]
+
+
+@TENSORS.register(tt.CombiningOperation)
+def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
+    engine, axis = builder.engine, op.axis.value.data
+    is_scan = isinstance(op, tt.ScanOp)
+    direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
+    function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
+    only = None if engine.in_order else _only_op(op.body.block, engine)
+
+    def fold(terms: _Row, given: Operands) -> _Row:
+        (data, marks), *_ = terms
+        engine.meter.spend(data.size // ELEMENTS_PER_STEP)
+        if only is not None and (found := _directly(only, data, is_scan, engine)) is not None:
+            if marks is not None:
+                marks = np.logical_or.accumulate(marks) if is_scan else np.asarray(marks.any(0))
+            return [scalar_ops.with_marks(found, marks)]
+        if engine.in_order or (only is None and isinstance(engine, Shifting)):
+            return _in_order(function(given), terms, is_scan)
+        return (_doubling if is_scan else _tree)(function(given), terms)
+
+    def meaning(op: Any, given: Operands) -> _Row:
+        terms = [given[v].rearranged(lambda x: np.moveaxis(x, axis, 0)[direction]) for v in op.srcs]
+        if not len(terms[0].data):
+            raise Fault(f"there is nothing to combine, as dim {axis} is empty")
+        found = fold(terms, given)
+        if not is_scan:
+            return found
+        return [each.rearranged(lambda x: np.moveaxis(x[direction], 0, axis)) for each in found]
+
+    return builder_for(meaning)(op, builder)
+
+
+@TENSORS.register(tt.MapElementwiseOp)
+def _map(op: tt.MapElementwiseOp, builder: Builder) -> Step | None:
+    pack = op.pack.value.data
+    function = _function(op.body, [dtype_of(type) for type in op.packed(op.result_types)], builder)
+
+    def meaning(op: Any, given: Operands) -> _Row:
+        groups = [given[value].reshaped((-1, pack)) for value in op.srcs]
+        found = function(given)([each.at((..., lane)) for each in groups for lane in range(pack)])
+        packs = (found[first : first + pack] for first in range(0, len(found), pack))
+        shape = given.shape(op.srcs[0])
+        return [move(lambda *lanes: np.stack(lanes, -1), *each).reshaped(shape) for each in packs]
+
+    return builder_for(meaning)(op, builder)

@@ -1,0 +1,90 @@
+"""The ops that make a tensor, or move, sort or count its elements."""
+
+from typing import Any
+
+import numpy as np
+
+from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.execution.common.scalar_ops import with_marks
+from hfusion_xdsl.execution.engine.closures import Builder
+from hfusion_xdsl.execution.engine.dtypes import INDEX, bits, dtype_of, is_float, signed
+from hfusion_xdsl.execution.engine.values import Tensor, move
+from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
+from hfusion_xdsl.execution.reference.movement import flipped, gathered
+
+
+@TENSORS.register(tt.MakeRangeOp)
+def _range(op: tt.MakeRangeOp, builder: Builder) -> None:
+    start, end = op.start.value.data, op.end.value.data
+    builder.engine.meter.make_room(4 * (end - start))
+    builder.constant(op.result, Tensor(np.arange(start, end, dtype=np.int32)))
+
+
+@meaning_of(tt.SplatOp, tt.BroadcastOp)
+def _repeat(op: Any, given: Operands) -> Tensor:
+    source, shape = given[op.src], shape_of(op.result.type)
+    given.make_room(shape, source.data.dtype)
+    return source.repeated(shape)
+
+
+@meaning_of(tt.ExpandDimsOp, tt.ReshapeOp, tt.UnsplatOp)
+def _reshape(op: Any, given: Operands) -> Tensor:
+    return given[op.src].reshaped(shape_of(op.result.type))
+
+
+@meaning_of(tt.TransOp)
+def _transpose(op: tt.TransOp, given: Operands) -> Tensor:
+    return given[op.src].rearranged(lambda array: array.transpose(op.order.get_values()))
+
+
+@meaning_of(tt.FlipOp)
+def _flip(op: tt.FlipOp, given: Operands) -> Tensor:
+    return flipped(given[op.src], op.dim.value.data)
+
+
+@meaning_of(tt.JoinOp)
+def _join(op: tt.JoinOp, given: Operands) -> Tensor:
+    return move(lambda *pair: np.stack(pair, axis=-1), given[op.lhs], given[op.rhs])
+
+
+@meaning_of(tt.CatOp)
+def _cat(op: tt.CatOp, given: Operands) -> Tensor:
+    return move(lambda *pair: np.concatenate(pair), given[op.lhs], given[op.rhs])
+
+
+@meaning_of(tt.SplitOp)
+def _split(op: tt.SplitOp, given: Operands) -> list[Tensor]:
+    return [given[op.src].at((..., half)) for half in (0, 1)]
+
+
+@meaning_of(tt.GatherOp)
+def _gather(op: tt.GatherOp, given: Operands) -> Tensor:
+    """An index that is out of range gives an undefined element."""
+    source, index = given[op.src], given[op.indices]
+    return gathered(source, index, Tensor.empty(index.shape, source.data.dtype), op.axis.value.data)
+
+
+@meaning_of(tt.SortOp)
+def _sort(op: tt.SortOp, given: Operands) -> Tensor:
+    """A NaN is greater than any number, and -0 is less than +0."""
+    (data, undefined), axis = given[op.src], op.dim.value.data
+    keys = data
+    if is_float(data.dtype):
+        code = signed(bits(data))
+        greatest = np.iinfo(code.dtype).max
+        keys = np.where(np.isnan(data), greatest, np.where(code < 0, code ^ greatest, code))
+    data = np.take_along_axis(data, np.argsort(keys, axis, kind="stable"), axis)
+    marks = None if undefined is None else undefined.any(axis, keepdims=True)
+    return with_marks(np.flip(data, axis) if op.descending.value.data else data, marks)
+
+
+@meaning_of(tt.HistogramOp)
+def _histogram(op: tt.HistogramOp, given: Operands) -> Tensor:
+    source, (bins,) = given[op.src], shape_of(op.result.type)
+    mask = Tensor(np.array(True)) if op.mask is None else given[op.mask]
+    given.make_room([bins], INDEX)
+    values = source.data.astype(INDEX)
+    counts = np.bincount(values[mask.data & (values >= 0) & (values < bins)], minlength=bins)
+    is_unknown = np.asarray((mask.mask() | (mask.data & source.mask())).any())
+    return with_marks(counts.astype(dtype_of(op.result.type)), is_unknown)
