@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from benchmarks import measure, side_by_side, tiled, tool, tuning  # noqa: E402
+from benchmarks import fusion, measure, side_by_side, tiled, tool, tuning  # noqa: E402
 from benchmarks.tables import Section, replaced  # noqa: E402
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -25,6 +25,7 @@ SECTIONS: dict[str, Callable[[], Section]] = {
         tiled.awkward,
         tiled.cores,
         tuning.tuning,
+        fusion.fusion,
         tool.flat,
         tool.scaling,
         tool.startup,

@@ -30,6 +30,7 @@ PUBLIC = {
     "hfusion_xdsl.text": "text.md",
     "hfusion_xdsl.target": "targets.md",
     "hfusion_xdsl.rules": "extending.md",
+    "hfusion_passes.patterns": "patterns.md",
     "hfusion_xdsl.listing": "notebooks.md",
     "hfusion_xdsl.notebook": "notebooks.md",
     "hfusion_xdsl.language": "language.md",

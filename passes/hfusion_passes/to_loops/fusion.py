@@ -25,10 +25,10 @@ from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
-from . import tuning
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
 from .rows import join_rows
+from .tuning import Tuning
 
 
 def in_memory(view: View) -> Definition:
@@ -52,12 +52,12 @@ class Tensors:
     Without `fuses`, each is stored as soon as it is made, by nests of its own.
     """
 
-    def __init__(self, scope: Operation, fuses: bool = True):
-        self.scope, self.fuses = scope, fuses
+    def __init__(self, scope: Operation, tuning: Tuning, fuses: bool = True):
+        self.scope, self.tuning, self.fuses = scope, tuning, fuses
         self.target = target_of(scope)
         self.in_triton = _is_in_triton_kernel(scope)
         self.order = ProgramOrder(scope)
-        self.queue = Queue(joins=fuses)
+        self.queue = Queue(tuning, joins=fuses)
         self.current = scope
         """The op being lowered."""
         self.homes: dict[SSAValue, SSAValue] = {}
@@ -103,7 +103,7 @@ class Tensors:
     def _is_worth_sharing(self, value: SSAValue) -> bool:
         """Whether a tensor has several users, takes work to compute, and can stay in UB."""
         element, size = self[value].element, _bytes_of(self[value])
-        is_small = size is not None and size <= tuning.SHARED_SHARE * self.target.ub_bytes
+        is_small = size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
         is_work = bool(reads_in([element])) and (_is_slow(element) or not isinstance(element, Read))
         return is_small and is_work and value.has_more_than_one_use()
 
@@ -131,7 +131,7 @@ class Tensors:
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         operands = tensors_read_by([local.element])
-        self.store_each(v for v in operands if _is_repeated(self[v], lengths))
+        self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
         fused = Definition(lengths, self.expand(local.element))
         # First store the operands that compute. If that is not enough, store the strided ones too.
         for is_cheap in (is_move, _is_dense):
@@ -147,7 +147,7 @@ class Tensors:
         nodes = walk([definition.element])
         ops = sum(isinstance(node, Apply | Where) for node in nodes)
         reads = sum(isinstance(node, Read) for node in nodes)
-        if ops > tuning.MAX_OPS or reads > tuning.MAX_READS:
+        if ops > self.tuning.max_ops or reads > self.tuning.max_reads:
             return False
         if not any(isinstance(node, Where | Quotient) for node in nodes):
             return True
@@ -155,11 +155,13 @@ class Tensors:
         # A trial cut. Nothing is written, so any value can stand for the buffer.
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
         target = Read(definition.element.kind, nowhere, axes(len(lengths)))
-        is_large = (_bytes_of(definition) or 0) > tuning.LARGE_SHARE * self.target.ub_bytes
-        limit = tuning.MAX_PIECES_IN_TRITON if is_large and self.in_triton else tuning.MAX_PIECES
+        is_large = (_bytes_of(definition) or 0) > self.tuning.large_share * self.target.ub_bytes
+        limit = self.tuning.max_pieces
+        if is_large and self.in_triton:
+            limit = self.tuning.max_pieces_in_triton
         pieces = refine(Nest(lengths, (Store(target, definition.element),)), limit)
         return pieces is not None and all(
-            is_plain(piece) and _interleaved_stores(piece) <= tuning.MAX_INTERLEAVED_STORES
+            is_plain(piece) and _interleaved_stores(piece) <= self.tuning.max_interleaved_stores
             for piece in pieces
         )
 
@@ -213,11 +215,10 @@ class Tensors:
 
     def pieces(self, definition: Definition, target: View) -> list[Nest]:
         store = Store(target.read(axes(len(definition.shape))), definition.element)
-        return join_rows(self.cut(Nest(definition.shape, (store,))), self.target)
+        return join_rows(self.cut(Nest(definition.shape, (store,))), self.target, self.tuning)
 
-    @staticmethod
-    def cut(nest: Nest) -> list[Nest]:
-        pieces = refine(nest, tuning.MAX_PIECES_OF_ONE_OP)
+    def cut(self, nest: Nest) -> list[Nest]:
+        pieces = refine(nest, self.tuning.max_pieces_of_one_op)
         return [nest] if pieces is None else pieces
 
     def write(self, definition: Definition, target: View, origin: Operation | None = None) -> None:
@@ -318,9 +319,9 @@ def _is_slow(element: Element) -> bool:
     return any(isinstance(node, Apply) and node.op.is_slow for node in walk([element]))
 
 
-def _is_repeated(operand: Definition, result: Sequence[Index]) -> bool:
+def _is_repeated(operand: Definition, result: Sequence[Index], tuning: Tuning) -> bool:
     """Whether a user of this shape would evaluate a slow formula several times for each element."""
     if len(result) <= len(operand.shape) or not operand.element.axes:
         return False
     have, need = _element_count(operand.shape), _element_count(result)
-    return bool(have and need and need >= tuning.MIN_REUSE * have) and _is_slow(operand.element)
+    return bool(have and need and need >= tuning.min_reuse * have) and _is_slow(operand.element)

@@ -1,6 +1,7 @@
 """The pass that turns tensor programs into fused loops over memrefs."""
 
 from dataclasses import dataclass
+from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import arith, builtin, func, memref, tensor
@@ -23,6 +24,7 @@ from . import carry
 from .fusion import Tensors
 from .handlers import handler_for, has_tensors
 from .hazards import written_roots
+from .tuning import Tuning
 
 WITHOUT_RULES = (
     arith.ConstantOp,
@@ -52,12 +54,13 @@ class LowerTensors(ModulePass):
     """
 
     name = "hfusion-lower-tensors"
+    tuning: ClassVar[Tuning] = Tuning()
 
     fuse: bool = True
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
-            _lower(function, self.fuse)
+            _lower(function, self.tuning, self.fuse)
         for module in modules_in(op):
             _drop_unused_globals(module)
 
@@ -104,7 +107,7 @@ def _as_memref(value: SSAValue) -> builtin.MemRefType:
     return builtin.MemRefType(kind_of(value.type).type, lengths)
 
 
-def _lower(function: func.FuncOp, fuse: bool) -> None:
+def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool) -> None:
     clean(function)
     block, end = function.body.block, function.body.block.last_op
     assert end is not None
@@ -116,7 +119,7 @@ def _lower(function: func.FuncOp, fuse: bool) -> None:
             append_argument(function, _as_memref(v), convention.RESULT, builtin.IntegerAttr(n, 64))
             for n, v in results
         ]
-    tensors = Tensors(function, fuse)
+    tensors = Tensors(function, tuning, fuse)
     for (_, value), home in zip(results, homes):
         home.name_hint = "result"
         tensors.homes.setdefault(value, home)

@@ -25,6 +25,7 @@ from ..nests.views import is_tensor, view_of
 from ..support.func import lowering
 from .fusion import Tensors, as_view, in_memory
 from .handlers import apply_rule, handler_for
+from .tuning import Tuning
 
 
 class LowerByRule(RewritePattern):
@@ -70,7 +71,7 @@ class LowerByRule(RewritePattern):
         handler(op, tensors)
 
     def _lower(self, op: Operation) -> list[SSAValue]:
-        tensors = _Operands(op)
+        tensors = _Operands(op, Tuning())
         self.describe(op, tensors)
         buffers: list[SSAValue] = []
         for result in op.results:

@@ -8,7 +8,7 @@ from xdsl.rewriter import InsertPoint
 
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
-from . import tuning
+from .tuning import Tuning
 
 
 @dataclass
@@ -21,8 +21,8 @@ class _Waiting:
 
 
 class Queue:
-    def __init__(self, joins: bool):
-        self._joins = joins
+    def __init__(self, tuning: Tuning, joins: bool):
+        self.tuning, self._joins = tuning, joins
         self._waiting: list[_Waiting] = []
 
     def add_disjoint(self, pieces: Iterable[Nest], origin: Operation) -> None:
@@ -44,7 +44,7 @@ class Queue:
         """Join a nest to an earlier one that reads the same memory, if it may run that early."""
         nest = new.nest
         reads, writes = nest.read_roots, nest.written_roots
-        for earlier in reversed(self._waiting[-tuning.LOOK_BACK :]):
+        for earlier in reversed(self._waiting[-self.tuning.look_back :]):
             other = earlier.nest
             if other.written_roots & reads or other.read_roots & writes:
                 break
@@ -55,8 +55,8 @@ class Queue:
                 and (other.extents, other.guards) == (nest.extents, nest.guards)
                 and other.read_roots & reads
                 and not other.written_roots & writes
-                and len(other.stores) + len(nest.stores) <= tuning.MAX_JOINED_STORES
-                and len(other.nodes) + len(nest.nodes) <= tuning.MAX_JOINED_NODES
+                and len(other.stores) + len(nest.stores) <= self.tuning.max_joined_stores
+                and len(other.nodes) + len(nest.nodes) <= self.tuning.max_joined_nodes
             ):
                 earlier.nest = replace(other, stores=other.stores + nest.stores)
                 earlier.batches |= new.batches

@@ -18,7 +18,7 @@ from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store
 from ..nests.refine import is_plain
 from ..nests.views import source_of
-from . import tuning
+from .tuning import Tuning
 
 
 @dataclass(frozen=True)
@@ -34,7 +34,7 @@ class _Part:
         return self.nest.stores[0].address - axis(len(self.nest.extents) - 1)
 
 
-def join_rows(pieces: Sequence[Nest], target: Target) -> list[Nest]:
+def join_rows(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> list[Nest]:
     """Each element of a joined row reads all parts, at an index clamped into each, and selects."""
     rows: dict[object, list[_Part]] = {}
     for piece in pieces:
@@ -42,7 +42,9 @@ def join_rows(pieces: Sequence[Nest], target: Target) -> list[Nest]:
             if (part := _as_part(piece, store)) is not None:
                 key = part.nest.extents[:-1], piece.guards, part.start - part.start.offset
                 rows.setdefault(key, []).append(part)
-    runs = [run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run, target)]
+    runs = [
+        run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run, target, tuning)
+    ]
     taken = {part.origin for run in runs for part in run}
     left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
     return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
@@ -78,8 +80,8 @@ def _same_row(a: _Part, b: _Part) -> bool:
     return a.nest.stores[0].target.index[:-1] == b.nest.stores[0].target.index[:-1]
 
 
-def _is_wasteful(run: Sequence[_Part], target: Target) -> bool:
-    if not 1 < len(run) <= tuning.MAX_ROW_PARTS:
+def _is_wasteful(run: Sequence[_Part], target: Target, tuning: Tuning) -> bool:
+    if not 1 < len(run) <= tuning.max_row_parts:
         return False
     # The stores of one nest meet in one tile in UB, so they leave by one DMA anyway. Plain copies
     # are the exception: each is done by its own DMA.
@@ -90,9 +92,9 @@ def _is_wasteful(run: Sequence[_Part], target: Target) -> bool:
     row = sum(part.width for part in run) * size
     moved = sum(ceil(part.width * size / burst) * burst for part in run)
     count = prod(upper_bound(extent) or inf for extent in run[0].nest.extents[:-1])
-    if count * row < tuning.SMALL_SHARE * target.ub_bytes:
-        return count > tuning.FEW_ROWS and moved >= tuning.MIN_WASTE_IF_SMALL * row
-    return moved >= tuning.MIN_WASTE * row
+    if count * row < tuning.small_share * target.ub_bytes:
+        return count > tuning.few_rows and moved >= tuning.min_waste_if_small * row
+    return moved >= tuning.min_waste * row
 
 
 def _join(run: Sequence[_Part]) -> Nest:
