@@ -1,7 +1,8 @@
 """The numbers that were chosen by measurement. None of them decides whether code is right.
 
 `python benchmarks/run.py tuning` varies each of them, and gives the total modelled cycles of the
-programs in `benchmarks/tuning.py`. Each docstring names the program that is most at stake.
+programs in `benchmarks/tuning.py`. A docstring ends with the programs there that the number moves
+most; docs/performance.md has the figures.
 """
 
 from dataclasses import dataclass
@@ -13,47 +14,56 @@ class Tuning:
 
     resident_share: float = 1 / 2
     """The part of UB that whole buffers may take. The rest is left for tiles, and a buffer that
-    would take more becomes a workspace in GM."""
+    would take more becomes a workspace in GM. Moves: the temporaries."""
 
     assumed_extent: int = 2**10
-    """The trip count at which a loop is priced if only the run will tell."""
+    """The trip count at which a loop is priced if only the run will tell. Moves: the dynamic
+    flips."""
     assumed_total: int = 2**20
-    """The same for a nest of one loop, which often stands for all dims of a tensor."""
+    """The same for a nest of one loop, which often stands for all dims of a tensor. Moves: the
+    dynamic flips of rank 1."""
     tile_overhead_cycles: int = 32
     """Charged for each tile. The cost model takes a tile's scalar code and flags to be free, and
-    would alone favour tiles that are too small for a device."""
+    would alone favour tiles that are too small for a device. Moves: flips of 8 and 16 bits."""
     growth_tolerance: float = 1.002
     """A tile is doubled even if that multiplies its nest's cycles by up to this much, which lets
-    the search cross a plateau."""
+    the search cross a plateau. Moves: `flip 500x250xf16`."""
     inner_preference: float = 1.001
-    """The innermost loop is doubled unless another is cheaper by more than this factor."""
+    """The innermost loop is doubled unless another is cheaper by more than this factor. Moves:
+    `transpose 513x400xf16`."""
     simpler_preference: float = 1.01
-    """Of the ways to tile a nest, a simpler one wins unless another is cheaper by this factor."""
+    """Of the ways to tile a nest, a simpler one wins unless another is cheaper by this factor. It
+    only breaks ties, and moves none."""
 
     row_padding: float = 17 / 16
     """Contiguous rows are moved one by one, so that each is aligned in UB, if their partly used
-    DMA bursts make the transfer at most this many times as long."""
+    DMA bursts make the transfer at most this many times as long. Moves: `flip 700x301xi8`."""
     row_padding_of_one_tile: float = 4 / 3
     """The same for a nest that is a single tile. There no DMA hides the vector cycles that
-    alignment saves."""
+    alignment saves. Moves: the flips of 64 rows."""
     max_backward_step: int = 4
     """Where lanes walk a buffer backwards, at most this many elements apart, room is left in front
-    of it. The gather then moves its base, and keeps its indices."""
+    of it. The gather then moves its base, and keeps its indices. Moves: the instructions of
+    `flip 64x100xf32`."""
 
     min_copied_row_bytes: int = 64
     """A copy is DMA alone if its rows are this long. Shorter rows waste most of each burst, and
-    are moved as dense tiles that vector code repacks."""
+    are moved as dense tiles that vector code repacks. Moves: the columns of 4096 rows."""
     max_copied_short_rows: int = 64
-    """A copy of this few rows is DMA alone anyway, since a vector call would cost more."""
+    """A copy of this few rows is DMA alone anyway, since a vector call would cost more. Moves: the
+    columns of 8 and 512 rows."""
 
     cycle_weight: float = 1 / 8
     """The vectorizer takes the plan of least `instructions + cycle_weight * cycles`. Vector cycles
-    weigh little, since they mostly hide behind DMA."""
+    weigh little, since they mostly hide behind DMA. Moves: `transpose 8x2048xf32`."""
     loop_weight: float = 1 / 4
-    """Added to that price for each iteration of a loop, which the cost model takes to be free."""
+    """Added to that price for each iteration of a loop, which the cost model takes to be free.
+    Moves: `transpose 8x2048xf32`."""
     assumed_trips: int = 16
-    """The trip count at which a vector loop is priced if it has no known bound."""
+    """The trip count at which a vector loop is priced if it has no known bound. Moves: none."""
     max_shuffled_stride: int = 4
-    """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions."""
+    """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions.
+    Moves: `transpose 4096x4xf32`."""
     max_shuffled_slots: int = 16
-    """A short loop is unrolled into at most this many stores, which rounds of `vintlv` merge."""
+    """A short loop is unrolled into at most this many stores, which rounds of `vintlv` merge.
+    Moves: none."""
