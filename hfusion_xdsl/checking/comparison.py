@@ -3,23 +3,23 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from copy import copy
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 from itertools import tee
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.checking.dataflow import Dataflow, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
-from hfusion_xdsl.checking.shifted import find_folds
-from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.checking.shifted import find_folds, has_open_order
+from hfusion_xdsl.dialects import hfusion, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.engine.dtypes import Array, bits, dtype_of, finfo, is_float
-from hfusion_xdsl.execution.engine.signature import Signature
+from hfusion_xdsl.execution.engine.signature import Signature, returns_of
 from hfusion_xdsl.execution.engine.values import first_index, show_shape
 from hfusion_xdsl.execution.launch import element_name
 from hfusion_xdsl.execution.reference.folds import Fold, Shift
@@ -40,15 +40,18 @@ class Mismatch:
     expected: Any
     count: int
     """How many elements of that output differ; 0 if its shape or type does."""
+    name: str | None = field(default=None, compare=False)
+    """What the kernel's source calls that output."""
 
     def __str__(self) -> str:
+        name = self.name or self.output
         if not self.count:
-            return f"{self.output} is {self.got}, expected {self.expected}"
+            return f"{name} is {self.got}, expected {self.expected}"
         got, expected = str(self.got), str(self.expected)
         if got == expected:
             got, expected = (f"{x} ({bits(np.array(x)):#x})" for x in (self.got, self.expected))
         others = f" ({self.count} elements differ)" if self.count > 1 else ""
-        return f"{element_name(self.output, self.index)} is {got}, expected {expected}{others}"
+        return f"{element_name(name, self.index)} is {got}, expected {expected}{others}"
 
 
 class Comparison:
@@ -72,9 +75,9 @@ class Comparison:
 
     def first_mismatch(self, outputs: Outputs) -> Mismatch | None:
         for key, want in self._expected.items():
-            got = outputs.get(key)
+            got, name = outputs.get(key), self._signature.names.get(key)
             if got is None or got.shape != want.shape or got.dtype != want.dtype:
-                return Mismatch(key, (), _describe(got), _describe(want), 0)
+                return Mismatch(key, (), _describe(got), _describe(want), 0, name)
             wrong = np.asarray(bits(got) != bits(want))
             if wrong.any() and (tolerance := self._tolerances.get(key)) is not None:
                 with np.errstate(all="ignore"):
@@ -82,7 +85,7 @@ class Comparison:
                 self.used_tolerance = True
             if wrong.any():
                 at = first_index(wrong)
-                return Mismatch(key, at, got[at], want[at], int(np.count_nonzero(wrong)))
+                return Mismatch(key, at, got[at], want[at], int(np.count_nonzero(wrong)), name)
         return None
 
     def _close(self, key: str, got: Array, want: Array, tolerance: float) -> Array:
@@ -143,6 +146,7 @@ class Comparison:
 
         sources = defaultdict[float, list[SSAValue]](list)
         sources[0.0] = floats_of(filter(_leaves_nan_open, ops))
+        sources[0.0] += (value for op in filter(has_open_order, ops) for value in op.results)
         for ulps in set(map(_ulps, ops)) - {0}:
             inexact = floats_of(op for op in ops if _ulps(op) == ulps)
             for value in filter(_holds_floats, flow.downstream(inexact)):
@@ -158,12 +162,16 @@ def _describe(array: Array | None) -> str:
     return "missing" if array is None else f"{show_shape(array.shape)} of {array.dtype}"
 
 
+def _content(value: SSAValue) -> Attribute:
+    return tt.pointee_of(value.type) if tt.is_pointer(value.type) else value.type
+
+
 def _holds_floats(value: SSAValue) -> bool:
-    return isinstance(element_of(value.type), AnyFloat)
+    return isinstance(element_of(_content(value)), AnyFloat)
 
 
 def _tolerance(value: SSAValue, ulps: int) -> float:
-    dtype = dtype_of(value.type)
+    dtype = dtype_of(_content(value))
     return min(ulps, _MOST_ULPS.get(dtype.itemsize, ulps)) * float(finfo(dtype).eps)
 
 
@@ -173,6 +181,8 @@ def _ulps(op: Operation) -> int:
 
 def _leaves_nan_open(op: Operation) -> bool:
     """Whether IEEE 754 lets the op give any NaN where it gives one."""
+    if isinstance(op, tt.AtomicRMWOp):
+        return op.kind is not tt.RMWOp.EXCH
     if (entry := float_op_of(op)) is None:
         is_listed = isinstance(op, hfusion.CastOp | upstream.ClampFOp)
         return is_listed or arithmetic_of(op).leaves_nan_open
@@ -180,7 +190,9 @@ def _leaves_nan_open(op: Operation) -> bool:
 
 
 def _outputs(signature: Signature) -> list[tuple[str, SSAValue]]:
-    held = [(p.key, p.value) for p in signature.parameters if p.is_memref]
-    terminator = signature.function.regions[0].blocks[0].last_op
-    returned = terminator.operands if terminator else ()
-    return [*held, *zip(signature.returned_keys(len(returned)), returned)]
+    held: list[tuple[str, SSAValue]] = [
+        (p.key, p.value) for p in signature.parameters if p.is_memref
+    ]
+    for end in returns_of(signature.function):
+        held += zip(signature.returned_keys(len(end.operands)), end.operands)
+    return held

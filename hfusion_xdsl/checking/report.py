@@ -45,6 +45,8 @@ class Report:
     """The machine that the module was compiled for and simulated on."""
     printed: list[str] = field(default_factory=list[str])
     """What each print wrote at this level, in order."""
+    names: dict[str, str] = field(default_factory=dict[str, str])
+    """By key, what the kernel's source calls each argument."""
 
     @property
     def compared(self) -> bool:
@@ -71,7 +73,8 @@ class Report:
 
     def lines(self) -> list[tuple[str, str]]:
         """A label and a text for each line below the headline."""
-        outputs = (f"{key} {show_shape(a.shape)} {a.dtype}" for key, a in self.outputs.items())
+        named = ((self.names.get(key, key), array) for key, array in self.outputs.items())
+        outputs = (f"{name} {show_shape(array.shape)} {array.dtype}" for name, array in named)
         rows = [("outputs", ", ".join(outputs) or "none")]
         if self.statistics is not None:
             rows += self.statistics.lines()

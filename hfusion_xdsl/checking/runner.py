@@ -66,10 +66,12 @@ class _Runner:
             showing_progress(level, engine) if self.progress else nullcontext(),
             _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
         ):
-            outputs = launch(engine, find_entry(module, name), inputs, self.grid)
+            outputs = launch(engine, signature := find_entry(module, name), inputs, self.grid)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
         report = Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
-        return replace(report, target=target_of(module), printed=engine.printed)
+        return replace(
+            report, target=target_of(module), printed=engine.printed, names=signature.names
+        )
 
     def against(self, before: Report, module: ModuleOp, level: Level) -> Report:
         """Run a changed module on the inputs of `before`."""

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.checking.dataflow import Dataflow
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import buffer, hfusion, triton, upstream
+from hfusion_xdsl.dialects import buffer, hfusion, triton, tt, upstream
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, is_float
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.signature import Parameter, Signature
@@ -22,6 +22,7 @@ _ACCESSES = (tensor.ExtractOp, tensor.InsertOp, memref.LoadOp, memref.StoreOp)
 _INSERTS = tensor.InsertSliceOp | upstream.ParallelInsertSliceOp
 _SUBVIEWS = memref.SubviewOp | buffer.SubviewOp
 _SLICES = tensor.ExtractSliceOp | _INSERTS | _SUBVIEWS | memref.ReinterpretCastOp
+_POINTER_ARITHMETIC = (tt.AddPtrOp, tt.AdvanceOp, tt.MakeTensorPtrOp, tt.MakeTensorDescOp)
 _SIZE_OPERANDS = ("sizes", "strides", "dynamic_sizes", "dynamicSizes", "low", "high")
 
 
@@ -44,7 +45,7 @@ class Seeder:
             raise CompileError(str(fault), self._signature.function) from None
 
     def _array(self, parameter: Parameter, random: np.random.Generator) -> Array:
-        shape, dtype = self._shape(parameter.value), parameter.dtype
+        shape, dtype = [self._size if n < 0 else n for n in parameter.shape], parameter.dtype
         if parameter.is_pointer and self._chosen is None:
             shape = [self._extent(parameter)]
         self._meter.reserve(math.prod(shape) * dtype.itemsize)
@@ -65,7 +66,7 @@ class Seeder:
         return [self._size if size < 0 else size for size in shape]
 
     def _ask(self, parameter: Parameter, why: str) -> NoReturn:
-        raise Fault(f"cannot make up {parameter.key}, {why}; give arrays with --inputs")
+        raise Fault(f"cannot make up {parameter.name}, {why}; give arrays with --inputs")
 
     def _extent(self, pointer: Parameter) -> int:
         """How many elements the views on a `memref<?xT>` reach."""
@@ -91,13 +92,17 @@ class Seeder:
 
     def _limits(self, parameter: Parameter) -> Iterator[int]:
         """What the values of an integer input must stay below."""
-        is_scalar = not isinstance(parameter.type, ShapedType)
+        is_scalar = not isinstance(parameter.held_type, ShapedType)
         for value in self._flow.downstream([parameter.value]):
             for use in value.uses:
                 op = use.operation
                 if _sets_size(op, value):
                     self._ask(parameter, "which sets a size or a loop's bounds")
-                if (limit := self._gather_limit(op, use.index)) is not None:
+                if _picks_lanes(op, value) and is_scalar:
+                    self._ask(parameter, "which sets an offset or a mask")
+                if isinstance(op, tt.AddPtrOp) and value is op.offset:
+                    yield 1
+                elif (limit := self._gather_limit(op, use.index)) is not None:
                     yield limit
                 elif (limit := self._index_limit(op, value)) is not None:
                     # The limit holds for the index. If that is computed from the input, seed 0.
@@ -109,6 +114,8 @@ class Seeder:
             return None
         if isinstance(op, hfusion.GatherOp):
             return self._shape(op.source)[int(op.axis)]
+        if isinstance(op, tt.GatherOp):
+            return self._shape(op.src)[op.axis.value.data]
         if isinstance(op, func.CallOp) and triton.declared_callee(op) == triton.GATHER:
             return min(self._shape(op.operands[0]), default=1)
         return None
@@ -143,6 +150,12 @@ def _sets_size(op: Operation, value: SSAValue) -> bool:
     names = (*_SIZE_OPERANDS, "dynamic_output_shape", "output_shape", "upperBoundOperands")
     groups: list[Any] = [getattr(op, name, None) for name in names]
     return any(isinstance(group, tuple) and value in group for group in groups)
+
+
+def _picks_lanes(op: Operation, value: SSAValue) -> bool:
+    if isinstance(op, tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp):
+        return value is op.mask
+    return isinstance(op, _POINTER_ARITHMETIC) and value in op.operands[1:]
 
 
 def _origin(value: SSAValue) -> SSAValue:

@@ -1,6 +1,7 @@
 """Reruns of the reference that show how far another order of its sums and products can go."""
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -9,9 +10,10 @@ from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
-from hfusion_xdsl.checking.dataflow import Dataflow, is_memref, written_by
+from hfusion_xdsl.checking.dataflow import Dataflow, is_memory, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.a5 import Simulator
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
@@ -45,7 +47,14 @@ def _is_float_step(op: Operation) -> bool:
 
 def _address(op: Operation) -> tuple[SSAValue, ...]:
     """The operands that say where a load, an extract or a slice takes its result from."""
-    return tuple(v for v in op.operands if is_memref(v) or isinstance(v.type, IndexType))
+    return tuple(v for v in op.operands if is_memory(v) or isinstance(v.type, IndexType))
+
+
+def has_open_order(op: Operation) -> bool:
+    """Whether Triton lets an op take its elements in any order, and that could show."""
+    if isinstance(op, tt.DotOp | tt.DotScaledOp):
+        return isinstance(element_of(op.result.type), AnyFloat)
+    return isinstance(op, tt.CombiningOperation)
 
 
 def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
@@ -68,16 +77,16 @@ def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
         ]
         cells: list[tuple[SSAValue, ...]] = []
         for value in filter(values.__contains__, _inputs(op)):
-            if is_memref(value):
+            if is_memory(value):
                 cells.append((value,))
             elif isinstance(maker := value.owner, Operation) and maker.parent is op.parent:
                 cells += folds[maker].cells if maker in folds else [_address(maker)]
         folds[op] = Fold(
             is_product, _inputs(op), [op, *others], [*dict.fromkeys(filter(None, cells))]
         )
-    # A fold in a user's rule has no operands in the IR. The op's meaning asks the shifter itself.
-    in_rules = (op for op in module.walk() if arithmetic_of(op).may_reorder)
-    return folds | {op: Fold(False, (), (), ()) for op in in_rules}
+    # A fold inside one op, as in a user's rule, has no operands. The op's meaning asks the shifter.
+    whole = (op for op in module.walk() if has_open_order(op) or arithmetic_of(op).may_reorder)
+    return folds | {op: Fold(False, (), (), ()) for op in whole}
 
 
 class _Shifted(Shifting):
@@ -107,7 +116,25 @@ def shifted_runs(
     meter: Callable[[], Meter],
     launch: Callable[[Engine], dict[str, Array]],
 ) -> Iterator[tuple[Shift, dict[str, Array]]]:
-    """The outputs with all folds moved up, then down, then each its own way, then to the limits."""
+    """The outputs with all folds moved up, then down, then each its own way, then to the limits.
+
+    Last come those of Triton's folds taken one element at a time, as scalar loops take them. That
+    may lose more than a vector unit does, or show that a combiner is not quite associative.
+    """
+    yield from _moved_runs(module, folds, meter, launch)
+    if any(map(has_open_order, folds)):
+        engine = Reference(module, meter())
+        engine.in_order = True
+        with suppress(CompileError):
+            yield Shift(), launch(engine)
+
+
+def _moved_runs(
+    module: ModuleOp,
+    folds: dict[Operation, Fold],
+    meter: Callable[[], Meter],
+    launch: Callable[[Engine], dict[str, Array]],
+) -> Iterator[tuple[Shift, dict[str, Array]]]:
     random, met_limit = np.random.default_rng(0), False
     shifted = _ShiftedSimulator if level_of(module) == "a5" else _ShiftedReference
     for shift in (*_BY_ROUNDING, *_BY_LIMITS):

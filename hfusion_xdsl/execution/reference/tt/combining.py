@@ -4,8 +4,8 @@ Triton leaves the grouping open. A plain sum or product is worked out in f64 and
 any other combiner is applied as a tree. A comparison also asks for them one element at a time.
 """
 
-import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -22,7 +22,7 @@ from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
-from hfusion_xdsl.execution.reference.folds import FoldingLanes, Shifting, shifter_for
+from hfusion_xdsl.execution.reference.folds import FoldingLanes, shifter_for
 from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 from hfusion_xdsl.execution.reference.tt.elementwise import ELEMENTWISE
 
@@ -32,6 +32,8 @@ _Function: TypeAlias = Callable[[Sequence[Tensor]], _Row]
 """A region, applied to each element of tensors of one shape."""
 
 _MAX_INLINED = 8
+_MAX_OPS = 10_000
+"""Of a region that runs on all elements at once, with its calls inlined."""
 _UFUNCS: dict[type[Operation], np.ufunc] = {
     arith.AddiOp: np.add,
     arith.MuliOp: np.multiply,
@@ -69,23 +71,20 @@ class _Lanes(FoldingLanes):
         return super().evaluate(op)
 
 
-def _size_as_lanes(block: Block, engine: Engine, depth: int = 0) -> float:
-    """How many ops `_Lanes` runs for a block. It is infinite if one is not for `_Lanes`."""
-    size = 0.0
+def _ops_run(block: Block, engine: Engine, depth: int = 0) -> Iterator[Operation]:
+    """The ops of a block, with those of the callee in place of a call."""
     for op in block.walk():
-        if op.successors or any(isinstance(type, ShapedType) for type in op.result_types):
-            return math.inf
-        if (called := _called(op, engine)) is not None and depth < _MAX_INLINED:
-            size += _size_as_lanes(called, engine, depth + 1)
-        elif not (
-            type(op) in scalar_ops.NAMES
-            or type(op) in ELEMENTWISE
-            or isinstance(op, arith.ConstantOp | scf.IfOp)
-            or op.next_op is None
-        ):
-            return math.inf
-        size += 1
-    return size
+        if depth < _MAX_INLINED and (called := _called(op, engine)) is not None:
+            yield from _ops_run(called, engine, depth + 1)
+        else:
+            yield op
+
+
+def _suits_lanes(op: Operation) -> bool:
+    if op.successors or any(isinstance(type, ShapedType) for type in op.result_types):
+        return False
+    is_listed = type(op) in scalar_ops.NAMES or type(op) in ELEMENTWISE
+    return is_listed or isinstance(op, arith.ConstantOp | scf.IfOp) or op.next_op is None
 
 
 def _function(
@@ -93,17 +92,17 @@ def _function(
 ) -> Callable[[Operands], _Function]:
     """A region runs on all elements at once, unless it loops, branches by `cf` or has effects."""
     engine, entry = builder.engine, region.blocks[0]
-    size = _size_as_lanes(entry, engine)
+    ops = list(islice(_ops_run(entry, engine), _MAX_OPS))
 
     def at_once(given: Operands) -> _Function:
         def apply(arguments: Sequence[Tensor]) -> _Row:
-            engine.meter.spend(int(size) * (1 + arguments[0].data.size // ELEMENTS_PER_STEP))
+            engine.meter.spend(len(ops) * (1 + arguments[0].data.size // ELEMENTS_PER_STEP))
             found = _Lanes(engine, given.raw).block(entry, arguments)
             return [each.repeated(arguments[0].shape) for each in found]
 
         return apply
 
-    if size < math.inf:
+    if len(ops) < _MAX_OPS and all(map(_suits_lanes, ops)):
         return at_once
     run = builder.region(region)
 
@@ -151,9 +150,10 @@ def _directly(op: Operation, terms: Array, is_scan: bool, engine: Engine) -> Arr
     is_logical = isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp)
     if ufunc is None or (terms.dtype == BOOL and not is_logical):
         return None
-    wide = terms if terms.dtype.kind in "ib" else terms.astype(F64)
-    if is_scan:
-        found = ufunc.accumulate(wide, dtype=wide.dtype)
+    in_order = is_rounded and engine.in_order
+    wide = terms if terms.dtype.kind in "ib" or in_order else terms.astype(F64)
+    if is_scan or in_order:
+        found = np.asarray(ufunc.accumulate(wide, dtype=wide.dtype)[... if is_scan else -1])
     else:
         found = np.asarray(ufunc.reduce(wide, dtype=wide.dtype, initial=None))
     if type(op) in _EXTREMES and not found.all():
@@ -201,7 +201,9 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
     is_scan = isinstance(op, tt.ScanOp)
     direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
     function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
-    only = None if engine.in_order else _only_op(op.body.block, engine)
+    only = _only_op(op.body.block, engine)
+    inside = islice(_ops_run(op.body.block, engine), _MAX_OPS)
+    has_fold = any(shifter_for(engine, inner) for inner in inside)
 
     def fold(terms: _Row, given: Operands) -> _Row:
         (data, marks), *_ = terms
@@ -210,7 +212,7 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
             if marks is not None:
                 marks = np.logical_or.accumulate(marks) if is_scan else np.asarray(marks.any(0))
             return [scalar_ops.with_marks(found, marks)]
-        if engine.in_order or (only is None and isinstance(engine, Shifting)):
+        if only is None and (engine.in_order or has_fold):
             return _in_order(function(given), terms, is_scan)
         return (_doubling if is_scan else _tree)(function(given), terms)
 
