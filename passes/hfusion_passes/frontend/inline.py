@@ -11,7 +11,7 @@ from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl.algebra.elements import UnsupportedError
 from hfusion_xdsl.diagnostics import CompileError, remark
-from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects import hivm, tt
 
 from ..nests.views import is_memref, memref_type, view_of
 from ..support.func import bodies, check_nesting
@@ -19,6 +19,7 @@ from ..support.func import bodies, check_nesting
 _MAX_OPS = 200_000
 
 _Functions = dict[str, func.FuncOp]
+_Call = func.CallOp | tt.CallOp
 
 
 @dataclass(frozen=True)
@@ -32,14 +33,10 @@ class InlineCalls(ModulePass):
         for function in bodies(op):
             modules.setdefault(function.parent_op(), {})[function.sym_name.data] = function
         for functions in modules.values():
-            _inline_all(functions)
+            inline_all(functions)
 
 
-def _calls(outer: Operation) -> list[func.CallOp]:
-    return [op for op in outer.walk() if isinstance(op, func.CallOp)]
-
-
-def _callee(call: func.CallOp, functions: _Functions) -> func.FuncOp:
+def _callee(call: _Call, functions: _Functions) -> func.FuncOp:
     name = call.callee.string_value()
     if hivm.VECTOR_FUNCTION in call.attributes:
         raise CompileError(f"cannot lower tensor code that calls the vector function @{name}", call)
@@ -48,8 +45,13 @@ def _callee(call: func.CallOp, functions: _Functions) -> func.FuncOp:
     return functions[name]
 
 
-def _inline_all(functions: _Functions) -> None:
-    graph = {f: {_callee(call, functions): call for call in _calls(f)} for f in functions.values()}
+def inline_all(functions: _Functions, call_class: type[_Call] = func.CallOp) -> None:
+    """Inline the calls of one class among these functions of one module."""
+
+    def calls(outer: Operation) -> list[_Call]:
+        return [op for op in outer.walk() if isinstance(op, call_class)]
+
+    graph = {f: {_callee(call, functions): call for call in calls(f)} for f in functions.values()}
     try:
         callees_first = list(TopologicalSorter(graph).static_order())
     except CycleError as error:
@@ -60,7 +62,7 @@ def _inline_all(functions: _Functions) -> None:
     dropped = {f: None for f in functions.values() if f in called and not _stays(f)}
     budget = _MAX_OPS
     for function in (f for f in callees_first if f not in dropped):
-        waiting = _calls(function)
+        waiting = calls(function)
         while waiting:
             call = waiting.pop()
             callee = _callee(call, functions)
@@ -72,7 +74,7 @@ def _inline_all(functions: _Functions) -> None:
             Rewriter.replace_op(call, copies, [values[value] for value in end.operands])
             for copy in copies:
                 check_nesting(copy)
-                waiting += _calls(copy)
+                waiting += calls(copy)
     for function in dropped:
         Rewriter.erase_op(function)
 

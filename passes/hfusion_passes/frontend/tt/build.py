@@ -1,9 +1,9 @@
 """Builds the small expressions that the conversion needs, on scalars and on tensors alike."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
-from xdsl.dialects import arith, tensor
+from xdsl.dialects import arith, scf, tensor
 from xdsl.dialects.builtin import (
     AnyFloat,
     DenseIntOrFPElementsAttr,
@@ -16,11 +16,12 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter
 from xdsl.utils.hints import isa
 
 from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 
 
@@ -40,6 +41,13 @@ def known(value: SSAValue) -> int | None:
     if isinstance(op := value.owner, arith.ConstantOp) and isa(op.value, IntegerAttr):
         return op.value.value.data
     return None
+
+
+def uniform(value: SSAValue) -> SSAValue | None:
+    """The scalar that each lane holds, if there is one. A scalar is its own."""
+    if isinstance(op := value.owner, tt.SplatOp):
+        return op.src
+    return None if isinstance(value.type, TensorType) else value
 
 
 class Builder(Replacement):
@@ -71,7 +79,7 @@ class Builder(Replacement):
     def spread(self, value: SSAValue, like: Attribute) -> SSAValue:
         """A scalar in each lane, if `like` is a tensor type. Otherwise the value as it is."""
         if isinstance(like, TensorType) and not isinstance(value.type, TensorType):
-            return self.fill(value, shape_of(like))
+            return self.value(tt.SplatOp(value, shape_of(like)))
         return value
 
     def only_element(self, value: SSAValue) -> SSAValue:
@@ -128,14 +136,34 @@ class Builder(Replacement):
         return self.apply(arith.AddiOp, self.spread(lhs, rhs.type), self.spread(rhs, lhs.type))
 
     def times(self, lhs: SSAValue, rhs: SSAValue | int) -> SSAValue:
-        """An integer product. A scalar multiplies each lane of a tensor."""
+        """An integer product. A scalar multiplies each lane of a tensor, and 0 gives a scalar."""
         if isinstance(rhs, int):
+            if (number := known(lhs)) is not None and rhs != 1:
+                return self.constant(number * rhs, lhs.type)
             return lhs if rhs == 1 else self.times(lhs, self.constant(rhs, element_of(lhs.type)))
         if 1 in (known(lhs), known(rhs)):
             return rhs if known(lhs) == 1 else lhs
-        if known(lhs) == 0 and lhs.type == rhs.type:
-            return lhs
+        if 0 in (known(lhs), known(rhs)):
+            return self.constant(0, element_of(lhs.type))
         return self.apply(arith.MuliOp, self.spread(lhs, rhs.type), self.spread(rhs, lhs.type))
+
+    def both(self, first: SSAValue | None, second: SSAValue) -> SSAValue:
+        return second if first is None else self.apply(arith.AndIOp, first, second)
+
+    def select(self, condition: SSAValue, then: SSAValue, otherwise: SSAValue) -> SSAValue:
+        return self.apply(arith.SelectOp, self.spread(condition, then.type), then, otherwise)
+
+    def branch(
+        self, condition: SSAValue, *sides: Callable[["Builder"], Sequence[SSAValue]]
+    ) -> Sequence[SSAValue]:
+        """An `scf.if`. Each side is a function that adds its ops and gives what it yields."""
+        ends = [scf.YieldOp() for _ in sides]
+        regions = [Region(Block([end])) for end in ends]
+        for end, side in zip(ends, sides):
+            end.location = self.old.location
+            end.operands = side(Builder.before(end))
+        self.add(op := scf.IfOp(condition, ends[0].operand_types, *regions))
+        return op.results
 
     def like(self, op: Operation, operands: Sequence[SSAValue], types: Sequence[Attribute]):
         """An op such as `op`, on other operands. Gives its results."""

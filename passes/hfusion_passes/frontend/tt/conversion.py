@@ -10,8 +10,10 @@ from xdsl.pattern_rewriter import (
 )
 
 from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.levels import modules_in
 
 from . import computation, device, elementwise, movement
+from .functions import convert_functions
 
 
 class _OnTritonOps(RewritePattern):
@@ -30,10 +32,12 @@ def convert_ttir(module: ModuleOp) -> None:
     """Replace the `tt` ops of a module, but for those that `hfusion` has no way to say."""
     if not any(op.dialect_name() == "tt" for op in module.walk()):
         return
-    # A reduction is recognised by the `tt` ops that make its operands, so those go later.
+    for each in list(modules_in(module)):
+        convert_functions(each)
+    # The first patterns look at the splats and ranges among their operands, and make more.
     for patterns in (
-        _OnTritonOps(*computation.PATTERNS),
-        _OnTritonOps(*movement.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS),
+        _OnTritonOps(*computation.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS),
+        _OnTritonOps(*movement.PATTERNS),
     ):
         walker = PatternRewriteWalker(patterns, walk_regions_first=True, apply_recursively=False)
         walker.rewrite_module(module)

@@ -1,0 +1,128 @@
+"""Gives a kernel that takes pointers the form of a `.ttadapter` kernel."""
+
+from xdsl.dialects import func, memref, scf
+from xdsl.dialects.builtin import (
+    DYNAMIC_INDEX,
+    IntegerAttr,
+    MemRefType,
+    StringAttr,
+    TensorType,
+    i1,
+    i8,
+    i32,
+    i64,
+)
+from xdsl.ir import Attribute, Block, SSAValue
+from xdsl.rewriter import Rewriter
+
+from hfusion_passes.support.func import argument_attributes, set_signature
+from hfusion_xdsl import convention
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import hfusion, tt
+
+from . import simplify
+from .induction import carry_coefficients, compute_from_counter
+from .pointers import PointerSplitter
+from .provenance import is_address
+from .slots import slots_of
+
+_ADDED = len(convention.RUNTIME_PLACES)
+_MARKS = {
+    **{name: IntegerAttr(n, i64) for n, name in enumerate(convention.RUNTIME_PLACES.values())},
+    convention.GLOBAL_KERNEL: StringAttr("local"),
+    "mix_mode": StringAttr("aiv"),
+    "parallel_mode": StringAttr("simd"),
+    convention.ADDED: IntegerAttr(_ADDED, i64),
+}
+_TENSOR_KINDS = {(True, False): 0, (False, True): 1, (True, True): 2}
+"""The vendor's `tt.tensor_kind`, by whether an argument is read and whether it is written."""
+
+
+def is_launched(function: func.FuncOp) -> bool:
+    """Whether it takes a pointer or asks about the grid. A whole-tensor kernel does neither."""
+    has_pointers = any(map(is_address, function.function_type.inputs))
+    return has_pointers or any(isinstance(op, tt.GridOperation) for op in function.walk())
+
+
+def as_launched_kernel(function: func.FuncOp) -> None:
+    body, marks = function.body.block, argument_attributes(function)
+    own = list(body.args)
+    roots = {
+        argument.index: body.insert_arg(_root_type(argument, function), len(body.args))
+        for argument in own
+        if is_address(argument.type)
+    }
+    _answer_grid_queries(body)
+    _lower_pointers(body, roots)
+    for position, root in roots.items():
+        if own[position].type == tt.PointerType(i1):
+            marks[position][convention.ELEMENT_TYPE] = i1
+        marks[position] |= _tensor_kind(root)
+        placed = Rewriter.replace_value_with_new_type(own[position], root.type)
+        root.replace_all_uses_with(placed)
+        body.erase_arg(root)
+    for position in range(_ADDED):
+        body.insert_arg(MemRefType(i8, [DYNAMIC_INDEX]), position)
+    function.attributes.pop("noinline", None)
+    function.attributes |= _MARKS
+    set_signature(function, [*[{}] * _ADDED, *marks, *[{}] * 6])
+
+
+def _root_type(argument: SSAValue, function: func.FuncOp) -> MemRefType:
+    """Booleans are held as bytes, which is how Triton reads and writes them."""
+    type = argument.type
+    if not isinstance(type, tt.PointerType) or isinstance(
+        type.pointee, TensorType | tt.PointerType
+    ):
+        raise CompileError(f"cannot lower a kernel that takes a {type}", function)
+    return MemRefType(i8 if type.pointee == i1 else type.pointee, [DYNAMIC_INDEX])
+
+
+def _tensor_kind(root: SSAValue) -> dict[str, Attribute]:
+    users = {type(use.operation) for use in root.uses}
+    is_read = not users.isdisjoint((hfusion.IndirectLoadOp, memref.LoadOp))
+    kind = _TENSOR_KINDS.get((is_read, hfusion.IndirectStoreOp in users))
+    return {} if kind is None else {"tt.tensor_kind": IntegerAttr(kind, i32)}
+
+
+def _answer_grid_queries(body: Block) -> None:
+    """Append the number of programs on each axis, and then this program's position."""
+    answers = {
+        query: [body.insert_arg(i32, len(body.args)) for _ in tt.ProgramDim]
+        for query in (tt.GetNumProgramsOp, tt.GetProgramIdOp)
+    }
+    for op in list(body.walk()):
+        if isinstance(op, tt.GetNumProgramsOp | tt.GetProgramIdOp):
+            Rewriter.replace_op(op, (), [answers[type(op)][op.axis.value.data]])
+
+
+def _lower_pointers(body: Block, roots: dict[int, SSAValue]) -> None:
+    simplify.erase_dead(body)
+    simplify.Simplifier(body)
+    simplify.selects_as_branches(body)
+    PointerSplitter(body, roots)
+    simplify.erase_dead(body)
+    if any(map(slots_of, body.walk())):
+        _keep_formulas(body)
+    simplify.Simplifier(body)
+    simplify.erase_dead(body)
+
+
+def _keep_formulas(body: Block) -> None:
+    formulas = _settle(body)
+    for op in list(body.walk(region_first=True)):
+        carry_coefficients(op, formulas)
+    simplify.erase_dead(body)
+    _settle(body)
+    simplify.branches_as_selects(body)
+    simplify.Simplifier(body)
+    for op in list(body.walk()):
+        if isinstance(op, scf.ForOp):
+            compute_from_counter(op)
+
+
+def _settle(body: Block) -> set[SSAValue]:
+    """Sharing shows which slots never change, and without those more can be hoisted."""
+    simplify.Simplifier(body)
+    simplify.forward_unchanged(body)
+    return simplify.Simplifier(body).formulas

@@ -1,0 +1,84 @@
+"""Which arguments each pointer of a kernel may point into."""
+
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import TensorType
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects.shapes import element_of
+
+from .build import bits_of
+from .slots import slots_of
+
+
+class Provenance(NamedTuple):
+    roots: frozenset[int] = frozenset()
+    """The positions of the arguments. Poison has none."""
+    unit: int = 8
+    """The bytes that offsets count in: the size of the smallest type that it has pointed to."""
+    by_lane: bool = False
+    """Whether the lanes of one tensor may have different roots."""
+    paddings: frozenset[Attribute | None] = frozenset()
+    """Those of the descriptors that it may be."""
+
+
+def is_address(type: Attribute) -> bool:
+    """Whether this is a pointer of any sort, a tensor of them or a descriptor."""
+    return tt.is_pointer(type) or isinstance(type, tt.TensorDescType)
+
+
+def block_of(type: Attribute) -> TensorType | None:
+    """What a block pointer or a descriptor moves."""
+    if isinstance(type, tt.TensorDescType):
+        return type.block
+    return type.pointee if isinstance(type, tt.PointerType) and tt.is_block_pointer(type) else None
+
+
+def bytes_of(element: Attribute) -> int:
+    return 8 if tt.is_pointer(element) else -(-bits_of(element) // 8)
+
+
+def pointee_bytes(type: Attribute) -> int:
+    return bytes_of(element_of(block_of(type) or tt.pointee_of(type)))
+
+
+def _join(parts: Iterable[Provenance], type: Attribute, mixes: bool = False) -> Provenance:
+    parts = [Provenance(unit=pointee_bytes(type)), *parts]
+    roots = frozenset(root for part in parts for root in part.roots)
+    by_lane = mixes or any(part.by_lane for part in parts)
+    return Provenance(
+        roots,
+        min(part.unit for part in parts),
+        by_lane and len(roots) > 1 and isinstance(type, TensorType),
+        frozenset(padding for part in parts for padding in part.paddings),
+    )
+
+
+def _of_result(op: Operation, type: Attribute, operands: Sequence[Provenance]) -> Provenance:
+    if isinstance(op, tt.MakeTensorDescOp):
+        operands = [*operands, Provenance(paddings=frozenset([op.padding]))]
+    return _join(operands, type, mixes=len(operands) > 1)
+
+
+def provenances(body: Block) -> dict[SSAValue, Provenance]:
+    """For each pointer, by a forward data-flow analysis."""
+    found: dict[SSAValue, Provenance] = {
+        argument: _join([Provenance(frozenset([argument.index]))], argument.type)
+        for argument in body.args
+        if is_address(argument.type)
+    }
+    ops = [op for op in body.walk() if op.regions or any(map(is_address, op.result_types))]
+    before = None
+    while found != before:
+        before = dict(found)
+        for op in ops:
+            for slot in (slot for slot in slots_of(op) if is_address(slot.type)):
+                sent = (found[s.value] for s in slot.senders if s.value in found)
+                found.update(dict.fromkeys(slot.receivers, _join(sent, slot.type)))
+            if not op.regions:
+                operands = [found[value] for value in op.operands if value in found]
+                for result in (result for result in op.results if is_address(result.type)):
+                    found[result] = _of_result(op, result.type, operands)
+    return found
