@@ -14,6 +14,7 @@ def lazy(module: str, name: str) -> Callable[[], Any]:
 
 _DIALECTS = {
     "annotation": "Annotation",
+    "ascend": "Ascend",
     "ave": "Ave",
     "buffer": "Buffer",
     "hacc": "Hacc",

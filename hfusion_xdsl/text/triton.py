@@ -12,7 +12,7 @@ RENAMED = {
     f"ascend.{name}": f"tt.{name}"
     for name in (
         *("annotation", "custom", "flip", "mod", "sort"),
-        *("index_select_simd", "indirect_load", "indirect_store"),
+        *("index_select_simd", "indirect_load", "indirect_store", "gather_out_to_ub"),
     )
 }
 """The ops that later releases moved to a dialect of their own."""

@@ -9,7 +9,7 @@ from xdsl.traits import IsTerminator
 
 import hfusion_xdsl as hx
 from hfusion_xdsl import text
-from hfusion_xdsl.dialects import effects, tt
+from hfusion_xdsl.dialects import ascend, effects, tt
 from support.examples import in_function
 from support.op_reference import describe
 
@@ -71,6 +71,11 @@ DOCUMENTED = {
     tt.MakeTensorDescOp: lambda p, n, stride: tt.MakeTensorDescOp(p, [n], [stride], [8]),
     tt.DescriptorLoadOp: lambda d, i: tt.DescriptorLoadOp(d, [i]),
     tt.DescriptorStoreOp: lambda d, i, x: tt.DescriptorStoreOp(d, x, [i]),
+    tt.IndirectLoadOp: lambda p, i, mask: tt.IndirectLoadOp(p, i, mask),
+    tt.IndirectStoreOp: lambda p, i, x: tt.IndirectStoreOp(p, i, x),
+    tt.IndexSelectSimdOp: lambda p, i, m, n, o: tt.IndexSelectSimdOp(
+        p, i, 0, [m, n], [o, o], [-1, 8]
+    ),
     tt.ReduceOp: lambda x: summing(tt.ReduceOp([x], 0), tt.ReduceReturnOp),
     tt.ScanOp: lambda x: summing(tt.ScanOp([x], 0), tt.ScanReturnOp),
     tt.MapElementwiseOp: identity_map,
@@ -81,9 +86,19 @@ DOCUMENTED = {
 }
 
 
+SIMT = (tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp, *ascend.Ascend.operations)
+
+
+@pytest.mark.parametrize("cls", SIMT, ids=lambda cls: cls.name)
+def test_an_op_of_the_simt_unit_reads_back(cls):
+    module = in_function(describe(cls)[1])
+    for generic in (False, True):
+        assert text.parse(text.to_mlir(module, generic=generic)).is_structurally_equivalent(module)
+
+
 def test_every_op_is_covered():
     ops = {op for op in tt.Tt.operations if not op.has_trait(IsTerminator)}
-    assert ops - {tt.FuncOp, tt.CallOp} == set(DOCUMENTED)
+    assert ops - {tt.FuncOp, tt.CallOp} == {*DOCUMENTED, *SIMT[:3]}
 
 
 @pytest.mark.parametrize("cls", DOCUMENTED, ids=lambda cls: cls.name)
@@ -118,4 +133,5 @@ def test_only_what_touches_memory_or_is_seen_is_impure():
     assert impure == {
         *("load", "store", "atomic_rmw", "atomic_cas", "descriptor_load", "descriptor_store"),
         *("print", "assert", "annotation", "custom"),
+        *("indirect_load", "indirect_store", "index_select_simd"),
     }

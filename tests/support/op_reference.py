@@ -9,7 +9,7 @@ from hfusion_xdsl.dialects.upstream import BY_VENDOR_NAME, VENDOR_NAMES
 from hfusion_xdsl.execution import can_run
 
 PAGE = Path(__file__).parents[2] / "docs" / "ops.md"
-OWN = ("hfusion", "buffer", "annotation", "tt", "upstream", "ave", "hivm")
+OWN = ("hfusion", "buffer", "annotation", "tt", "ascend", "upstream", "ave", "hivm")
 MACHINE = ("ave", "hivm")
 STOCK = (
     "func",

@@ -3,14 +3,15 @@
 
 from hfusion_xdsl.dialects._members import dialect_of
 
-from . import computation, device, elementwise, functions, memory, movement, types
+from . import computation, device, elementwise, functions, indexed, memory, movement, types
 from .computation import *
 from .device import *
 from .elementwise import *
 from .enums import *
 from .functions import *
+from .indexed import *
 from .memory import *
 from .movement import *
 from .types import *
 
-Tt = dialect_of("tt", types, functions, device, elementwise, movement, memory, computation)
+Tt = dialect_of("tt", types, functions, device, elementwise, movement, memory, indexed, computation)

@@ -156,3 +156,17 @@ def expect_kind(what: str, type: Attribute, *kinds: str) -> None:
 def expect_type(what: str, found: Attribute, expected: Attribute) -> None:
     if found != expected:
         raise VerifyException(f"{what} must have type {expected}, but has {found}")
+
+
+def typed_operands(fields: str) -> str:
+    """The format of `%ptr : <f32>, %a : A, [%b, %c : B, C]`, from `"a [b]"`. `?a` is optional."""
+    text = "$ptr `:` custom<Bare>(type($ptr))"
+    for field in fields.split():
+        name = field.strip("?[]")
+        forms = {
+            ",": " `,`",
+            "?": f" (`,` ${name}^ `:` type(${name}))?",
+            "[": f" `,` `[` ${name} `:` type(${name}) `]`",
+        }
+        text += forms.get(field[0], f" `,` ${name} `:` type(${name})")
+    return text

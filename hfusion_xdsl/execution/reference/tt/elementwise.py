@@ -65,7 +65,7 @@ def pointee_size(op: Operation) -> int:
     return dtype_of(tt.pointee_of(element_of(op.operands[0].type))).itemsize
 
 
-def _add_pointer(op: tt.AddPtrOp, pointer: Tensor, offset: Tensor) -> Tensor:
+def add_pointer(op: Operation, pointer: Tensor, offset: Tensor) -> Tensor:
     distance = np.multiply(signed(offset.data), pointee_size(op), dtype=INDEX)
     return with_marks(np.asarray(pointer.data + distance), pointer.undefined, offset.undefined)
 
@@ -79,7 +79,7 @@ ELEMENTWISE: dict[type[Operation], Callable[..., Tensor]] = {
     tt.PreciseSqrtOp: _as("math.sqrt"),
     tt.PreciseDivFOp: _as("arith.divf"),
     tt.ExternElementwiseOp: _external,
-    tt.AddPtrOp: _add_pointer,
+    tt.AddPtrOp: add_pointer,
 }
 """Each takes the op, then its operands."""
 

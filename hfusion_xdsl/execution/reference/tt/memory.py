@@ -12,6 +12,7 @@ from hfusion_xdsl.execution.engine.dtypes import BOOL, INDEX, Array, DType, dtyp
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, defined, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
+from hfusion_xdsl.execution.reference.tt.elementwise import add_pointer
 
 _ACCESS_STEPS = 32
 """What an access is charged besides its elements, so that a loop of small ones meets the limit."""
@@ -165,3 +166,36 @@ def _descriptor_load(op: tt.DescriptorLoadOp, given: Operands) -> Tensor:
 def _descriptor_store(op: tt.DescriptorStoreOp, given: Operands) -> list[Tensor]:
     access = _described(op, given)
     return access.store(given, given[op.src].reshaped(access.addresses.shape), op)
+
+
+def _at_offsets(op: Any, given: Operands, offsets: Tensor, mask: Tensor | None) -> Access:
+    return Access.of(add_pointer(op, given[op.ptr], offsets), mask)
+
+
+@meaning_of(tt.IndirectLoadOp)
+def _indirect_load(op: tt.IndirectLoadOp, given: Operands) -> Tensor:
+    other = optional(given, op.other) or filler(dtype_of(op.result.type))
+    return _at_offsets(op, given, given[op.index], optional(given, op.mask)).load(given, other)
+
+
+@meaning_of(tt.IndirectStoreOp)
+def _indirect_store(op: tt.IndirectStoreOp, given: Operands) -> list[Tensor]:
+    access = _at_offsets(op, given, given[op.index], optional(given, op.mask))
+    return access.store(given, given[op.value], op)
+
+
+@meaning_of(tt.IndexSelectSimdOp)
+def _index_select(op: tt.IndexSelectSimdOp, given: Operands) -> Tensor:
+    sizes, extents = shape_of(op.result.type), given.integers(op.src_shape)
+    if (picks := given[op.index]).undefined is not None:
+        raise Fault("an undefined value is used as an address")
+    given.make_room(sizes, INDEX)
+    offsets, mask = np.zeros(sizes, INDEX), np.ones(sizes, BOOL)
+    dims = zip(np.indices(sizes, INDEX, sparse=True), given.integers(op.src_offset), extents)
+    for dim, (lanes, start, extent) in enumerate(dims):
+        if dim == op.dim.value.data:
+            offsets = offsets * extent + picks.data[lanes]
+        else:
+            offsets, mask = offsets * extent + lanes + start, mask & (lanes + start < extent)
+    missed = Tensor.empty((), dtype_of(op.result.type))
+    return _at_offsets(op, given, Tensor(offsets), Tensor(mask)).load(given, missed)
