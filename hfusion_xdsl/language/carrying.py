@@ -37,11 +37,11 @@ class Variables:
         self._cells = dict(zip(capture.__code__.co_freevars, capture.__closure__ or ()))
 
     def read(self) -> dict[str, object]:
-        """Those that are bound."""
+        """Those that are bound. Lists are copied, since the kernel may change them in place."""
         values: dict[str, object] = {}
         for name, cell in self._cells.items():
             with suppress(ValueError):
-                values[name] = cell.cell_contents
+                values[name] = map_leaves(lambda leaf: leaf, cell.cell_contents)
         return values
 
     def write(self, values: Mapping[str, object]) -> None:
@@ -69,8 +69,8 @@ def map_leaves(function: Callable[[Any], object], value: object) -> Any:
     if (parts := _parts(value)) is None:
         return function(value)
     mapped = [map_leaves(function, part) for part in parts]
-    if all(new is old for new, old in zip(mapped, parts)):
-        return value
+    if isinstance(value, tuple) and all(new is old for new, old in zip(mapped, parts)):
+        return cast(object, value)
     kind: Any = type(value)
     return getattr(kind, "_make", kind)(mapped)
 
@@ -84,6 +84,8 @@ def is_same(a: object, b: object) -> bool:
     """Whether two leaves are known to be equal."""
     if is_held(a) and is_held(b):
         return a.handle is b.handle and are_alike(a, b)
+    if isinstance(a, float) and isinstance(b, float):
+        return a.hex() == b.hex()
     return a is b or (type(a) is type(b) and (a == b) is True)
 
 

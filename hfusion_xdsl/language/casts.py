@@ -5,14 +5,13 @@ from math import isfinite
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import IndexType
-from xdsl.dialects.tensor import EmptyOp
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.dialects import hfusion, tt
+from hfusion_xdsl.dialects import tt
 
 from . import dtypes
-from .shapes import broadcast_all, reshape
-from .tracing import apply, fail, on_whole_tensors, value_of
+from .shapes import broadcast_all
+from .tracing import apply, fail, value_of
 from .values import Operand, as_operand, as_tensor, compare, constant, ir_type, method, tensor
 
 
@@ -27,12 +26,6 @@ def _conversion(source: dtypes.dtype, target: dtypes.dtype) -> type[Operation]:
     if not widens:
         return arith.TruncIOp
     return arith.ExtSIOp if source.is_int_signed() else arith.ExtUIOp
-
-
-def _toward_zero(x: tensor, dtype: dtypes.dtype) -> tensor:
-    block = reshape(x, x.shape or (1,))
-    init = value_of(EmptyOp((), ir_type(dtype, block.shape)))
-    return reshape(tensor(value_of(hfusion.CastOp(block.handle, init, "trunc")), dtype), x.shape)
 
 
 def _cast_pointer(x: tensor, dtype: dtypes.dtype) -> tensor:
@@ -89,9 +82,7 @@ def cast(
     if bitcast:
         if bits != target_bits:
             fail(f"cannot bitcast {x.dtype} ({bits} bits) to {dtype} ({target_bits} bits)")
-        if not on_whole_tensors():
-            return tensor(value_of(tt.BitcastOp(x.handle, dtype.ir)), dtype)
-        return tensor(apply(arith.BitcastOp, [x.handle], ir_type(dtype, x.shape)), dtype)
+        return tensor(value_of(tt.BitcastOp(x.handle, dtype.ir)), dtype)
     if fp_downcast_rounding is not None:
         if fp_downcast_rounding not in ("rtne", "rtz"):
             fail(f"fp_downcast_rounding must be 'rtne' or 'rtz', not {fp_downcast_rounding!r}")
@@ -105,11 +96,9 @@ def cast(
     if x.dtype.is_floating() and bits < 32 and dtype != dtypes.float32:
         x = cast(x, dtypes.float32)
     is_custom = fp_downcast_rounding == "rtz" or x.dtype.is_fp8() or dtype.is_fp8()
-    if is_custom and x.dtype.is_floating() and not on_whole_tensors():
+    if is_custom and x.dtype.is_floating():
         rounding = (fp_downcast_rounding or "rtne") if target_bits < 32 or bits > 32 else None
         return tensor(value_of(tt.FpToFpOp(x.handle, dtype.ir, rounding)), dtype)
-    if fp_downcast_rounding == "rtz":
-        return _toward_zero(x, dtype)
     return tensor(apply(_conversion(x.dtype, dtype), [x.handle], ir_type(dtype, x.shape)), dtype)
 
 

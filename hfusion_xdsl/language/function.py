@@ -7,7 +7,6 @@ from typing import Any, cast
 
 from xdsl.dialects import arith, func
 from xdsl.dialects.builtin import ArrayAttr, BoolAttr, DictionaryAttr, ModuleOp, StringAttr
-from xdsl.dialects.tensor import ReshapeOp
 from xdsl.ir import Block, Region, SSAValue
 from xdsl.rewriter import Rewriter
 
@@ -18,7 +17,7 @@ from .constants import plain
 from .dtypes import int64, pointer_type
 from .rewrite import Traceable
 from .signature import Argument, Binding, Constant, Parameter, Pointer
-from .tracing import Trace, emit, fail, hint_name, location, on_whole_tensors, run_traced
+from .tracing import Trace, current, emit, fail, hint_name, location, on_whole_tensors, run_traced
 from .values import as_tensor, ir_type, tensor
 
 
@@ -43,10 +42,7 @@ def _erase_unused_shapes(block: Block) -> None:
     Other dead ops stay, as they do in Triton.
     """
     for op in list(block.walk(reverse=True)):
-        if (
-            isinstance(op, ReshapeOp | tt.ReshapeOp | arith.ConstantOp)
-            and not op.results[0].first_use
-        ):
+        if isinstance(op, tt.ReshapeOp | arith.ConstantOp) and not op.results[0].first_use:
             Rewriter.erase_op(op)
 
 
@@ -105,6 +101,8 @@ def _trace(
         for name in signature.parameters:
             bound.arguments[name] = entry.value(name, parameters[name])
         returned = map_results(result, function.rewritten(*bound.args, **bound.kwargs))
+        if len(current().blocks) > 1:
+            fail("an exception was caught outside the run-time branch or loop that raised it")
         emit(tt.ReturnOp(*results) if as_triton else func.ReturnOp(*results))
         return returned
 

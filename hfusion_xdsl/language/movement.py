@@ -6,12 +6,12 @@ from xdsl.dialects.builtin import IndexType, TensorType
 from xdsl.dialects.tensor import ConcatOp, PadOp, YieldOp
 from xdsl.ir import Block, Region
 
-from hfusion_xdsl.dialects import hfusion, tt
+from hfusion_xdsl.dialects import tt
 
 from . import dtypes
 from .casts import cast, coerce, convert
-from .shapes import broadcast, broadcast_to, empty, index_constant, reshape
-from .tracing import checked, emit, fail, on_whole_tensors, value_of
+from .shapes import broadcast, broadcast_to, reshape
+from .tracing import checked, emit, fail, value_of
 from .values import (
     Operand,
     as_axis,
@@ -30,13 +30,9 @@ from .values import (
 def arange(start: int, end: int) -> tensor:
     """The int32 values from `start` up to, but without, `end`. There may be any number of them."""
     start, end = as_int(start, "the start of tl.arange"), as_int(end, "the end of tl.arange")
-    if not -(2**31) <= start < end <= 2**31:
+    if not -(2**31) <= start < end < 2**31:
         fail(f"tl.arange needs start < end, both within int32, but has {start} and {end}")
-    if not on_whole_tensors():
-        return tensor(value_of(tt.MakeRangeOp(start, end)), dtypes.int32)
-    init = empty((end - start,), dtypes.int32)
-    op = hfusion.ArangeOp(init, [index_constant(1)], index_constant(start))
-    return tensor(value_of(op), dtypes.int32)
+    return tensor(value_of(tt.MakeRangeOp(start, end)), dtypes.int32)
 
 
 def _scalar(value: object, dtype: dtypes.dtype) -> tensor:
@@ -69,9 +65,7 @@ def flip(x: Operand, dim: int | None = None) -> tensor:
     """`x` reversed along `dim`, by default the last."""
     x = as_block(x, "flip")
     axis = as_axis(-1 if dim is None else dim, len(x.shape))
-    if not on_whole_tensors():
-        return tensor(value_of(tt.FlipOp(x.handle, axis)), x.dtype)
-    return tensor(value_of(hfusion.FlipOp(x.handle, axis)), x.dtype)
+    return tensor(value_of(tt.FlipOp(x.handle, axis)), x.dtype)
 
 
 @method()
@@ -82,11 +76,7 @@ def gather(src: Operand, index: Operand, axis: int) -> tensor:
         fail(f"tl.gather needs integer indices, not {index.dtype}")
     if index.dtype.is_int_unsigned() and index.dtype.primitive_bitwidth < 32:
         index = cast(index, dtypes.int32)
-    if not on_whole_tensors():
-        op = checked(tt.GatherOp(src.handle, index.handle, as_axis(axis, len(src.shape))))
-        return tensor(op.results[0], src.dtype)
-    axis, init = as_axis(axis, len(src.shape)), empty(index.shape, src.dtype)
-    op = checked(hfusion.GatherOp(src.handle, index.handle, init, axis))
+    op = checked(tt.GatherOp(src.handle, index.handle, as_axis(axis, len(src.shape))))
     return tensor(op.results[0], src.dtype)
 
 
@@ -97,22 +87,16 @@ def _require_same_type(name: str, a: tensor, b: tensor) -> None:
 
 def interleave(a: Operand, b: Operand) -> tensor:
     """Elements of `a` and `b` in turn along the last dim."""
-    if not on_whole_tensors():
-        pairs = join(a, b)
-        return reshape(pairs, *pairs.shape[:-2], prod(pairs.shape[-2:]))
-    a, b = (reshape(x, x.shape or (1,)) for x in broadcast(a, b))
-    _require_same_type("interleaving", a, b)
-    return tensor(value_of(hfusion.InterleaveOp(a.handle, b.handle)), a.dtype)
+    pairs = join(a, b)
+    return reshape(pairs, *pairs.shape[:-2], prod(pairs.shape[-2:]))
 
 
 def join(a: Operand, b: Operand) -> tensor:
     """`a` and `b` side by side in a new last dim of size 2."""
     a, b = broadcast(a, b)
-    if not on_whole_tensors():
-        _require_same_type("interleaving", a, b)
-        halves = [reshape(x, x.shape or (1,)).handle for x in (a, b)]
-        return reshape(tensor(value_of(tt.JoinOp(*halves)), a.dtype), *a.shape, 2)
-    return reshape(interleave(a, b), *a.shape, 2)
+    _require_same_type("interleaving", a, b)
+    halves = [reshape(x, x.shape or (1,)).handle for x in (a, b)]
+    return reshape(tensor(value_of(tt.JoinOp(*halves)), a.dtype), *a.shape, 2)
 
 
 @method()
@@ -122,11 +106,7 @@ def split(a: Operand) -> tuple[tensor, tensor]:
     *outer, last = a.shape
     if last != 2:
         fail(f"tl.split needs a last dim of 2, but this is a {a}: reshape it first")
-    if not on_whole_tensors():
-        even, odd = emit(tt.SplitOp(reshape(a, *(outer or [1]), 2).handle)).results
-        return reshape(tensor(even, a.dtype), outer), reshape(tensor(odd, a.dtype), outer)
-    rows = reshape(a, *outer[:-1], 2 * outer[-1]) if outer else a
-    even, odd = (value_of(hfusion.DeinterleaveOp(rows.handle, channel)) for channel in (0, 1))
+    even, odd = emit(tt.SplitOp(reshape(a, *(outer or [1]), 2).handle)).results
     return reshape(tensor(even, a.dtype), outer), reshape(tensor(odd, a.dtype), outer)
 
 
@@ -138,7 +118,7 @@ def cat(input: Operand, other: Operand, can_reorder: bool = False, dim: int = 0)
     before, after = a.shape[:dim], a.shape[dim + 1 :]
     if len(b.shape) != len(a.shape) or (b.shape[:dim], b.shape[dim + 1 :]) != (before, after):
         fail(f"tl.cat needs shapes that differ only in dim {dim}, but has {a} and {b}")
-    if a.shape == b.shape and len(a.shape) == 1 and not on_whole_tensors():
+    if a.shape == b.shape and len(a.shape) == 1:
         return tensor(value_of(tt.CatOp(a.handle, b.handle)), a.dtype)
     result_type = TensorType(a.dtype.ir, (*before, a.shape[dim] + b.shape[dim], *after))
     return tensor(value_of(ConcatOp([a.handle, b.handle], dim, result_type)), a.dtype)

@@ -168,8 +168,12 @@ class _Statements:
 
     def _capture(self, *nodes: ast.AST) -> ast.expr:
         """A lambda whose cells are the variables that these nodes assign."""
-        names = (each for each in _walk(nodes) if isinstance(each, ast.Name))
-        stored = {each.id for each in names if not isinstance(each.ctx, ast.Load)}
+        stored = set[str]()
+        for node in _walk(nodes):
+            if isinstance(getattr(node, "ctx", None), ast.Store | ast.Del):
+                while isinstance(node, ast.Subscript):
+                    node = node.value
+                stored |= {node.id} if isinstance(node, ast.Name) else set()
         return _thunk(ast.Tuple([*map(_load, sorted(stored & self._locals))], ast.Load()))
 
     def block(self, statements: list[ast.stmt]) -> list[ast.stmt]:

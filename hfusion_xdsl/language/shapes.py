@@ -5,22 +5,19 @@ from math import prod
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
-    DenseArrayBase,
-    DenseIntOrFPElementsAttr,
     IndexType,
     IntegerAttr,
     TensorType,
-    i64,
 )
-from xdsl.dialects.linalg.ops import BroadcastOp, FillOp, TransposeOp
-from xdsl.dialects.tensor import EmptyOp, ExtractOp, ReshapeOp
+from xdsl.dialects.linalg.ops import FillOp
+from xdsl.dialects.tensor import EmptyOp, ExtractOp
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl.dialects import tt
 
 from . import dtypes
-from .tracing import fail, on_whole_tensors, value_of
-from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, ir_type, method, tensor
+from .tracing import fail, value_of
+from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, method, tensor
 
 
 def empty(shape: Shape, dtype: dtypes.dtype) -> SSAValue:
@@ -34,8 +31,6 @@ def filled(scalar: tensor, shape: Shape) -> SSAValue:
 
 
 def _splat(scalar: tensor, shape: Shape) -> tensor:
-    if on_whole_tensors():
-        return tensor(filled(scalar, shape), scalar.dtype)
     return tensor(value_of(tt.SplatOp(scalar.handle, shape)), scalar.dtype)
 
 
@@ -43,9 +38,7 @@ def _with_dims(x: tensor, axes: Iterable[int]) -> tensor:
     """`x` with a dim of size 1 put in at each of these places in turn."""
     for axis in axes:
         op = tt.ExpandDimsOp(x.handle, axis) if x.shape else tt.SplatOp(x.handle, [1])
-        was = x.holds_booleans
         x = tensor(value_of(op), x.dtype)
-        x.holds_booleans = was
     return x
 
 
@@ -61,7 +54,7 @@ def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor
         sizes = tuple(x.numel // rest if size == -1 else size for size in sizes)
     if prod(sizes) != x.numel or any(size < 0 for size in sizes):
         fail(f"cannot reshape {x}, of {x.numel} elements, to {list(sizes)}")
-    if isinstance(earlier := x.handle.owner, ReshapeOp | tt.ReshapeOp):
+    if isinstance(earlier := x.handle.owner, tt.ReshapeOp):
         x = tensor(earlier.operands[0], x.dtype)
     if sizes == x.shape:
         return x
@@ -70,11 +63,7 @@ def reshape(input: Operand, *shape: object, can_reorder: bool = False) -> tensor
     if not sizes:
         origin = [index_constant(0)] * len(x.shape)
         return tensor(value_of(ExtractOp(x.handle, origin, x.dtype.ir)), x.dtype)
-    if not on_whole_tensors():
-        return tensor(value_of(tt.ReshapeOp(x.handle, sizes)), x.dtype)
-    listed = DenseIntOrFPElementsAttr.from_list(TensorType(i64, [len(sizes)]), sizes)
-    op = ReshapeOp(x.handle, value_of(arith.ConstantOp(listed)), ir_type(x.dtype, sizes))
-    return tensor(value_of(op), x.dtype)
+    return tensor(value_of(tt.ReshapeOp(x.handle, sizes)), x.dtype)
 
 
 @method()
@@ -97,10 +86,7 @@ def expand_dims(input: Operand, axis: object) -> tensor:
     axes = {as_axis(each, rank) for each in listed}
     if len(axes) != len(listed):
         fail(f"the axes {list(listed)} name one dim twice")
-    if not on_whole_tensors():
-        return _with_dims(x, sorted(axes))
-    sizes = iter(x.shape)
-    return reshape(x, [1 if dim in axes else next(sizes) for dim in range(rank)])
+    return _with_dims(x, sorted(axes))
 
 
 @method()
@@ -114,18 +100,8 @@ def broadcast_to(input: Operand, *shape: object) -> tensor:
         return x
     if not x.shape:
         return _splat(x, sizes)
-    if not on_whole_tensors():
-        x = _with_dims(x, [0] * (len(sizes) - len(x.shape)))
-        return x if padded == sizes else tensor(value_of(tt.BroadcastOp(x.handle, sizes)), x.dtype)
-    if padded == sizes:
-        return reshape(x, sizes)
-    added = [dim for dim, size in enumerate(padded) if size == 1]
-    x = reshape(x, [size for size in padded if size != 1])
-    if not x.shape:
-        return tensor(filled(x, sizes), x.dtype)
-    init = empty(sizes, x.dtype)
-    op = BroadcastOp(x.handle, init, DenseArrayBase.from_list(i64, added), init.type)
-    return tensor(value_of(op), x.dtype)
+    x = _with_dims(x, [0] * (len(sizes) - len(x.shape)))
+    return x if padded == sizes else tensor(value_of(tt.BroadcastOp(x.handle, sizes)), x.dtype)
 
 
 def broadcast_all(*operands: tensor) -> list[tensor]:
@@ -157,11 +133,7 @@ def permute(input: Operand, *dims: object) -> tensor:
         fail(f"{list(listed)} is not a permutation of the dims of {x}")
     if order == sorted(order):
         return x
-    if not on_whole_tensors():
-        return tensor(value_of(tt.TransOp(x.handle, order)), x.dtype)
-    init = empty(tuple(x.shape[dim] for dim in order), x.dtype)
-    op = TransposeOp(x.handle, init, DenseArrayBase.from_list(i64, order), init.type)
-    return tensor(value_of(op), x.dtype)
+    return tensor(value_of(tt.TransOp(x.handle, order)), x.dtype)
 
 
 @method()

@@ -24,7 +24,7 @@ MISTAKES = [
     (lambda x, n: tl.split(x), "needs a last dim of 2"),
     (lambda x, n: tl.cat(x, x[:, :8]), "differ only in dim 0"),
     (lambda x, n: tl.join(x, x.to(tl.float16)), "one element type"),
-    (lambda x, n: tl.gather(x, tl.arange(0, 4), 0), "'hfusion.gather' op"),
+    (lambda x, n: tl.gather(x, tl.arange(0, 4), 0), "'tt.gather' op"),
     (lambda x, n: tl.pad(x, [(1, 1)]), "needs 2 pairs"),
     (lambda x, n: x[4], "index 4 is out of range"),
     (lambda x, n: x[n : n + 2], "use al.extract_slice"),
