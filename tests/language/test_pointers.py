@@ -15,21 +15,19 @@ FLAGS = np.arange(24) % 3 == 0
 WIDTH = tl.constexpr(4)
 
 
-def traced(function, **constants):
+def traced(function):
     parameters = {
         "x": Pointer(tl.float32, 0, tl.float32),
         "flags": Pointer(tl.int1, 1, tl.int1),
         "out": Pointer(tl.float32, 2, tl.float32),
         "n": Argument(tl.int32),
     }
-    return trace_kernel(
-        Traceable(function), parameters | {k: Constant(v) for k, v in constants.items()}
-    )
+    return trace_kernel(Traceable(function), parameters)
 
 
-def output(function, **constants):
-    inputs = [X, FLAGS, np.full(24, -1, np.float32), 5]
-    return hx.run(traced(function, **constants), inputs, "tensor").outputs["arg2"]
+def check_output(program, expected):
+    got = hx.run(program, [X, FLAGS, np.full(24, -1, np.float32), 5], "tensor").outputs["arg2"]
+    np.testing.assert_array_equal(got, np.float32([*expected, *[-1] * (24 - len(expected))]))
 
 
 def masked(x, flags, out, n):
@@ -142,27 +140,26 @@ def doubles(x, flags, out, n):
     tl.store(out, (wide - tl.load(x).to(tl.float64) / 3) * 2**40)
 
 
-@pytest.mark.parametrize(
-    ("function", "expected"),
-    [
-        (masked, [2, -1, 3, 4, 5, 9, 9, 9]),
-        (two_dims, [24, 19, 23, 18, 22, 17]),
-        (booleans, [1.5, 2, 3, 1.5]),
-        (chosen, [-1, 2, 0, 5]),
-        (recast, [3, 1]),
-        (walking, X[:20].reshape(5, 4).sum(0)),
-        (blocks, [19 + 21 + 23, 0]),
-        (descriptors, [1, 2, 3, 4, 5, np.nan]),
-        (assigned_numbers, [-3, -1, -4, -21]),
-        (helpers, [23, 4]),
-        (shapes, [7, 2, 5, 2, 3, 4, 1, 4, 1, 3, 5, 7, 5, 5, 5, 5, 7]),
-        (hinted, [5, 6, 7, 8, 12]),
-        (doubles, [(1 / 3 + 1e-12 - 1 / 3) * 2**40]),
-    ],
-)
+MEANINGS = [
+    (masked, [2, -1, 3, 4, 5, 9, 9, 9]),
+    (two_dims, [24, 19, 23, 18, 22, 17]),
+    (booleans, [1.5, 2, 3, 1.5]),
+    (chosen, [-1, 2, 0, 5]),
+    (recast, [3, 1]),
+    (walking, X[:20].reshape(5, 4).sum(0)),
+    (blocks, [19 + 21 + 23, 0]),
+    (descriptors, [1, 2, 3, 4, 5, np.nan]),
+    (assigned_numbers, [-3, -1, -4, -21]),
+    (helpers, [23, 4]),
+    (shapes, [7, 2, 5, 2, 3, 4, 1, 4, 1, 3, 5, 7, 5, 5, 5, 5, 7]),
+    (hinted, [5, 6, 7, 8, 12]),
+    (doubles, [(1 / 3 + 1e-12 - 1 / 3) * 2**40]),
+]
+
+
+@pytest.mark.parametrize(("function", "expected"), MEANINGS)
 def test_meaning(function, expected):
-    wanted = np.array([*expected, *[-1] * (24 - len(expected))], np.float32)
-    np.testing.assert_array_equal(output(function), wanted)
+    check_output(traced(function), expected)
 
 
 def test_parameters_share_an_allocation():
