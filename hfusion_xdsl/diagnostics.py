@@ -124,7 +124,11 @@ def collect_remarks() -> Generator[list[Diagnostic]]:
 
 def remark(message: str, op: Operation | None = None, severity: str = "remark") -> None:
     """Tell the user of something that is no error, such as a slow path."""
-    diagnostic = Diagnostic(severity, message, op)
+    show(Diagnostic(severity, message, op))
+
+
+def show(diagnostic: Diagnostic) -> None:
+    """Print a remark or a warning, unless they are being collected."""
     if (found := _collected.get()) is None:
         print(diagnostic, file=sys.stderr)
     else:

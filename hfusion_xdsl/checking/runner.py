@@ -17,7 +17,7 @@ from hfusion_xdsl.checking.progress import showing_progress
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.checking.seeding import Seeder
 from hfusion_xdsl.checking.shifted import shifted_runs
-from hfusion_xdsl.diagnostics import CompileError, collect_remarks
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import MAX_MEMORY, MAX_STEPS, Meter
@@ -171,6 +171,45 @@ def run(
         if level not in (own, "tensor"):
             report = runner.against(report, driver.transform(module.clone(), pipeline), level)
     return replace(report, remarks=remarks)
+
+
+class Executable:
+    """A function at the level `tensor` that is run many times. Each level is compiled once."""
+
+    def __init__(self, module: ModuleOp):
+        self.module = driver.module_of(module)
+        self.signature = find_entry(module, None)
+        self._levels: dict[Level, tuple[ModuleOp, list[Diagnostic]]] = {}
+
+    def at(self, level: Level) -> ModuleOp:
+        if level not in self._levels:
+            module = self.module if level == "tensor" else self.module.clone()
+            with collect_remarks() as remarks:
+                driver.transform(module, driver.lowering("tensor", level, 1, module))
+            self._levels[level] = module, remarks
+        return self._levels[level][0]
+
+    def run(
+        self,
+        inputs: Inputs,
+        level: Level,
+        *,
+        grid: int | Sequence[int] = 1,
+        trace: "bool | Trace" = False,
+        echo: bool = True,
+        max_steps: int = MAX_STEPS,
+        max_memory: int = MAX_MEMORY,
+    ) -> Report:
+        """As the function `run`. The report has the compiler's remarks each time."""
+        runner = _Runner(as_grid(grid), max_steps, max_memory, trace)
+        arrays = checked_inputs(self.signature, inputs)
+        with collect_remarks() as remarks:
+            report = runner.once(
+                self.at("tensor"), "tensor", self.signature.name, arrays, echo=echo
+            )
+            if level != "tensor":
+                report = runner.against(report, self.at(level), level)
+        return replace(report, remarks=[*self._levels[level][1], *remarks])
 
 
 def check_rewrite(

@@ -3,5 +3,18 @@
 from . import al, bl, tl
 from .custom import call_op
 from .kernel import CompiledKernel, Kernel, compile_kernel, jit
+from .runtime.launch import Launch
+from .shim.modules import install_as_triton
 
-__all__ = ["CompiledKernel", "Kernel", "al", "bl", "call_op", "compile_kernel", "jit", "tl"]
+__all__ = [
+    "CompiledKernel",
+    "Kernel",
+    "Launch",
+    "al",
+    "bl",
+    "call_op",
+    "compile_kernel",
+    "install_as_triton",
+    "jit",
+    "tl",
+]

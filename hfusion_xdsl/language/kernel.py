@@ -1,10 +1,12 @@
 """`@jit`, and the ways to compile and run a kernel."""
 
+import hashlib
 import inspect
-from collections.abc import Callable, Mapping
-from functools import cached_property, update_wrapper
+import textwrap
+from collections.abc import Callable, Collection, Mapping
+from functools import cached_property, partial, update_wrapper
 from itertools import count
-from typing import Any, NoReturn
+from typing import Any, overload
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp
@@ -21,8 +23,11 @@ from hfusion_xdsl.text import to_mlir
 from . import dtypes
 from .function import Traced, map_results, trace_function
 from .rewrite import Traceable
+from .runtime.arguments import params_of
+from .runtime.launch import KernelInterface, Launch, Launcher
+from .runtime.options import as_target
 from .signature import Argument, Binding, bind_call, bind_types
-from .tracing import NO_POINTERS, fail, is_tracing
+from .tracing import fail, is_tracing
 
 
 class CompiledKernel:
@@ -81,18 +86,54 @@ class CompiledKernel:
         return map_results(result, self._returned)
 
 
-class Kernel:
+class Kernel(KernelInterface):
     """A Python function that is traced into IR.
 
-    Called with NumPy arrays, it compiles and runs at `a5`. Called from a kernel, it is inlined.
+    `kernel[grid](...)` launches it, with arrays as pointers. Called with NumPy arrays, it takes them
+    as whole tensors, and compiles and runs at `a5`. Called from a kernel, it is inlined.
+
+    The options are Triton's. Only `do_not_specialize` and `debug` have an effect.
     """
 
-    def __init__(self, fn: Callable[..., Any]):
+    def __init__(
+        self,
+        fn: Callable[..., Any],
+        version: object = None,
+        do_not_specialize: Collection[int | str] | None = None,
+        do_not_specialize_on_alignment: Collection[int | str] | None = None,
+        debug: bool | None = None,
+        noinline: bool | None = None,
+        repr: Callable[..., str] | None = None,
+        launch_metadata: Callable[..., Any] | None = None,
+    ):
         if not inspect.isfunction(fn):
             fail(f"@jit needs a Python function, not {fn!r}")
         self.fn: Callable[..., Any] = fn
         update_wrapper(self, fn)
         self.traceable = Traceable(fn)
+        self.version, self.debug, self.noinline = version, debug, noinline
+        self.do_not_specialize = list(do_not_specialize or ())
+        self.do_not_specialize_on_alignment = list(do_not_specialize_on_alignment or ())
+        self.launch_metadata = launch_metadata
+        self.signature = inspect.signature(fn)
+        self.params = params_of(fn, self.do_not_specialize)
+        self.arg_names = [param.name for param in self.params]
+        self.constexprs = [param.num for param in self.params if param.is_constexpr]
+        self.pre_run_hooks: list[Callable[..., object]] = []
+        self.launcher = Launcher(self.traceable, self.params, bool(debug))
+
+    @property
+    def __globals__(self) -> dict[str, Any]:
+        return self.fn.__globals__
+
+    @cached_property
+    def src(self) -> str:
+        return textwrap.dedent(inspect.getsource(self.fn))
+
+    @property
+    def cache_key(self) -> str:
+        """A digest of the source, for libraries that keep caches of their own."""
+        return hashlib.sha256(self.src.encode()).hexdigest()
 
     def __repr__(self) -> str:
         return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
@@ -105,8 +146,15 @@ class Kernel:
             return self.traceable.rewritten(*args, **kwargs)
         return self.compile(*args, **kwargs).results()
 
-    def __getitem__(self, grid: object) -> NoReturn:
-        fail(f"call {self.fn.__name__}(...) without a grid: {NO_POINTERS}")
+    def add_pre_run_hook(self, hook: Callable[..., object]) -> None:
+        """Have `hook` called with the arguments of each launch."""
+        self.pre_run_hooks.append(hook)
+
+    def run(self, /, *args: Any, grid: Any, warmup: bool = False, **kwargs: Any) -> Launch:
+        """What `kernel[grid](...)` calls."""
+        for hook in self.pre_run_hooks:
+            hook(*args, **kwargs)
+        return self.launcher.launch(args, kwargs, grid, warmup)
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         """The kernel for these arguments. A type such as `"fp32[8, 64]"` may stand for an array.
@@ -124,17 +172,20 @@ class Kernel:
 def _traced_for(
     target: object, kernel: Kernel, binding: Binding, as_triton: bool = False
 ) -> Traced:
-    if not isinstance(target, Target | None):
-        fail(f"target= takes a Target, such as hfusion_xdsl.A5, not a {type(target).__name__}")
+    target = as_target(target)
     traced = trace_function(kernel.traceable, binding, as_triton)
     if target is not None:
         record_target(traced.module, target)
     return traced
 
 
-def jit(fn: Callable[..., Any]) -> Kernel:
-    """Make a kernel of a function that takes tensors and scalars, and returns tensors."""
-    return Kernel(fn)
+@overload
+def jit(fn: Callable[..., Any], **options: Any) -> Kernel: ...
+@overload
+def jit(fn: None = None, **options: Any) -> Callable[[Callable[..., Any]], Kernel]: ...
+def jit(fn: Callable[..., Any] | None = None, **options: Any) -> Any:
+    """Make a kernel of a function: `@jit`, or `@jit(...)` with the options of `Kernel`."""
+    return partial(Kernel, **options) if fn is None else Kernel(fn, **options)
 
 
 def compile_kernel(

@@ -57,9 +57,16 @@ class Constant:
 Parameter = Argument | Pointer | Constant | tuple["Parameter", ...]
 
 
-def _parse(name: str, text: str) -> Argument:
+def spelled_type(text: str) -> dtypes.dtype | None:
+    """The type of a scalar or a pointer, from Triton's spelling: `i32`, `*fp16`."""
     if (match := _POINTER.fullmatch(text)) and match["name"] in _BY_NAME:
-        return Argument(dtypes.pointer_type(_BY_NAME[match["name"]], const=bool(match["const"])))
+        return dtypes.pointer_type(_BY_NAME[match["name"]], const=bool(match["const"]))
+    return _BY_NAME.get(text)
+
+
+def _parse(name: str, text: str) -> Argument:
+    if (type := spelled_type(text)) is not None:
+        return Argument(type)
     for spelling in _SPELLINGS:
         if (match := spelling.fullmatch(text.replace(" ", ""))) and match["name"] in _BY_NAME:
             sizes = re.findall(r"\d+", match["shape"] or "")

@@ -18,10 +18,6 @@ from hfusion_xdsl.diagnostics import CompileError
 
 Result = TypeVar("Result")
 
-NO_POINTERS = (
-    "pointers and grids are not supported: a kernel here takes whole tensors as arguments and "
-    "returns its results (to run a pointer kernel, give its .ttadapter dump to `hfusion run`)"
-)
 _UNBOUND = (
     " (a variable ends with the run-time loop that makes it, and outlives a run-time `if` only if"
     " every branch assigns it)"
@@ -72,8 +68,13 @@ def location(code: CodeType, line: int, column: int = 0) -> FileLineColLoc:
     return FileLineColLoc(StringAttr(code.co_filename), IntAttr(line), IntAttr(column + 1))
 
 
+def is_own_package(name: str | None) -> bool:
+    """Whether a module or a package is this package, or is in it."""
+    return f"{name}.".startswith(f"{__package__}.")
+
+
 def _is_ours(frame: FrameType) -> bool:
-    return frame.f_globals.get("__package__") == __package__
+    return is_own_package(frame.f_globals.get("__package__"))
 
 
 def _user_frames() -> list[FrameType]:

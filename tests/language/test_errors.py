@@ -61,7 +61,6 @@ def test_mistake(function, words):
         (lambda kernel: kernel(X.astype(np.float64)), "'x' holds float64.*astype"),
         (lambda kernel: kernel([1, 2]), "'x' is a list"),
         (lambda kernel: kernel(), "missing a required argument: 'x'"),
-        (lambda kernel: kernel[(4,)](X), "without a grid"),
         (lambda kernel: kernel("fp32[8]"), "only a type"),
         (lambda kernel: tl.arange(0, 4), "only be used inside a @jit kernel"),
     ],

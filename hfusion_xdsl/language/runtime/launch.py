@@ -1,0 +1,253 @@
+"""`kernel[grid](...)`: specializes, compiles, runs, and writes the arrays."""
+
+import inspect
+import operator
+import os
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
+from contextlib import contextmanager
+from contextvars import ContextVar
+from dataclasses import dataclass, field
+from functools import partial
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any, ClassVar
+
+from xdsl.dialects.builtin import ModuleOp
+
+from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.runner import Executable
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic, show
+from hfusion_xdsl.levels import Level
+from hfusion_xdsl.target import A5, Target, record_target
+from hfusion_xdsl.text import to_mlir
+
+from ..function import trace_kernel
+from ..rewrite import Traceable
+from ..tracing import fail, is_tracing
+from .arguments import Arguments, KernelParam
+from .arrays import MockTensor, element_type, write_back
+from .fingerprints import fingerprint
+from .options import SETTINGS, as_target, asks_for_simt, current_level, split_options
+
+if TYPE_CHECKING:
+    from hfusion_xdsl.execution.a5 import Trace
+
+
+class KernelInterface:
+    """What can be launched: a kernel, or one under a decorator such as `autotune`."""
+
+    def run(self, /, *args: Any, grid: Any, warmup: bool, **kwargs: Any) -> Any:
+        raise NotImplementedError
+
+    def __getitem__(self, grid: Any) -> Callable[..., Any]:
+        return partial(self.run, grid=grid, warmup=False)
+
+    def __class_getitem__(cls, item: object) -> type:
+        return cls
+
+    def warmup(self, /, *args: Any, grid: Any = None, **kwargs: Any) -> Any:
+        """Compile, and run nothing. A type of torch's may stand for an array."""
+        is_torch_type = [type(each).__module__ == "torch" and element_type(each) for each in args]
+        mocked = (MockTensor(each) if mock else each for each, mock in zip(args, is_torch_type))
+        return self.run(*mocked, grid=grid, warmup=True, **kwargs)
+
+
+class Code(Mapping[str, str]):
+    """The text of a kernel at each level. A level is compiled when it is first asked for."""
+
+    _LEVELS: ClassVar[dict[str, Level]] = {"ttir": "tensor", "loops": "loops", "a5": "a5"}
+
+    def __init__(self, executable: Executable):
+        self._executable = executable
+
+    def __getitem__(self, key: str) -> str:
+        return to_mlir(self._executable.at(self._LEVELS[key]))
+
+    def __contains__(self, key: object) -> bool:
+        return key in self._LEVELS
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(self._LEVELS)
+
+    def __len__(self) -> int:
+        return len(self._LEVELS)
+
+
+@dataclass(eq=False, repr=False)
+class Launch:
+    """What a launch returns. `launch[grid](...)` launches it again, with the same constexprs."""
+
+    launcher: "Launcher"
+    executable: Executable
+    constants: dict[str, Any]
+    options: dict[str, Any]
+    grid: tuple[int, ...] = ()
+    report: Report | None = None
+    """`None` after `warmup`."""
+
+    # What Triton's compiled kernels say of a GPU's registers.
+    n_regs = n_spills = 0
+
+    @property
+    def name(self) -> str:
+        return self.executable.signature.name
+
+    @property
+    def asm(self) -> Code:
+        return Code(self.executable)
+
+    @property
+    def cycles(self) -> float | None:
+        """Modelled, on the slowest core. There are none below the level `a5`."""
+        statistics = None if self.report is None else self.report.statistics
+        return None if statistics is None else statistics.cycles.total
+
+    @property
+    def metadata(self) -> SimpleNamespace:
+        defaults = {"name": self.name, "shared": 0, "num_warps": 4, "num_stages": 1, "num_ctas": 1}
+        return SimpleNamespace(**defaults | self.options)
+
+    def _init_handles(self) -> None:
+        """Triton loads the binary here."""
+
+    def __getitem__(self, grid: Any) -> Callable[..., "Launch"]:
+        def again(*args: Any, stream: object = None) -> Launch:
+            names = [param.name for param in self.launcher.params]
+            if len(args) != len(names):
+                names = [name for name in names if name not in self.constants]
+            if len(args) > len(names):
+                fail(f"{self.name} takes {len(names)} arguments besides its constexprs")
+            given = dict(zip(names, args)) | self.constants
+            return self.launcher.launch((), given | self.options, grid, warmup=False)
+
+        return again
+
+    def __repr__(self) -> str:
+        return f"<{self.name}, compiled>" if self.report is None else repr(self.report)
+
+    def _repr_html_(self) -> str | None:
+        return None if self.report is None else self.report._repr_html_()  # pyright: ignore[reportPrivateUsage]
+
+
+@dataclass
+class Observers:
+    """Who is told of each launch that has run."""
+
+    listeners: list[Callable[[Launch], None]] = field(default_factory=lambda: [])
+    trace: "Callable[[Launcher], bool | Trace]" = lambda launcher: False
+    """What the simulator is to record of a kernel's next launch."""
+
+
+OBSERVERS = Observers()
+_is_trial = ContextVar("is_trial", default=False)
+
+
+@contextmanager
+def trial() -> Generator[None]:
+    """Launches in here print nothing, and no observer hears of them."""
+    token = _is_trial.set(True)
+    try:
+        yield
+    finally:
+        _is_trial.reset(token)
+
+
+def _sizes(grid: Any, arguments: Mapping[str, Any]) -> tuple[int, ...]:
+    grid = grid(dict(arguments)) if callable(grid) else grid
+    try:
+        sizes = tuple(map(operator.index, grid))
+    except TypeError:
+        sizes = ()
+    if not 1 <= len(sizes) <= 3 or not all(0 <= size < 2**31 for size in sizes):
+        fail(f"a grid is a tuple of one to three integers from 0 to 2**31 - 1, not {grid!r}")
+    return sizes
+
+
+class Launcher:
+    """Launches one kernel, and keeps the code that it has made for it."""
+
+    def __init__(self, function: Traceable, params: list[KernelParam], debug: bool):
+        self.function, self.params, self._debug = function, params, debug
+        self.name: str = function.fn.__name__
+        self.cache: dict[Hashable, Executable] = {}
+        self._signature = inspect.signature(function.fn)
+        self._shown: set[str] = set()
+
+    def launch(
+        self, args: tuple[Any, ...], kwargs: Mapping[str, Any], grid: Any, warmup: bool
+    ) -> Launch:
+        if is_tracing():
+            fail(f"a kernel cannot launch another: call {self.name}(...) without a grid")
+        own, options = split_options(self.name, list(self._signature.parameters), kwargs)
+        values, level = self._bind(args, own), current_level()
+        sizes = () if warmup else _sizes(grid, values)
+        arguments = Arguments(self.params, values)
+        target = as_target(options.get("target")) or SETTINGS.target
+        debug = options.get("debug", self._debug) or os.environ.get("TRITON_DEBUG") == "1"
+        executable = self._executable(arguments, target, bool(debug))
+        constants = {param.name: values[param.name] for param in self.params if param.is_constexpr}
+        launch = Launch(self, executable, constants, options, sizes)
+        if asks_for_simt(options):
+            message = "SIMT is not modelled, so this kernel is compiled for the vector unit"
+            self.show_once(Diagnostic("remark", message, executable.signature.function))
+        if warmup:
+            executable.at(level)
+        elif 0 in sizes:
+            launch.report = Report(launch.name, level, executable.at(level), {}, {}, target=target)
+        else:
+            launch.report = self._run(executable, arguments, level, sizes)
+            for listener in () if _is_trial.get() else OBSERVERS.listeners:
+                listener(launch)
+        return launch
+
+    def show_once(self, diagnostic: Diagnostic) -> None:
+        if not _is_trial.get() and (text := str(diagnostic)) not in self._shown:
+            self._shown.add(text)
+            show(diagnostic)
+
+    def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
+        for each in self._signature.parameters.values():
+            if each.kind in (each.VAR_POSITIONAL, each.VAR_KEYWORD):
+                fail(f"{self.name} takes {each}, but each argument of a launch needs a name")
+        try:
+            bound = self._signature.bind(*args, **kwargs)
+        except TypeError as error:
+            fail(f"in this launch of {self.name}: {error}")
+        bound.apply_defaults()
+        return bound.arguments
+
+    def _executable(self, arguments: Arguments, target: Target, debug: bool) -> Executable:
+        """Without a fingerprint, it is traced each time, and its text tells whether it is new."""
+
+        def traced() -> ModuleOp:
+            module = trace_kernel(self.function, arguments.parameters, debug=debug)
+            if target != A5:
+                record_target(module, target)
+            return module
+
+        key = fingerprint((self.function.fn, arguments.parameters, debug))
+        module = traced() if key is None else None
+        key = (key if module is None else to_mlir(module), target)
+        if key not in self.cache:
+            self.cache[key] = Executable(module or traced())
+        return self.cache[key]
+
+    def _run(
+        self, executable: Executable, arguments: Arguments, level: Level, grid: tuple[int, ...]
+    ) -> Report:
+        report = executable.run(
+            arguments.inputs(),
+            level,
+            grid=grid,
+            trace=not _is_trial.get() and OBSERVERS.trace(self),
+            echo=not _is_trial.get(),
+            max_steps=SETTINGS.max_steps,
+            max_memory=SETTINGS.max_memory,
+        )
+        for each in report.remarks:
+            self.show_once(each)
+        if not report.matches:
+            message = f"the code at level {level} differs from the reference: {report.mismatch}"
+            raise CompileError(message, executable.signature.function)
+        keys = [parameter.key for parameter in executable.signature.inputs]
+        write_back((each, report.outputs[keys[at]]) for each, at in arguments.allocations.items())
+        return report

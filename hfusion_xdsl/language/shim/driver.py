@@ -1,0 +1,63 @@
+"""Answers Triton's queries of the device from the `Target`."""
+
+from dataclasses import dataclass
+from typing import Any
+
+from ..runtime.options import SETTINGS
+
+
+@dataclass(frozen=True)
+class GPUTarget:
+    backend: str
+    arch: int | str
+    warp_size: int
+
+
+def cube_cores() -> int:
+    """A cube core comes with two vector cores."""
+    return max(SETTINGS.target.vector_cores // 2, 1)
+
+
+class NPUUtils:
+    def get_device_properties(self, device: object = None) -> dict[str, int]:
+        return {
+            "max_shared_mem": SETTINGS.target.ub_bytes,
+            "num_aicore": cube_cores(),
+            "num_vectorcore": SETTINGS.target.vector_cores,
+        }
+
+    def get_arch(self) -> str:
+        return SETTINGS.target.chip
+
+    def get_aicore_num(self) -> int:
+        return cube_cores()
+
+    def get_aivector_core_num(self) -> int:
+        return SETTINGS.target.vector_cores
+
+
+class NPUDriver:
+    """`triton.runtime.driver.active`. There is one device, with one stream."""
+
+    utils = NPUUtils()
+
+    @classmethod
+    def is_active(cls) -> bool:
+        return True
+
+    def get_current_target(self) -> GPUTarget:
+        return GPUTarget("npu", SETTINGS.target.chip, 0)
+
+    def get_current_device(self) -> int:
+        return 0
+
+    def set_current_device(self, device: object) -> None:
+        pass
+
+    def get_current_stream(self, device: object = None) -> int:
+        return 0
+
+    def get_active_torch_device(self) -> Any:
+        import torch
+
+        return torch.device("npu" if hasattr(torch, "npu") else "cpu")
