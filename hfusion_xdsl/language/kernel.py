@@ -89,8 +89,8 @@ class CompiledKernel:
 class Kernel(KernelInterface):
     """A Python function that is traced into IR.
 
-    `kernel[grid](...)` launches it, with arrays as pointers. Called with NumPy arrays, it takes them
-    as whole tensors, and compiles and runs at `a5`. Called from a kernel, it is inlined.
+    `kernel[grid](...)` launches it, with arrays as pointers. Called with NumPy arrays, it takes
+    them as whole tensors, and compiles and runs at `a5`. Called from a kernel, it is inlined.
 
     The options are Triton's. Only `do_not_specialize` and `debug` have an effect.
     """

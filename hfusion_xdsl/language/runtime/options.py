@@ -38,7 +38,7 @@ _ASCEND = """
     unit_flag use_bytecode vf_merge_level
 """
 _OPTIONS = frozenset((*_TRITON.split(), *_ASCEND.split(), "target"))
-"""All but `debug` and `target` steer the vendor's compiler, and do not change what a kernel means."""
+"""All but `debug` and `target` steer the vendor's compiler, and leave a kernel's meaning alone."""
 
 
 @dataclass

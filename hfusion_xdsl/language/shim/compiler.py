@@ -48,7 +48,8 @@ def ast_to_ttir(
     """The text of the kernel's TTIR. The other arguments serve Triton's own builder."""
     parameters = bind_types(fn.fn, src.signature, src.constants).parameters()
     module = trace_kernel(fn.traceable, parameters, debug=bool(getattr(options, "debug", False)))
-    return to_mlir(driver.transform(module, "convert-buffer-to-memref"))
+    text = to_mlir(driver.transform(module, "convert-buffer-to-memref"))
+    return text.removeprefix("builtin.")  # MLIR prints a module without its dialect.
 
 
 def compile(
