@@ -104,6 +104,8 @@ _INTO_SECOND = (
 
 _INTO_LAST = (upstream.MapOp, hfusion.GatherOp, hfusion.ArangeOp)
 
+_INDIRECT = (hfusion.IndirectLoadOp, hfusion.IndirectStoreOp)
+
 _WITH_OUTS = (
     structured.StructuredOperation,
     abstract_ops.LinalgStructuredOperation,
@@ -142,6 +144,8 @@ def _is_atomic(op: Operation) -> bool:
 def _output_range(op: Operation) -> slice:
     if isinstance(op, _INTO_SECOND):
         return slice(1, 2)
+    if isinstance(op, _INDIRECT):
+        return slice(2, 3) if isinstance(op, hfusion.IndirectLoadOp) else slice(0, 1)
     if isinstance(op, _INTO_LAST):
         return slice(-1, None)
     if isinstance(op, _WITH_OUTS):
@@ -178,7 +182,7 @@ def _own(op: Operation, callers: tuple[Operation, ...]) -> Effects:
         return Effects(tuple(op.operands[:reads]), tuple(op.operands[:writes]))
     if isinstance(op, _READING):
         return Effects(_memrefs(op.operands))
-    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *_WITH_OUTS)):
+    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *_INDIRECT, *_WITH_OUTS)):
         reads, writes = _memrefs(inputs_of(op)), _memrefs(outputs_of(op))
         # An atomic whose destination is a tensor still stands for an update of memory.
         return Effects(

@@ -385,6 +385,10 @@ class IndirectLoadOp(_GlobalAccess):
             properties={"isVolatile": flag(volatile)},
         )
 
+    @property
+    def outputs(self) -> tuple[SSAValue]:
+        return (self.values,)
+
 
 @irdl_op_definition
 class IndirectStoreOp(_GlobalAccess):

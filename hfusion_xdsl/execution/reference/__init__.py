@@ -18,6 +18,7 @@ from hfusion_xdsl.rules.registry import has_rule, reference_for
 from . import buffers as buffers
 from . import calls as calls
 from . import elementwise as elementwise
+from . import indexed as indexed
 from . import movement as movement
 from . import regions as regions
 from . import tt as tt
