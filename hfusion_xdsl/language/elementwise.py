@@ -7,9 +7,12 @@ from typing import Any
 from xdsl.dialects import arith, math
 from xdsl.ir import Operation
 
+from hfusion_xdsl.dialects import tt
+
 from . import dtypes
 from .casts import cast
-from .operators import Binary, unify
+from .constants import plain
+from .operators import Binary, truediv, unify
 from .tracing import apply, fail
 from .values import Operand, as_tensor, method, tensor
 
@@ -31,16 +34,20 @@ MINIMUM = {
 }
 
 
-def _on_floats(name: str, op: type[Operation], *operands: tensor) -> tensor:
-    x = operands[0]
-    if not x.dtype.is_floating():
-        fail(f"tl.{name} needs floats, not {x.dtype}: use .to(tl.float32)")
-    return tensor(apply(op, [each.handle for each in operands], x.handle.type), x.dtype)
+def as_floats(value: object, user: str) -> tensor:
+    if not (x := as_tensor(value)).dtype.is_floating():
+        fail(f"{user} needs floats, not {x.dtype}: use .to(tl.float32)")
+    return x
+
+
+def uniform(op: type[Operation], x: tensor, *others: tensor) -> tensor:
+    """An op whose operands and result have one type."""
+    return tensor(apply(op, [each.handle for each in (x, *others)], x.handle.type), x.dtype)
 
 
 def _unary(name: str, op: type[Operation]) -> Callable[[Operand], tensor]:
     def function(x: Operand) -> tensor:
-        return _on_floats(name, op, as_tensor(x))
+        return uniform(op, as_floats(x, f"tl.{name}"))
 
     function.__name__ = function.__qualname__ = name
     function.__doc__ = f"`{op.name}` of each element, which must be a float."
@@ -52,7 +59,33 @@ log, log2 = _unary("log", math.LogOp), _unary("log2", math.Log2Op)
 sqrt, rsqrt = _unary("sqrt", math.SqrtOp), _unary("rsqrt", math.RsqrtOp)
 sin, cos = _unary("sin", math.SinOp), _unary("cos", math.CosOp)
 tanh, erf = _unary("tanh", math.TanhOp), _unary("erf", math.ErfOp)
-floor, ceil = _unary("floor", math.FloorOp), _unary("ceil", math.CeilOp)
+floor, sqrt_rn = _unary("floor", math.FloorOp), _unary("sqrt_rn", tt.PreciseSqrtOp)
+
+
+@method()
+def ceil(x: Operand) -> tensor:
+    """Each element rounded up. Integers stay as they are."""
+    x = as_tensor(x)
+    return x if x.dtype.is_int() else uniform(math.CeilOp, as_floats(x, "tl.ceil"))
+
+
+def fdiv(x: Operand, y: Operand, ieee_rounding: bool = False) -> tensor:
+    """`x / y` of floats."""
+    return truediv(as_floats(x, "tl.fdiv"), as_floats(y, "tl.fdiv"))
+
+
+def div_rn(x: Operand, y: Operand) -> tensor:
+    """`x / y`, correctly rounded, in the type of the operands."""
+    a, b = unify(as_tensor(x), as_tensor(y))
+    return uniform(tt.PreciseDivFOp, as_floats(a, "tl.div_rn"), b)
+
+
+def umulhi(x: Operand, y: Operand) -> tensor:
+    """The high half of the product of the bits, taken as unsigned."""
+    a, b = unify(as_tensor(x), as_tensor(y))
+    if not a.dtype.is_int() or a.dtype.int_bitwidth < 32:
+        fail(f"tl.umulhi needs integers of 32 or 64 bits, not {a.dtype}")
+    return uniform(tt.MulhiUIOp, a, b)
 
 
 @method("abs", "__abs__")
@@ -61,8 +94,7 @@ def abs(x: Operand) -> tensor:
     x = as_tensor(x)
     if x.dtype.is_int_unsigned():
         return x
-    op = math.AbsIOp if x.dtype.is_int() else math.AbsFOp
-    return tensor(apply(op, [x.handle], x.handle.type), x.dtype)
+    return uniform(math.AbsIOp if x.dtype.is_int() else math.AbsFOp, x)
 
 
 @method()
@@ -75,7 +107,7 @@ def fma(x: Operand, y: Operand, z: Operand) -> tensor:
     """`x * y + z`, rounded once."""
     x, y = unify(x, y)
     x, z = unify(x, z)
-    return _on_floats("fma", math.FmaOp, x, unify(y, z)[0], z)
+    return uniform(math.FmaOp, as_floats(x, "tl.fma"), unify(y, z)[0], z)
 
 
 def without_bfloat16(operand: Operand) -> tensor:
@@ -101,6 +133,15 @@ def clamp(
     return maximum(minimum(x, max, propagate_nan), min, propagate_nan)
 
 
+@method()
 def cdiv(x: Any, div: Any) -> Any:
-    """`x / div` rounded up, for positive integers. Of constants it is a constant."""
-    return (x + div - 1) // div
+    """`x / div` rounded up; run-time integers must be positive. Of constants it is a constant."""
+    x, div = plain(x), plain(div)
+    if not isinstance(x, tensor) and not isinstance(div, tensor):
+        return int(-(-x // div))
+    types = as_tensor(x).dtype, as_tensor(div).dtype
+    if dtypes.int1 in types:
+        fail("tl.cdiv cannot take booleans")
+    if all(each.is_int() for each in types):
+        return (x + (div - 1)) // div
+    return cast(ceil(x / div), types[0])

@@ -1,39 +1,94 @@
-"""Sums, maxima and minima along an axis, or over everything if that is `None`."""
+"""Reductions along an axis, or over everything if that is `None`."""
 
+from collections.abc import Callable, Sequence
+from functools import partial
 from math import inf
+from typing import Any
 
-from xdsl.dialects.linalg.ops import YieldOp
-from xdsl.dialects.tensor import ExtractOp
-from xdsl.ir import Block, Region
+from xdsl.ir import Block
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import tt
 
 from . import dtypes
-from .casts import cast
-from .elementwise import MAXIMUM, MINIMUM, PropagateNan, exp, without_bfloat16
-from .movement import arange
-from .operators import Binary, add, where
-from .shapes import filled, ravel, reshape
-from .tracing import value_of
-from .values import Operand, as_axis, as_tensor, constant, method, tensor
+from .carrying import leaves
+from .casts import cast, coerce
+from .elementwise import PropagateNan, exp, maximum, minimum, without_bfloat16
+from .movement import arange, full
+from .operators import add, greater, less, or_, where, xor
+from .shapes import broadcast_to, expand_dims, ravel, reshape
+from .tracing import emit, fail, nested, on_whole_tensors
+from .values import Operand, as_axis, as_operand, as_tensor, block_of, method, tensor
+
+Combiner = Callable[..., object]
 
 
-def _reduce(
-    x: tensor, axis: int | None, keep_dims: bool, combine: Binary, identity: dtypes.Number
-) -> tensor:
+def as_operands(input: object, user: str) -> list[tensor]:
+    """A tensor, or a tuple of tensors that have one shape."""
+    operands = [as_tensor(each) for each in leaves(input)]
+    if len({each.shape for each in operands}) != 1:
+        fail(f"{user} needs tensors of one shape, not {operands}")
+    return operands
+
+
+def combiner(
+    operands: Sequence[tensor],
+    combine_fn: Combiner,
+    terminator: type[tt.ReduceReturnOp | tt.ScanReturnOp],
+) -> Block:
+    """Trace a function of two elements of each operand: first all the earlier ones."""
+    types = [each.dtype for each in operands]
+    block, arguments = block_of(types * 2)
+    with nested(block):
+        returned = [as_operand(each) for each in leaves(combine_fn(*arguments))]
+        if len(returned) != len(types) or any(
+            isinstance(each, tensor) and each.type != type for each, type in zip(returned, types)
+        ):
+            fail(f"the combining function must return {types}, but returns {returned}")
+        emit(terminator(*(coerce(each, type).handle for each, type in zip(returned, types))))
+    return block
+
+
+@method()
+def reduce(input: object, axis: int | None, combine_fn: Combiner, keep_dims: bool = False) -> Any:
+    """Combine the elements of a tensor, or of a tuple of them, by an associative function."""
+    operands = as_operands(input, "a reduction")
     if axis is None:
-        total = _reduce(ravel(x), 0, False, combine, identity)
-        return reshape(total, [1] * len(x.shape)) if keep_dims else total
-    axis, element = as_axis(axis, len(x.shape)), x.dtype.ir
-    before, after = x.shape[:axis], x.shape[axis + 1 :]
-    body = Block(arg_types=[element, element])
-    step = combine.op_for(x.dtype).create(operands=body.args, result_types=[element])
-    body.add_ops([step, YieldOp(step)])
-    init = filled(constant(identity, x.dtype), before + after)
-    result = value_of(upstream.ReduceOp([x.handle], [init], [axis], Region(body)))
-    if len(x.shape) == 1:
-        result = value_of(ExtractOp(result, [], element))
-    return reshape(tensor(result, x.dtype), (*before, *[1] * keep_dims, *after))
+        dims, operands, axis = list(range(len(operands[0].shape))), list(map(ravel, operands)), 0
+    else:
+        dims = [axis := as_axis(axis, len(operands[0].shape))]
+    body = combiner(operands, combine_fn, tt.ReduceReturnOp)
+    op = emit(tt.ReduceOp([each.handle for each in operands], axis, body))
+    results = [tensor(result, each.dtype) for result, each in zip(op.results, operands)]
+    if keep_dims:
+        results = [expand_dims(each, dims) for each in results]
+    return tuple(results) if isinstance(input, tuple | list) else results[0]
+
+
+def _fold(
+    x: tensor, axis: int | None, keep_dims: bool, combine: Combiner, identity: dtypes.Number
+) -> tensor:
+    """`reduce`, which gives `identity` if there is nothing to combine."""
+    if not x.numel:
+        dims = range(len(x.shape)) if axis is None else [as_axis(axis, len(x.shape))]
+        x = full([1 if dim in dims else size for dim, size in enumerate(x.shape)], identity, x.dtype)
+    return reduce(x, axis, combine, keep_dims)
+
+
+def _widened(input: Operand) -> tensor:
+    """In at least 32 bits."""
+    if (x := as_tensor(input)).dtype.primitive_bitwidth >= 32:
+        return x
+    return cast(x, dtypes.int32 if x.dtype.is_int() else dtypes.float32)
+
+
+def summand(input: Operand, dtype: dtypes.dtype | None) -> tensor:
+    """`input` in the type that it is added up in."""
+    if dtype is not None:
+        return cast(input, dtype)
+    x = without_bfloat16(input)
+    if x.dtype in (dtypes.uint8, dtypes.uint16):
+        return cast(x, dtypes.uint32)
+    return _widened(x) if x.dtype.is_int() else x
 
 
 @method()
@@ -44,34 +99,57 @@ def sum(
     dtype: dtypes.dtype | None = None,
 ) -> tensor:
     """The sum, in `dtype` if that is given. Narrow integers add up in 32 bits."""
-    x = without_bfloat16(input) if dtype is None else cast(input, dtype)
-    if dtype is None and x.dtype.is_int() and x.dtype.primitive_bitwidth < 32:
-        signed = x.dtype.is_int_signed() or x.dtype.is_bool()
-        x = cast(x, dtypes.int32 if signed else dtypes.uint32)
-    return _reduce(x, axis, keep_dims, add, 0)
+    return _fold(summand(input, dtype), axis, keep_dims, add, 0)
 
 
-def _extreme(input: Operand, axis: int | None, keep_dims: bool, largest: bool) -> tensor:
-    x = as_tensor(input)
-    if x.dtype.primitive_bitwidth < 32:
-        x = cast(x, dtypes.int32 if x.dtype.is_int() else dtypes.float32)
-    values = dtypes.value_range(x.dtype) if x.dtype.is_int() else (-inf, inf)
-    combine = (MAXIMUM if largest else MINIMUM)[PropagateNan.NONE]
-    return _reduce(x, axis, keep_dims, combine, values[0 if largest else -1])
+@method()
+def xor_sum(input: Operand, axis: int | None = None, keep_dims: bool = False) -> tensor:
+    """The exclusive or of integers."""
+    return reduce(input, axis, xor, keep_dims)
 
 
-def _position(
-    input: Operand, axis: int | None, keep_dims: bool, largest: bool, left: bool
+@method()
+def reduce_or(input: Operand, axis: int | None, keep_dims: bool = False) -> tensor:
+    """The bitwise or of integers."""
+    return reduce(input, axis, or_, keep_dims)
+
+
+def _extreme(
+    input: Operand, axis: int | None, keep_dims: bool, largest: bool, propagate_nan: object = False
 ) -> tensor:
     x = as_tensor(input)
+    x = _widened(x) if x.dtype.is_floating() or on_whole_tensors() else x
+    nan = PropagateNan.NONE if propagate_nan in (False, PropagateNan.NONE) else PropagateNan.ALL
+    combine = partial(maximum if largest else minimum, propagate_nan=nan)
+    values = dtypes.value_range(x.dtype) if x.dtype.is_int() else (-inf, inf)
+    return _fold(x, axis, keep_dims, combine, values[0 if largest else -1])
+
+
+def _with_position(
+    input: Operand, axis: int | None, keep_dims: bool, largest: bool, left: bool
+) -> tuple[tensor, tensor]:
+    x = without_bfloat16(input)
     if axis is None:
-        flat = _position(ravel(x), 0, False, largest, left)
-        return reshape(flat, [1] * len(x.shape)) if keep_dims else flat
+        best, at = _with_position(ravel(x), 0, False, largest, left)
+        shape = [1] * len(x.shape) if keep_dims else []
+        return reshape(best, shape), reshape(at, shape)
     axis = as_axis(axis, len(x.shape))
-    length = x.shape[axis]
-    positions = reshape(arange(0, length), length, *[1] * (len(x.shape) - axis - 1))
-    found = where(x == _extreme(x, axis, True, largest), positions, length - 1 if left else 0)
-    return _extreme(found, axis, keep_dims, not left)
+    length, others = x.shape[axis], [dim for dim in range(len(x.shape)) if dim != axis]
+    positions = expand_dims(arange(0, length), others)
+    if on_whole_tensors():  # Two plain reductions, in which a NaN never wins.
+        best = _extreme(x, axis, True, largest)
+        found = where(x == best, positions, length - 1 if left else 0)
+        at = _extreme(found, axis, keep_dims, not left)
+        return reshape(best, at.shape), at
+
+    def better(a: tensor, i: tensor, b: tensor, j: tensor) -> tuple[tensor, tensor]:
+        # The vendor's adapter recognises an argmax by exactly these ops.
+        tie = (a == b) & (i < j) if left else None
+        wins = (greater if largest else less)(a, b)
+        wins = wins if tie is None else wins | tie
+        return where(wins, a, b), where(wins, i, j)
+
+    return reduce((x, broadcast_to(positions, x.shape)), axis, better, keep_dims)
 
 
 @method()
@@ -81,12 +159,12 @@ def max(
     return_indices: bool = False,
     return_indices_tie_break_left: bool = True,
     keep_dims: bool = False,
+    propagate_nan: bool = False,
 ) -> tensor | tuple[tensor, tensor]:
-    """The largest element, in at least 32 bits, and with `return_indices` its position too."""
-    best = _extreme(input, axis, keep_dims, largest=True)
-    if not return_indices:
-        return best
-    return best, argmax(input, axis, return_indices_tie_break_left, keep_dims)
+    """The largest element, and with `return_indices` its position too."""
+    if return_indices:
+        return _with_position(input, axis, keep_dims, True, return_indices_tie_break_left)
+    return _extreme(input, axis, keep_dims, True, propagate_nan)
 
 
 @method()
@@ -96,12 +174,12 @@ def min(
     return_indices: bool = False,
     return_indices_tie_break_left: bool = True,
     keep_dims: bool = False,
+    propagate_nan: bool = False,
 ) -> tensor | tuple[tensor, tensor]:
-    """The smallest element, in at least 32 bits, and with `return_indices` its position too."""
-    best = _extreme(input, axis, keep_dims, largest=False)
-    if not return_indices:
-        return best
-    return best, argmin(input, axis, return_indices_tie_break_left, keep_dims)
+    """The smallest element, and with `return_indices` its position too."""
+    if return_indices:
+        return _with_position(input, axis, keep_dims, False, return_indices_tie_break_left)
+    return _extreme(input, axis, keep_dims, False, propagate_nan)
 
 
 @method()
@@ -109,7 +187,7 @@ def argmax(
     input: Operand, axis: int | None, tie_break_left: bool = True, keep_dims: bool = False
 ) -> tensor:
     """The position of the largest element."""
-    return _position(input, axis, keep_dims, largest=True, left=tie_break_left)
+    return _with_position(input, axis, keep_dims, largest=True, left=tie_break_left)[1]
 
 
 @method()
@@ -117,11 +195,13 @@ def argmin(
     input: Operand, axis: int | None, tie_break_left: bool = True, keep_dims: bool = False
 ) -> tensor:
     """The position of the smallest element."""
-    return _position(input, axis, keep_dims, largest=False, left=tie_break_left)
+    return _with_position(input, axis, keep_dims, largest=False, left=tie_break_left)[1]
 
 
 @method()
-def softmax(x: Operand, dim: int | None = None) -> tensor:
+def softmax(
+    x: Operand, dim: int | None = None, keep_dims: bool = False, ieee_rounding: bool = False
+) -> tensor:
     """`exp(x)`, scaled to add up to 1 along `dim`. As in Triton, that is 0 unless it is given."""
     dim = 0 if dim is None else dim
     weights = exp(as_tensor(x) - _extreme(x, dim, True, largest=True))

@@ -31,6 +31,7 @@ def _window(
     return [n if isinstance(n, int) else to_index(n) for n in starts], lengths, steps
 
 
+@method()
 def extract_slice(ful: Operand, offsets: object, sizes: object, strides: object) -> tensor:
     """`result[i] = ful[offsets + i * strides]`. Offsets may be runtime values."""
     whole = as_block(ful, "al.extract_slice")
@@ -39,6 +40,7 @@ def extract_slice(ful: Operand, offsets: object, sizes: object, strides: object)
     return tensor(value_of(op), whole.dtype)
 
 
+@method()
 def insert_slice(
     ful: Operand, sub: Operand, offsets: object, sizes: object, strides: object
 ) -> tensor:
@@ -52,6 +54,15 @@ def insert_slice(
         part.handle, whole.handle, lengths, static, steps, dynamic, result_type=whole.handle.type
     )
     return tensor(value_of(op), whole.dtype)
+
+
+@method()
+def get_element(src: Operand, indice: object) -> tensor:
+    """The scalar at one position, whose entries may be runtime values."""
+    whole, position = as_block(src, "al.get_element"), as_list(indice, "the position")
+    if len(position) != len(whole.shape):
+        fail(f"the position needs one entry for each dim of {whole}")
+    return subscript(whole, tuple(as_offset(each, "an index") for each in position))
 
 
 def _entries(x: tensor, key: object) -> list[object]:

@@ -1,11 +1,30 @@
 """`triton.language` (docs/language.md)."""
 
 import builtins
-import sys
 from typing import NoReturn
 
+from . import math
+from .atomics import (
+    atomic_add,
+    atomic_and,
+    atomic_cas,
+    atomic_max,
+    atomic_min,
+    atomic_or,
+    atomic_xchg,
+    atomic_xor,
+)
 from .casts import cast
 from .constants import constexpr, constexpr_function
+from .cores import (
+    compile_hint,
+    multibuffer,
+    parallel,
+    sync_block_all,
+    sync_block_set,
+    sync_block_wait,
+)
+from .debugging import device_assert, device_print
 from .dtypes import (
     bfloat16,
     block_type,
@@ -40,9 +59,11 @@ from .elementwise import (
     ceil,
     clamp,
     cos,
+    div_rn,
     erf,
     exp,
     exp2,
+    fdiv,
     floor,
     fma,
     log,
@@ -53,7 +74,9 @@ from .elementwise import (
     sigmoid,
     sin,
     sqrt,
+    sqrt_rn,
     tanh,
+    umulhi,
 )
 from .hints import (
     assume,
@@ -95,8 +118,23 @@ from .operators import minus as sub
 from .operators import plus as add
 from .operators import times as mul
 from .operators import where
-from .reductions import argmax, argmin, max, min, softmax, sum
+from .products import dot, dot_scaled
+from .random import (
+    pair_uniform_to_normal,
+    philox,
+    philox_impl,
+    rand,
+    rand4x,
+    randint,
+    randint4x,
+    randn,
+    randn4x,
+    uint_to_uniform_float,
+)
+from .reductions import argmax, argmin, max, min, reduce, reduce_or, softmax, sum, xor_sum
+from .scans import associative_scan, bitonic_merge, cumprod, cumsum, histogram, sort, topk
 from .shapes import broadcast, broadcast_to, expand_dims, item, permute, ravel, reshape, trans
+from .slicing import extract_slice, get_element, insert_slice
 from .tracing import refusal as _refusal
 from .values import as_tensor as to_tensor
 from .values import tensor
@@ -110,8 +148,18 @@ __all__ = [
     "arange",
     "argmax",
     "argmin",
+    "associative_scan",
     "assume",
+    "atomic_add",
+    "atomic_and",
+    "atomic_cas",
+    "atomic_max",
+    "atomic_min",
+    "atomic_or",
+    "atomic_xchg",
+    "atomic_xor",
     "bfloat16",
+    "bitonic_merge",
     "block_type",
     "broadcast",
     "broadcast_to",
@@ -120,17 +168,27 @@ __all__ = [
     "cdiv",
     "ceil",
     "clamp",
+    "compile_hint",
     "condition",
     "const",
     "constexpr",
     "constexpr_function",
     "cos",
+    "cumprod",
+    "cumsum",
     "debug_barrier",
+    "device_assert",
+    "device_print",
+    "div_rn",
+    "dot",
+    "dot_scaled",
     "dtype",
     "erf",
     "exp",
     "exp2",
     "expand_dims",
+    "extract_slice",
+    "fdiv",
     "flip",
     "float8e4b8",
     "float8e4b15",
@@ -144,8 +202,11 @@ __all__ = [
     "fma",
     "full",
     "gather",
+    "get_element",
     "get_int_dtype",
+    "histogram",
     "inline_asm_elementwise",
+    "insert_slice",
     "int1",
     "int8",
     "int16",
@@ -169,23 +230,38 @@ __all__ = [
     "min",
     "minimum",
     "mul",
+    "multibuffer",
     "multiple_of",
     "num_programs",
     "pad",
+    "pair_uniform_to_normal",
+    "parallel",
     "permute",
+    "philox",
+    "philox_impl",
     "pi32_t",
     "pointer_type",
     "program_id",
+    "rand",
+    "rand4x",
+    "randint",
+    "randint4x",
+    "randn",
+    "randn4x",
     "range",
     "ravel",
+    "reduce",
+    "reduce_or",
     "reshape",
     "rsqrt",
     "sigmoid",
     "sin",
     "slice",
     "softmax",
+    "sort",
     "split",
     "sqrt",
+    "sqrt_rn",
     "static_assert",
     "static_print",
     "static_range",
@@ -194,25 +270,29 @@ __all__ = [
     "sub",
     "sum",
     "swizzle2d",
+    "sync_block_all",
+    "sync_block_set",
+    "sync_block_wait",
     "tanh",
     "tensor",
     "tensor_descriptor",
     "to_tensor",
+    "topk",
     "trans",
     "tuple",
     "uint8",
     "uint16",
     "uint32",
     "uint64",
+    "uint_to_uniform_float",
+    "umulhi",
     "view",
     "void",
     "where",
+    "xor_sum",
     "zeros",
     "zeros_like",
 ]
-
-math = sys.modules[__name__]
-"""As in Triton, `tl.math.exp` is `tl.exp`."""
 
 view = reshape
 tuple, slice = builtins.tuple, builtins.slice

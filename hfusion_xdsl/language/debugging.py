@@ -1,0 +1,31 @@
+"""Printing and assertions while a kernel runs."""
+
+import os
+
+from hfusion_xdsl.dialects import tt
+
+from . import dtypes
+from .casts import cast
+from .tracing import checked, current, fail
+from .values import Operand, as_tensor
+
+
+def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:
+    """Print each element of each argument, in each program."""
+    if not isinstance(prefix, str) or not prefix.isascii():  # pyright: ignore[reportUnnecessaryIsInstance]
+        fail(f"printing at run time needs an ASCII string first, not {prefix!r}")
+    if args:
+        prefix = prefix.removesuffix(" ").removesuffix(":") + ": "
+    if len(prefix) > 2:
+        prefix = " " + prefix.removeprefix(" ")
+    values = [as_tensor(each) for each in args]
+    signs = [each.dtype.is_int_signed() for each in values]
+    checked(tt.PrintOp(prefix, [each.handle for each in values], bool(hex), signs))
+
+
+def device_assert(cond: Operand, msg: str = "", mask: Operand | None = None) -> None:
+    """Stop unless `cond` holds wherever `mask` does. It needs `debug=True` or TRITON_DEBUG=1."""
+    if current().debug or os.environ.get("TRITON_DEBUG") == "1":
+        holds = cast(cond, dtypes.int1)
+        holds = holds if mask is None else holds | ~cast(mask, dtypes.int1)
+        checked(tt.AssertOp(holds.handle, str(msg)))
