@@ -197,7 +197,7 @@ class MulhiUIOp(_Uniform):
 
 @irdl_op_definition
 class ClampFOp(_Uniform):
-    """`min(max(x, low), high)`. A NaN in `x` stays only with `propagateNan = all`.
+    """`max(min(x, high), low)`. A NaN in `x` stays only with `propagateNan = all`.
 
     Syntax: `%r = tt.clampf %x, %low, %high, propagateNan = none : tensor<4xf32>`
     """

@@ -31,7 +31,7 @@ def _clamp(op: tt.ClampFOp, x: Tensor, low: Tensor, high: Tensor) -> Tensor:
     up, down = (
         ("arith.maximumf", "arith.minimumf") if keeps_nan else ("arith.maxnumf", "arith.minnumf")
     )
-    return apply(down, (apply(up, (x, low), x.data.dtype), high), x.data.dtype)
+    return apply(up, (apply(down, (x, high), x.data.dtype), low), x.data.dtype)
 
 
 def _remainder(op: tt.ModOp, a: Tensor, b: Tensor) -> Tensor:

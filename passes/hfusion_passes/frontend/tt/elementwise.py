@@ -56,12 +56,12 @@ class ConvertPrecise(RewritePattern):
         new.finish([new.apply(plain, *op.operands)])
 
 
-class ClampAsMinOfMax(RewritePattern):
+class ClampAsMaxOfMin(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.ClampFOp, rewriter: PatternRewriter) -> None:
         new, keeps_nan = Builder(op, rewriter), op.propagate_nan == tt.PropagateNan.attr("all")
-        raised = new.apply(arith.MaximumfOp if keeps_nan else arith.MaxnumfOp, op.x, op.min)
-        new.finish([new.apply(arith.MinimumfOp if keeps_nan else arith.MinnumfOp, raised, op.max)])
+        capped = new.apply(arith.MinimumfOp if keeps_nan else arith.MinnumfOp, op.x, op.max)
+        new.finish([new.apply(arith.MaximumfOp if keeps_nan else arith.MaxnumfOp, capped, op.min)])
 
 
 class ModAsRemainder(RewritePattern):
@@ -157,7 +157,7 @@ PATTERNS = (
     ConvertBitcast(),
     ConvertFpToFp(),
     ConvertPrecise(),
-    ClampAsMinOfMax(),
+    ClampAsMaxOfMin(),
     ModAsRemainder(),
     MulhiAsExtendedProduct(),
     ExternAsLibraryCall(),
