@@ -34,9 +34,9 @@ PUBLIC = {
     "hfusion_xdsl.listing": "notebooks.md",
     "hfusion_xdsl.notebook": "notebooks.md",
     "hfusion_xdsl.language": "language.md",
-    "hfusion_xdsl.language.al": "language.md",
+    "hfusion_xdsl.language.al": "language.md library.md",
     "hfusion_xdsl.language.bl": "language.md",
-    "hfusion_xdsl.language.tl": "language.md",
+    "hfusion_xdsl.language.tl": "language.md library.md",
 }
 
 
@@ -109,11 +109,12 @@ def test_the_readme_lists_every_page():
     assert [page.name for page in pages if f"(docs/{page.name})" not in read(readme)] == []
 
 
-@pytest.mark.parametrize(("name", "page"), PUBLIC.items())
-def test_each_public_name_exists_and_is_documented(name, page):
+@pytest.mark.parametrize(("name", "pages"), PUBLIC.items())
+def test_each_public_name_exists_and_is_documented(name, pages):
     module = import_module(name)
     assert [each for each in module.__all__ if not hasattr(module, each)] == []
-    assert set(module.__all__) - names_in_code(DOCS / page) == set()
+    documented = [names_in_code(DOCS / page) for page in pages.split()]
+    assert set(module.__all__).difference(*documented) == set()
 
 
 def test_the_table_of_the_api_has_only_public_names():

@@ -1,6 +1,6 @@
 """Kernels in Python, with the names of Triton and of Triton-Ascend's buffer language."""
 
-from . import al, bl, tl
+from . import al, bl, libdevice, tl
 from .custom import call_op
 from .kernel import CompiledKernel, Kernel, compile_kernel, jit
 from .runtime.launch import Launch
@@ -16,5 +16,6 @@ __all__ = [
     "compile_kernel",
     "install_as_triton",
     "jit",
+    "libdevice",
     "tl",
 ]

@@ -1,7 +1,5 @@
 """Printing and assertions while a kernel runs."""
 
-import os
-
 from hfusion_xdsl.dialects import tt
 
 from . import dtypes
@@ -25,7 +23,7 @@ def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:
 
 def device_assert(cond: Operand, msg: str = "", mask: Operand | None = None) -> None:
     """Stop unless `cond` holds wherever `mask` does. It needs `debug=True` or TRITON_DEBUG=1."""
-    if current().debug or os.environ.get("TRITON_DEBUG") == "1":
+    if current().debug:
         holds = cast(cond, dtypes.int1)
         holds = holds if mask is None else holds | ~cast(mask, dtypes.int1)
         checked(tt.AssertOp(holds.handle, str(msg)))

@@ -70,7 +70,9 @@ def _fold(
     """`reduce`, which gives `identity` if there is nothing to combine."""
     if not x.numel:
         dims = range(len(x.shape)) if axis is None else [as_axis(axis, len(x.shape))]
-        x = full([1 if dim in dims else size for dim, size in enumerate(x.shape)], identity, x.dtype)
+        x = full(
+            [1 if dim in dims else size for dim, size in enumerate(x.shape)], identity, x.dtype
+        )
     return reduce(x, axis, combine, keep_dims)
 
 

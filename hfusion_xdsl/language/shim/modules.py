@@ -8,7 +8,7 @@ from typing import Any
 
 from hfusion_xdsl.diagnostics import CompileError
 
-from .. import al, bl, tl
+from .. import al, bl, libdevice, tl
 from ..constants import constexpr_function
 from ..kernel import Kernel, jit
 from ..runtime import arrays, autotune
@@ -54,14 +54,14 @@ def _named(*things: Any) -> dict[str, object]:
 
 
 def _language() -> dict[str, Names]:
-    language, libdevice = _public(tl), _public(tl.math)
+    language, functions = _public(tl), libdevice.FUNCTIONS
     extension = {"semantic": SimpleNamespace(create_address_space=al.ascend_address_space)}
     extension |= _public(al)
     return {
         "language": language,
         "language.math": _public(tl.math),
         **{f"language.{part}": language for part in ("core", "standard", "random")},
-        **{f"language.extra{maker}.libdevice": libdevice for maker in ("", ".cann", ".ascend")},
+        **{f"language.extra{maker}.libdevice": functions for maker in ("", ".cann", ".ascend")},
         **{f"language.extra.{maker}.extension": extension for maker in ("cann", "ascend")},
         "extension.buffer.language": _public(bl),
     }
