@@ -89,7 +89,7 @@ _OBSERVABLE = (
 
 _THROUGH_POINTERS = (
     *(tt.LoadOp, tt.StoreOp, tt.AtomicOperation, tt.DescriptorLoadOp, tt.DescriptorStoreOp),
-    tt.IndexedOperation,
+    *(tt.DescriptorReduceOp, tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.IndexedOperation),
 )
 """Their first operand says where, and their traits say whether they read or write there."""
 

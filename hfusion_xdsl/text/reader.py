@@ -168,7 +168,7 @@ class _Reader(AttributeReader):
         self._parser_state.dialect_stack.append(cls.dialect_name())
         outer, self._stray = self._stray, {}
         if custom:
-            syntax = SYNTAX.get(cls.name)
+            syntax = triton.SYNTAX.get(name) or SYNTAX.get(cls.name)
             op = syntax.parse(self, cls) if syntax else cls.parse(self)
             op.attributes |= self._stray
             op.location = self.parse_optional_location() or op.location

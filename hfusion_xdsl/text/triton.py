@@ -5,17 +5,31 @@ from typing import Any
 from xdsl.dialects import arith, tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX, DenseArrayBase, IntegerAttr, UnitAttr, i64
 from xdsl.ir import Operation, SSAValue
+from xdsl.parser import Parser
 
 from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.text.syntax import Syntax
 
-RENAMED = {
+RENAMED = {"scope.scope": "scf.execute_region", "scope.return": "scf.yield"} | {
     f"ascend.{name}": f"tt.{name}"
     for name in (
         *("annotation", "custom", "flip", "mod", "sort"),
         *("index_select_simd", "indirect_load", "indirect_store", "gather_out_to_ub"),
     )
 }
-"""The ops that later releases moved to a dialect of their own."""
+"""What release 3.2.0 calls the ops of later ones. A scope only groups ops, to mark them."""
+
+
+def _parse_scope(parser: Parser, cls: Any) -> Operation:
+    """Read `: () -> types { ... } {attributes}`."""
+    parser.parse_punctuation(":")
+    results = parser.parse_function_type().outputs.data
+    body = parser.parse_region()
+    entries = parser.parse_optional_attr_dict()
+    return cls.create(result_types=results, attributes=entries, regions=[body])
+
+
+SYNTAX = {"scope.scope": Syntax(_parse_scope)}
 
 
 def as_release_3_2(op: Operation) -> Operation:

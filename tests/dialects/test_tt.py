@@ -1,5 +1,7 @@
 """The `tt` dialect: each op's constructor builds its documented text, and bad ops are refused."""
 
+import re
+
 import pytest
 from xdsl.builder import ImplicitBuilder
 from xdsl.dialects import arith, func
@@ -86,19 +88,26 @@ DOCUMENTED = {
 }
 
 
-SIMT = (tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp, *ascend.Ascend.operations)
+ONLY_READ = (
+    *(tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp, *ascend.Ascend.operations),
+    *(tt.DescriptorReduceOp, tt.DescriptorGatherOp, tt.DescriptorScatterOp),
+)
 
 
-@pytest.mark.parametrize("cls", SIMT, ids=lambda cls: cls.name)
-def test_an_op_of_the_simt_unit_reads_back(cls):
+@pytest.mark.parametrize("cls", ONLY_READ, ids=lambda cls: cls.name)
+def test_an_op_that_does_not_run_reads_back(cls):
     module = in_function(describe(cls)[1])
     for generic in (False, True):
         assert text.parse(text.to_mlir(module, generic=generic)).is_structurally_equivalent(module)
 
 
 def test_every_op_is_covered():
-    ops = {op for op in tt.Tt.operations if not op.has_trait(IsTerminator)}
-    assert ops - {tt.FuncOp, tt.CallOp} == {*DOCUMENTED, *SIMT[:3]}
+    ops = {
+        op
+        for op in (*tt.Tt.operations, *ascend.Ascend.operations)
+        if not op.has_trait(IsTerminator)
+    }
+    assert ops - {tt.FuncOp, tt.CallOp} == {*DOCUMENTED, *ONLY_READ}
 
 
 @pytest.mark.parametrize("cls", DOCUMENTED, ids=lambda cls: cls.name)
@@ -135,3 +144,75 @@ def test_only_what_touches_memory_or_is_seen_is_impure():
         *("print", "assert", "annotation", "custom"),
         *("indirect_load", "indirect_store", "index_select_simd"),
     }
+
+
+REFUSED = """
+tt.make_range {start = 0 : i32, end = 4 : i32} : tensor<8xi32>   # must have type tensor<4xi32>
+tt.splat %x : f32 -> tensor<4xi32>   # element type
+tt.splat %x : f32 -> tensor<?xf32>   # static shapes
+tt.broadcast %x : tensor<2xf32> -> tensor<4xf32>   # cannot broadcast [2] to [4]
+tt.expand_dims %x {axis = 2 : i32} : tensor<2xf32> -> tensor<2x1xf32>   # axis 2 names no dim
+tt.reshape %x : tensor<2xf32> -> tensor<4xf32>   # differ in element count
+tt.trans %x {order = array<i32: 0, 0>} : tensor<2x2xf32> -> tensor<2x2xf32>   # a dim twice
+tt.join %x, %x : tensor<2xf32> -> tensor<4xf32>   # must have type tensor<2x2xf32>
+tt.split %x : tensor<2x3xf32> -> tensor<2xf32>   # must have type tensor<2x2xf32>
+tt.gather %x[%i] {axis = 0 : i32} : (tensor<2x2xf32>, tensor<2x3xi32>) -> tensor<2x3xf32>   # off the axis
+tt.addptr %p, %i : tensor<4x!tt.ptr<f32>>, tensor<2xi32>   # must have type tensor<4xi32>
+tt.addptr %p, %i : !tt.ptr<tensor<4xf32>>, i32   # must hold pointers
+tt.load %p {boundaryCheck = array<i32: 0>} : tensor<4x!tt.ptr<f32>>   # only a block pointer
+tt.load %p {boundaryCheck = array<i32: 1>} : !tt.ptr<tensor<4xf32>>   # checked dim 1 names no dim
+tt.load %p {padding = 2 : i32} : !tt.ptr<tensor<4xi32>>   # padded with NaN must hold floats
+tt.load %p {padding = 3 : i32} : !tt.ptr<tensor<4xf32>>   # no PaddingOption numbered 3
+tt.load %p, %mask : !tt.ptr<tensor<4xf32>>   # a block pointer may not have
+tt.advance %p, [%i, %i] : <tensor<4xf32>>   # one for each dim
+tt.atomic_rmw add, acq_rel, gpu, %p, %x : (!tt.ptr<f32>, f32) -> f32   # must hold integers
+tt.atomic_cas acq_rel, gpu, %p, %x, %x : (!tt.ptr<i32>, i64, i64) -> i64   # must have type i32
+tt.bitcast %x : f32 -> i16   # one width
+tt.bitcast %p : !tt.ptr<f32> -> i64   # must hold pointers
+tt.int_to_ptr %x : i32 -> !tt.ptr<f32>   # i64
+tt.fp_to_fp %x : f32 -> f16   # needs a rounding mode
+tt.dot %a, %a, %c : tensor<2x4xf32> * tensor<2x4xf32> -> tensor<2x4xf32>   # cannot add the product
+tt.sort %x, 1, true : tensor<4xf32> -> tensor<4xf32>   # dim 1 names no dim
+tt.call @nowhere() : () -> ()   # no tt.func of this module
+"tt.reduce"(%x) <{axis = 0 : i32}> ({ ^bb0(%a: f32): tt.reduce.return %a : f32 }) : (tensor<4xf32>) -> f32   # arguments must be (f32, f32)
+"""
+
+
+@pytest.mark.parametrize("line", REFUSED.strip().splitlines(), ids=lambda line: line.split()[0])
+def test_a_bad_op_is_refused_with_the_reason(line):
+    example, reason = line.split("   # ")
+    with pytest.raises(hx.CompileError, match=re.escape(reason)):
+        text.verify(in_function(example))
+
+
+SCALED = "lhs = e4m3 rhs = e2m1"
+A, B, C, S = "tensor<2x32xi8>", "tensor<16x4xi8>", "tensor<2x4xf32>", "tensor<4x1xi8>"
+LATER_SPELLINGS = {
+    "ascend.flip %x, 0 : tensor<4xf32> -> tensor<4xf32>": "tt.flip %x, 0 : tensor<4xf32> ->",
+    "ascend.sort %x, 0, true : tensor<4xf32> -> tensor<4xf32>": "tt.sort %x, 0, true :",
+    "tt.advance %p, [%i] : !tt.ptr<tensor<4xf32>>": "tt.advance %p, [%i] : <tensor<4xf32>>",
+    "tt.load %p evictionPolicy = evict_last cacheModifier = ca : !tt.ptr<f32>": (
+        "tt.load %p cacheModifier = ca evictionPolicy = evict_last : !tt.ptr<f32>"
+    ),
+    f"tt.dot_scaled %a, %b scale %s, %c {SCALED} {{fastMath = false}} : {A} * {B}, {S} -> {C}": (
+        f"tt.dot_scaled %a, %b, %c, %s {SCALED} {{lhs_unscaled, fastMath = false}} : {A}, {B}, {C}"
+    ),
+    "scope.scope : () -> () { scope.return } {noinline}": "scf.execute_region",
+}
+
+
+@pytest.mark.parametrize("later", LATER_SPELLINGS, ids=lambda line: line.split()[0])
+def test_a_later_spelling_is_printed_as_release_3_2_has_it(later):
+    printed = text.to_mlir(in_function(later))
+    assert LATER_SPELLINGS[later] in printed
+    assert text.to_mlir(text.parse(printed)) == printed
+
+
+def test_a_slice_whose_sizes_are_not_yet_folded_is_read():
+    module = text.parse("""tt.func @f(%x: tensor<8xf32>, %at: index) {
+      %n = arith.constant 4 : i32
+      %size = arith.index_cast %n : i32 to index
+      %part = tensor.extract_slice %x[%at] [%size] [1] : tensor<8xf32> to tensor<4xf32>
+      tt.return
+    }""")
+    assert "tensor.extract_slice %x[%at] [4] [1]" in text.to_mlir(module)

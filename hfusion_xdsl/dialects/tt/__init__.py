@@ -3,8 +3,19 @@
 
 from hfusion_xdsl.dialects._members import dialect_of
 
-from . import computation, device, elementwise, functions, indexed, memory, movement, types
+from . import (
+    computation,
+    descriptors,
+    device,
+    elementwise,
+    functions,
+    indexed,
+    memory,
+    movement,
+    types,
+)
 from .computation import *
+from .descriptors import *
 from .device import *
 from .elementwise import *
 from .enums import *
@@ -14,4 +25,6 @@ from .memory import *
 from .movement import *
 from .types import *
 
-Tt = dialect_of("tt", types, functions, device, elementwise, movement, memory, indexed, computation)
+Tt = dialect_of(
+    "tt", types, functions, device, elementwise, movement, memory, descriptors, indexed, computation
+)

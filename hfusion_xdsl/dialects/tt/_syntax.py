@@ -42,6 +42,7 @@ _ENUMS: dict[str, type[enums.Case]] = {
     "cache": enums.CacheModifier,
     "evict": enums.EvictionPolicy,
     "inputPrecision": enums.InputPrecision,
+    "kind": enums.DescriptorReduceKind,
     "lhs_type": enums.ScaleDotElemType,
     "padding": enums.PaddingOption,
     "propagateNan": enums.PropagateNan,

@@ -89,7 +89,8 @@ class PrintOp(TritonOperation):
         )
 
     def check(self) -> None:
-        shapes.expect_count("entries in isSigned", len(self.is_signed), len(self.args))
+        if self.args:
+            shapes.expect_count("entries in isSigned", len(self.is_signed), len(self.args))
         for type in self.operand_types:
             expect_kind("an operand", type)
 

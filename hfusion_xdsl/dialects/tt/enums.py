@@ -71,3 +71,7 @@ class InputPrecision(Case):
 
 class ScaleDotElemType(Case):
     E4M3, E5M2, E2M3, E3M2, E2M1, BF16, FP16 = range(7)
+
+
+class DescriptorReduceKind(Case):
+    ADD, MIN, MAX, INC, DEC, AND, OR, XOR = range(1, 9)

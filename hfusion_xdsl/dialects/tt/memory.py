@@ -4,7 +4,13 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import BoolAttr, IntegerType, Signedness, TensorType, i1, i32, i64
+from xdsl.dialects.builtin import (
+    BoolAttr,
+    TensorType,
+    i1,
+    i32,
+    i64,
+)
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     AnyAttr,
@@ -25,11 +31,17 @@ from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
 from xdsl.utils.exceptions import VerifyException
-from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 from hfusion_xdsl.dialects.structured import Value
+from hfusion_xdsl.dialects.tt._access import (
+    DEFAULTS,
+    expect_per_dim,
+    hints,
+    parse_list,
+    print_array,
+)
 from hfusion_xdsl.dialects.tt._syntax import (
     Dims,
     Int32,
@@ -52,7 +64,6 @@ from hfusion_xdsl.dialects.tt.enums import (
 )
 from hfusion_xdsl.dialects.tt.types import (
     PointerType,
-    TensorDescType,
     is_block_pointer,
     pointee_of,
 )
@@ -60,12 +71,6 @@ from hfusion_xdsl.dialects.tt.types import (
 _POINTERS = VarConstraint("P", AnyAttr())
 _POINTER = VarConstraint("P", base(PointerType))
 _HINTS = {"cacheModifier": "cache", "evictionPolicy": "evict"}
-_DEFAULTS: dict[str, Attribute] = {
-    "boundaryCheck": dims(()),
-    "cache": CacheModifier.attr("none"),
-    "evict": EvictionPolicy.attr("evict_normal"),
-    "isVolatile": BoolAttr.from_bool(False),
-}
 
 
 @irdl_op_definition
@@ -98,31 +103,6 @@ def _block_of(type: Attribute) -> Attribute:
     if not is_block_pointer(type):
         raise VerifyException(f"needs a pointer to a tensor, but has {type}")
     return pointee_of(type)
-
-
-def _expect_per_dim(block: Attribute, **lists: Sequence[object]) -> None:
-    for what, entries in lists.items():
-        shapes.expect_count(f"{what} entries, one for each dim", len(entries), len(shape_of(block)))
-
-
-def _parse_list(parser: Parser, type: Attribute) -> list[SSAValue]:
-    """Read `, [%a, %b]`."""
-    parser.parse_punctuation(",")
-    return parser.parse_comma_separated_list(
-        parser.Delimiter.SQUARE,
-        lambda: parser.resolve_operand(parser.parse_unresolved_operand(), type),
-    )
-
-
-def _print_array(printer: Printer, op: TritonOperation, *lists: Sequence[SSAValue]) -> None:
-    """Print ` %base, [%a, %b], [%c, %d] {attributes} : `."""
-    printer.print_string(" ")
-    printer.print_ssa_value(op.operands[0])
-    for values in lists:
-        with printer.delimited(", [", "]"):
-            printer.print_list(values, printer.print_ssa_value)
-    structured.print_attributes(printer, op)
-    printer.print_string(" : ")
 
 
 @irdl_op_definition
@@ -163,23 +143,23 @@ class MakeTensorPtrOp(TritonOperation):
     @classmethod
     def parse(cls, parser: Parser) -> Self:
         name = parser.parse_unresolved_operand()
-        lists = [_parse_list(parser, type) for type in (i64, i64, i32)]
+        lists = [parse_list(parser, type) for type in (i64, i64, i32)]
         entries = parser.parse_optional_attr_dict()
         parser.parse_punctuation(":")
         type: Any = parse_bare(parser, PointerType)
         block = _block_of(type)
-        _expect_per_dim(block, shape=lists[0], stride=lists[1], offset=lists[2])
+        expect_per_dim(block, shape=lists[0], stride=lists[1], offset=lists[2])
         start = parser.resolve_operand(name, PointerType(element_of(block), type.space))
         return structured.assemble(cls, [start, *lists], [type], entries)
 
     def print(self, printer: Printer) -> None:
-        _print_array(printer, self, self.shape, self.strides, self.offsets)
+        print_array(printer, self, self.shape, self.strides, self.offsets)
         self.result.type.print_parameters(printer)
 
     def check(self) -> None:
         block = _block_of(self.result.type)
         expect_type("the base's pointee", pointee_of(self.base.type), element_of(block))
-        _expect_per_dim(block, shape=self.shape, order=self.order.get_values())
+        expect_per_dim(block, shape=self.shape, order=self.order.get_values())
         shapes.expect_axes("ordered dim", self.order.get_values(), len(self.shape))
 
 
@@ -203,7 +183,7 @@ class AdvanceOp(TritonOperation):
         super().__init__(operands=[ptr, offsets], result_types=[type_of(ptr)])
 
     def check(self) -> None:
-        _expect_per_dim(_block_of(self.ptr.type), offset=self.offsets)
+        expect_per_dim(_block_of(self.ptr.type), offset=self.offsets)
 
 
 def _parse_hints(parser: Parser) -> dict[str, Attribute]:
@@ -218,16 +198,12 @@ def _parse_hints(parser: Parser) -> dict[str, Attribute]:
 
 
 def _print_hints(printer: Printer, op: TritonOperation) -> None:
-    usual = [name for name, default in _DEFAULTS.items() if op.properties.get(name) == default]
+    usual = [name for name, default in DEFAULTS.items() if op.properties.get(name) == default]
     for word, name in _HINTS.items():
         if name in op.properties and name not in usual:
             printer.print_string(f" {word} = {keyword_of(op, name)}")
     structured.print_attributes(printer, op, *usual, *_HINTS.values())
     printer.print_string(" : ")
-
-
-def _hints(cache: CacheModifier | str, evict: EvictionPolicy | str) -> dict[str, Attribute]:
-    return {"cache": CacheModifier.attr(cache), "evict": EvictionPolicy.attr(evict)}
 
 
 def _expect_mask(mask: SSAValue | None, values: Attribute) -> None:
@@ -238,9 +214,9 @@ def _expect_mask(mask: SSAValue | None, values: Attribute) -> None:
 class _Access(TritonOperation, ABC):
     ENUMS: ClassVar = ("cache", "evict", "padding")
 
-    boundary_check = prop_def(Dims, _DEFAULTS["boundaryCheck"], prop_name="boundaryCheck")
-    cache = prop_def(Int32, _DEFAULTS["cache"])
-    evict = prop_def(Int32, _DEFAULTS["evict"])
+    boundary_check = prop_def(Dims, DEFAULTS["boundaryCheck"], prop_name="boundaryCheck")
+    cache = prop_def(Int32, DEFAULTS["cache"])
+    evict = prop_def(Int32, DEFAULTS["evict"])
 
     @classmethod
     def _parse(cls, parser: Parser, mask_at: int) -> tuple[list[Any], dict[str, Attribute]]:
@@ -290,7 +266,7 @@ class LoadOp(_Access):
     other = opt_operand_def()
     result = result_def()
     padding = opt_prop_def(Int32)
-    is_volatile = prop_def(BoolAttr, _DEFAULTS["isVolatile"], prop_name="isVolatile")
+    is_volatile = prop_def(BoolAttr, DEFAULTS["isVolatile"], prop_name="isVolatile")
 
     traits = traits_def(MemoryReadEffect())
     irdl_options = (AttrSizedOperandSegments(as_property=True),)
@@ -312,7 +288,7 @@ class LoadOp(_Access):
             result_types=[pointee_of(type_of(ptr))],
             properties={
                 "boundaryCheck": dims(boundary_check),
-                **_hints(cache, evict),
+                **hints(cache, evict),
                 "isVolatile": BoolAttr.from_bool(is_volatile),
                 "padding": None if padding is None else PaddingOption.attr(padding),
             },
@@ -360,7 +336,7 @@ class StoreOp(_Access):
     ):
         super().__init__(
             operands=[ptr, value, mask],
-            properties={"boundaryCheck": dims(boundary_check), **_hints(cache, evict)},
+            properties={"boundaryCheck": dims(boundary_check), **hints(cache, evict)},
         )
 
     @classmethod
@@ -474,143 +450,3 @@ class AtomicCASOp(AtomicOperation):
 
     def check(self) -> None:
         self._expect(self.cmp, self.val)
-
-
-def _moved_by(descriptor: Attribute) -> TensorType:
-    """A descriptor's block. Its integers have a sign in the type, but not once they are loaded."""
-    assert isinstance(descriptor, TensorDescType)
-    element = element_of(descriptor.block)
-    element = IntegerType(element.bitwidth) if isa(element, IntegerType) else element
-    return TensorType(element, shape_of(descriptor.block))
-
-
-@irdl_op_definition
-class MakeTensorDescOp(TritonOperation):
-    """Describes an array by its shape and strides, to be read and written in blocks.
-
-    Syntax: `%r = tt.make_tensor_descriptor %p, [%n], [%stride] : <f32>, <tensor<8xf32>>`
-    """
-
-    name = "tt.make_tensor_descriptor"
-    ENUMS: ClassVar = ("padding",)
-
-    base = operand_def(PointerType)
-    shape = var_operand_def(i32)
-    strides = var_operand_def(i64)
-    result = result_def(TensorDescType)
-    padding = opt_prop_def(Int32)
-
-    traits = traits_def(Pure())
-    irdl_options = (SameVariadicOperandSize(),)
-
-    def __init__(
-        self,
-        base: Value,
-        shape: Sequence[Value],
-        strides: Sequence[Value],
-        block_shape: Sequence[int],
-        *,
-        is_signed: bool = True,
-        padding: PaddingOption | str | None = None,
-    ):
-        element = pointee_of(type_of(base))
-        if isa(element, IntegerType):
-            sign = Signedness.SIGNED if is_signed else Signedness.UNSIGNED
-            element = IntegerType(element.bitwidth, sign)
-        super().__init__(
-            operands=[base, shape, strides],
-            result_types=[TensorDescType(TensorType(element, block_shape))],
-            properties={"padding": None if padding is None else PaddingOption.attr(padding)},
-        )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        name = parser.parse_unresolved_operand()
-        shape, strides = _parse_list(parser, i32), _parse_list(parser, i64)
-        entries = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        start = parser.resolve_operand(name, parse_bare(parser, PointerType))
-        parser.parse_punctuation(",")
-        type = parse_bare(parser, TensorDescType)
-        shapes.expect_count("strides", len(strides), len(shape))
-        return structured.assemble(cls, [start, shape, strides], [type], entries)
-
-    def print(self, printer: Printer) -> None:
-        _print_array(printer, self, self.shape, self.strides)
-        types: list[Any] = [self.base.type, self.result.type]
-        printer.print_list(types, lambda type: type.print_parameters(printer))
-
-    def check(self) -> None:
-        block = _moved_by(self.result.type)
-        expect_type("the base's pointee", pointee_of(self.base.type), element_of(block))
-        _expect_per_dim(block, shape=self.shape)
-        if self.padding == PaddingOption.attr("nan"):
-            expect_kind("a block that is padded with NaN", block, "floats")
-
-
-def _expect_block(descriptor: SSAValue, indices: Sequence[SSAValue], values: Attribute) -> None:
-    _expect_per_dim(block := _moved_by(descriptor.type), index=indices)
-    shapes.expect_reshape(block, values)
-
-
-@irdl_op_definition
-class DescriptorLoadOp(TritonOperation):
-    """Reads the block at an offset. What lies outside the array is 0, or the descriptor's padding.
-
-    Syntax: `%r = tt.descriptor_load %d[%i] : !tt.tensordesc<tensor<8xf32>> -> tensor<8xf32>`
-    """
-
-    name = "tt.descriptor_load"
-    ENUMS: ClassVar = ("cache", "evict")
-
-    desc = operand_def(TensorDescType)
-    indices = var_operand_def(i32)
-    result = result_def(TensorType)
-    cache = prop_def(Int32, _DEFAULTS["cache"])
-    evict = prop_def(Int32, _DEFAULTS["evict"])
-
-    traits = traits_def(MemoryReadEffect())
-    assembly_format = (
-        "$desc `[` $indices `]` (`cacheModifier` `=` custom<Keyword>($cache)^)?"
-        " (`evictionPolicy` `=` custom<Keyword>($evict)^)?"
-        " attr-dict `:` type($desc) `->` type($result)"
-    )
-
-    def __init__(
-        self,
-        desc: Value,
-        indices: Sequence[Value],
-        cache: CacheModifier | str = "none",
-        evict: EvictionPolicy | str = "evict_normal",
-    ):
-        super().__init__(
-            operands=[desc, indices],
-            result_types=[_moved_by(type_of(desc))],
-            properties=_hints(cache, evict),
-        )
-
-    def check(self) -> None:
-        _expect_block(self.desc, self.indices, self.result.type)
-
-
-@irdl_op_definition
-class DescriptorStoreOp(TritonOperation):
-    """Writes the block at an offset, but for what lies outside the array.
-
-    Syntax: `tt.descriptor_store %d[%i], %x : !tt.tensordesc<tensor<8xf32>>, tensor<8xf32>`
-    """
-
-    name = "tt.descriptor_store"
-
-    desc = operand_def(TensorDescType)
-    src = operand_def(TensorType)
-    indices = var_operand_def(i32)
-
-    traits = traits_def(MemoryWriteEffect())
-    assembly_format = "$desc `[` $indices `]` `,` $src attr-dict `:` type($desc) `,` type($src)"
-
-    def __init__(self, desc: Value, src: Value, indices: Sequence[Value]):
-        super().__init__(operands=[desc, src, indices])
-
-    def check(self) -> None:
-        _expect_block(self.desc, self.indices, self.src.type)

@@ -62,8 +62,8 @@ class MakeRangeOp(TritonOperation):
 
     def check(self) -> None:
         start, end = self.start.value.data, self.end.value.data
-        if end < start:
-            raise VerifyException(f"ends at {end}, before its start, {start}")
+        if end <= start:
+            raise VerifyException(f"needs an end after its start, {start}, but has {end}")
         expect_type("the result", self.result.type, TensorType(i32, [end - start]))
 
 
@@ -87,7 +87,8 @@ class SplatOp(TritonOperation):
 
     def check(self) -> None:
         expect_kind("the source", self.src.type)
-        expect_type("the source", self.src.type, element_of(self.result.type))
+        shapes.expect_shape("the source", self.src.type, (), "a scalar")
+        shapes.expect_element("the result", self.result.type, "the source", self.src.type)
 
 
 @irdl_op_definition
