@@ -8,13 +8,14 @@ from typing import Any
 from . import loops
 from .carrying import decayed
 from .constants import boxed, plain
+from .debugging import device_assert, device_print
 from .dtypes import Number
 from .elementwise import maximum, minimum
 from .operators import invert, logical_and, logical_or
 from .tracing import hint_name, on_whole_tensors
 from .values import as_tensor, tensor
 
-__all__ = ["and_", "assigned", "callee", "listed", "not_", "or_", "receiver"]
+__all__ = ["and_", "assigned", "callee", "holds", "listed", "not_", "or_", "receiver"]
 
 
 def assigned(value: object, name: str = "") -> object:
@@ -72,7 +73,20 @@ def _extreme(python: Callable[..., object], pairwise: Callable[..., tensor]) -> 
     return call
 
 
+def _print(*args: Any, **kwargs: Any) -> None:
+    (print if on_whole_tensors() else device_print)(*args, **kwargs)
+
+
+def holds(test: Any, message: Callable[[], Any]) -> object:
+    """What is left for Python's `assert` to test."""
+    if on_whole_tensors() and not isinstance(test, tensor):
+        return test
+    device_assert(test if isinstance(test, tensor) else bool(test), message())
+    return True
+
+
 _BUILTINS: dict[int, object] = {
+    id(builtins.print): _print,
     id(builtins.min): _extreme(builtins.min, minimum),
     id(builtins.max): _extreme(builtins.max, maximum),
     id(builtins.range): loops.range,

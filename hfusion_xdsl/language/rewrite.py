@@ -252,6 +252,12 @@ class _Statements:
                 value = [] if node.value is None else [visit(node.value)]
                 leave = ast.Return(_call(_CALL, "returned"))
                 return [_at(node, ast.If(_call(_CALL, "returns", *value), [leave], []))]
+            case ast.Assert():
+                message = node.msg and visit(node.msg)
+                test = _call(
+                    _RUNTIME, "holds", visit(node.test), _thunk(message or ast.Constant(""))
+                )
+                return [_at(node, ast.Assert(test, message))]
             case ast.Assign():
                 return [self._assignment(node, [*map(visit, node.targets)], visit(node.value))]
             case ast.AnnAssign(value=ast.expr() as value) if _is_constexpr(node.annotation):

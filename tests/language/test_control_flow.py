@@ -189,6 +189,32 @@ def test_only_what_changes_is_carried():
     assert set(loop.attributes) == {"tt.num_stages", "tt.flatten"}
 
 
+def test_print_and_assert_are_those_of_the_device(monkeypatch):
+    def kernel(p, n):
+        print("n", n)
+        assert n > 0, f"needs {1 + 1} or more"
+
+    assert "tt.assert" not in [op.name for op in ops_of(kernel)]
+    monkeypatch.setenv("TRITON_DEBUG", "1")
+    ops = {op.name: op for op in ops_of(kernel)}
+    assert ops["tt.print"].prefix.data == " n: "
+    assert ops["tt.assert"].message.data == "needs 2 or more"
+
+
+def test_a_list_that_is_changed_in_place_is_carried():
+    @jit
+    def kernel(n):
+        sums, extra = [0, 1], [0.0]
+        for i in range(n):
+            sums[0] += i
+            if i == 9:
+                extra[0] = -0.0
+        return sums[0] + sums[1], 1 / extra[0]
+
+    assert kernel.compile(4).results("tensor") == (7, np.inf)
+    assert kernel.compile(10).results("tensor") == (46, -np.inf)
+
+
 def test_constant_loops_unroll_on_whole_tensors():
     @jit
     def taps(x):
@@ -234,7 +260,7 @@ def changes_type_in_a_loop(p, n):
 
 def differs_between_branches(p, n):
     if n:  # 'x' is int32 after one branch and int32[4] after the other
-        x = n
+        x = n = 1
     else:
         x = tl.arange(0, 4)
     tl.store(p, x)
@@ -243,6 +269,7 @@ def differs_between_branches(p, n):
 def changes_type_in_both_branches(p, n):
     if n:  # 'n' is int32 before this `if`
         n = 1.0
+        tl.store(p, n)
     else:
         n = 2.0
 

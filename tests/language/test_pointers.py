@@ -112,7 +112,8 @@ def pick(x, n, other=None, *, STEP: tl.constexpr = WIDTH):
 
 def helpers(x, flags, out, n):
     first, shift = pick(x, n)
-    second, _ = pick(x, n * 2, STEP=2, other=x + len(tl.zeros([2, 2], tl.int8).shape + [1]))
+    RANK: tl.constexpr = len(tl.zeros([2, 2], tl.int8).shape + [1])  # noqa: RUF005
+    second, _ = pick(x, n * 2, STEP=2, other=x + RANK)
     tl.store(out, tl.load(first) + shift.to(tl.float32))
     tl.store(out + 1, min(tl.load(second), float("inf")))
 
