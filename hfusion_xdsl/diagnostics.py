@@ -21,7 +21,9 @@ _TRITON_NAMES = {
     **{f"hfusion.{name}": name for name in ("atomic_cas", "atomic_xchg")},
     **{f"triton_{name}": name for name in ("cumsum", "cumprod", "sort")},
     **dict.fromkeys(("linalg.matmul", "upstream.matmul", "upstream.batch_matmul"), "dot"),
-    "hfusion.matmul_mx": "dot_scaled",
+    **dict.fromkeys(("hfusion.matmul_mx", "tt.dot_scaled"), "dot_scaled"),
+    **dict.fromkeys(("hfusion.cummax", "hfusion.cummin", "tt.scan"), "associative_scan"),
+    "tt.elementwise_inline_asm": "inline_asm_elementwise",
 }
 """The function of `tl` that an op stands for, or a call of a declaration."""
 _TRITON_ATOMICS = {"fadd": "add", "umax": "max", "umin": "min", "exch": "xchg"}
@@ -62,9 +64,10 @@ def _as_written(op: Operation | None) -> str:
     """`in tl.dot: ` and the like, for an op of a Triton kernel whose own name does not say so."""
     name = None
     while op is not None:
-        if name and any(mark in op.attributes for mark in TRITON_MARKS):
+        name = name or _triton_name(op)
+        if name and (op.dialect_name() == "tt" or any(m in op.attributes for m in TRITON_MARKS)):
             return f"in tl.{name}: "
-        name, op = name or _triton_name(op), op.parent_op()
+        op = op.parent_op()
     return ""
 
 

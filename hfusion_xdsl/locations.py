@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import (
     FileLineColLoc,
     FusedLoc,
     IntAttr,
+    LocationAttr,
     NameLoc,
     StringAttr,
     UnknownLoc,
@@ -111,6 +112,17 @@ def written(location: Attribute) -> Attribute | None:
     if isinstance(location, FusedLoc) and len(both := parts(location)) == 2 and _made_up(both[1]):
         return both[0]
     return location
+
+
+def called_from(location: LocationAttr, call: LocationAttr) -> LocationAttr:
+    """The location of an op once it is inlined at a call, if the author of each is known."""
+    callee, caller = written(location), written(call)
+    if callee is None or caller is None:
+        return location
+    site = CallSiteLoc(cast(LocationAttr, callee), cast(LocationAttr, caller))
+    if isinstance(location, FusedLoc) and callee is not location:
+        return FusedLoc((site, *parts(location)[1:]), location.metadata)
+    return site
 
 
 def definition_of(function: Callable[..., object]) -> FileLineColLoc | UnknownLoc:

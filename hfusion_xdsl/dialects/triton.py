@@ -45,8 +45,11 @@ def is_pointer_kernel(function: Operation) -> bool:
     """Whether this is a `tt.func` that is launched on a grid, rather than called on tensors."""
     if not isinstance(function, tt.FuncOp):
         return False
-    return any(map(tt.is_pointer, function.function_type.inputs)) or any(
-        isinstance(op, tt.GridOperation | tt.PrintOp) for op in function.walk()
+    type = function.function_type
+    has_tensors = any(isinstance(each, TensorType) for each in (*type.inputs, *type.outputs))
+    signs = tt.GridOperation if has_tensors else tt.GridOperation | tt.PrintOp
+    return any(map(tt.is_pointer, type.inputs)) or any(
+        isinstance(op, signs) for op in function.walk()
     )
 
 

@@ -2,7 +2,6 @@
 
 from xdsl.dialects.builtin import FunctionType, StringAttr, SymbolRefAttr
 from xdsl.ir import Block, ErasedSSAValue, Operation, Region, SSAValue
-from xdsl.irdl.dominance import DominanceInfo
 from xdsl.traits import IsolatedFromAbove, IsTerminator, NoTerminator, SymbolTable
 from xdsl.utils.exceptions import DiagnosticException, VerifyException
 
@@ -81,21 +80,31 @@ def _verify_region(
     blocks = list(region.blocks)
     if len(blocks) > limits.BLOCKS:
         raise _fault(parent, f"has a region with more blocks than the limit of {limits.BLOCKS}")
-    dominance = DominanceInfo(region) if len(blocks) > 1 else None
+    bypassing = {block: _reached(blocks[0], block) for block in blocks}
     for block in blocks:
         defined = list[SSAValue](block.args)
-        if dominance is not None:
-            for other in blocks:
-                if dominance.strictly_dominates(other, block):
-                    defined += [*other.args, *(value for op in other.ops for value in op.results)]
+        for other in blocks:
+            if other is not block and block not in bypassing[other]:
+                defined += [*other.args, *(value for op in other.ops for value in op.results)]
         visible.update(defined)
         for op in block.ops:
             _verify_op(op, visible, symbols)
             visible.update(op.results)
             defined += op.results
         visible.difference_update(defined)
-        if dominance is not None or not parent.has_trait(NoTerminator):
+        if len(blocks) > 1 or not parent.has_trait(NoTerminator):
             _verify_terminator(parent, block)
+
+
+def _reached(entry: Block, avoided: Block) -> set[Block]:
+    """The blocks that `avoided` does not dominate. Unlike xDSL, MLIR counts no branch from an
+    unreachable block, and Triton leaves such branches after a `return`."""
+    found, waiting = set[Block](), [entry]
+    while waiting:
+        if (block := waiting.pop()) is not avoided and block not in found:
+            found.add(block)
+            waiting += block.last_op.successors if block.last_op else ()
+    return found
 
 
 def _verify_terminator(parent: Operation, block: Block) -> None:

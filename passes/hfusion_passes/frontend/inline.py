@@ -12,6 +12,7 @@ from xdsl.rewriter import Rewriter
 from hfusion_xdsl.algebra.elements import UnsupportedError
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm, tt
+from hfusion_xdsl.locations import called_from
 
 from ..nests.views import is_memref, memref_type, view_of
 from ..support.func import bodies, check_nesting
@@ -74,6 +75,9 @@ def inline_all(functions: _Functions, call_class: type[_Call] = func.CallOp) -> 
             Rewriter.replace_op(call, copies, [values[value] for value in end.operands])
             for copy in copies:
                 check_nesting(copy)
+                if call_class is tt.CallOp:  # As Triton's inliner does.
+                    for inner in copy.walk():
+                        inner.location = called_from(inner.location, call.location)
                 waiting += calls(copy)
     for function in dropped:
         Rewriter.erase_op(function)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from xdsl.context import Context
-from xdsl.dialects import arith, builtin, func, memref, tensor
+from xdsl.dialects import arith, builtin, cf, func, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -42,6 +42,7 @@ WITHOUT_RULES = (
     annotation.MarkOp,
     hivm.CopyOp,
     hivm.GetBlockIdxOp,
+    cf.AssertOp,
 )
 _LOOPS_DIALECTS = ("affine", "arith", "func", "math", "memref", "scf")
 

@@ -1,11 +1,15 @@
 """Patterns for the `tt` ops that compute nothing."""
 
-from xdsl.dialects import printf
+from xdsl.dialects import arith, cf, printf
+from xdsl.dialects.builtin import TensorType, i32
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
+from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.dialects import annotation, hfusion, tt
+from hfusion_xdsl.dialects.shapes import shape_of
 
 from .build import Builder
+from .computation import fold
 
 _ESCAPES = str.maketrans({"{": "{{", "}": "}}"})
 
@@ -17,15 +21,33 @@ class ConvertPrint(RewritePattern):
         for value in op.args:
             new.add(hfusion.PrintOp(value, op.prefix.data, bool(op.hex.value.data)))
         if not op.args:
-            new.add(printf.PrintFormatOp(op.prefix.data.translate(_ESCAPES) + "\n"))
+            # xDSL takes `{}` for a field even where its braces are escaped.
+            text = op.prefix.data.replace("{}", "{ }").translate(_ESCAPES)
+            new.add(printf.PrintFormatOp(text + "\n"))
         new.finish([])
 
 
-class ConvertAssert(RewritePattern):
+class DropOverflowCheck(RewritePattern):
+    """Under `debug`, Triton asserts that no integer op overflows. Triton-Ascend leaves those
+    asserts out of the code, and knows them by their text."""
+
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
-        new = Builder(op, rewriter)
-        new.add(hfusion.AssertOp(op.condition, op.message.data))
+        if "overflow detected for operation" in op.message.data:
+            rewriter.erase(op)
+
+
+class ConvertAssert(RewritePattern):
+    """A tensor is reduced to one condition, in 32 bits so that the vector unit can do it."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
+        new, holds = Builder(op, rewriter), op.condition
+        if isinstance(holds.type, TensorType):
+            dims = range(len(shape_of(holds.type)))
+            least = fold(new, new.resize(holds, i32, signed=False), dims, BY_CLASS[arith.MinSIOp])
+            holds = new.compare("ne", new.only_element(least), new.constant(0, i32))
+        new.add(cf.AssertOp(holds, op.message))
         new.finish([])
 
 

@@ -6,19 +6,20 @@ from xdsl.rewriter import Rewriter
 
 from hfusion_passes.frontend.inline import inline_all
 from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects.triton import is_pointer_kernel
 
 from .branches import structure
 from .build import Builder
-from .kernel import as_launched_kernel, is_launched
+from .kernel import as_launched_kernel
 
 
 def convert_functions(module: ModuleOp) -> None:
-    functions = [_as_func(op) for op in list(module.ops) if isinstance(op, tt.FuncOp)]
-    defined = {f.sym_name.data: f for f in functions if f.body.blocks}
-    inline_all(defined, tt.CallOp)
-    left = [function for function in defined.values() if function.parent is not None]
+    found = [(op, is_pointer_kernel(op)) for op in module.ops if isinstance(op, tt.FuncOp)]
+    is_launched = {_as_func(op): launched for op, launched in found}
+    inline_all({f.sym_name.data: f for f in is_launched if f.body.blocks}, tt.CallOp)
+    left = [f for f in is_launched if f.body.blocks and f.parent is not None]
     has_public = any(function.sym_visibility != StringAttr("private") for function in left)
-    for function in filter(is_launched, left):
+    for function in filter(is_launched.get, left):
         if has_public and function.sym_visibility == StringAttr("private"):
             Rewriter.erase_op(function)
         else:

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Block, SSAValue
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker
 from xdsl.rewriter import Rewriter
 
 from hfusion_passes.support.func import argument_attributes, set_signature
@@ -20,7 +21,8 @@ from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, tt
 
-from . import simplify
+from . import addressing, simplify
+from .device import DropOverflowCheck
 from .induction import carry_coefficients, compute_from_counter
 from .pointers import PointerSplitter
 from .provenance import is_address
@@ -38,12 +40,6 @@ _TENSOR_KINDS = {(True, False): 0, (False, True): 1, (True, True): 2}
 """The vendor's `tt.tensor_kind`, by whether an argument is read and whether it is written."""
 
 
-def is_launched(function: func.FuncOp) -> bool:
-    """Whether it takes a pointer or asks about the grid. A whole-tensor kernel does neither."""
-    has_pointers = any(map(is_address, function.function_type.inputs))
-    return has_pointers or any(isinstance(op, tt.GridOperation) for op in function.walk())
-
-
 def as_launched_kernel(function: func.FuncOp) -> None:
     body, marks = function.body.block, argument_attributes(function)
     own = list(body.args)
@@ -53,6 +49,10 @@ def as_launched_kernel(function: func.FuncOp) -> None:
         if is_address(argument.type)
     }
     _answer_grid_queries(body)
+    first = GreedyRewritePatternApplier(
+        [*addressing.PATTERNS, DropOverflowCheck()], dce_enabled=False
+    )
+    PatternRewriteWalker(first, apply_recursively=False).rewrite_region(function.body)
     _lower_pointers(body, roots)
     for position, root in roots.items():
         if own[position].type == tt.PointerType(i1):

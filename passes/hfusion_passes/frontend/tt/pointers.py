@@ -271,4 +271,6 @@ def _refusal(op: Operation) -> str:
         return "cannot lower a pointer that is made from data: it must derive from an argument"
     if isinstance(op, tt.PtrToIntOp | tt.StoreOp):
         return "cannot lower a pointer that is used as data: arguments have no fixed address"
+    if isinstance(op, tt.IndexedOperation):
+        return f"cannot lower '{op.name}': it is for the SIMT unit, which is not modelled"
     return f"cannot lower '{op.name}' on pointers"

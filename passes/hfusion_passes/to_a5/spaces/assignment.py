@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from xdsl.context import Context
-from xdsl.dialects import affine, builtin, func, memref, scf
+from xdsl.dialects import affine, builtin, cf, func, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -125,8 +125,9 @@ def _check(function: func.FuncOp) -> None:
                 raise CompileError(f"the vector core has no access to {space}", op)
         if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
             Rewriter.erase_op(op)
-        elif isinstance(op, Print):
-            remark("this print is kept for the simulator; a device cannot run it", op)
+        elif isinstance(op, Print | cf.AssertOp):
+            what = "print" if isinstance(op, Print) else "assertion"
+            remark(f"this {what} is kept for the simulator; a device cannot run it", op)
         elif not (is_basic(op) or isinstance(op, KNOWN)):
             raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
         elif not isinstance(op, VIEW_OPS):
