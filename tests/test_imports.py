@@ -25,6 +25,8 @@ BACK_END = Path("passes/hfusion_passes/to_a5")
 OPTIONAL = {
     "IPython": "hfusion_xdsl/notebook",
     "marimo": "hfusion_xdsl/notebook",
+    "pytest": "hfusion_xdsl/cli",
+    "torch": "hfusion_xdsl/language/shim",
     "textual": "hfusion_xdsl/cli",
 }
 

@@ -63,6 +63,19 @@ def _parser() -> argparse.ArgumentParser:
     add("--max-steps", type=_amount, metavar="N", help="limit on executed ops (default: 1G)")
     add("--max-memory", type=_amount, metavar="BYTES", help="limit on live data (default: 2G)")
 
+    summary = "run Python, with this package as Triton and CPU torch as the NPU"
+    add = commands.add_parser(
+        "python",
+        help=summary,
+        description=f"R{summary[1:]}.",
+        usage="%(prog)s [OPTIONS] SCRIPT | -m MODULE | -c CODE [ARGS]",
+    ).add_argument
+    add("--level", choices=("tensor", "loops", "a5"), help="(default: $HFUSION_LEVEL, or a5)")
+    add("--target", metavar="T.toml", help="a machine other than the A5")
+    add("--report", metavar="OUT", help="a folder for a page on each kernel, or one .html file")
+    add("--max-steps", type=_amount, metavar="N", help="limit on a launch's ops (default: 1G)")
+    add("--max-memory", type=_amount, metavar="BYTES", help="limit on its data (default: 2G)")
+
     add = commands.add_parser("gui", help="try passes on a module in xdsl-gui").add_argument
     add("file", nargs="?", metavar="FILE", help="MLIR at any level (default: a small example)")
     add("-p", "--passes", default="", metavar="PIPELINE", help="passes to start with")
@@ -78,7 +91,7 @@ def _dispatch(argv: Sequence[str] | None) -> int:
         print("hfusion", version("hfusion-xdsl"))
         return 0
     if options.command is None:
-        parser.error("give a command: compile, run or gui")
+        parser.error("give a command: compile, run, python or gui")
     from hfusion_xdsl.cli import commands, gui
     from hfusion_xdsl.diagnostics import CompileError
 
@@ -91,8 +104,29 @@ def _dispatch(argv: Sequence[str] | None) -> int:
         return 1
 
 
+def _python(argv: Sequence[str]) -> int:
+    """Our options end at the script, `-m` or `-c`. argparse would read those after it too."""
+    end = 1
+    while end < len(argv) and (argv[end].startswith("--") or argv[end] == "-h"):
+        end += 1 if "=" in argv[end] else 2
+    parser, program = _parser(), list(argv[end:])
+    options = parser.parse_args(argv[:end])
+    if program and program[0][:2] in ("-m", "-c") and program[0][2:]:
+        program[:1] = program[0][:2], program[0][2:]
+    if program in ([], ["-m"], ["-c"]):
+        parser.error("python needs a script, -m MODULE or -c CODE")
+    if program[0].startswith("-") and program[0] not in ("-", "-m", "-c"):
+        parser.error(f"python does not take {program[0]}")
+    from hfusion_xdsl.cli import python
+
+    return python.run(options, program)
+
+
 def main(argv: Sequence[str] | None = None) -> int:
     """`hfusion`."""
+    argv = sys.argv[1:] if argv is None else argv
+    if argv and argv[0] == "python":  # It ends as the script does, traceback and all.
+        return _python(argv)
     return status_of(lambda: _dispatch(argv))
 
 

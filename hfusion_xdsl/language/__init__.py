@@ -5,11 +5,13 @@ from .custom import call_op
 from .kernel import CompiledKernel, Kernel, compile_kernel, jit
 from .runtime.launch import Launch
 from .shim.modules import install_as_triton
+from .shim.session import Session, simulate_npu
 
 __all__ = [
     "CompiledKernel",
     "Kernel",
     "Launch",
+    "Session",
     "al",
     "bl",
     "call_op",
@@ -17,5 +19,6 @@ __all__ = [
     "install_as_triton",
     "jit",
     "libdevice",
+    "simulate_npu",
     "tl",
 ]

@@ -25,17 +25,17 @@ class Page:
 
     def __init__(self, title: str, grid: Sequence[int], cores: int):
         self._title, self._grid, self._cores = title, grid, cores
-        self._figures: list[Figure] = []
+        self.figures: list[Figure] = []
 
     def trace(self) -> Trace:
         """What to give the next run."""
         return new_trace()
 
     def add(self, module: ModuleOp, report: Report) -> None:
-        self._figures += self._views(module, report)
+        self.figures += self._views(module, report)
 
     def save(self, path: str) -> None:
-        write_page(path, self._title, self._figures)
+        write_page(path, self._title, self.figures)
 
     def _views(self, module: ModuleOp, report: Report) -> Iterator[Figure]:
         def rerun(show: Callable[..., Figure]) -> Figure:

@@ -74,6 +74,8 @@ class Target:
 
     chip: str = "Ascend950PR_9589"
     vector_cores: int = 64
+    clock_hz: int = 1_650_000_000
+    """Published. It only turns modelled cycles into time, for `triton.testing.do_bench`."""
 
     register_bytes: int = ave.REGISTER_BYTES
     vector_registers: int = 32

@@ -135,10 +135,28 @@ class Observers:
     listeners: list[Callable[[Launch], None]] = field(default_factory=lambda: [])
     trace: "Callable[[Launcher], bool | Trace]" = lambda launcher: False
     """What the simulator is to record of a kernel's next launch."""
+    cycles: float = 0
+    """Of all launches so far."""
+
+    def tell(self, launch: Launch) -> None:
+        self.cycles += launch.cycles or 0
+        for listener in self.listeners:
+            listener(launch)
 
 
 OBSERVERS = Observers()
 _is_trial = ContextVar("is_trial", default=False)
+
+
+@contextmanager
+def recording() -> Generator[list[Launch]]:
+    """The launches that run in here."""
+    launches: list[Launch] = []
+    OBSERVERS.listeners.append(listener := launches.append)
+    try:
+        yield launches
+    finally:
+        OBSERVERS.listeners.remove(listener)
 
 
 @contextmanager
@@ -195,8 +213,8 @@ class Launcher:
             launch.report = Report(launch.name, level, executable.at(level), {}, {}, target=target)
         else:
             launch.report = self._run(executable, arguments, level, sizes)
-            for listener in () if _is_trial.get() else OBSERVERS.listeners:
-                listener(launch)
+            if not _is_trial.get():
+                OBSERVERS.tell(launch)
         return launch
 
     def show_once(self, diagnostic: Diagnostic) -> None:

@@ -1,9 +1,11 @@
 """Answers Triton's queries of the device from the `Target`."""
 
 from dataclasses import dataclass
+from importlib import import_module
 from typing import Any
 
 from ..runtime.options import SETTINGS
+from .testing import do_bench
 
 
 @dataclass(frozen=True)
@@ -57,7 +59,12 @@ class NPUDriver:
     def get_current_stream(self, device: object = None) -> int:
         return 0
 
-    def get_active_torch_device(self) -> Any:
-        import torch
+    def get_benchmarker(self) -> Any:
+        return do_bench
 
+    def get_device_interface(self) -> Any:
+        return import_module("torch").npu
+
+    def get_active_torch_device(self) -> Any:
+        torch = import_module("torch")
         return torch.device("npu" if hasattr(torch, "npu") else "cpu")

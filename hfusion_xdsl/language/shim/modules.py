@@ -1,8 +1,7 @@
 """The tree of modules that `import triton` gives."""
 
 import sys
-from collections.abc import Callable, Mapping
-from importlib.machinery import ModuleSpec
+from collections.abc import Callable
 from types import ModuleType, SimpleNamespace
 from typing import Any
 
@@ -14,12 +13,11 @@ from ..kernel import Kernel, jit
 from ..runtime import arrays, autotune
 from ..runtime.arguments import KernelParam
 from ..runtime.launch import KernelInterface, Launch
-from . import compiler, driver
+from . import compiler, driver, testing
+from .packages import Names, build_package, replace_package
 
 VERSION = "3.5.0"
 """Of the Triton that Triton-Ascend's source tree is built on."""
-
-Names = Mapping[str, object]
 
 
 @constexpr_function
@@ -103,36 +101,15 @@ def _tree() -> dict[str, Names]:
         "backends.compiler": _named(driver.GPUTarget),
         "backends.ascend.driver": _named(driver.NPUDriver, driver.NPUUtils),
         "backends.ascend.runtime.autotuner": tuning | {"AutoTilingTuner": autotune.Autotuner},
+        "backends.ascend.testing": _named(testing.do_bench_npu),
+        "testing": _named(testing.do_bench, testing.assert_close)
+        | _named(testing.Benchmark, testing.Mark, testing.perf_report)
+        | {"do_bench_cudagraph": testing.do_bench},
         "tools.get_ascend_devices": {"is_compile_on_910_95": True},
         "_C.libtriton.ir": dialects | {"context": compiler.Context},
         "_C.libtriton.buffer_ir": dialects,
         "_C.libtriton.ascend.ir": dialects,
     }
-
-
-def build_package(root: str, tree: Mapping[str, Names]) -> dict[str, ModuleType]:
-    """Modules by their full names, from what each holds by its path in the package `root`."""
-    modules: dict[str, ModuleType] = {}
-
-    def module(path: tuple[str, ...]) -> ModuleType:
-        if (name := ".".join(path)) not in modules:
-            made = modules[name] = ModuleType(name)
-            made.__spec__, made.__path__ = ModuleSpec(name, None, is_package=True), []
-            made.__package__ = name
-            if len(path) > 1:
-                setattr(module(path[:-1]), path[-1], made)
-        return modules[name]
-
-    for path, names in tree.items():
-        vars(module((root, *filter(None, path.split("."))))).update(names)
-    return modules
-
-
-def replace_package(root: str, modules: Mapping[str, ModuleType]) -> None:
-    """Make `modules` the package `root`, whatever is installed or was imported."""
-    for name in [name for name in sys.modules if name.partition(".")[0] == root]:
-        del sys.modules[name]
-    sys.modules.update(modules)
 
 
 def install_as_triton() -> None:

@@ -1,0 +1,183 @@
+"""Makes torch's CPU stand in for an NPU. This is the one module that patches another package.
+
+Every tensor is a CPU tensor. Those that a device would hold are told apart by their storage, so
+that a move to or from the NPU makes a copy, and a move that stays on one side does not.
+"""
+
+import re
+from collections.abc import Callable, Iterator
+from contextlib import nullcontext
+from functools import partial
+from importlib import import_module
+from types import ModuleType
+from typing import Any, cast
+from weakref import WeakSet
+
+from .packages import build_package, replace_package
+from .torch_npu import device_api, package_tree
+
+torch: Any = import_module("torch")
+
+NPU, _HOST = torch.device("cpu"), torch.device("cpu")
+"""They are equal, so that tensors of both sides mix. Only `is` tells them apart."""
+
+_SPELLING = re.compile(r"npu(:\d+)?")
+_resident: WeakSet[Any] = WeakSet()
+"""The storages that are on the NPU."""
+
+
+def _side(device: object) -> Any:
+    """`NPU` or `_HOST`, if that is what an argument names. A bare number is an NPU's index."""
+    if device is NPU or type(device) is int:
+        return NPU
+    if isinstance(device, torch.Tensor):
+        return NPU if _is_resident(device) else _side(cast(Any, device).device)
+    if isinstance(device, str) and _SPELLING.fullmatch(device):
+        return NPU
+    is_host = isinstance(device, str | torch.device) and str(cast(Any, device)) in ("cpu", "cpu:0")
+    return _HOST if is_host else None
+
+
+def _storages(value: object) -> Iterator[Any]:
+    if isinstance(value, tuple | list):
+        entries = cast(list[Any], value)
+        if entries and not isinstance(entries[0], float):
+            for each in entries:
+                yield from _storages(each) if not isinstance(each, int) else ()
+    elif isinstance(value, torch.Tensor):
+        try:
+            yield cast(Any, value).untyped_storage()
+        except RuntimeError:  # It is sparse, or otherwise has none.
+            return
+
+
+def _is_resident(tensor: object) -> bool:
+    return any(storage in _resident for storage in _storages(tensor))
+
+
+def _placed(result: Any, side: Any) -> Any:
+    if side is NPU:
+        _resident.update(_storages(result))
+    return result
+
+
+def _moved(tensor: Any, converted: Any, side: Any) -> Any:
+    """What a conversion gave, or a copy of it if it shares memory across the two sides."""
+    if side is None:
+        return _placed(converted, _side(tensor))
+    if side is not _side(tensor) and list(_storages(converted)) == list(_storages(tensor)):
+        converted = converted.clone()
+    return _placed(converted, side)
+
+
+def _to(func: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    side = _side(kwargs.get("device", args[0] if args else None))
+    if side is not None and "device" in kwargs:
+        kwargs["device"] = side
+    elif side is not None and not isinstance(args[0], torch.Tensor):
+        args = (side, *args[1:])
+    return _moved(tensor, func(tensor, *args, **kwargs), side)
+
+
+def _cpu(func: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+    return _moved(tensor, func(tensor, *args, **kwargs), _HOST)
+
+
+def _device(func: Any, *args: Any, **kwargs: Any) -> Any:
+    named = args[0] if args else kwargs.get("type", kwargs.get("device"))
+    return NPU if _side(named) is NPU else func(*args, **kwargs)
+
+
+def _device_of(func: Any, tensor: Any) -> Any:
+    return NPU if _is_resident(tensor) else func(tensor)
+
+
+def _parse_to(func: Any, *args: Any, **kwargs: Any) -> Any:
+    """How `Module.to` reads its arguments."""
+    if _side(kwargs.get("device", args[0] if args else None)) is not NPU:
+        return func(*args, **kwargs)
+    if "device" in kwargs:
+        kwargs["device"] = NPU
+    elif not isinstance(args[0], torch.Tensor):
+        args = (NPU, *args[1:])
+    return NPU, *func(*args, **kwargs)[1:]
+
+
+def _as_tensor(func: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
+    """It would share the memory of an array on the host."""
+    if (side := _side(kwargs.get("device"))) is None:
+        return func(data, *args, **kwargs)
+    result = func(data, *args, **kwargs | {"device": side})
+    return result if (side is NPU) == _is_resident(data) else _placed(result.clone(), side)
+
+
+def _other(func: Any, *args: Any, **kwargs: Any) -> Any:
+    """New storage is on the side that `device=` names, or else on the NPU if any operand is."""
+    if (side := _side(kwargs.get("device"))) is not None:
+        kwargs["device"] = side
+    given = list(_storages((*args, *kwargs.values())))
+    result = func(*args, **kwargs)
+    if side is NPU or (side is None and any(storage in _resident for storage in given)):
+        _resident.update(storage for storage in _storages(result) if storage not in given)
+    return result
+
+
+_HANDLERS: dict[Any, Callable[..., Any]] = {
+    torch.Tensor.to: _to,
+    torch.Tensor.cpu: _cpu,
+    torch.Tensor.device.__get__: _device_of,
+    torch.device: _device,
+    torch.as_tensor: _as_tensor,
+    torch.asarray: _as_tensor,
+    torch._C._nn._parse_to: _parse_to,
+}
+_RUNS_USER_CODE = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
+
+
+class _Redirect(torch.overrides.TorchFunctionMode):
+    def __torch_function__(
+        self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
+    ) -> Any:
+        # A mode is off while it handles a call, but a custom `backward` may name the NPU too.
+        redispatch = getattr(torch.overrides, "redispatch_function", None)
+        if redispatch is not None and func in _RUNS_USER_CODE:
+            with self:
+                return redispatch(func, types, args, kwargs or {})
+        return _HANDLERS.get(func, _other)(func, *args, **kwargs or {})
+
+
+def _tensor_npu(self: Any, device: object = None, non_blocking: bool = False, **kwargs: Any) -> Any:
+    with torch._C.DisableTorchFunction():
+        return _to(torch.Tensor.to, self, NPU, **kwargs)
+
+
+def _module_npu(self: Any, device: object = None) -> Any:
+    return self._apply(_tensor_npu)
+
+
+def _autocast(enabled: bool = True, dtype: Any = torch.float16, cache_enabled: bool = True) -> Any:
+    return torch.autocast("cpu", dtype, enabled, cache_enabled) if enabled else nullcontext()
+
+
+def install() -> None:
+    """Add `torch.npu`, `torch_npu`, `.npu()`, and the device "npu" for this thread."""
+    api = device_api() | {
+        "manual_seed": torch.manual_seed,
+        "manual_seed_all": torch.manual_seed,
+        "initial_seed": torch.initial_seed,
+        "get_rng_state": lambda device=None: torch.get_rng_state(),
+        "set_rng_state": lambda state, device=None: torch.set_rng_state(state),
+        "default_generators": (torch.default_generator,),
+    }
+    amp = {
+        "autocast": _autocast,
+        "custom_fwd": partial(torch.amp.custom_fwd, device_type="cpu"),
+        "custom_bwd": partial(torch.amp.custom_bwd, device_type="cpu"),
+    }
+    modules: dict[str, ModuleType] = build_package("torch_npu", package_tree(api, amp))
+    replace_package("torch_npu", modules)
+    torch.npu = modules["torch_npu.npu"]
+    replace_package("torch.npu", {"torch.npu": torch.npu, "torch.npu.amp": torch.npu.amp})
+    torch.Tensor.npu, torch.Tensor.is_npu = _tensor_npu, property(_is_resident)
+    torch.nn.Module.npu = _module_npu
+    _Redirect().__enter__()

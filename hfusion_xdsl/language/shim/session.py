@@ -1,0 +1,112 @@
+"""Stands in for Triton and an NPU at once, and keeps count of what each kernel did."""
+
+import os
+import sys
+from collections import Counter
+from dataclasses import dataclass, field
+from importlib import import_module
+from pathlib import Path
+
+from hfusion_xdsl.levels import LEVELS, Level
+from hfusion_xdsl.target import Target
+
+from ..runtime.launch import OBSERVERS, Launch, Launcher
+from ..runtime.options import LEVEL_VARIABLE, SETTINGS, as_target
+from ..tracing import fail
+from .modules import install_as_triton
+from .packages import ImportHook, replace_package
+
+Place = tuple[str, str, int]
+"""A kernel's name, file and line. A test that defines its kernel anew each time has only one."""
+
+
+def place_of(launcher: Launcher) -> Place:
+    code = launcher.function.fn.__code__
+    return launcher.name, code.co_filename, code.co_firstlineno
+
+
+def _count(number: int, one: str, several: str) -> str:
+    return f"{number or 'no'} {one if number == 1 else several}"
+
+
+@dataclass
+class Tally:
+    """The sum of one kernel's launches. It holds plain data, which a worker process can send."""
+
+    launches: int = 0
+    cycles: dict[str, float] = field(default_factory=dict[str, float])
+    """Modelled, by the unit that bound each launch."""
+    warnings: set[str] = field(default_factory=set[str])
+
+    def add(self, other: "Tally") -> None:
+        self.launches += other.launches
+        self.cycles = dict(Counter(self.cycles) + Counter(other.cycles))
+        self.warnings |= other.warnings
+
+    def __str__(self) -> str:
+        cost = "no cycles below the level a5"
+        if self.cycles:
+            bound = max(self.cycles, key=self.cycles.__getitem__)
+            cost = f"{sum(self.cycles.values()):,.0f} modelled cycles, {bound}-bound"
+        launches = _count(self.launches, "launch", "launches")
+        return f"{launches}, {cost}, {_count(len(self.warnings), 'warning', 'warnings')}"
+
+
+class Session:
+    """The launches since `simulate_npu`. `str()` gives one line for each kernel."""
+
+    def __init__(self) -> None:
+        self.kernels: dict[Place, Tally] = {}
+
+    def __call__(self, launch: Launch) -> None:
+        report = launch.report
+        assert report is not None
+        tally = Tally(1, {}, {str(each) for each in report.remarks if each.severity == "warning"})
+        if report.statistics is not None:
+            tally.cycles[report.statistics.cycles.bound] = report.statistics.cycles.total
+        self.add(place_of(launch.launcher), tally)
+
+    def add(self, place: Place, tally: Tally) -> None:
+        self.kernels.setdefault(place, Tally()).add(tally)
+
+    def lines(self) -> list[str]:
+        return [
+            f"{name} ({Path(file).name}:{line}): {tally}"
+            for (name, file, line), tally in self.kernels.items()
+        ]
+
+    def __repr__(self) -> str:
+        return "\n".join(self.lines()) or "no kernel has been launched"
+
+
+def _patch_torch() -> None:
+    import_module("hfusion_xdsl.language.shim.npu").install()
+
+
+def _stand_in_for_torch_npu() -> None:
+    if any(isinstance(finder, ImportHook) for finder in sys.meta_path):
+        return
+    os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # Else torch loads an installed torch_npu.
+    replace_package("torch_npu", {})
+    sys.meta_path[:0] = [
+        ImportHook("torch", _patch_torch),
+        ImportHook("torch_npu", lambda: import_module("torch"), virtual=True),
+    ]
+    if "torch" in sys.modules:
+        _patch_torch()
+
+
+def simulate_npu(level: Level | None = None, target: Target | None = None) -> Session:
+    """Do what `hfusion python` does: `install_as_triton()`, and give torch an NPU once it is
+    imported. `level` and `target` hold for later launches. Each call starts a new count."""
+    if level not in (None, *LEVELS):
+        fail(f"the level is one of {', '.join(LEVELS)}, not '{level}'")
+    SETTINGS.target = as_target(target) or SETTINGS.target
+    if level is not None:
+        os.environ[LEVEL_VARIABLE] = level
+    install_as_triton()
+    _stand_in_for_torch_npu()
+    session = Session()
+    others = [each for each in OBSERVERS.listeners if not isinstance(each, Session)]
+    OBSERVERS.listeners = [*others, session]
+    return session
