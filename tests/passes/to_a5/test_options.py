@@ -60,6 +60,18 @@ def test_a_given_tile_keeps_the_results(name, options):
     checked(name, options)
 
 
+def test_both_sides_of_a_copy_have_one_layout_if_only_one_has_a_run_time_stride():
+    text = """!rows = memref<8x100xf32, strided<[?, 1]>>
+    func.func @f(%x: memref<70x300xf32>, %pitch: index, %y: memref<8x100xf32>) {
+      %rows = memref.reinterpret_cast %x to offset: [0], sizes: [8, 100], strides: [%pitch, 1]
+          : memref<70x300xf32> to !rows
+      memref.copy %rows, %y : !rows to memref<8x100xf32>
+      return
+    }"""
+    report = hx.run(lowered(text, "tile=4,1"), [X, 600, np.zeros((8, 100), np.float32)])
+    np.testing.assert_array_equal(report.outputs["arg2"], X[:16:2, :100])
+
+
 def test_a_tile_names_the_dims_of_the_result():
     text = hx.to_mlir(lowered(TRANSPOSE, "tile=20,10"))
     assert re.search(r"hivm.hir.load ins\(\S+ : memref<10x20xf32, strided<\[300, 1\]", text)

@@ -138,9 +138,10 @@ class Layout:
 
     def _start_dim(self, run: Run) -> None:
         last = self.dims[-1]
-        if not last.parts and isinstance(run.stride.atom, Symbol):
-            # A run-time stride is often 1, and DMA then moves the innermost dim as one row.
-            self.dims = [Dim(run.stride, run.twin, pitch=1)]
+        if not last.parts and isinstance(run.stride.atom, Symbol) and run.twin is None:
+            # A run-time stride is often 1, and DMA then moves the innermost dim as one row. A copy
+            # cannot use that, since its other side needs the same layout.
+            self.dims = [Dim(run.stride, None, pitch=1)]
             return
         blocks = -(-last.pitch * last.count // self._block)
         if run.key is self._tile.lanes and not self._footprint.stored and blocks % 2 == 0:
@@ -155,7 +156,7 @@ class Layout:
     @property
     def is_strided(self) -> bool:
         """Whether DMA has to move one element at a time."""
-        return self.dims[0].stride is not ONE or self.dims[0].twin not in (None, ONE)
+        return self.dims[0].stride is not ONE
 
     @property
     def rows(self) -> int:
