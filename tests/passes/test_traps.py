@@ -26,6 +26,8 @@ RUNS = {
     "residual_add_and_sum": {},
     "in_place_and_sum_ub": {},
     "one_trip_forwarding": {},
+    "pieces_of_one_total": {},
+    "addend_becomes_zero": {},
     "sum_in_f64": {},
     "cores_f64": {"cores": 2},
     "argmax_order": {

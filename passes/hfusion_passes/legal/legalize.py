@@ -76,8 +76,9 @@ def legalize(nest: Nest, target: Target) -> Nest:
         if nest.reduces(store) and (total := store.accumulation):
             if carrier(store.value.kind) is not store.value.kind or store.value.kind is I1:
                 raise NeedsScalarUnit(f"the vector unit cannot reduce {store.value.kind}")
-            addend = legal.narrow(total.addend)
-            stores.append(Store(store.target, apply(total.op.name, store.target, addend)))
+            # Not by `apply`, which would drop the op if the legal addend is 0.
+            operands = store.target, legal.narrow(total.addend)
+            stores.append(Store(store.target, Apply(store.value.kind, total.op.name, "", operands)))
         else:
             places = cast(Sequence[Read], legal.halves(store.target))
             stores += map(Store, places, legal.halves(store.value))

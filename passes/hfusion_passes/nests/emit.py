@@ -162,11 +162,13 @@ class Emitter:
             self.stores(nest)
 
     def stores(self, nest: Nest) -> None:
-        """One iteration of a nest."""
+        """One iteration of a nest. What it loads is not reused later, since it may be stale."""
+        earlier = dict(self._scopes[-1].values)
         loaded = [self._operands(store) for store in nest.stores]
         for store, (value, target, *index) in zip(nest.stores, loaded):
             with nullcontext() if store.mask is None else self._branch(self.value(store.mask)):
                 self.insert(memref.StoreOp.get(value, target, index))
+        self._scopes[-1].values = earlier
 
     def _operands(self, store: Store) -> list[SSAValue]:
         if (mask := store.mask) is None:
