@@ -18,10 +18,10 @@ tt.func public @casts(%x: tensor<8xf32>) {
 // CHECK-LABEL: @arithmetic
 // CHECK-NEXT:  %root = math.sqrt %x
 // CHECK-NEXT:  %ratio = arith.divf %x, %y
-// CHECK-NEXT:  %[[RAISED:.*]] = arith.maxnumf %x, %y
-// CHECK-NEXT:  %held = arith.minnumf %[[RAISED]], %root
-// CHECK-NEXT:  %[[RAISED:.*]] = arith.maximumf %x, %y
-// CHECK-NEXT:  %or_nan = arith.minimumf %[[RAISED]], %root
+// CHECK-NEXT:  %[[CAPPED:.*]] = arith.minnumf %x, %root
+// CHECK-NEXT:  %held = arith.maxnumf %[[CAPPED]], %y
+// CHECK-NEXT:  %[[CAPPED:.*]] = arith.minimumf %x, %root
+// CHECK-NEXT:  %or_nan = arith.maximumf %[[CAPPED]], %y
 // CHECK-NEXT:  %rest = arith.remf %x, %y
 // CHECK-NEXT:  %left = arith.remsi %i, %i
 // CHECK-NEXT:  %{{.*}}, %high = arith.mului_extended %i, %i
