@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
 from xdsl.dialects import affine, func, scf
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -23,9 +24,12 @@ from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_opera
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import MAX_OPEN_REGIONS, Fault
-from hfusion_xdsl.execution.engine.values import defined
+from hfusion_xdsl.execution.engine.values import Tensor, defined
 
 CONTROL = Table()
+
+_STALL_CHECK = 64
+"""A `while` is tested for progress once in so many iterations."""
 
 Formula: TypeAlias = Callable[[Sequence[Any]], Any]
 Batch: TypeAlias = Callable[[Slots, range], range]
@@ -210,17 +214,40 @@ def _scope(op: Operation, builder: Builder) -> Step:
 def _while(op: scf.WhileOp, builder: Builder) -> Step:
     before, after = (builder.body(_only_block(region)) for region in op.regions)
     inits, outs, meter = builder.slots(op.operands), builder.slots(op.results), builder.engine.meter
+    memory, may_stall = builder.engine.memory, _writes_only_through_pointers(op)
 
     def step(slots: Slots) -> None:
         carried = [slots[init] for init in inits]
-        while True:
+        for turn in itertools.count(1):
             meter.spend(before.cost + after.cost)
+            earlier, writes = carried, memory.writes
             condition, *carried = before(slots, carried)
             if not defined(condition, "a condition"):
                 return _assign(slots, outs, carried)
             carried = after(slots, carried)
+            is_due = may_stall and not turn % _STALL_CHECK and writes == memory.writes
+            if is_due and all(map(_is_same, earlier, carried)):
+                raise Fault(
+                    "this loop never ends, whatever the limit on steps: an iteration changes "
+                    "nothing, and no other program runs meanwhile"
+                )
 
     return step
+
+
+def _writes_only_through_pointers(loop: scf.WhileOp) -> bool:
+    """Whether it is in TTIR, where the address space counts all writes, and has no buffer."""
+    function = loop.parent_op()
+    while function is not None and not isinstance(function, tt.FuncOp):
+        function = function.parent_op()
+    types = (type for op in loop.walk() for type in op.operand_types)
+    return function is not None and not any(isinstance(type, MemRefType) for type in types)
+
+
+def _is_same(a: Any, b: Any) -> bool:
+    if isinstance(a, Tensor):
+        return a.data.tobytes() == b.data.tobytes() and a.undefined is b.undefined
+    return a.tobytes() == b.tobytes() if hasattr(a, "tobytes") and b is not None else bool(a == b)
 
 
 def points_of(

@@ -30,6 +30,7 @@ class AddressSpace:
     def __init__(self) -> None:
         self._allocations: list[Allocation] = []
         self._views: dict[tuple[int, DType], MemRef] = {}
+        self.writes = 0
 
     def map(self, allocation: Allocation) -> int:
         """Give an allocation an address."""
@@ -51,6 +52,7 @@ class AddressSpace:
 
     def write(self, addresses: Array, value: Tensor, op: Any) -> None:
         """Of lanes with one address, the last wins."""
+        self.writes += 1
         for lanes, view, at in self._parts(addresses, value.data.dtype, "write"):
             part = value.at(lanes)
             if at.ndim > 1:

@@ -9,7 +9,7 @@ from hfusion_xdsl.execution.common.scalar_ops import KERNELS, with_marks
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, bits, is_float
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
-from hfusion_xdsl.execution.reference.tt.memory import Access, filler, optional
+from hfusion_xdsl.execution.reference.tt.memory import ACCESS_STEPS, Access, filler, optional
 
 _Update = Callable[..., Array]
 """From what memory holds and the op's values, to what it holds next."""
@@ -55,6 +55,7 @@ def _atomic(op: tt.AtomicRMWOp | tt.AtomicCASOp, given: Operands) -> Tensor:
         update = (_UPDATES | _ON_FLOATS if is_float(dtype) else _UPDATES)[op.kind]
         mask, operands = optional(given, op.mask), (op.val,)
     access, is_used = Access.of(given[op.ptr], mask), op.result.first_use is not None
+    engine.meter.spend(ACCESS_STEPS)
     engine.ordering.release()
     if is_used:
         engine.ordering.acquire()
@@ -68,5 +69,6 @@ def _atomic(op: tt.AtomicRMWOp | tt.AtomicCASOp, given: Operands) -> Tensor:
         found = _in_turns(update, held, cells, [value.data for value in values])
     for value in values:
         unknown[cells[value.mask()]] = True
-    Access(addresses).store(given, with_marks(held, unknown), op)
+    if unknown.any() or held.tobytes() != before.data.tobytes():
+        Access(addresses).store(given, with_marks(held, unknown), op)
     return access.spread(with_marks(found, unknown[cells]), filler(dtype))

@@ -14,7 +14,7 @@ from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, defi
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
 from hfusion_xdsl.execution.reference.tt.elementwise import add_pointer
 
-_ACCESS_STEPS = 32
+ACCESS_STEPS = 32
 """What an access is charged besides its elements, so that a loop of small ones meets the limit."""
 
 
@@ -51,12 +51,12 @@ class Access(NamedTuple):
         return move(merge, row, other)
 
     def load(self, given: Operands, other: Tensor) -> Tensor:
-        given.engine.meter.spend(_ACCESS_STEPS)
+        given.engine.meter.spend(ACCESS_STEPS)
         row = given.engine.memory.read(self.active(self.addresses), other.data.dtype)
         return self.spread(row, other)
 
     def store(self, given: Operands, value: Tensor, op: Any) -> list[Tensor]:
-        given.engine.meter.spend(_ACCESS_STEPS + value.data.size // ELEMENTS_PER_STEP)
+        given.engine.meter.spend(ACCESS_STEPS + value.data.size // ELEMENTS_PER_STEP)
         given.engine.memory.write(self.active(self.addresses), value.rearranged(self.active), op)
         return []
 
