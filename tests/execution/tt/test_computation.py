@@ -166,7 +166,7 @@ def test_mulhiui(dtype):
 Y = np.float32([-7.5, 1 + 2**-11 + 2**-12, np.nan, 9])
 LOW = np.full(4, 2, np.float32)
 ON_FLOATS = {
-    "tt.clampf %y, %low, %high, propagateNan = none : !y": np.float32([2, 2, 2, 4]),
+    "tt.clampf %y, %low, %high, propagateNan = none : !y": np.float32([2, 2, 4, 4]),
     "tt.clampf %y, %low, %high, propagateNan = all : !y": np.float32([2, 2, np.nan, 4]),
     "tt.mod %y, %low : !y !y -> !y": np.fmod(Y, LOW),
     "tt.precise_divf %y, %low : !y": Y / 2,
