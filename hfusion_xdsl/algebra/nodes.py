@@ -75,25 +75,31 @@ def precedes(a: Any, b: Any) -> bool:
     are left over from earlier work, and so would the output.
     """
     while a is not b:
-        if isinstance(a, Node) and isinstance(b, Node) and a.rank != b.rank:
-            return a.rank < b.rank
-        if isinstance(a, SSAValue) and isinstance(b, SSAValue):
-            return number_of(cast(SSAValue, a)) < number_of(cast(SSAValue, b))
-        if isinstance(a, Attribute) and isinstance(b, Attribute):
-            return str(a) < str(b)
-        if (x := a.__class__.__name__) != (y := b.__class__.__name__):
+        if (x := _head(a)) != (y := _head(b)):
             return x < y
-        if (xs := _fields(a)) is None or (ys := _fields(b)) is None:
-            return a < b
-        differing = ((x, y) for x, y in zip(xs, ys) if x != y)
-        a, b = next(differing, (len(xs), len(ys)))
+        xs, ys = _fields(a), _fields(b)
+        a, b = next(((x, y) for x, y in zip(xs, ys) if x != y), (None, None))
     return False
 
 
-def _fields(value: Any) -> Sequence[Any] | None:
-    if is_dataclass(value):
-        return [getattr(value, field.name) for field in fields(value)]
-    return cast(tuple[Any, ...], value) if isinstance(value, tuple) else None
+def _head(value: object) -> tuple[Any, ...]:
+    """What is compared before the fields. Values of one class give tuples of one form."""
+    name = type(value).__name__
+    if isinstance(value, Node):
+        return "node", value.rank, name
+    if isinstance(value, SSAValue):
+        return "value", number_of(cast(SSAValue, value))
+    if isinstance(value, Attribute):
+        return "attribute", str(value)
+    if isinstance(value, tuple):
+        return name, len(cast(tuple[Any, ...], value))
+    return (name,) if is_dataclass(value) else (name, value)
+
+
+def _fields(value: Any) -> Sequence[Any]:
+    if isinstance(value, tuple):
+        return cast(tuple[Any, ...], value)
+    return [getattr(value, field.name) for field in fields(value)] if is_dataclass(value) else ()
 
 
 class Instances:

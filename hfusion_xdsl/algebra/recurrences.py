@@ -110,10 +110,10 @@ def as_accumulation(step: Element, total: Total) -> tuple[ScalarOp, Element] | N
 
     It may skip: `select(c, total + x, total)` has the term `select(c, x, -0.0)`.
     """
-    users = {total: None}
+    users: dict[Node, None] = {total: None}
     for node in walk([step]):
         if any(child in users for child in node.children):
-            users[cast(Total, node)] = None
+            users[node] = None
     ops = {n.op for n in users if isinstance(n, Apply) and n.op.is_associative}
     if len(ops) != 1:
         return None
@@ -126,7 +126,8 @@ def as_accumulation(step: Element, total: Total) -> tuple[ScalarOp, Element] | N
     for node in users:
         parts = node.children
         inside = [n for n, part in enumerate(parts) if part in users]
-        is_choice = isinstance(node, Where) or getattr(node, "name", "") == "arith.select"
+        is_select = isinstance(node, Apply) and node.name == "arith.select"
+        is_choice = is_select or isinstance(node, Where)
         if node is total:
             terms[node] = identity
         elif isinstance(node, Apply) and node.op is op and len(inside) == 1:

@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from xdsl.dialects import scf
-from xdsl.dialects.builtin import f32
+from xdsl.dialects.builtin import f32, i32
 
 import hfusion_xdsl as hx
 from hfusion_passes.patterns import LowerByRule
@@ -111,6 +111,11 @@ def position_of_last_positive(i, x):
     return fold(size(x, 1), constant(-1, f32), step)
 
 
+def sum_of_first_few(i, x):
+    count = lookup(convert(read(x, [i[0], 0]), i32), 10)
+    return where(i[0] > 0, fold(count, 0, lambda total, k: total + read(x, [i[0] - 1, k])), 0)
+
+
 def per_row(function):
     return lambda x, *rest: np.array([function(row, *rest) for row in x])
 
@@ -136,6 +141,10 @@ CASES = {
     pooling: (lambda x: (x[:-1] + x[1:]).reshape(4, 6, 4).sum(2), X),
     sum_below_maximum: (lambda x: (x.max(1, keepdims=True) - x).sum(1), X),
     squares_of_column_sums: (lambda x: (x.sum(0) ** 2).sum() * x[:, 0], X),
+    sum_of_first_few: (
+        lambda x: [0, *(a[: int(n) if n >= 0 else 9].sum() for a, n in zip(x, x[1:, 0]))],
+        X,
+    ),
     position_of_last_positive: (per_row(lambda row: np.flatnonzero(row > 0)[-1]), X),
 }
 

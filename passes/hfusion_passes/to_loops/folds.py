@@ -152,8 +152,9 @@ def _store(tensors: Tensors, fold: _Fold, lengths: Sequence[Index]) -> Element:
     (start,) = _without_folds(tensors, [fold.start], lengths)
     extents = _without_folds(tensors, fold.extents, lengths)
     store_computed(tensors, extents)
-    fold = replace(fold, start=start, extents=tuple(simplify(tensors.expand(e)) for e in extents))
-    if (dim := _prefix_dim(fold)) is not None:
+    extents = [e if e.axes else simplify(e) for e in map(tensors.expand, extents)]
+    fold = replace(fold, start=start, extents=tuple(extents))
+    if (dim := _prefix_dim(fold)) is not None and not _varies(lengths[dim]):
         return _store_prefixes(tensors, fold, lengths, dim)
     is_ragged = any(map(_varies, fold.extents))
     runs = [(Test(tuple(extent - 1 for extent in fold.extents)), True)] if is_ragged else []
@@ -213,7 +214,8 @@ def _box(
         raise UnsupportedError("a fold of its rule uses the counter of a fold whose extent varies")
     others = (n - 1 for dim, n in enumerate(lengths) if dim not in dims and not _varies(n))
     guards = tuple(margin for margin in others if not Domain().holds(margin))
-    return tuple(lengths[dim] for dim in dims), guards
+    # The extent of a fold around this one may be negative, and a buffer's size may not.
+    return tuple(simplify(maximum(lengths[dim], 0)) for dim in dims), guards
 
 
 def _renumbering(order: Sequence[int]) -> Rewrite:

@@ -154,8 +154,9 @@ def _compute_in_home(value: SSAValue, home: SSAValue, tensors: Tensors) -> None:
     if not (isinstance(view, upstream.ToTensorOp) and view.restrict and view.writable):
         return
     buffer = view.memref.owner
-    is_alike = isinstance(buffer, memref.AllocOp) and buffer.memref.type == home.type
-    if is_alike and not buffer.operands and not tensors.order.is_written_from(view, view.memref):
+    is_static = isinstance(buffer, memref.AllocOp) and not buffer.operands
+    is_alike = is_static and view.memref.type == home.type
+    if is_alike and not tensors.order.is_written_from(view, view.memref):
         view.memref.replace_all_uses_with(home)
 
 
