@@ -30,6 +30,10 @@ ADDED = "hfusion.added"
 NO_OTHER = "hfusion.no_other"
 """On a masked `tt.load`, a unit: the source gives no `other`, so the zeros are Triton's default."""
 
+GUARDED = "hfusion.guarded"
+"""On an `scf.for`, a unit: it may touch no memory but what it does as written, so no access in it
+is clamped or made unconditional."""
+
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 

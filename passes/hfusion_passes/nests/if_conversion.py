@@ -25,7 +25,7 @@ from .bounds import Domain, as_lookup, is_linear
 from .masks import without_mask
 from .nest import NeedsScalarUnit, Nest, Store
 from .refine import is_plain
-from .views import View, address_of, flatten, is_in_bounds, source_of
+from .views import View, address_of, flatten, is_in_bounds, is_pointer, source_of, view_of
 
 
 def _overshoots(index: Index, size: Index, domain: Domain) -> bool:
@@ -68,6 +68,8 @@ def if_convert(nest: Nest) -> Nest:
             if unsafe and not domain.holds(size - 1):
                 raise NeedsScalarUnit("it reads, under a condition, a buffer that may be empty")
             odd = unsafe or not is_linear(i, lookups=True) or _overshoots(i, size, domain)
+            if odd and is_pointer(view.root) and size in view_of(view.root).sizes:
+                raise NeedsScalarUnit("it reads at computed offsets from memory of unknown size")
             clamped.append(lookup(position(i), size) if odd else i)
         return clamped
 

@@ -9,6 +9,7 @@ from xdsl.dialects import affine, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
+from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.conditions import as_test
 from hfusion_xdsl.algebra.elements import (
     INDEX,
@@ -90,6 +91,8 @@ class _Raiser:
         return nest
 
     def _enter(self, loop: Loop) -> Block:
+        if convention.GUARDED in loop.attributes:
+            raise NeedsScalarUnit("its offsets or its mask are not linear, so it goes lane by lane")
         if loop.results:
             raise NeedsScalarUnit("it carries values from one iteration to the next")
         if isinstance(loop, scf.ForOp):

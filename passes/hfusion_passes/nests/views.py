@@ -13,6 +13,7 @@ from hfusion_xdsl.algebra.elements import Kind, Read, UnsupportedError, kind_of,
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, minimum, product, total
 from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.convention import TRITON_MARKS
 from hfusion_xdsl.dialects import hivm, upstream
 from hfusion_xdsl.rules.movement import kept_dims
 
@@ -104,6 +105,13 @@ def is_in_bounds(view: View) -> bool:
     while value is not None and isinstance(op := value.owner, VIEW_OPS):
         value = None if isinstance(op, memref.ReinterpretCastOp) else op.operands[0]
     return value is not None or view == flat_view(view.root)
+
+
+def is_pointer(root: SSAValue) -> bool:
+    """Whether a buffer is an argument of a Triton kernel, whose launcher does not give its size."""
+    kernel = root.owner.parent_op() if isinstance(root.owner, Block) else None
+    is_triton = kernel is not None and not kernel.attributes.keys().isdisjoint(TRITON_MARKS)
+    return is_triton and not memref_type(root).has_static_shape()
 
 
 def on_chip(value: SSAValue) -> bool:

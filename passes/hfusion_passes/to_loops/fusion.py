@@ -14,6 +14,8 @@ from hfusion_xdsl.algebra.elements import Apply, Element, Read, Undefined, Unsup
 from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.index import ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
+from hfusion_xdsl.dialects import hfusion
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.rules.registry import Definition
 from hfusion_xdsl.target import target_of
 
@@ -68,6 +70,7 @@ class Tensors:
         self._definitions: dict[SSAValue, Definition] = {}
         self._readers: dict[SSAValue, dict[SSAValue, None]] = {}
         self._reduced = _flowing_into_reductions(scope)
+        self._addressing = _flowing_into_addresses(scope)
 
     def __getitem__(self, value: SSAValue) -> Definition:
         if is_memref(value):
@@ -97,8 +100,18 @@ class Tensors:
             view = as_view(definition)
             is_stored = view is not None and self.owns(view.root)
             keeps = not is_stored and not isinstance(definition.element, Undefined)
-        if keeps:
+        if keeps and not self._shows_layout(result):
             self.store_each([result])
+
+    def _shows_layout(self, value: SSAValue) -> bool:
+        """Whether a tensor goes into an offset or a mask, and says how lanes follow each other.
+        Stored, it would be mere data, and the access would go element by element."""
+        if value not in self._addressing:
+            return False
+        nodes = walk([self[value].element])
+        loaded = frozenset[int]().union(*(node.axes for node in nodes if isinstance(node, Read)))
+        is_short = sum(isinstance(n, Apply) for n in nodes) <= 2 * self.tuning.max_ops
+        return is_short and not (loaded and self[value].element.axes <= loaded)
 
     def _is_worth_sharing(self, value: SSAValue) -> bool:
         """Whether a tensor has several users, takes work to compute, and can stay in UB."""
@@ -130,19 +143,19 @@ class Tensors:
         Operands are stored first where fusing them would repeat work or tangle the indices.
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
-        operands = tensors_read_by([local.element])
+        operands = [v for v in tensors_read_by([local.element]) if not self._shows_layout(v)]
         self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
         fused = Definition(lengths, self.expand(local.element))
         # First store the operands that compute. If that is not enough, store the strided ones too.
         for is_cheap in (is_move, _is_dense):
             if costly := [value for value in operands if not is_cheap(self[value])]:
-                if self._is_simple(fused):
+                if self.is_simple(fused):
                     break
                 self.store_each(costly)
                 fused = Definition(lengths, self.expand(local.element))
         return fused
 
-    def _is_simple(self, definition: Definition) -> bool:
+    def is_simple(self, definition: Definition) -> bool:
         """Whether a formula is small, and can be cut into a few pieces with linear indices."""
         nodes = walk([definition.element])
         ops = sum(isinstance(node, Apply | Where) for node in nodes)
@@ -155,15 +168,17 @@ class Tensors:
         # A trial cut. Nothing is written, so any value can stand for the buffer.
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
         target = Read(definition.element.kind, nowhere, axes(len(lengths)))
-        is_large = (_bytes_of(definition) or 0) > self.tuning.large_share * self.target.ub_bytes
         limit = self.tuning.max_pieces
-        if is_large and self.in_triton:
+        if self.in_triton and self.is_large(definition):
             limit = self.tuning.max_pieces_in_triton
         pieces = refine(Nest(lengths, (Store(target, definition.element),)), limit)
         return pieces is not None and all(
             is_plain(piece) and _interleaved_stores(piece) <= self.tuning.max_interleaved_stores
             for piece in pieces
         )
+
+    def is_large(self, definition: Definition) -> bool:
+        return (_bytes_of(definition) or 0) > self.tuning.large_share * self.target.ub_bytes
 
     def store_each(self, values: Iterable[SSAValue]) -> None:
         """Compute tensors into buffers of their own, from which they are read from now on."""
@@ -227,7 +242,7 @@ class Tensors:
         reads_target = any(target.root in piece.read_roots for piece in pieces)
         if reads_target and not (
             has_distinct_dims(target, trusted=self.in_triton)
-            and all(_is_in_place(piece, target.root) for piece in pieces)
+            and all(is_in_place(piece, target.root) for piece in pieces)
         ):
             between = self.allocate(definition)
             copy = Definition(definition.shape, in_memory(between).element)
@@ -269,13 +284,25 @@ def _flowing_into_reductions(scope: Operation) -> set[SSAValue]:
     return found
 
 
+def _flowing_into_addresses(scope: Operation) -> set[SSAValue]:
+    """The integer tensors from which offsets and masks are computed, back to loads and sums."""
+    found: set[SSAValue] = set()
+    for op in scope.walk(reverse=True):
+        if isinstance(op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp):
+            found.difference_update(op.results)
+            found.update(value for value in (op.indices, op.mask) if value is not None)
+        elif not found.isdisjoint(op.results) and not is_reduction(op):
+            found.update(v for v in op.operands if is_tensor(v) and not _is_float(v))
+    return found
+
+
 def _interleaved_stores(piece: Nest) -> int:
     """How many stores skip elements along the last loop, as those at `2j` and `2j + 1` do."""
     last = len(piece.extents) - 1
     return sum(store.address.stride(last).constant not in (0, 1) for store in piece.stores)
 
 
-def _is_in_place(piece: Nest, root: SSAValue) -> bool:
+def is_in_place(piece: Nest, root: SSAValue) -> bool:
     """Whether each iteration reads only those elements of a buffer that it writes itself."""
     written = {store.address for store in piece.stores}
     return all(address_of(r) in written for r in piece.reads if source_of(r).root is root)
@@ -313,6 +340,10 @@ def _element_count(lengths: Sequence[Index]) -> int | None:
 def _bytes_of(definition: Definition) -> int | None:
     count = _element_count(definition.shape)
     return None if count is None else count * definition.element.kind.bytes
+
+
+def _is_float(value: SSAValue) -> bool:
+    return isinstance(element_of(value.type), builtin.AnyFloat)
 
 
 def _is_slow(element: Element) -> bool:

@@ -24,7 +24,7 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import offset
-from hfusion_xdsl.dialects import annotation, upstream
+from hfusion_xdsl.dialects import annotation, hfusion, upstream
 from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, Rule, destinations, has_rule, rule_for
 
@@ -32,7 +32,7 @@ from ..nests.emit import Emitter
 from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
-from . import carry
+from . import access, carry
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
 from .reductions import reduce
@@ -50,6 +50,10 @@ def has_tensors(op: Operation) -> bool:
 def handler_for(op: Operation) -> Handler | None:
     if is_reduction(op):
         return reduce
+    if isinstance(op, hfusion.IndirectLoadOp):
+        return access.load
+    if isinstance(op, hfusion.IndirectStoreOp):
+        return access.store
     if has_tensors(op) and type(op) in _HANDLERS:
         return _HANDLERS[type(op)]
     return apply_rule if has_rule(op) and destinations(op) else None

@@ -12,7 +12,7 @@ from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
-from hfusion_xdsl.dialects import annotation, hivm, upstream
+from hfusion_xdsl.dialects import annotation, hfusion, hivm, upstream
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 
@@ -40,6 +40,8 @@ WITHOUT_RULES = (
     upstream.MaterializeInDestinationOp,
     upstream.AffineMaxOp,
     annotation.MarkOp,
+    hfusion.IndirectLoadOp,
+    hfusion.IndirectStoreOp,
     hivm.CopyOp,
     hivm.GetBlockIdxOp,
     cf.AssertOp,

@@ -1,0 +1,406 @@
+"""Offsets and masks, which a program computes in i32 or i64, read as indices and tests.
+
+An index is a true integer, so each op that is read as part of one is taken not to overflow. Only
+the ops that show how the lanes are laid out are read so. Every other value is an opaque atom of the
+index, and is computed as the program has it, wrap-around and all.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from typing import cast
+
+from xdsl.dialects import scf
+from xdsl.ir import BlockArgument, Operation
+
+from hfusion_xdsl import convention
+
+from . import intervals
+from .elements import (
+    I1,
+    I32,
+    INDEX,
+    Apply,
+    Element,
+    Position,
+    Read,
+    Scalar,
+    Symbol,
+    Where,
+    compare,
+    constant,
+    index_of,
+    known,
+    may_trap,
+    position,
+    resize,
+    where,
+)
+from .from_ir import Scalars, is_arithmetic
+from .index import (
+    Atom,
+    Index,
+    Test,
+    as_index,
+    axis,
+    interval_of,
+    maximum,
+    minimum,
+    total,
+)
+from .intervals import Interval
+from .nodes import Node, walk
+
+_MODEST = Interval(0, 2**16 - 1)
+"""Arithmetic that overflows even with program ids and loop counters this small is a hash."""
+
+_MAX_FACTOR = 2**10
+"""A compared value with a greater factor is left to wrap, since it may be a hash."""
+
+_MAX_TERMS = 32
+_MAX_CONDITIONS = 32
+"""In the masks of one box. The rest are computed as they are, which bounds the tree of `where`s."""
+
+_DIVISION = ("arith.divsi", "arith.remsi", "arith.divui", "arith.remui", "arith.floordivsi")
+_REMAINDER = ("arith.remsi", "arith.remui", "arith.andi")
+
+_TESTS: dict[str, Callable[[Index, Index], Test]] = {
+    "slt": Index.__lt__,
+    "sle": Index.__le__,
+    "sgt": Index.__gt__,
+    "sge": Index.__ge__,
+    "eq": Index.equals,
+    "ne": Index.equals,
+}
+_AS_SIGNED = {"ult": "slt", "ule": "sle", "ugt": "sgt", "uge": "sge"}
+
+
+def atoms_of(indices: Sequence[Index]) -> list[Node]:
+    """The atoms of some indices, children first: in quotients and choices, but not in values."""
+
+    def parts(node: Node) -> Sequence[Node]:
+        if (choice := as_choice(node)) is not None:
+            return *choice.margins, index_of(choice.then), index_of(choice.otherwise)
+        return () if isinstance(node, Symbol) else node.children
+
+    return [node for node in walk(indices, children=parts) if isinstance(node, Atom)]
+
+
+def opaque_atoms(indices: Sequence[Index]) -> list[Symbol]:
+    """The values in some indices that are not read as arithmetic on the counters."""
+    return [a for a in atoms_of(indices) if isinstance(a, Symbol) and as_choice(a) is None]
+
+
+def as_choice(atom: Node) -> Where | None:
+    """The `where` of an atom that chooses between indices, both of which are safe to compute."""
+    choice = atom.element if isinstance(atom, Symbol) else None
+    is_choice = isinstance(choice, Where) and choice.kind is INDEX and not may_fault(choice)
+    return choice if is_choice else None
+
+
+def may_fault(*nodes: Node) -> bool:
+    """Whether some values read memory or may divide by zero."""
+    return any(isinstance(node, Read) or may_trap(node) for node in walk(nodes))
+
+
+def margins_of(mask: Element) -> list[Index]:
+    """All that a mask from `Linear.mask` tests."""
+    tree = walk([mask], children=_sides)
+    return [margin for node in tree if isinstance(node, Where) for margin in node.margins]
+
+
+def free_axes(*indices: Index) -> frozenset[int]:
+    """The counters along which some indices move by a known law."""
+    moving = frozenset[int]().union(*(index.axes for index in indices))
+    return moving.difference(*(atom.axes for atom in opaque_atoms(indices)))
+
+
+class Linear:
+    """Reads the integers of one box of lanes.
+
+    With `may_test`, a division whose signs are not known is read as a quotient too. That is right
+    only if none of `conditions` is negative, which the caller must test at run time.
+    """
+
+    def __init__(self, extents: Sequence[Index], may_test: bool = False):
+        self.extents, self.may_test = extents, may_test
+        self.conditions: dict[Index, None] = {}
+        self._natural: set[Index] = set()
+        self._scalars = Scalars()
+        self._offsets: dict[Element, Index] = {}
+        self._compared: dict[Element, Index] = {}
+        self._ranges: dict[Element, Interval] = {}
+        self._conditions_left = _MAX_CONDITIONS
+
+    def offset(self, value: Element) -> Index:
+        """A signed integer that goes into an address."""
+        return self._read(value, is_offset=True)
+
+    def compared(self, value: Element) -> Index:
+        """A signed integer that goes into a comparison. What all lanes share stays opaque."""
+        return self._read(value, is_offset=False)
+
+    def mask(self, value: Element) -> Element:
+        """Whether a value is not 0, as a tree of `where`s whose leaves are constants."""
+        return self._choose(value, constant(1, I1), constant(0, I1))
+
+    def _read(self, value: Element, is_offset: bool) -> Index:
+        done = self._offsets if is_offset else self._compared
+        for node in walk([value], done, self._operands):  # Children first, so no deep recursion.
+            assert isinstance(node, Element)
+            found = self._open(node, is_offset)
+            done[node] = index_of(node) if found is None else found
+        return done[value]
+
+    def _operands(self, node: Node) -> Sequence[Element]:
+        """The integers that a value is computed from, in every lane."""
+        if isinstance(node, Scalar):
+            op = node.value.owner
+            is_computed = isinstance(op, Operation) and is_arithmetic(op)
+            return (
+                []
+                if (found := self._scalars.meaning(op) if is_computed else None) is None
+                else [found]
+            )
+        if isinstance(node, Where):
+            return () if may_fault(node) else _sides(node)
+        return [x for x in node.operands if not x.kind.is_float] if isinstance(node, Apply) else ()
+
+    def _open(self, value: Element, is_offset: bool) -> Index | None:
+        """One op as arithmetic on indices, or None if it is to stay opaque."""
+        read, operands = partial(self._read, is_offset=is_offset), self._operands(value)
+        if value.kind.bits < 32 or not operands:
+            return None
+        if isinstance(value, Scalar):
+            return read(operands[0]) if is_offset and self._is_modest_sum(operands[0]) else None
+        if not value.axes and not (is_offset and self._is_modest_sum(value)):
+            return None
+        if isinstance(value, Where):
+            found = index_of(where(Test(value.margins), *(position(read(x)) for x in operands)))
+        else:
+            found = self._arithmetic(cast(Apply, value), is_offset)
+        if found is None or len(found.terms) > _MAX_TERMS:
+            return None
+        return found if free_axes(found) or not found.axes else None
+
+    def _is_modest_sum(self, value: Element) -> bool:
+        """Whether a value that all lanes share is worth opening: a sum, or a constant multiple."""
+        if not isinstance(value, Apply):
+            return False
+        if value.name in ("arith.muli", "arith.shli"):
+            return known(value.operands[1]) is not None and self._fits(value)
+        return value.name in ("arith.addi", "arith.subi", "arith.extsi", "arith.index_cast")
+
+    def _arithmetic(self, value: Apply, is_offset: bool) -> Index | None:
+        read = partial(self._read, is_offset=is_offset)
+        a, b = value.operands[0], value.operands[-1]
+        match value.name:
+            case "arith.extsi" | "arith.index_cast" | "arith.trunci":
+                # A position is an `arange`, whose start may be any value of the narrow type.
+                room = value.kind.bits + isinstance(a, Position)
+                return read(a) if a.kind.bits <= value.kind.bits or self._fits(a, room) else None
+            case "arith.extui":
+                return read(a) if self._range(a).low >= 0 else None
+            case "arith.addi":
+                return read(a) + read(b)
+            case "arith.subi":
+                return read(a) - read(b)
+            case "arith.muli":
+                return _product(read(a), read(b), is_offset)
+            case "arith.shli":
+                return (
+                    None
+                    if (factor := _power(b)) is None
+                    else _product(read(a), as_index(factor), is_offset)
+                )
+            case "arith.minsi" | "arith.maxsi":
+                extreme = minimum if value.name == "arith.minsi" else maximum
+                return extreme(self.compared(a), self.compared(b))
+            case "arith.select":
+                then, otherwise = (position(read(side)) for side in value.operands[1:])
+                return index_of(self._choose(a, then, otherwise))
+            case "arith.shrsi" | "arith.shrui":
+                return None if (divisor := _power(b)) is None else self._divide(value, divisor)
+            case "arith.andi":
+                low = known(b) or 0
+                return self._divide(value, low + 1) if low > 0 and not low & (low + 1) else None
+            case name if name in _DIVISION and not b.axes:
+                return self._divide(value, index_of(b))
+            case _:
+                return None
+
+    def _divide(self, value: Apply, divisor: Index | int) -> Index | None:
+        """All kinds of division agree where neither side is negative."""
+        divisor, dividend = as_index(divisor), value.operands[0]
+        needed = [] if interval_of(divisor).low > 0 else [divisor - 1]
+        if self._range(dividend).low >= 0:
+            numerator = self.offset(dividend)
+        else:
+            numerator = self.compared(dividend)
+            if numerator not in self._natural:
+                if (ends := self._ends(numerator)) is None:
+                    return None
+                needed += ends[0], intervals.of_width(min(value.kind.bits, 62)).high - ends[1]
+        is_refuted = any(margin.constant is not None and margin.offset < 0 for margin in needed)
+        if is_refuted or (needed and not self.may_test) or not free_axes(numerator):
+            return None
+        self.conditions |= dict.fromkeys(margin for margin in needed if margin.constant is None)
+        # It is at least 1 wherever the conditions hold, and now that can be proved.
+        divisor = divisor if divisor.constant is not None else maximum(divisor, 1)
+        found = numerator % divisor if value.name in _REMAINDER else numerator // divisor
+        self._natural.add(found)
+        return found
+
+    def _ends(self, index: Index) -> tuple[Index, Index] | None:
+        """The least and the greatest value of an index whose strides are constants."""
+        strides = {number: index.stride(number).constant or 0 for number in index.axes}
+        if index is not index.fixed + total(axis(k) * stride for k, stride in strides.items()):
+            return None
+        reach = [((self.extents[k] - 1) * stride, stride) for k, stride in strides.items()]
+        low = total(span for span, stride in reach if stride < 0)
+        high = total(span for span, stride in reach if stride > 0)
+        return index.fixed + low, index.fixed + high
+
+    def _fits(self, value: Element, bits: int = 0) -> bool:
+        """Whether a value stays inside that many bits, or its own, in a modest launch."""
+        low, high = self._range(value)
+        whole = intervals.of_width(bits or value.kind.bits)
+        return whole.low < low and high < whole.high
+
+    def _range(self, value: Element) -> Interval:
+        """Of a value in a modest launch. One that may wrap there has its type's whole range."""
+        for node in walk([value], self._ranges, self._operands):
+            assert isinstance(node, Element)
+            parts = [self._ranges[operand] for operand in self._operands(node)]
+            self._ranges[node] = self._range_of_op(node, parts)
+        return self._ranges[value]
+
+    def _range_of_op(self, value: Element, parts: Sequence[Interval]) -> Interval:
+        if isinstance(value, Scalar):
+            return parts[0] if parts else self._range_of_argument(value)
+        if isinstance(value, Where) and parts:
+            return _hull(parts)
+        if not isinstance(value, Apply) or len(parts) < len(value.operands):
+            return interval_of(value, self.extents)
+        match value.name:
+            case "arith.select":
+                return _hull(parts[1:])
+            case "arith.minsi" | "arith.maxsi":
+                return Interval(*map(min if value.name == "arith.minsi" else max, *parts))
+            case "arith.shli" if factor := _power(value.operands[1]):
+                return parts[0].times(Interval(factor, factor)).wrapped(value.kind.bits)
+            case "arith.shrsi" | "arith.shrui" if parts[0].low >= 0 and _power(value.operands[1]):
+                return Interval(*(end >> parts[1].low for end in parts[0]))
+            case _:
+                return value.interval(parts)
+
+    def _range_of_argument(self, scalar: Scalar) -> Interval:
+        """A program id, a size of the grid and the distance that a loop has gone are modest."""
+        value, proved = scalar.value, interval_of(scalar)
+        owner = value.block.parent_op() if isinstance(value, BlockArgument) else None
+        if owner is None or not isinstance(value, BlockArgument):
+            return proved
+        if isinstance(owner, scf.ForOp) and value.index == 0:
+            low, high = self._range(self._scalars.element(owner.lb)).plus(_MODEST)
+            return Interval(low, max(low, min(high, proved.high)))
+        added = convention.launch_arguments(owner)
+        return _MODEST if added and value.index in (*added.grid, *added.program) else proved
+
+    def _choose(self, mask: Element, then: Element, otherwise: Element) -> Element:
+        """`then` where a mask is not 0. Only the chosen side is evaluated."""
+        if (bits := known(mask)) is not None:
+            return then if bits else otherwise
+        self._conditions_left -= 1
+        if self._conditions_left > 0 and mask.axes:
+            found = self._choose_by_parts(mask, then, otherwise)
+            old = {*margins_of(then), *margins_of(otherwise)}
+            if found is not None and any(map(free_axes, set(margins_of(found)) - old)):
+                return found
+        flag = mask if mask.kind is I1 else compare("ne", mask, 0)
+        return _where(index_of(resize(flag, I32, signed=False)) >= 1, then, otherwise)
+
+    def _choose_by_parts(self, mask: Element, then: Element, otherwise: Element) -> Element | None:
+        if isinstance(mask, Where) and not may_fault(mask):
+            sides = (self._choose(side, then, otherwise) for side in (mask.then, mask.otherwise))
+            return _where(Test(mask.margins), *sides)
+        if not isinstance(mask, Apply):
+            return None
+        a, b = mask.operands[0], mask.operands[-1]
+        match mask.name, mask.kind is I1:
+            case "arith.extui" | "arith.extsi", _:
+                return self._choose(a, then, otherwise)
+            case "arith.trunci", _ if _is_flag(a):
+                return self._choose(a, then, otherwise)
+            case "arith.andi", True:
+                return self._choose(a, self._choose(b, then, otherwise), otherwise)
+            case "arith.ori", _:
+                return self._choose(a, then, self._choose(b, then, otherwise))
+            case "arith.xori", True if known(b):
+                return self._choose(a, otherwise, then)
+            case "arith.select", _:
+                sides = (self._choose(side, then, otherwise) for side in mask.operands[1:])
+                return self._choose(a, *sides)
+            case "arith.cmpi", _:
+                return self._choose_by_comparison(mask, then, otherwise)
+            case _:
+                return None
+
+    def _choose_by_comparison(self, mask: Apply, then: Element, other: Element) -> Element | None:
+        (a, b), predicate = mask.operands, mask.predicate
+        sides = (other, then) if predicate == "ne" else (then, other)
+        if predicate in ("eq", "ne") and known(b) == 0 and _is_flag(a):
+            return self._choose(a, *sides[::-1])
+        if predicate in _AS_SIGNED:
+            if any(self._range(side).low < 0 for side in (a, b)):
+                return None
+            predicate = _AS_SIGNED[predicate]
+        if a.kind.bits < 32:
+            return None
+        x, y = self.compared(a), self.compared(b)
+        # The difference must fit in 64 bits. Clamping a bound keeps the result of the comparison.
+        x, y = (i if free_axes(i) else _clamped(i) for i in (x, y))
+        return _where(_TESTS[predicate](x, y), *sides)
+
+
+def _sides(node: Node) -> Sequence[Element]:
+    return (node.then, node.otherwise) if isinstance(node, Where) else ()
+
+
+def _hull(ranges: Sequence[Interval]) -> Interval:
+    return Interval(min(each.low for each in ranges), max(each.high for each in ranges))
+
+
+def _product(a: Index, b: Index, is_offset: bool) -> Index | None:
+    """An offset may have any stride that its lanes share. A compared value has small ones."""
+    if (a.axes and b.axes) or len(a.terms) * len(b.terms) > _MAX_TERMS:
+        return None
+    if is_offset:
+        return a * b
+    is_small = all(abs(factor) <= _MAX_FACTOR for monomial, factor in (a * b).terms if monomial)
+    return a * b if is_small and not (a.children and b.children) else None
+
+
+def _power(shift: Element) -> int | None:
+    bits = known(shift)
+    return 2**bits if bits is not None and 0 <= bits < shift.kind.bits - 1 else None
+
+
+def _is_flag(value: Element) -> bool:
+    """Whether a value is an i1, or one that was widened."""
+    is_widened = isinstance(value, Apply) and value.name in ("arith.extui", "arith.extsi")
+    return value.kind is I1 or (is_widened and _is_flag(value.children[0]))
+
+
+def _clamped(index: Index) -> Index:
+    limit = 2**61
+    return (
+        index if interval_of(index).magnitude <= limit else minimum(maximum(index, -limit), limit)
+    )
+
+
+def _where(test: Test, then: Element, otherwise: Element) -> Element:
+    """Tests in a row become one, unless the second may be computed only where the first holds."""
+    if isinstance(then, Where) and then.otherwise is otherwise and not may_fault(*then.margins):
+        return where(test & Test(then.margins), then.then, otherwise)
+    return where(test, then, otherwise)

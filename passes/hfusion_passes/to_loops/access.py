@@ -1,0 +1,237 @@
+"""Loads and stores at offsets. A masked-off lane touches no memory.
+
+Fusion has made the offsets and the mask formulas. Where those are linear, a load is a formula too,
+and a store is a few nests. Otherwise the access becomes loops, of boxes if possible and else of
+single elements, that fill or empty a buffer.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+from xdsl.dialects import builtin
+from xdsl.ir import SSAValue
+
+from hfusion_xdsl import convention
+from hfusion_xdsl.algebra.elements import (
+    I1,
+    I64,
+    INDEX,
+    Apply,
+    Element,
+    Read,
+    Scalar,
+    Symbol,
+    UnsupportedError,
+    constant,
+    index_of,
+    known,
+    resize,
+)
+from hfusion_xdsl.algebra.from_ir import scalar
+from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, product
+from hfusion_xdsl.algebra.linear import Linear, may_fault, opaque_atoms
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
+from hfusion_xdsl.dialects import hfusion
+from hfusion_xdsl.rules.registry import Definition
+
+from ..nests.bounds import is_linear
+from ..nests.emit import Emitter, counter_of
+from ..nests.nest import Nest, reads_in, substitution
+from ..nests.views import is_memref, is_tensor, source_of, view_of
+from .fusion import Tensors, in_memory, is_in_place
+from .lanes import Lanes, apart, fails, first_obstacle, load_boxes, store_boxes
+
+_MIN_SEGMENT = 8
+"""Fewer neighbours than this are moved one by one rather than by DMA."""
+
+_MAX_BOXES = 16
+"""In the body of a loop of boxes, counted as `refine` does."""
+
+
+def load(op: hfusion.IndirectLoadOp, tensors: Tensors) -> None:
+    access = _Access(op, tensors)
+    other = access.per_lane(op.other)
+    lanes = access.lanes(Linear(access.shape), other)
+    loaded = Definition(access.shape, lanes.loaded(other))
+    if not _is_boxes(lanes, tensors):
+        buffer = in_memory(tensors.allocate(loaded))
+        assert isinstance(buffer.element, Read)
+        if not known(lanes.mask):
+            tensors.write(replace(loaded, element=other), source_of(buffer.element))
+        access.in_loops(replace(lanes, data=buffer.element), access.emitter())
+        loaded = replace(loaded, element=buffer.element)
+    elif not tensors.is_simple(loaded) and not tensors.is_simple(replace(loaded, element=other)):
+        loaded = replace(loaded, element=lanes.loaded(access.staged(other, access.emitter())))
+    if op.result is None:
+        tensors.write(loaded, view_of(op.values))
+    else:
+        tensors.produce(op.result, loaded)
+
+
+def _is_boxes(lanes: Lanes, tensors: Tensors) -> bool:
+    """By a trial cut. Nothing is written, so any dense place can stand for the result."""
+    nowhere = tensors.shaped(lanes.root, lanes.extents).read(axes(len(lanes.extents)))
+    limit = tensors.tuning.max_pieces_in_triton
+    return load_boxes(replace(lanes, data=nowhere), limit) is not None
+
+
+def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
+    """Of several lanes with one address, the last wins."""
+    access = _Access(op, tensors)
+    lanes = access.lanes(Linear(access.shape), access.per_lane(op.values))
+    boxes = partial(
+        store_boxes, limit=tensors.tuning.max_pieces_in_triton, trusts_strides=tensors.in_triton
+    )
+    pieces = boxes(lanes.trimmed())
+    if pieces is None or not all(is_in_place(piece, lanes.root) for piece in pieces):
+        lanes = replace(lanes, data=access.staged(lanes.data, access.emitter()))
+        pieces = boxes(lanes.trimmed())
+    if pieces is None:
+        return access.in_loops(lanes, access.emitter())
+    if margins := apart(lanes.trimmed(), tensors.in_triton):
+        pieces = [replace(piece, guards=(*piece.guards, *margins)) for piece in pieces]
+        with (emitter := access.emitter()).guard([fails(margins)]):
+            if any(source_of(read).root is lanes.root for read in reads_in([lanes.data])):
+                lanes = replace(lanes, data=access.staged(lanes.data, emitter))
+            access.in_loops(lanes, emitter)
+    tensors.queue.add_disjoint(pieces, op)
+
+
+class _Access:
+    def __init__(self, op: hfusion.IndirectLoadOp | hfusion.IndirectStoreOp, tensors: Tensors):
+        self.op, self.tensors = op, tensors
+        self.shape, self.memory = tensors[op.values].shape, view_of(op.memory)
+        self.is_store = isinstance(op, hfusion.IndirectStoreOp)
+        if len(self.memory.sizes) != 1 and not self.memory.is_dense:
+            raise UnsupportedError("its memory must be dense, or have one dim")
+
+    def emitter(self) -> Emitter:
+        """For code that may use all that earlier ops have written."""
+        self.tensors.queue.flush(self.op)
+        return self.tensors.emitter()
+
+    def per_lane(self, value: SSAValue) -> Element:
+        is_shaped = is_tensor(value) or is_memref(value)
+        return self.tensors[value].element if is_shaped else scalar(value)
+
+    def lanes(self, linear: Linear, data: Element) -> Lanes:
+        op, memory = self.op, self.memory
+        step = memory.strides[0] if len(memory.strides) == 1 else ONE
+        address = memory.offset + linear.offset(self.per_lane(op.indices)) * step
+        mask = constant(1, I1) if op.mask is None else linear.mask(self.per_lane(op.mask))
+        lanes = Lanes(memory.root, self.shape, address, mask, data)
+        return lanes.given(_as_scalars(lanes.opaque, self.emitter))
+
+    def staged(self, value: Element, emitter: Emitter) -> Element:
+        """A value of each lane, read from a buffer into which it is computed now."""
+        is_held = isinstance(value, Read) and self.tensors.owns(source_of(value).root)
+        if (is_held and all(map(is_linear, value.children))) or not value.children:
+            return value
+        kept = sorted(value.axes)
+        squeeze = substitution([axis(kept.index(k)) if k in kept else ZERO for k in self._dims])
+        element = squeeze(resize(value, I64) if value.kind is INDEX else value)
+        definition = Definition(tuple(self.shape[k] for k in kept), element)
+        buffer = self.tensors.allocate(definition, emitter)
+        for piece in self.tensors.pieces(definition, buffer):
+            emitter.nest(piece)
+        read = buffer.read(list(map(axis, kept)))
+        return resize(read, INDEX) if value.kind is INDEX else read
+
+    @property
+    def _dims(self) -> range:
+        return range(len(self.shape))
+
+    def in_loops(self, lanes: Lanes, emitter: Emitter) -> None:
+        """Where the signs in a division decide between boxes and elements, test them."""
+        linear = Linear(self.shape, may_test=True)
+        if lanes.is_scattered and not (tested := self.lanes(linear, lanes.data)).is_scattered:
+            conditions = list(linear.conditions)
+            pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
+            with emitter.guard(conditions := list(map(pin, conditions))):
+                self._loop(self._with_staged_atoms(tested, emitter), emitter)
+            with emitter.guard([fails(conditions)]):
+                self._loop(self._with_staged_atoms(lanes, emitter), emitter)
+        else:
+            self._loop(self._with_staged_atoms(lanes, emitter), emitter)
+
+    def _with_staged_atoms(self, lanes: Lanes, emitter: Emitter) -> Lanes:
+        """Compute in vectors what comes from memory, and what is needed for each element."""
+
+        def narrow(value: Element) -> Element:
+            if isinstance(value, Apply) and _is_widening(value):
+                return value.rebuild([narrow(value.operands[0])])
+            return self.staged(value, emitter)
+
+        atoms = (atom for atom in lanes.opaque if atom.axes)
+        wanted = (a for a in atoms if reads_in([a]) or max(a.axes) == len(self.shape) - 1)
+        return lanes.given({atom: index_of(narrow(atom.element)) for atom in wanted})
+
+    def _loop(self, lanes: Lanes, emitter: Emitter) -> None:
+        """Run through one counter, or one quotient, at a time, until the rest is boxes. A store
+        takes its counters from the outside in, which keeps its lanes in order."""
+        lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter)).trimmed()
+        with emitter.guard(lanes.guards):
+            lanes = replace(lanes, guards=())
+            if (pieces := self._boxes(lanes)) is not None:
+                for piece in pieces:
+                    _emit(piece, emitter)
+                return
+            number = 0 if self.is_store else first_obstacle(lanes)
+            extent, quotient = lanes.extents[number], _segments(lanes, number)
+            start, end = ZERO, extent
+            if quotient is not None:
+                start = quotient.numerator.fixed
+                last = start + (extent - 1) * quotient.numerator.stride(number)
+                start, end = start // quotient.divisor, last // quotient.divisor + 1
+            with emitter.loop(end, start=start) as loop:
+                loop.attributes[convention.GUARDED] = builtin.UnitAttr()
+                loop.body.block.args[0].name_hint = "lane" if quotient is None else "segment"
+                counter = counter_of(loop)
+                if quotient is None:
+                    return self._loop(lanes.at(number, counter), emitter)
+                rest = quotient.numerator - counter * quotient.divisor
+                inside = lanes.given({quotient: counter})
+                self._loop(inside.within((rest >= 0) & (rest < quotient.divisor)), emitter)
+
+    def _boxes(self, lanes: Lanes) -> list[Nest] | None:
+        limit = _MAX_BOXES if lanes.extents else self.tensors.tuning.max_pieces_of_one_op
+        if not self.is_store:
+            return load_boxes(lanes, limit)
+        trusts = self.tensors.in_triton
+        return None if apart(lanes, trusts) else store_boxes(lanes, limit, trusts)
+
+
+def _emit(piece: Nest, emitter: Emitter) -> None:
+    if piece.extents:
+        return emitter.nest(piece)
+    with emitter.guard(piece.guards):
+        emitter.stores(piece)
+
+
+def _as_scalars(atoms: Sequence[Symbol], emitter: Callable[[], Emitter]) -> dict[Node, Node]:
+    """Compute now the atoms that all lanes share, if they could give another result later, or
+    fault somewhere else."""
+    shared = (atom for atom in atoms if not atom.axes and may_fault(atom))
+    return {atom: index_of(Scalar(INDEX, emitter().value(atom.element))) for atom in shared}
+
+
+def _is_widening(value: Apply) -> bool:
+    is_cast = value.name in ("arith.index_cast", "arith.extsi", "arith.extui")
+    return is_cast and value.operands[0].kind.bits <= value.kind.bits
+
+
+def _segments(lanes: Lanes, number: int) -> Quotient | None:
+    """A quotient that keeps its value while one counter runs through a good many of its own."""
+    if any(number in atom.axes for atom in lanes.opaque):
+        return None
+    for atom in lanes.atoms:
+        if isinstance(atom, Quotient) and atom.axes == {number} and is_linear(atom.numerator):
+            slope, length = atom.numerator.stride(number).constant, atom.divisor.constant
+            rest = product(lanes.extents[number + 1 :]).constant or _MIN_SEGMENT
+            is_long = length is None or length * rest >= _MIN_SEGMENT * (slope or 0)
+            if slope and slope > 0 and is_long and not atom.divisor.axes:
+                return atom
+    return None

@@ -1,0 +1,210 @@
+"""The lanes of a load or a store at offsets, and how they are cut into boxes that DMA can move."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
+from itertools import combinations
+
+from xdsl.ir import SSAValue
+
+from hfusion_xdsl.algebra.elements import Element, Read, Symbol, Where, index_of, known, where
+from hfusion_xdsl.algebra.index import (
+    ONE,
+    ZERO,
+    Axis,
+    Extreme,
+    Index,
+    Test,
+    axis,
+    ceil_div,
+    maximum,
+    minimum,
+)
+from hfusion_xdsl.algebra.linear import as_choice, atoms_of, margins_of, opaque_atoms
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
+
+from ..nests.bounds import Domain, is_linear
+from ..nests.dependences import Parallel, dependence
+from ..nests.masks import masked
+from ..nests.nest import Nest, Store, substitution
+from ..nests.normalize import natural
+from ..nests.overlap import separation, writes_overlap
+from ..nests.refine import is_plain, refine
+from ..nests.simplify import simplifier, simplify
+from ..nests.views import View, flat_view
+
+_MAX_CHOICES = 3
+"""Each `min`, `max` or `where` in an offset doubles the reads that it stands for."""
+
+
+@dataclass(frozen=True)
+class Lanes:
+    """At each point of a box where no guard is negative and the mask holds, one element of memory
+    is moved to or from `data`."""
+
+    root: SSAValue
+    extents: tuple[Index, ...]
+    address: Index
+    mask: Element
+    """A tree of `where`s whose leaves are constants."""
+    data: Element
+    """The value of a store, or the place that a load fills."""
+    guards: tuple[Index, ...] = ()
+
+    @cached_property
+    def atoms(self) -> list[Node]:
+        """Of the address and the mask, children first."""
+        return atoms_of([self.address, *margins_of(self.mask)])
+
+    @cached_property
+    def opaque(self) -> list[Symbol]:
+        return opaque_atoms([self.address, *margins_of(self.mask)])
+
+    @property
+    def is_scattered(self) -> bool:
+        """Whether neighbours in the last dim that has any are related by no known law."""
+        last = [k for k, extent in enumerate(self.extents) if extent is not ONE][-1:]
+        return any(not atom.axes.isdisjoint(last) for atom in self.opaque)
+
+    def map(self, rewrite: Rewrite) -> Lanes:
+        address, mask, data = rewrite(self.address), rewrite(self.mask), rewrite(self.data)
+        return replace(self, address=address, mask=mask, data=data)
+
+    def given(self, atoms: dict[Node, Node]) -> Lanes:
+        """With other values for some atoms of the address and the mask."""
+        return replace(self.map(Rewrite(given=atoms)), data=self.data)
+
+    def within(self, test: Test) -> Lanes:
+        return replace(self, mask=where(test, self.mask, 0))
+
+    def at(self, number: int, counter: Index) -> Lanes:
+        """Those with one value of a counter."""
+        after = map(axis, range(number, len(self.extents) - 1))
+        counters = [*map(axis, range(number)), counter, *after]
+        extents = (*self.extents[:number], *self.extents[number + 1 :])
+        return replace(self.map(substitution(counters)), extents=extents)
+
+    def trimmed(self) -> Lanes:
+        """In the least box that the mask allows, and without the tests that then hold."""
+        needed = [m for m in _needed(self.mask) if _is_a_side(m)]
+        starts, ends = [ZERO] * len(self.extents), list(self.extents)
+        for margin in needed:
+            for k in margin.axes:
+                if (slope := margin.stride(k).offset) > 0:
+                    starts[k] = maximum(starts[k], ceil_div(-margin.fixed, slope))
+                else:
+                    ends[k] = minimum(ends[k], margin.fixed // -slope + 1)
+
+        def assume(node: Node) -> Node:
+            if not isinstance(node, Where):
+                return node
+            rest = tuple(margin for margin in node.margins if margin not in needed)
+            return where(Test(rest), node.then, node.otherwise)
+
+        shift = substitution([axis(k) + simplify(start) for k, start in enumerate(starts)])
+        extents = tuple(natural(end - start) for start, end in zip(starts, ends))
+        guards = (*self.guards, *(margin for margin in needed if not margin.axes))
+        inside = self.map(Rewrite(assume)).map(shift)
+        return replace(inside, extents=extents, guards=guards).map(simplifier(Domain(extents)))
+
+    def place(self, address: Index | None = None) -> Read:
+        """The element of memory, in a view with a dim for each counter if the address is linear."""
+        address = self.address if address is None else address
+        if not is_linear(address):
+            return flat_view(self.root).read([address])
+        if not (moving := sorted(address.axes)):
+            return View(self.root, address, (ONE,), (ONE,)).read([ZERO])
+        sizes, strides = zip(*((self.extents[k], address.stride(k)) for k in moving))
+        return View(self.root, address.fixed, sizes, strides).read(list(map(axis, moving)))
+
+    def loaded(self, other: Element) -> Element:
+        return masked(self.mask, self._read(self.address, _MAX_CHOICES), other)
+
+    def _read(self, address: Index, depth: int) -> Element:
+        """A choice between addresses becomes a choice between reads."""
+        choices = (found for atom in atoms_of([address])[::-1] if (found := _choice(atom)))
+        if not depth or (found := next(choices, None)) is None:
+            return self.place(address)
+        atom, test, *sides = found
+        reads = (self._read(Rewrite(given={atom: side})(address), depth - 1) for side in sides)
+        return where(test, *reads)
+
+
+def _needed(mask: Element) -> list[Index]:
+    """The margins that no active lane has negative."""
+    if isinstance(mask, Where) and known(mask.otherwise) == 0:
+        return [*mask.margins, *_needed(mask.then)]
+    if isinstance(mask, Where) and known(mask.then) == 0:
+        return _needed(mask.otherwise)
+    return []
+
+
+def _is_a_side(margin: Index) -> bool:
+    """Whether a margin cuts a box along one dim, or keeps or drops all of it."""
+    moves = [margin.stride(k).constant for k in margin.axes]
+    return is_linear(margin) and len(moves) <= 1 and None not in moves
+
+
+def _choice(atom: Node) -> tuple[Node, Test, Index, Index] | None:
+    if not atom.axes:
+        return None
+    if isinstance(atom, Extreme):
+        return atom, atom.a >= atom.b if atom.greater else atom.a <= atom.b, atom.a, atom.b
+    if (choice := as_choice(atom)) is None:
+        return None
+    return atom, Test(choice.margins), index_of(choice.then), index_of(choice.otherwise)
+
+
+def _plain_pieces(lanes: Lanes, store: Store, limit: int) -> list[Nest] | None:
+    if any(atom.axes for atom in lanes.opaque):
+        return None
+    pieces = refine(Nest(lanes.extents, (store,), lanes.guards), limit)
+    return pieces if pieces is not None and all(map(is_plain, pieces)) else None
+
+
+def load_boxes(lanes: Lanes, limit: int) -> list[Nest] | None:
+    """Nests with linear addresses that fill the active lanes, if at most `limit` will do."""
+    assert isinstance(lanes.data, Read)
+    return _plain_pieces(lanes, Store(lanes.data, lanes.loaded(lanes.data)), limit)
+
+
+def store_boxes(lanes: Lanes, limit: int, trusts_strides: bool) -> list[Nest] | None:
+    """The same for a store. They may run in any order where `apart(lanes)` holds."""
+    place = lanes.place()
+    pieces = _plain_pieces(lanes, Store(place, masked(lanes.mask, lanes.data, place)), limit)
+    if pieces is None or apart(lanes, trusts_strides) is not None:
+        return pieces
+    # What the values read is the caller's concern. Here only the stores must not meet.
+    blank = lanes.data.like(0)
+    bare = [replace(p, stores=tuple(Store(s.target, blank) for s in p.stores)) for p in pieces]
+    are_parallel = all(dependence(piece) == Parallel() for piece in bare)
+    meet = any(writes_overlap(a, b) for a, b in combinations(bare, 2))
+    return pieces if are_parallel and not meet else None
+
+
+def apart(lanes: Lanes, trusts_strides: bool) -> Sequence[Index] | None:
+    """The margins under which no two lanes have one address, or None if none are known."""
+    still = (n for k, n in enumerate(lanes.extents) if k not in lanes.address.axes)
+    if not is_linear(lanes.address) or not all(Domain().holds(1 - n) for n in still):
+        return None
+    view = lanes.place().source
+    assert isinstance(view, View)
+    margins = separation(view)
+    if any(margin.constant is not None for margin in margins):
+        return None
+    is_trusted = trusts_strides and any(stride.constant is None for stride in view.strides)
+    return () if is_trusted else margins
+
+
+def fails(margins: Iterable[Index]) -> Index:
+    """A margin that is negative unless one of these is."""
+    return -reduce(minimum, margins) - 1
+
+
+def first_obstacle(lanes: Lanes) -> int:
+    """The outermost counter on which the address or the mask depends in a way that is no box."""
+    odd = [atom.axes for atom in lanes.atoms if not isinstance(atom, Axis)]
+    odd += [margin.axes for margin in margins_of(lanes.mask) if not _is_a_side(margin)]
+    return min(frozenset[int]().union(*odd), default=0)
