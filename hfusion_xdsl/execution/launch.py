@@ -62,9 +62,10 @@ class _Launch:
                 allocation = values[parameter].allocation
                 log = WriteLog(allocation, engine, self._name, exclusive=signature.cores > 1)
                 allocation.watcher = self.logs[parameter] = log
-        passed = {
-            p: engine.memory.map(v.allocation) if isinstance(p.type, tt.PointerType) else v
-            for p, v in values.items()
+        passed = values | {
+            p: engine.memory.map(view.allocation, inputs[p.key])
+            for p, view in values.items()
+            if isinstance(p.type, tt.PointerType)
         }
         returned: list[Any] = []
         try:

@@ -348,8 +348,8 @@ class DotOp(TritonOperation):
 @irdl_op_definition
 class DotScaledOp(TritonOperation):
     """`c + a @ b`, where each group of a factor along K is first multiplied by its scale: a byte
-    `s` stands for `2 ** (s - 127)`. A factor of bytes holds the format that is named, and two
-    `e2m1` share a byte, low half first.
+    `s` stands for `2 ** (s - 127)` or, as on Ascend, for the signed `2 ** s` if `a` has 16 bits.
+    A factor of bytes holds the format that is named. Two `e2m1` share a byte, low half first.
 
     Syntax: `%d = tt.dot_scaled %a, %b, %c, %s lhs = bf16 rhs = bf16 : tensor<4x32xbf16>,
     tensor<32x2xbf16>, tensor<4x2xf32>, tensor<4x1xi8> -> tensor<4x2xf32>`

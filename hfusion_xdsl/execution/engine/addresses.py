@@ -30,12 +30,19 @@ class AddressSpace:
     def __init__(self) -> None:
         self._allocations: list[Allocation] = []
         self._views: dict[tuple[int, DType], MemRef] = {}
+        self._origins: list[tuple[int, int, int]] = []
         self.writes = 0
 
-    def map(self, allocation: Allocation) -> int:
-        """Give an allocation an address."""
+    def map(self, allocation: Allocation, origin: Array) -> int:
+        """Give an address to an allocation that is a copy of `origin`.
+
+        The address of `origin` itself leads there too, for kernels that are given it as a number.
+        """
         self._allocations.append(allocation)
-        return len(self._allocations) * _SPACING
+        address = len(self._allocations) * _SPACING
+        if origin.flags.c_contiguous:
+            self._origins.append((origin.ctypes.data, origin.nbytes, address))
+        return address
 
     def read(self, addresses: Array, dtype: DType, access: str = "read") -> Tensor:
         data, undefined = np.empty(addresses.shape, dtype), None
@@ -64,6 +71,11 @@ class AddressSpace:
         if not addresses.size:
             return
         low, high = int(addresses.min()), int(addresses.max())
+        if _owner(low) <= 0:
+            for start, size, address in self._origins:
+                inside = (addresses >= start) & (addresses < start + size)
+                addresses = np.where(inside, addresses + (address - start), addresses)
+            low, high = int(addresses.min()), int(addresses.max())
         if _owner(low) == _owner(high):
             yield _Part(slice(None), *self._locate(addresses, low, high, dtype, access))
             return

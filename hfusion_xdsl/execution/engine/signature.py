@@ -1,6 +1,7 @@
 """Which function to run, and what each of its arguments is for."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, Literal
 
 from xdsl.dialects import func
@@ -52,7 +53,7 @@ class Parameter:
         """Of the arrays that the user gives and gets."""
         return dtype_of(self.element_type or self.held_type)
 
-    @property
+    @cached_property
     def held_type(self) -> Attribute:
         """Its type or, if it is one of Triton's pointers, that of a `memref<?xT>` for its array."""
         if isinstance(self.type, tt.PointerType):

@@ -156,6 +156,12 @@ def test_dot_scaled_decodes_and_scales_each_group():
     assert_gives(body, expected, a=a.view(np.uint8), b=packed, c=np.ones_like(expected), s=s, t=t)
 
 
+def test_the_scale_of_a_wide_factor_is_a_signed_exponent():
+    a, b, c = np.ones((2, 32), np.float16), np.ones((32, 1), np.float16), np.zeros((2, 1), "f")
+    body = "%r = tt.dot_scaled %a, %b, %c, %s lhs = fp16 rhs = fp16 : !a, !b, !c, !s -> !c"
+    assert_gives(body, np.float32([[8], [64]]), a=a, b=b, c=c, s=np.int8([[-2], [1]]))
+
+
 @pytest.mark.parametrize("dtype", [np.uint32, np.uint64])
 def test_mulhiui(dtype):
     a, b = RANDOM.integers(np.iinfo(dtype).max, size=(2, 50), dtype=dtype)

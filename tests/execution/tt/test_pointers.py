@@ -78,6 +78,14 @@ def test_a_pointer_cast_reads_and_writes_bytes_even_if_not_aligned(offset):
     assert (after["b"] == data).all()
 
 
+def test_a_table_may_hold_the_addresses_of_the_callers_arrays():
+    y = -X
+    table = np.array([y[2:].ctypes.data, X[7:].ctypes.data])
+    pointers = "tensor<2x!tt.ptr<f32>>"
+    body = f"%p = tt.int_to_ptr %t : !t -> {pointers}\n%r = tt.load %p : {pointers}"
+    assert_gives(body, f32(-12, 17), x=X, y=y, t=table)
+
+
 def test_an_address_in_no_argument_is_an_error():
     body = "%p = tt.int_to_ptr %n : i64 -> !tt.ptr<f32>\n%r = tt.load %p : !tt.ptr<f32>"
     with pytest.raises(hx.CompileError, match="address 0x40 is in no argument"):
@@ -165,6 +173,9 @@ SWAP = """tt.func private @walk(%p: !tt.ptr<f32>, %q: !tt.ptr<f32>, %n: i32) -> 
   cf.br ^test(%b, %moved, %less : !tt.ptr<f32>, !tt.ptr<f32>, i32)
 ^end(%found: !tt.ptr<f32>):
   tt.return %found : !tt.ptr<f32>
+^dead:
+  %used = arith.addi %left, %less : i32
+  cf.br ^step
 ^unreachable:
   %poison = ub.poison : !tt.ptr<f32>
   tt.return %poison : !tt.ptr<f32>

@@ -7,7 +7,15 @@ from xdsl.ir import Attribute, SSAValue
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
-from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, bits, dtype_of, is_float, wrap
+from hfusion_xdsl.execution.engine.dtypes import (
+    INDEX,
+    Array,
+    bits,
+    dtype_of,
+    is_float,
+    signed,
+    wrap,
+)
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
@@ -21,6 +29,7 @@ _FORMATS: dict[tt.ScaleDotElemType, Attribute] = {
     tt.ScaleDotElemType.BF16: builtin.BFloat16Type(),
     tt.ScaleDotElemType.FP16: builtin.Float16Type(),
 }
+_WIDE_FORMATS = (tt.ScaleDotElemType.BF16, tt.ScaleDotElemType.FP16)
 
 
 def _product(op: tt.DotOp | tt.DotScaledOp, given: Operands, a: Tensor, b: Tensor) -> Tensor:
@@ -76,6 +85,8 @@ def _factor(op: tt.DotScaledOp, given: Operands, side: int) -> Tensor:
     scale = scale.rearranged(lambda x: x.repeat(data.shape[k] // x.shape[-1], -1).swapaxes(-1, k))
     if is_float(scale.data.dtype):
         factors = scale.data.astype(F64)
+    elif tt.ScaleDotElemType.of(op.lhs_type) in _WIDE_FORMATS:
+        factors = np.exp2(signed(scale.data).astype(F64))
     else:
         factors = np.where(bits(scale.data) == 255, np.nan, np.exp2(bits(scale.data) - 127.0))
     return with_marks(data * factors, marks, scale.undefined)
