@@ -12,9 +12,17 @@ from hfusion_xdsl.execution.engine.dtypes import Array, is_float
 
 from .. import dtypes
 from ..constants import constexpr, plain
+from ..memory import tensor_descriptor
 from ..signature import Argument, Constant, Parameter, Pointer, is_constexpr, spelled_type
 from ..tracing import fail
-from .arrays import Allocation, HostPointer, allocations_of, host_pointer, is_array
+from .arrays import (
+    Allocation,
+    HostPointer,
+    TensorDescriptor,
+    allocations_of,
+    host_pointer,
+    is_array,
+)
 
 _PYTHON_TYPES: dict[object, dtypes.dtype] = {
     bool: dtypes.int1,
@@ -77,6 +85,8 @@ def pointers_in(name: str, value: Any) -> Iterator[HostPointer]:
     if isinstance(value, tuple):
         for at, each in enumerate(cast(Any, value)):
             yield from pointers_in(f"{name}[{at}]", each)
+    elif isinstance(value, TensorDescriptor):
+        yield host_pointer(name, value.base)
     elif is_array(value):
         yield host_pointer(name, value)
 
@@ -110,6 +120,8 @@ def _classified(name: str, value: Any, param: KernelParam | None) -> Any:
     if is_array(value):
         pointee = type.element_ty if isinstance(type, dtypes.pointer_type) else None
         return host_pointer(name, value, pointee)
+    if isinstance(value, TensorDescriptor):
+        return _descriptor(name, value)
     if isinstance(value, tuple):
         entries = enumerate(cast(Any, value))
         return _like(value, [_classified(f"{name}[{at}]", each, None) for at, each in entries])
@@ -123,6 +135,16 @@ def _classified(name: str, value: Any, param: KernelParam | None) -> Any:
         f"argument '{name}' is a {value.__class__.__name__}: pass an array, a number or a tuple, "
         "or annotate the parameter as tl.constexpr"
     )
+
+
+def _descriptor(name: str, host: TensorDescriptor) -> Any:
+    if not len(host.shape) == len(host.strides) == len(host.block_shape) or host.strides[-1] != 1:
+        fail(f"descriptor '{name}' needs lists of one length, and a last stride of 1")
+    base = host_pointer(name, host.base)
+    shape = tuple(_scalar(name, int(size), dtypes.int32) for size in host.shape)
+    strides = (*(_scalar(name, int(step), dtypes.int64) for step in host.strides[:-1]), Constant(1))
+    block = Constant(dtypes.block_type(base.element, host.block_shape))
+    return _like(tensor_descriptor, [base, shape, strides, block, Constant(host.padding)])
 
 
 def _like(model: Any, entries: list[Any]) -> Any:

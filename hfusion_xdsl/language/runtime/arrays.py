@@ -48,6 +48,25 @@ class MockTensor:
         self.dtype, self.shape = dtype, shape
 
 
+@dataclass
+class TensorDescriptor:
+    """An array and its layout, which a kernel gets as a `tl.tensor_descriptor`."""
+
+    base: Any
+    shape: Sequence[int]
+    strides: Sequence[int]
+    block_shape: Sequence[int]
+    padding: str = "zero"
+
+    @staticmethod
+    def from_tensor(
+        tensor: Any, block_shape: Sequence[int], padding: str = "zero"
+    ) -> "TensorDescriptor":
+        is_numpy = hasattr(tensor, "strides")
+        strides = [n // tensor.itemsize for n in tensor.strides] if is_numpy else tensor.stride()
+        return TensorDescriptor(tensor, tensor.shape, strides, block_shape, padding)
+
+
 def _is_torch(value: object) -> bool:
     return hasattr(type(value), "untyped_storage")
 

@@ -18,6 +18,10 @@ from .packages import Names, build_package, replace_package
 
 VERSION = "3.5.0"
 """Of the Triton that Triton-Ascend's source tree is built on."""
+_ERRORS = (
+    *("TritonError", "CompilationError", "MLIRCompilationError", "InterpreterError"),
+    *("CompileTimeAssertionFailure", "UnsupportedLanguageConstruct"),
+)
 
 
 @constexpr_function
@@ -67,12 +71,7 @@ def _language() -> dict[str, Names]:
 
 def _tree() -> dict[str, Names]:
     """What each module holds, by its path in `triton`. The packages between are implied."""
-    errors: Names = _named(OutOfResources) | dict.fromkeys(
-        ("TritonError", "CompilationError", "MLIRCompilationError", "InterpreterError"),
-        CompileError,
-    )
-    errors |= {"CompileTimeAssertionFailure": CompileError}
-    errors |= {"UnsupportedLanguageConstruct": CompileError}
+    errors = _named(OutOfResources) | dict.fromkeys(_ERRORS, CompileError)
     kernels = _named(jit, constexpr_function, KernelInterface, KernelParam)
     kernels |= _named(arrays.reinterpret, arrays.TensorWrapper, arrays.MockTensor)
     kernels |= {"JITFunction": Kernel, "JITCallable": Kernel}
@@ -105,6 +104,8 @@ def _tree() -> dict[str, Names]:
         "testing": _named(testing.do_bench, testing.assert_close)
         | _named(testing.Benchmark, testing.Mark, testing.perf_report)
         | {"do_bench_cudagraph": testing.do_bench},
+        "tools.tensor_descriptor": _named(arrays.TensorDescriptor),
+        "_internal_testing": {"is_interpreter": lambda: False},
         "tools.get_ascend_devices": {"is_compile_on_910_95": True},
         "_C.libtriton.ir": dialects | {"context": compiler.Context},
         "_C.libtriton.buffer_ir": dialects,

@@ -42,6 +42,9 @@ class _Following(Loader):
     def __init__(self, loader: Any, then: Callable[[], object]):
         self._loader, self._then = loader, then
 
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._loader, name)
+
     def create_module(self, spec: ModuleSpec) -> ModuleType | None:
         return None if self._loader is None else self._loader.create_module(spec)
 

@@ -1,0 +1,80 @@
+"""`hfusion python`. It changes its process, so each case has one of its own."""
+
+import os
+import re
+import subprocess
+import sys
+from importlib.util import find_spec
+from pathlib import Path
+
+import pytest
+
+from hfusion_xdsl.cli.main import main
+
+ROOT = Path(__file__).parents[2]
+COMMAND = [sys.executable, "-c", "from hfusion_xdsl.cli.main import main; exit(main())", "python"]
+PROGRAM = """
+import sys, numpy, triton, triton.language as tl
+
+@triton.jit
+def fill(out, n):
+    if n > 0:
+        tl.store(out + n, 1)
+
+print(__name__, sys.argv, "torch" in sys.modules)
+for n in (2, 3, int(sys.argv[-1])):
+    fill[(1,)](numpy.zeros(4, "i4"), n)
+sys.exit(7)
+"""
+
+needs_torch = pytest.mark.skipif(
+    find_spec("torch") is None and os.environ.get("CI") != "true", reason="needs torch"
+)
+
+
+def python(*arguments, cwd):
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "HFUSION"))}
+    return subprocess.run(
+        [*COMMAND, *map(str, arguments)], cwd=cwd, env=environment, capture_output=True, text=True
+    )
+
+
+def test_a_script_keeps_its_arguments_and_its_status(tmp_path):
+    (tmp_path / "s.py").write_text(PROGRAM)
+    done = python("--report", "out.html", "s.py", "--level", "0", cwd=tmp_path)
+    assert (done.returncode, done.stdout) == (7, "__main__ ['s.py', '--level', '0'] False\n")
+    line = r"hfusion: fill \(s.py:4\): 3 launches, \d+ modelled cycles, \w+-bound, no warnings"
+    assert re.fullmatch(line, done.stderr.splitlines()[-1])
+    assert "tl.store(out + n, 1)" in (tmp_path / "out.html").read_text()
+
+
+def test_a_fault_shows_the_users_lines_alone(tmp_path):
+    done = python("--level=tensor", "-c", PROGRAM, "4", cwd=tmp_path)
+    assert done.returncode == 1 and "hfusion_xdsl" not in done.stderr
+    assert 'File "<command>", line 11' in done.stderr
+    assert "<command>:7:9: error: write out of bounds: element 4 of out" in done.stderr
+    assert "2 launches, no cycles" in done.stderr
+
+
+@needs_torch
+def test_torch_under_pytest_in_a_worker(tmp_path):
+    (tmp_path / "small.toml").write_text("vector_cores = 4")
+    suite = ROOT / "tests/data/npu_suite/npu_checks.py"
+    options = ["--target", "small.toml", "--report", "pages"]
+    flags = ["-n1", "-c", os.devnull, "--rootdir=.", "-p", "no:cacheprovider"]
+    done = python(*options, "-m", "pytest", *flags, suite, cwd=tmp_path)
+    assert done.returncode == 0, done.stdout + done.stderr
+    assert "hfusion: copy (npu_checks.py:11): 6 launches" in done.stderr
+    assert [page.name for page in (tmp_path / "pages").iterdir()] == ["copy.html"]
+
+
+@pytest.mark.parametrize("arguments", [[], ["-m"], ["--level", "a6", "s.py"], ["-X", "s.py"]])
+def test_usage_errors(arguments, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["python", *arguments])
+    assert "error: " in capsys.readouterr().err
+
+
+def test_a_missing_script(capsys):
+    assert main(["python", "missing.py"]) == 2
+    assert "cannot read 'missing.py'" in capsys.readouterr().err

@@ -1,0 +1,83 @@
+"""A suite for torch on an NPU, which tests/cli/test_python.py runs under `hfusion python`."""
+
+import numpy as np
+import pytest
+import torch
+import torch_npu
+import triton
+import triton.language as tl
+
+
+@triton.jit
+def copy(x, out, step, N: tl.constexpr):
+    i = tl.arange(0, N)
+    tl.store(out + i, tl.load(x + i * step))
+
+
+@pytest.mark.parametrize("dtype", [torch.bfloat16, torch.float8_e4m3fn, torch.bool, torch.uint16])
+def test_types_and_views(dtype):
+    x = (torch.arange(32) % 3).to("npu", dtype).view(8, 4)[:, 1]
+    out = torch.ones(16, dtype=dtype, device="npu:0")
+    copy[(1,)](x, out[8:], x.stride(0), 8)
+    assert out.float().tolist() == [1] * 8 + x.float().tolist()
+
+
+def test_memory_that_torch_and_numpy_share():
+    x = torch.arange(16.0, requires_grad=True)
+    launch = copy[(1,)](x, x.detach().numpy()[8:], 1, 8)
+    assert x.tolist() == [*range(8)] * 2 and len(launch.report.outputs) == 1
+
+
+MOVES = [
+    lambda x: x.npu(),
+    lambda x: x.to("npu"),
+    lambda x: x.to(device=torch.device("npu", 0)),
+    lambda x: x.to(torch.empty(1, device="npu").device),
+    lambda x: x.to(torch.empty(1).npu()),
+    lambda x: x.to(triton.runtime.driver.active.get_active_torch_device()),
+    lambda x: torch.as_tensor(x, device="npu"),
+]
+
+
+@pytest.mark.parametrize("move", MOVES)
+def test_only_a_move_between_the_sides_copies(move):
+    host = torch.zeros(4)
+    there = move(host)
+    assert there.is_npu and not host.is_npu and host.cpu() is host
+    assert move(there) is there and move(derived := torch.empty_like(there + 1)[1:]) is derived
+    before = [there.cpu(), there.to("cpu"), host, torch.zeros(4).copy_(there)]
+    there += 1
+    assert not any(each.any() or each.is_npu for each in before)
+
+
+def test_an_array_is_copied_to_the_npu():
+    array = np.zeros(4)
+    torch.as_tensor(array, device="npu").add_(1)
+    assert not array.any()
+
+
+def test_autograd_and_modules():
+    class Twice(torch.autograd.Function):
+        @staticmethod
+        def forward(ctx, x):
+            return 2 * x
+
+        @staticmethod
+        def backward(ctx, grad):
+            return grad * torch.full((1,), 2, device="npu")
+
+    for layer in (torch.nn.Linear(2, 1).npu(), torch.nn.Linear(2, 1).to("npu")):
+        Twice.apply(layer(torch.ones(2).npu())).sum().backward()
+        assert layer.weight.is_npu and layer.weight.grad.tolist() == [[2, 2]]
+
+
+def test_the_device():
+    assert torch.npu is torch_npu.npu and torch.npu.is_available()
+    assert torch.npu.get_device_properties(0).vector_core_num == 4
+    start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
+    start.record()
+    launch = copy[(1,)](torch.ones(8), torch.ones(8), 1, 8)
+    end.record()
+    assert start.elapsed_time(end) == pytest.approx(launch.cycles / 1.65e6)
+    assert not hasattr(torch_npu, "npu_rms_norm")
+    torch.rand(1, device="npu", generator=torch.Generator(device="npu"))
