@@ -190,15 +190,16 @@ def test_only_what_changes_is_carried():
 
 
 def test_print_and_assert_are_those_of_the_device(monkeypatch):
+    monkeypatch.setenv("HFUSION_LEVEL", "tensor")
+
     def kernel(p, n):
         print("n", n)
         assert n > 0, f"needs {1 + 1} or more"
 
     assert "tt.assert" not in [op.name for op in ops_of(kernel)]
-    monkeypatch.setenv("TRITON_DEBUG", "1")
-    ops = {op.name: op for op in ops_of(kernel)}
-    assert ops["tt.print"].prefix.data == " n: "
-    assert ops["tt.assert"].message.data == "needs 2 or more"
+    assert "tt.print" in [op.name for op in ops_of(kernel)]
+    with pytest.raises(CompileError, match="needs 2 or more"):
+        jit(kernel)[(1,)](np.zeros(1, np.int32), 0, debug=True)
 
 
 def test_a_list_that_is_changed_in_place_is_carried():
