@@ -28,6 +28,7 @@ RUNS = {
     "one_trip_forwarding": {},
     "pieces_of_one_total": {},
     "addend_becomes_zero": {},
+    "workspace_in_parallel_loop": {},
     "sum_in_f64": {},
     "cores_f64": {"cores": 2},
     "argmax_order": {

@@ -72,6 +72,29 @@ def test_both_sides_of_a_copy_have_one_layout_if_only_one_has_a_run_time_stride(
     np.testing.assert_array_equal(report.outputs["arg2"], X[:16:2, :100])
 
 
+@pytest.mark.parametrize(("row", "is_vector_code"), [("%i", True), ("0", False)])
+def test_only_memory_bounds_a_loop_of_unknown_length(row, is_vector_code):
+    text = f"""func.func @f(%x: memref<70x300xf32>, %n: index, %sums: memref<64xf32>) {{
+      %rows = memref.alloc() : memref<70x300xf32>
+      %totals = memref.alloc() : memref<64xf32>
+      memref.copy %x, %rows : memref<70x300xf32> to memref<70x300xf32>
+      memref.copy %sums, %totals : memref<64xf32> to memref<64xf32>
+      affine.for %i = 0 to %n {{ affine.for %j = 0 to 64 {{
+        %v = affine.load %rows[{row}, %j] : memref<70x300xf32>
+        %t = affine.load %totals[%j] : memref<64xf32>
+        %s = arith.addf %t, %v : f32
+        affine.store %s, %totals[%j] : memref<64xf32>
+      }} }}
+      memref.copy %totals, %sums : memref<64xf32> to memref<64xf32>
+      return
+    }}"""
+    count, target = 70 if is_vector_code else 71, replace(hx.A5, max_trip_count=70)
+    report = hx.run(text, [X, count, np.zeros(64, np.float32)], target=target)
+    expected = X.sum(0) if is_vector_code else count * X[0]
+    np.testing.assert_array_equal(report.outputs["arg2"], expected[:64])
+    assert bool(report.remarks) != is_vector_code
+
+
 def test_a_tile_names_the_dims_of_the_result():
     text = hx.to_mlir(lowered(TRANSPOSE, "tile=20,10"))
     assert re.search(r"hivm.hir.load ins\(\S+ : memref<10x20xf32, strided<\[300, 1\]", text)

@@ -35,6 +35,7 @@ from ...support.func import (
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.options import planned_ub_bytes
 from ...support.sizes import publish_sizes
+from ...support.slots import INDEPENDENT
 from ..tuning import Tuning
 from .entry import make_entry
 
@@ -109,6 +110,9 @@ class AssignSpaces(ModulePass):
                 workspace = append_argument(function, buffer.type, convention.WORKSPACE, unit)
                 workspace.name_hint = "workspace"
                 publish_sizes(function, sizes, life.alloc)
+                around = life.alloc
+                while around := around.parent_op():  # The iterations of a loop now share it.
+                    around.attributes.pop(INDEPENDENT, None)
                 if sizes:  # Keep what the program knows of the sizes.
                     emitter = Emitter(InsertPoint.before(life.alloc), life.alloc)
                     known = view_of(buffer)

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from math import ceil, inf
 from typing import cast
 
 from xdsl.ir import Operation
@@ -18,9 +19,11 @@ from hfusion_xdsl.target.instructions import Match
 
 from ...legal.legalize import best_match
 from ...legal.values import Held, Splat, log2, scalar_of
-from ...nests.bounds import Domain, upper_bound
+from ...nests.bounds import Domain, is_linear, upper_bound
 from ...nests.nest import Nest, substitution
 from ...nests.simplify import simplify
+from ...nests.views import source_of
+from ...support.liveness import byte_size
 from .graph import ConstantMask, PlanFailed, Prefix, Selected, VectorOp, named
 
 
@@ -53,6 +56,16 @@ class Packing:
     @property
     def selects(self) -> bool:
         return self.slots != (0,)
+
+
+def _most_iterations(nest: Nest, number: int) -> float:
+    """Of one loop. If its bound is not known, it still cannot leave the buffers that it walks."""
+    most = Domain().upper(nest.extents[number])
+    for access in nest.accesses if most == inf else ():
+        (address,), size = access.index, byte_size(source_of(access).root)
+        if size and is_linear(address) and (stride := address.stride(number).constant):
+            most = min(most, ceil(size / abs(stride * access.kind.bytes)))
+    return most
 
 
 class Lanes:
@@ -92,6 +105,8 @@ class Lanes:
                 trips // phases if trips.is_multiple_of(phases) else ceil_div(trips - phase, phases)
             )
             trips, start, step = left, phase * step, step * phases
+        if max(_most_iterations(self.nest, number) / step, phases) > self.target.max_trip_count:
+            raise PlanFailed("a loop may be too long for the vector unit")
         if Domain(self.loops).upper(trips) > 1 or phases > 1:
             start += axis(len(self.loops)) * step
             self.loops.append(trips)

@@ -95,8 +95,6 @@ class Program:
             if unaligned > target.unaligned_registers:
                 raise PlanFailed("it needs too many unaligned accesses at once")
         trips = self.trips
-        if any(count > target.max_trip_count for count in trips):
-            raise PlanFailed("a loop is too long for the vector unit")
         groups: dict[frozenset[int], list[VectorOp]] = {}
         for node in self.instructions:
             groups.setdefault(node.axes, []).append(node)
