@@ -66,3 +66,19 @@ def result(body, like, helpers="", **arrays):
 def assert_gives(body, expected, helpers="", **arrays):
     expected = np.asarray(expected)
     np.testing.assert_array_equal(result(body, expected, helpers, **arrays), expected, strict=True)
+
+
+def combining(kind, body, arrays, axis, reverse=False):
+    """`%r` is the last result. The region has `%aN` and `%bN`, and gives `%cN`."""
+    types, count = [element(array) for array in arrays.values()], len(arrays)
+    arguments = ", ".join(f"%{side}{n}: {t}" for side in "ab" for n, t in enumerate(types))
+    returned = ", ".join(f"%c{n}" for n in range(count))
+    shape = next(iter(arrays.values())).shape
+    shape = shape if kind == "scan" else shape[:axis] + shape[axis + 1 :]
+    results = [f"tensor<{'x'.join(map(str, shape))}x{t}>" if shape else t for t in types]
+    direction = f", reverse = {str(reverse).lower()}" if kind == "scan" else ""
+    return f"""{"%first, " * (count - 1)}%r = "tt.{kind}"({", ".join(f"%{a}" for a in arrays)})
+        <{{axis = {axis} : i32{direction}}}> ({{ ^bb0({arguments}):
+      {body}
+      tt.{kind}.return {returned} : {", ".join(types)}
+    }}) : ({", ".join(f"!{name}" for name in arrays)}) -> ({", ".join(results)})"""

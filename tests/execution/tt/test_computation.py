@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from support.ttir import assert_gives, element, result
+from support.ttir import assert_gives, combining, element, result
 
 RANDOM = np.random.default_rng(0)
 X = RANDOM.integers(-9, 9, (3, 7, 2)).astype(np.int32)
@@ -43,22 +43,6 @@ def test_sort_puts_nan_last_and_minus_zero_first(dtype):
     ordered = np.array([-np.inf, -2, -0.0, 0.0, 1, np.inf, -np.nan]).astype(dtype)
     got = result("%r = tt.sort %x, 0, false : !x -> !x", ordered, x=ordered[[3, 6, 5, 2, 0, 4, 1]])
     assert got.tobytes() == ordered.tobytes()
-
-
-def combining(kind, body, arrays, axis, reverse=False):
-    """`%r` is the last result. The region has `%aN` and `%bN`, and gives `%cN`."""
-    types, count = [element(array) for array in arrays.values()], len(arrays)
-    arguments = ", ".join(f"%{side}{n}: {t}" for side in "ab" for n, t in enumerate(types))
-    returned = ", ".join(f"%c{n}" for n in range(count))
-    shape = next(iter(arrays.values())).shape
-    shape = shape if kind == "scan" else shape[:axis] + shape[axis + 1 :]
-    results = [f"tensor<{'x'.join(map(str, shape))}x{t}>" if shape else t for t in types]
-    direction = f", reverse = {str(reverse).lower()}" if kind == "scan" else ""
-    return f"""{"%first, " * (count - 1)}%r = "tt.{kind}"({", ".join(f"%{a}" for a in arrays)})
-        <{{axis = {axis} : i32{direction}}}> ({{ ^bb0({arguments}):
-      {body}
-      tt.{kind}.return {returned} : {", ".join(types)}
-    }}) : ({", ".join(f"!{name}" for name in arrays)}) -> ({", ".join(results)})"""
 
 
 SIMPLE = {
