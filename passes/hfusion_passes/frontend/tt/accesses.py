@@ -5,6 +5,7 @@ from typing import NamedTuple
 from xdsl.dialects import arith, memref, tensor
 from xdsl.dialects.builtin import IndexType, IntegerType, TensorType, i1, i8, i64
 from xdsl.ir import Attribute, SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, tt
@@ -82,7 +83,7 @@ def store(new: Builder, place: Place, value: SSAValue) -> None:
 def _read(
     new: Builder, root: SSAValue, indices: SSAValue, mask: SSAValue | None, other: SSAValue
 ) -> SSAValue:
-    if isinstance(indices.type, TensorType):
+    if isa(indices.type, TensorType):
         init = new.empty(element_of(root.type), shape_of(other.type))
         mask = mask or new.constant(1, with_element(other.type, i1))
         return new.value(hfusion.IndirectLoadOp(root, indices, init, mask, other))
@@ -139,7 +140,7 @@ def _pieces(new: Builder, place: Place, count: int) -> tuple[SSAValue, SSAValue 
 
 
 def _repeat(new: Builder, value: SSAValue, count: int) -> SSAValue:
-    if not isinstance(value.type, TensorType):
+    if not isa(value.type, TensorType):
         return new.value(tt.SplatOp(value, [count]))
     shape = shape_of(value.type)
     return new.value(tt.BroadcastOp(new.value(tt.ExpandDimsOp(value, len(shape))), (*shape, count)))

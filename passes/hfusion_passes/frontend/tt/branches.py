@@ -109,7 +109,7 @@ class _Copier:
             side.add_op(scf.YieldOp(*self.copy(target, self._copies(given), join, side, depth)))
             _end(side).location = op.location
         types = _end(sides[0]).operand_types
-        branch = scf.IfOp(*self._copies([op.cond]), types, *map(Region, sides))
+        branch = scf.IfOp(self._copies([op.cond])[0], types, [sides[0]], [sides[1]])
         branch.location = op.location
         into.add_op(branch)
         return branch.results

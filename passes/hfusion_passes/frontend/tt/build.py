@@ -47,7 +47,7 @@ def uniform(value: SSAValue) -> SSAValue | None:
     """The scalar that each lane holds, if there is one. A scalar is its own."""
     if isinstance(op := value.owner, tt.SplatOp):
         return op.src
-    return None if isinstance(value.type, TensorType) else value
+    return None if isa(value.type, TensorType) else value
 
 
 class Builder(Replacement):
@@ -78,7 +78,7 @@ class Builder(Replacement):
 
     def spread(self, value: SSAValue, like: Attribute) -> SSAValue:
         """A scalar in each lane, if `like` is a tensor type. Otherwise the value as it is."""
-        if isinstance(like, TensorType) and not isinstance(value.type, TensorType):
+        if isa(like, TensorType) and not isa(value.type, TensorType):
             return self.value(tt.SplatOp(value, shape_of(like)))
         return value
 
@@ -133,6 +133,8 @@ class Builder(Replacement):
         """An integer sum. A scalar is added to each lane of a tensor."""
         if 0 in (known(lhs), known(rhs)):
             return rhs if known(lhs) == 0 else lhs
+        if (a := known(lhs)) is not None and (b := known(rhs)) is not None:
+            return self.constant(a + b, lhs.type)
         return self.apply(arith.AddiOp, self.spread(lhs, rhs.type), self.spread(rhs, lhs.type))
 
     def times(self, lhs: SSAValue, rhs: SSAValue | int) -> SSAValue:
@@ -162,7 +164,7 @@ class Builder(Replacement):
         for end, side in zip(ends, sides):
             end.location = self.old.location
             end.operands = side(Builder.before(end))
-        self.add(op := scf.IfOp(condition, ends[0].operand_types, *regions))
+        self.add(op := scf.IfOp(condition, ends[0].operand_types, regions[0], regions[1]))
         return op.results
 
     def like(self, op: Operation, operands: Sequence[SSAValue], types: Sequence[Attribute]):

@@ -64,9 +64,9 @@ _TIES: dict[str, Callable[[int], bool]] = {
 }
 """Whether the first pair is kept, by the order of the positions."""
 _LOGIC: dict[type[Operation], Callable[[bool, bool], bool]] = {
-    arith.AndIOp: operator.and_,
-    arith.OrIOp: operator.or_,
-    arith.XOrIOp: operator.xor,
+    arith.AndIOp: bool.__and__,
+    arith.OrIOp: bool.__or__,
+    arith.XOrIOp: bool.__xor__,
 }
 _FLOAT_COMPARISONS = {sign + each: Comparison(each) for sign in "ou" for each in RELATIONS}
 """Without a NaN, the ordered and the unordered predicates agree."""

@@ -6,8 +6,9 @@ from typing import Any
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.utils.hints import isa
 
 from hfusion_passes.support.first_element import fold_into_first
 from hfusion_xdsl.algebra.ops import ScalarOp
@@ -21,7 +22,7 @@ from .elementwise import end_with_yield
 
 def _finish(new: Builder, results: Sequence[SSAValue]) -> None:
     """Triton reduces one dim to a scalar, where `linalg` gives a tensor of rank 0."""
-    is_scalar = not isinstance(new.old.result_types[0], TensorType)
+    is_scalar = not isa(new.old.result_types[0], TensorType)
     new.finish([new.only_element(each) for each in results] if is_scalar else results)
 
 
@@ -98,7 +99,7 @@ class ReduceFromFirst(RewritePattern):
         _finish(new, fold_into_first(new, op.srcs, op.axis.value.data))
 
 
-_EXTREMES = {
+_EXTREMES: dict[type[Operation], tuple[type[hfusion.CummaxOp | hfusion.CumminOp], bool | None]] = {
     arith.MaxSIOp: (hfusion.CummaxOp, None),
     arith.MinSIOp: (hfusion.CumminOp, None),
     arith.MaximumfOp: (hfusion.CummaxOp, True),

@@ -3,6 +3,7 @@
 from xdsl.dialects import arith, cf, printf
 from xdsl.dialects.builtin import TensorType, i32
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.dialects import annotation, hfusion, tt
@@ -43,7 +44,7 @@ class ConvertAssert(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
         new, holds = Builder(op, rewriter), op.condition
-        if isinstance(holds.type, TensorType):
+        if isa(holds.type, TensorType):
             dims = range(len(shape_of(holds.type)))
             least = fold(new, new.resize(holds, i32, signed=False), dims, BY_CLASS[arith.MinSIOp])
             holds = new.compare("ne", new.only_element(least), new.constant(0, i32))

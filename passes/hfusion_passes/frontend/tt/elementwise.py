@@ -8,6 +8,7 @@ from xdsl.ir import Block, Region, SSAValue
 from xdsl.ir.affine import AffineMap
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.hints import isa
 
 from hfusion_passes.support.func import fresh_symbol
 from hfusion_xdsl.algebra.functions import LIBRARY
@@ -36,7 +37,7 @@ class ConvertFpToFp(RewritePattern):
         if bits_of(value.type) < bits_of(element):
             value = new.apply(arith.ExtFOp, value, to=element)
         elif value.type != op.result.type and op.rounding == tt.RoundingMode.attr("rtz"):
-            is_scalar = not isinstance(value.type, TensorType)
+            is_scalar = not isa(value.type, TensorType)
             value = new.fill(value, [1]) if is_scalar else value
             init = new.empty(element, shape_of(value.type))
             value = new.value(hfusion.CastOp(value, init, "trunc"))
@@ -110,7 +111,7 @@ class ExternAsLibraryCall(RewritePattern):
         name = fresh_symbol(module, op.symbol.data)
         declaration = func.FuncOp.external(name, inputs, [output])
         Rewriter.insert_op(declaration, InsertPoint.at_start(module.regions[0].block))
-        if not isinstance(op.result.type, TensorType):
+        if not isa(op.result.type, TensorType):
             return new.finish([new.value(func.CallOp(name, op.srcs, [output]))])
         body = Block(arg_types=inputs)
         body.add_ops([call := func.CallOp(name, body.args, [output]), linalg.YieldOp(call)])

@@ -10,7 +10,8 @@ from typing import Literal, TypeAlias
 
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import IndexType, TensorType, i64
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects.shapes import element_of
 
@@ -72,19 +73,19 @@ class _Forms:
         return new.plus(a, b) if isinstance(op, arith.AddiOp) else new.apply(type(op), a, b)
 
 
-def _scalar(new: Builder, coefficient: _Coefficient, element) -> SSAValue:
+def _scalar(new: Builder, coefficient: _Coefficient, element: Attribute) -> SSAValue:
     assert coefficient != "varies"
     return new.constant(coefficient, element) if isinstance(coefficient, int) else coefficient
 
 
 def _is_offsets(value: SSAValue) -> bool:
-    return is_integer(value.type) and isinstance(value.type, TensorType)
+    return is_integer(value.type) and isa(value.type, TensorType)
 
 
 def _analyse(op: Operation, formulas: Collection[SSAValue]) -> dict[Slot, _Form]:
     """The slots that have a form, at the fixed point. A slot gets one from the first sender that
     has one. It is given up if any sender has none in the end, and the search starts again."""
-    slots = [slot for slot in slots_of(op) if _is_offsets(slot.receivers[0])]
+    slots: list[Slot] = [slot for slot in slots_of(op) if _is_offsets(slot.receivers[0])]
     found: dict[Slot, _Form] = {}
     while slots:
         forms = _Forms(op, {r: form for s, form in found.items() for r in s.receivers}, False)
@@ -108,8 +109,9 @@ def _analyse(op: Operation, formulas: Collection[SSAValue]) -> dict[Slot, _Form]
 
 def _join(forms: list[_Form]) -> _Form:
     terms = dict.fromkeys(term for form in forms for term in form)
-    seen = {term: {form.get(term, 0) for form in forms} for term in terms}
-    return {term: each.pop() if len(each) == 1 else "varies" for term, each in seen.items()}
+    first = forms[0]
+    is_fixed = {t: all(form.get(t, 0) == first.get(t, 0) for form in forms) for t in terms}
+    return {term: first.get(term, 0) if is_fixed[term] else "varies" for term in terms}
 
 
 def carry_coefficients(op: Operation, formulas: Collection[SSAValue]) -> None:
@@ -142,13 +144,13 @@ def carry_coefficients(op: Operation, formulas: Collection[SSAValue]) -> None:
 
 
 def compute_from_counter(loop: scf.ForOp) -> None:
-    """An integer that grows by the same amount in each iteration need not be carried into it.
+    """An integer that grows by the same amount in each iteration need not be carried.
 
     The iterations then no longer depend on each other through it.
     """
     for slot in slots_of(loop):
         (start, end), current = slot.senders, slot.receivers[0]
-        if not is_integer(slot.type) or isinstance(slot.type, TensorType):
+        if not is_integer(slot.type) or isa(slot.type, TensorType):
             continue
         if steps := _steps(end.value, current, loop):
             ahead = Builder.before(loop)
@@ -156,8 +158,10 @@ def compute_from_counter(loop: scf.ForOp) -> None:
             for change, amount in steps:
                 is_sum = change is arith.AddiOp
                 step = ahead.plus(step, amount) if is_sum else ahead.apply(change, step, amount)
-            new = Builder.before(start_of(current))
-            current.replace_all_uses_with(new.plus(start.value, _growth(new, loop, step)))
+            for receiver in slot.receivers:
+                new = Builder.before(start_of(receiver))
+                growth = _growth(new, loop, step, is_over=receiver is not current)
+                receiver.replace_all_uses_with(new.plus(start.value, growth))
 
 
 def _steps(
@@ -175,19 +179,22 @@ def _steps(
     return steps if value is current else []
 
 
-def _growth(new: Builder, loop: scf.ForOp, step: SSAValue) -> SSAValue:
-    """`step` times the number of iterations that have run."""
+def _growth(new: Builder, loop: scf.ForOp, step: SSAValue, is_over: bool) -> SSAValue:
+    """`step` times the number of iterations that have run, before this one or in all."""
 
     def wide(value: SSAValue) -> SSAValue:
         if isinstance(value.type, IndexType):
             return new.apply(arith.IndexCastOp, value, to=i64)
         return new.resize(value, i64)
 
-    passed = wide(loop.body.block.args[0])
+    passed = wide(loop.ub if is_over else loop.body.block.args[0])
     if known(loop.lb) != 0:
         passed = new.apply(arith.SubiOp, passed, wide(loop.lb))
     stride, amount = known(loop.step), known(step)
-    if stride and amount is not None and amount % stride == 0:
+    if is_over:
+        passed = new.apply(arith.MaxSIOp, passed, new.constant(0, i64))
+        passed = new.plus(passed, new.plus(wide(loop.step), new.constant(-1, i64)))
+    elif stride and amount is not None and amount % stride == 0:
         return new.times(new.resize(passed, step.type), amount // stride)
     count = passed if stride == 1 else new.apply(arith.DivUIOp, passed, wide(loop.step))
     return new.times(new.resize(count, step.type), step)

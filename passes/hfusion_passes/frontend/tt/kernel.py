@@ -43,7 +43,7 @@ _TENSOR_KINDS = {(True, False): 0, (False, True): 1, (True, True): 2}
 def as_launched_kernel(function: func.FuncOp) -> None:
     body, marks = function.body.block, argument_attributes(function)
     own = list(body.args)
-    roots = {
+    roots: dict[int, SSAValue] = {
         argument.index: body.insert_arg(_root_type(argument, function), len(body.args))
         for argument in own
         if is_address(argument.type)

@@ -3,7 +3,7 @@
 from xdsl.dialects import tensor
 from xdsl.dialects.builtin import DenseArrayBase, i32, i64
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import SSAValue
+from xdsl.ir import Attribute, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
 from hfusion_xdsl.dialects import hfusion, tt
@@ -12,7 +12,9 @@ from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from .build import Builder
 
 
-def ramp(new: Builder, shape: tuple[int, ...], dim: int, start: int = 0, element=i32) -> SSAValue:
+def ramp(
+    new: Builder, shape: tuple[int, ...], dim: int, start: int = 0, element: Attribute = i32
+) -> SSAValue:
     """Each element's position along one dim, counted from `start`."""
     init = new.empty(element, shape)
     strides = [new.index(each == dim) for each in range(len(shape))]

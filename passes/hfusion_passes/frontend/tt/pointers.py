@@ -8,6 +8,7 @@ from xdsl.dialects import arith, scf, tensor, ub
 from xdsl.dialects.builtin import TensorType, i32, i64
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.rewriter import Rewriter
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, tt
@@ -19,6 +20,11 @@ from .movement import ramp
 from .provenance import Provenance, block_of, is_address, pointee_bytes, provenances
 from .slots import Carrier, Slot, slots_of
 
+_DERIVING = (
+    *(tt.SplatOp, tt.BitcastOp, tt.AddPtrOp),
+    *(tt.MakeTensorPtrOp, tt.MakeTensorDescOp, tt.AdvanceOp),
+)
+"""They make a pointer from their first operand, with the same roots."""
 _MOVES = (
     *(tt.BroadcastOp, tt.ExpandDimsOp, tt.ReshapeOp, tt.TransOp, tt.FlipOp, tt.UnsplatOp),
     *(tt.JoinOp, tt.SplitOp, tt.CatOp, tt.GatherOp, arith.SelectOp),
@@ -57,20 +63,20 @@ class _Pointer:
     def parts(self, new: Builder, type: Attribute) -> list[SSAValue]:
         """The values to carry."""
         lanes = self.lanes
-        if lanes is None and isinstance(type, TensorType):
+        if lanes is None and isa(type, TensorType):
             lanes = new.constant(0, with_element(type, i64))
         return [part for part in (self.base, lanes, self.selector, *self.window) if part]
 
 
 def _part_types(of: Provenance, type: Attribute) -> list[Attribute]:
-    lanes = [with_element(type, i64)] * bool(isinstance(type, TensorType))
+    lanes = [with_element(type, i64)] * isa(type, TensorType)
     selector = [with_element(type, i32) if of.by_lane else i32] * (len(of.roots) > 1)
     return [i64, *lanes, *selector, *[i64] * (3 * len(shape_of(block_of(type) or i64)))]
 
 
 def _from_parts(of: Provenance, type: Attribute, parts: Sequence[SSAValue]) -> _Pointer:
     rest = iter(parts)
-    base, lanes = next(rest), next(rest) if isinstance(type, TensorType) else None
+    base, lanes = next(rest), next(rest) if isa(type, TensorType) else None
     return _Pointer(of, base, lanes, next(rest) if len(of.roots) > 1 else None, tuple(rest))
 
 
@@ -135,13 +141,10 @@ class PointerSplitter:
         if isinstance(op, ub.PoisonOp):
             of, type = self.provenance[op.result], op.result.type
             return _from_parts(of, type, [new.constant(0, t) for t in _part_types(of, type)])
-        makers = tt.MakeTensorPtrOp | tt.MakeTensorDescOp
-        if not isinstance(op, tt.SplatOp | tt.BitcastOp | tt.AddPtrOp | tt.AdvanceOp | makers):
+        if not isinstance(op, _DERIVING):
             raise CompileError(_refusal(op), op)
-        type = op.result.type
-        pointer = self.pointers[op.operands[0]].seen_as(new, self.provenance[op.result], type)
-        numbers = [] if isinstance(op, tt.AddPtrOp) else op.operands[1:]
-        numbers = [new.resize(number, i64) for number in numbers]
+        (result,), type = op.results, op.results[0].type
+        pointer = self.pointers[op.operands[0]].seen_as(new, self.provenance[result], type)
         if isinstance(op, tt.AddPtrOp):
             scalar = uniform(op.offset)
             step = new.resize(scalar or op.offset, i64)
@@ -149,6 +152,7 @@ class PointerSplitter:
             if scalar is not None:
                 return replace(pointer, base=new.plus(pointer.base, step))
             return replace(pointer, lanes=new.plus(pointer.lanes, step) if pointer.lanes else step)
+        numbers = [new.resize(number, i64) for number in op.operands[1:]]
         if isinstance(op, tt.AdvanceOp):
             array, position = pointer.window[: 2 * len(numbers)], pointer.window[2 * len(numbers) :]
             return replace(pointer, window=(*array, *map(new.plus, position, numbers)))
@@ -174,10 +178,10 @@ class PointerSplitter:
             base, lanes = new.constant(0, i64), moved(lambda p: p.offsets(new, i64), i64)
         else:
             base, lanes = first.base, moved(lambda p: p.lanes, i64) if first.lanes else nothing
-        differs = first.selector is not None and isinstance(first.selector.type, TensorType)
+        differs = first.selector is not None and isa(first.selector.type, TensorType)
         selectors = moved(lambda p: p.selector, i32) if differs else [first.selector] * len(lanes)
         for result, offsets, selector in zip(op.results, lanes, selectors):
-            if offsets is not None and not isinstance(result.type, TensorType):
+            if offsets is not None and not isa(result.type, TensorType):
                 base, offsets = new.plus(base, offsets), None
             self.pointers[result] = _Pointer(of, base, offsets, selector)
 
@@ -253,8 +257,9 @@ class PointerSplitter:
         def one_of(at: Builder, root: int, *others: int) -> Sequence[SSAValue]:
             if not others:
                 return access(at, place(root), values)
-            sides = (lambda at: one_of(at, root)), (lambda at: one_of(at, *others))
-            return at.branch(is_chosen(at, root), *sides)
+            return at.branch(
+                is_chosen(at, root), lambda at: one_of(at, root), lambda at: one_of(at, *others)
+            )
 
         if pointer.of.roots and not pointer.of.by_lane:
             return one_of(new, *sorted(pointer.of.roots))

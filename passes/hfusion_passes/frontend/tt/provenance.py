@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import element_of
@@ -33,7 +34,8 @@ def block_of(type: Attribute) -> TensorType | None:
     """What a block pointer or a descriptor moves."""
     if isinstance(type, tt.TensorDescType):
         return type.block
-    return type.pointee if isinstance(type, tt.PointerType) and tt.is_block_pointer(type) else None
+    pointee = type.pointee if isinstance(type, tt.PointerType) else None
+    return pointee if isa(pointee, TensorType) else None
 
 
 def bytes_of(element: Attribute) -> int:
@@ -51,7 +53,7 @@ def _join(parts: Iterable[Provenance], type: Attribute, mixes: bool = False) -> 
     return Provenance(
         roots,
         min(part.unit for part in parts),
-        by_lane and len(roots) > 1 and isinstance(type, TensorType),
+        by_lane and len(roots) > 1 and isa(type, TensorType),
         frozenset(padding for part in parts for padding in part.paddings),
     )
 

@@ -4,11 +4,13 @@ Those of xDSL keep each op that declares no effects, and know nothing of carried
 """
 
 from collections.abc import Hashable
+from typing import cast
 
 from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, MemRefType, TensorType
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.algebra.ops import scalar_op
 from hfusion_xdsl.dialects import annotation, effects, tt
@@ -69,14 +71,14 @@ class Simplifier:
         else:
             makers = (arith.ConstantOp, tt.SplatOp, tt.MakeRangeOp, *_RESHAPING)
             is_safe = isinstance(op, makers) and is_integer(op.results[0].type)
-        tensors = (value for value in op.operands if isinstance(value.type, TensorType))
+        tensors = (value for value in op.operands if isa(value.type, TensorType))
         return is_safe and self.formulas.issuperset(tensors)
 
 
 def _as_splat(op: Operation) -> list[Operation] | None:
     """Replace an op whose lanes are all the same integer by scalar ops and a splat. Gives those."""
     type = op.results[0].type
-    if not isinstance(type, TensorType) or not is_integer(op.results[0].type):
+    if not isa(type, TensorType) or not is_integer(op.results[0].type):
         return None
     type, scalars = op.results[0].type, [uniform(value) for value in op.operands]
     operands = [scalar for scalar in scalars if scalar is not None]
@@ -85,7 +87,7 @@ def _as_splat(op: Operation) -> list[Operation] | None:
     new, made = Builder.before(op), True
     dense = op.value if isinstance(op, arith.ConstantOp) else None
     if isinstance(dense, DenseIntOrFPElementsAttr) and len(dense) and dense.is_splat():
-        scalar = new.constant(next(dense.iter_values()), element_of(type))
+        scalar = new.constant(cast(int, next(dense.iter_values())), element_of(type))
     elif _is_integer_arithmetic(op):
         (scalar,) = new.like(op, operands, [element_of(type)])
     elif isinstance(op, _RESHAPING):
@@ -128,10 +130,10 @@ def selects_as_branches(body: Block) -> None:
     """Write a choice between whole pointers or integer tensors as `scf.if`, which has slots."""
     for op in [op for op in body.walk() if isinstance(op, arith.SelectOp)]:
         type, condition = op.result.type, uniform(op.cond)
-        is_offsets = isinstance(type, TensorType) and is_integer(op.result.type)
+        is_offsets = isa(type, TensorType) and is_integer(op.result.type)
         if condition is not None and (is_offsets or tt.is_pointer(op.result.type)):
-            new, sides = Builder.before(op), ([scf.YieldOp(v)] for v in (op.lhs, op.rhs))
-            new.finish([new.value(scf.IfOp(condition, [op.result.type], *sides))])
+            new, then, otherwise = Builder.before(op), scf.YieldOp(op.lhs), scf.YieldOp(op.rhs)
+            new.finish([new.value(scf.IfOp(condition, [type], [then], [otherwise]))])
 
 
 def branches_as_selects(body: Block) -> None:
