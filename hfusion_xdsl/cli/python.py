@@ -108,7 +108,7 @@ def _show(error: Exception) -> None:
     while entry is not None and not _is_ours(entry):
         traceback.print_tb(entry, limit=1)
         entry = entry.tb_next
-    print(error, file=sys.stderr)
+    print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
 
 
 def run(options: Namespace, program: Sequence[str]) -> int:

@@ -45,7 +45,7 @@ def test_a_script_keeps_its_arguments_and_its_status(tmp_path):
     assert (done.returncode, done.stdout) == (7, "__main__ ['s.py', '--level', '0'] False\n")
     line = r"hfusion: fill \(s.py:4\): 3 launches, \d+ modelled cycles, \w+-bound, no warnings"
     assert re.fullmatch(line, done.stderr.splitlines()[-1])
-    assert "tl.store(out + n, 1)" in (tmp_path / "out.html").read_text()
+    assert "tl.store(out + n, 1)" in re.sub("<.*?>", "", (tmp_path / "out.html").read_text())
 
 
 def test_a_fault_shows_the_users_lines_alone(tmp_path):

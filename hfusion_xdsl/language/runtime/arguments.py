@@ -164,7 +164,7 @@ class Arguments:
         self.parameters = {name: self._parameter(each) for name, each in classified.items()}
 
     def inputs(self) -> list[Array]:
-        """The function's arguments, with a copy of each allocation."""
+        """The function's arguments, with the memory itself for each allocation."""
         return [each.contents() if isinstance(each, Allocation) else each for each in self._passed]
 
     def _pointers(self, value: Any) -> Iterator[HostPointer]:

@@ -140,8 +140,8 @@ class Allocation:
         """In the pointer's own elements."""
         offset, rest = divmod(pointer.address - self._start, pointer.width)
         if self.extent and (rest or offset < 0):
-            others = ", ".join(f"'{each.name}'" for each in self.pointers if each is not pointer)
-            fail(f"argument '{pointer.name}' shares memory with {others}, and is not aligned in it")
+            names = ", ".join(f"'{each.name}'" for each in self.pointers)
+            fail(f"the arguments {names} share memory, and are not aligned with each other")
         return offset if self.extent else 0
 
     @property
@@ -158,7 +158,16 @@ class Allocation:
         return np.frombuffer((ctypes.c_char * size).from_address(self._start), np.uint8)
 
     def contents(self) -> Array:
-        return self.bytes().copy().view(self.element.numpy)
+        return self.bytes().view(self.element.numpy)
+
+    def notes(self) -> list[str]:
+        """For a message that counts elements of the whole, under the name of its first pointer."""
+        first, width = self.pointers[0], self.element.numpy.itemsize
+        return [
+            f"note: '{each.name}' points to element {offset} of the allocation of '{first.name}'"
+            for each in self.pointers
+            if (offset := self.offset_of(each) * each.width // width) or each is not first
+        ]
 
 
 def allocations_of(pointers: Iterable[HostPointer]) -> dict[HostPointer, Allocation]:

@@ -96,7 +96,7 @@ def heuristics(values: Mapping[str, Callable[[Named], Any]]) -> Callable[[Any], 
 def _restoring(named: Named, *, always: bool) -> Generator[None]:
     """Put back what the arrays held if the body fails, or even if it does not."""
     pointers = (each for name, value in named.items() for each in pointers_in(name, value))
-    saved = [(each, each.contents()) for each in set(allocations_of(pointers).values())]
+    saved = [(each, each.bytes().copy()) for each in set(allocations_of(pointers).values())]
     try:
         yield
     except BaseException:

@@ -6,7 +6,7 @@ import os
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -16,6 +16,7 @@ from xdsl.dialects.builtin import ModuleOp
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.checking.runner import Executable
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic, show
+from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.target import A5, Target, record_target
 from hfusion_xdsl.text import to_mlir
@@ -252,20 +253,28 @@ class Launcher:
     def _run(
         self, executable: Executable, arguments: Arguments, level: Level, grid: tuple[int, ...]
     ) -> Report:
-        report = executable.run(
-            arguments.inputs(),
-            level,
-            grid=grid,
-            trace=not _is_trial.get() and OBSERVERS.trace(self),
-            echo=not _is_trial.get(),
-            max_steps=SETTINGS.max_steps,
-            max_memory=SETTINGS.max_memory,
-        )
+        try:
+            report = executable.run(
+                arguments.inputs(),
+                level,
+                grid=grid,
+                trace=not _is_trial.get() and OBSERVERS.trace(self),
+                echo=not _is_trial.get(),
+                max_steps=SETTINGS.max_steps,
+                max_memory=SETTINGS.max_memory,
+            )
+        except CompileError as error:
+            if isinstance(error.diagnostic.op, tt.LoadOp | tt.StoreOp | tt.AtomicOperation):
+                for note in (note for each in arguments.allocations for note in each.notes()):
+                    error.add_note(note)
+            raise
         for each in report.remarks:
             self.show_once(each)
         if not report.matches:
             message = f"the code at level {level} differs from the reference: {report.mismatch}"
             raise CompileError(message, executable.signature.function)
+        # The run worked on copies. The report needs its own, as the arrays are about to change.
+        report = replace(report, inputs={key: each.copy() for key, each in report.inputs.items()})
         keys = [parameter.key for parameter in executable.signature.inputs]
         write_back((each, report.outputs[keys[at]]) for each, at in arguments.allocations.items())
         return report

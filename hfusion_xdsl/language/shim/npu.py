@@ -40,10 +40,8 @@ def _side(device: object) -> Any:
 
 def _storages(value: object) -> Iterator[Any]:
     if isinstance(value, tuple | list):
-        entries = cast(list[Any], value)
-        if entries and not isinstance(entries[0], float):
-            for each in entries:
-                yield from _storages(each) if not isinstance(each, int) else ()
+        for each in cast(list[object], value):
+            yield from _storages(each)
     elif isinstance(value, torch.Tensor):
         try:
             yield cast(Any, value).untyped_storage()
@@ -155,6 +153,21 @@ def _module_npu(self: Any, device: object = None) -> Any:
     return self._apply(_tensor_npu)
 
 
+_TorchGenerator = torch.Generator
+
+
+class _AnyGenerator(type(_TorchGenerator)):
+    def __instancecheck__(cls, instance: object) -> bool:
+        return isinstance(instance, _TorchGenerator)
+
+
+class Generator(_TorchGenerator, metaclass=_AnyGenerator):
+    """No mode hears of this constructor, so a class that makes the real thing takes its name."""
+
+    def __new__(cls, device: object = "cpu") -> Any:
+        return _TorchGenerator(_side(device) or device)
+
+
 def _autocast(enabled: bool = True, dtype: Any = torch.float16, cache_enabled: bool = True) -> Any:
     return torch.autocast("cpu", dtype, enabled, cache_enabled) if enabled else nullcontext()
 
@@ -179,5 +192,5 @@ def install() -> None:
     torch.npu = modules["torch_npu.npu"]
     replace_package("torch.npu", {"torch.npu": torch.npu, "torch.npu.amp": torch.npu.amp})
     torch.Tensor.npu, torch.Tensor.is_npu = _tensor_npu, property(_is_resident)
-    torch.nn.Module.npu = _module_npu
+    torch.nn.Module.npu, torch.Generator = _module_npu, Generator
     _Redirect().__enter__()

@@ -17,7 +17,7 @@ def default_level(monkeypatch):
 @jit
 def bump(x, n, BLOCK: tl.constexpr):
     tl.static_assert(BLOCK != 4, "too small")
-    for start in range(0, n, BLOCK):
+    for start in range(tl.program_id(0) * BLOCK, n, tl.num_programs(0) * BLOCK):
         i = start + tl.arange(0, BLOCK)
         tl.store(x + i, tl.load(x + i) + 1)
 
@@ -27,10 +27,10 @@ def configs(*sizes, **options):
 
 
 def test_the_fewest_cycles_win_and_the_arrays_see_one_launch(capsys):
-    tuned, x = autotune(configs(4, 32, 2 * N, N, 64), key=["n"])(bump), np.zeros(N, np.int32)
+    tuned, x = autotune(configs(4, N, 2 * N, 128, 256), key=["n"])(bump), np.zeros(N, np.int32)
     with recording() as launches:
-        tuned[(1,)](x, N)
-    assert tuned.best_config.kwargs == {"BLOCK": N} and (x == 1).all()
+        tuned[(4,)](x, N)
+    assert tuned.best_config.kwargs == {"BLOCK": 128} and (x == 1).all()
     assert [each.cycles for each in launches] == [min(tuned.configs_timings.values())]
     said = capsys.readouterr().err
     assert "remark: autotune passes over {'BLOCK': 4}" in said

@@ -114,10 +114,10 @@ def test_overlapping_arguments_are_one_allocation(level, name):
 
 
 def test_overlapping_arguments_of_two_types():
-    x = np.zeros(11, np.uint8)
+    x = np.zeros(13, np.uint8)
     x[:2] = 7, 9
-    copy[(1,)](x, x[3:].view(np.int32), 2)
-    assert x[3:].view(np.int32).tolist() == [7, 9]
+    copy[(1,)](x, x[4:12].view(np.int32), 2)
+    assert x[4:12].view(np.int32).tolist() == [7, 9]
     with pytest.raises(CompileError, match="not aligned"):
         copy[(1,)](x[:4].view(np.int32), x[5:9].view(np.int32), 1)
 
