@@ -107,7 +107,7 @@ def _trace(
         return returned
 
     block, code = entry.block, function.fn.__code__
-    returned = run_traced(Trace([block], code, whole_tensors, debug), body)
+    returned = run_traced(Trace([block], code, whole_tensors, as_triton, debug), body)
     _erase_unused_shapes(block)
     name = function.fn.__name__.strip("<>")
     type = (block.arg_types, [value.type for value in results])

@@ -12,7 +12,7 @@ from . import dtypes
 from .casts import cast, coerce
 from .elementwise import minimum
 from .shapes import broadcast_all, broadcast_to, reshape
-from .tracing import checked, fail, on_whole_tensors, value_of
+from .tracing import checked, current, fail, on_whole_tensors, value_of
 from .values import Operand, Shape, as_int, as_ints, as_operand, as_tensor, method, tensor
 
 _LOAD_CACHES, _STORE_CACHES = (".ca", ".cg", ".cv"), (".wb", ".cg", ".cs", ".wt")
@@ -20,7 +20,7 @@ _EVICTIONS, _PADDINGS = ("evict_first", "evict_last"), ("zero", "nan")
 
 
 def _of_grid(op: type[tt.GridOperation], axis: object) -> tensor:
-    if on_whole_tensors():
+    if not current().has_grid:
         fail("this kernel has no grid: launch it as kernel[grid](...)")
     if (axis := as_int(axis, "the axis")) not in range(3):
         fail(f"the axis of a grid is 0, 1 or 2, not {axis}")

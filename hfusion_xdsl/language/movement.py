@@ -11,7 +11,7 @@ from hfusion_xdsl.dialects import tt
 from . import dtypes
 from .casts import cast, coerce, convert
 from .shapes import broadcast, broadcast_to, reshape
-from .tracing import checked, emit, fail, value_of
+from .tracing import checked, emit, fail, shared, value_of
 from .values import (
     Operand,
     as_axis,
@@ -32,7 +32,7 @@ def arange(start: int, end: int) -> tensor:
     start, end = as_int(start, "the start of tl.arange"), as_int(end, "the end of tl.arange")
     if not -(2**31) <= start < end < 2**31:
         fail(f"tl.arange needs start < end, both within int32, but has {start} and {end}")
-    return tensor(value_of(tt.MakeRangeOp(start, end)), dtypes.int32)
+    return tensor(shared(tt.MakeRangeOp, start, end), dtypes.int32)
 
 
 def _scalar(value: object, dtype: dtypes.dtype) -> tensor:

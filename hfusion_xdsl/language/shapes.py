@@ -7,38 +7,24 @@ from xdsl.dialects import arith
 from xdsl.dialects.builtin import (
     IndexType,
     IntegerAttr,
-    TensorType,
 )
-from xdsl.dialects.linalg.ops import FillOp
-from xdsl.dialects.tensor import EmptyOp, ExtractOp
+from xdsl.dialects.tensor import ExtractOp
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl.dialects import tt
 
-from . import dtypes
-from .tracing import fail, value_of
+from .tracing import fail, shared, value_of
 from .values import Operand, Shape, as_axis, as_ints, as_shape, as_tensor, method, tensor
 
 
-def empty(shape: Shape, dtype: dtypes.dtype) -> SSAValue:
-    return value_of(EmptyOp((), TensorType(dtype.ir, shape)))
-
-
-def filled(scalar: tensor, shape: Shape) -> SSAValue:
-    """An IR tensor, of rank 0 too, that holds `scalar` everywhere."""
-    init = empty(shape, scalar.dtype)
-    return value_of(FillOp([scalar.handle], [init], [init.type]))
-
-
 def _splat(scalar: tensor, shape: Shape) -> tensor:
-    return tensor(value_of(tt.SplatOp(scalar.handle, shape)), scalar.dtype)
+    return tensor(shared(tt.SplatOp, scalar.handle, shape), scalar.dtype)
 
 
 def _with_dims(x: tensor, axes: Iterable[int]) -> tensor:
     """`x` with a dim of size 1 put in at each of these places in turn."""
     for axis in axes:
-        op = tt.ExpandDimsOp(x.handle, axis) if x.shape else tt.SplatOp(x.handle, [1])
-        x = tensor(value_of(op), x.dtype)
+        x = tensor(shared(tt.ExpandDimsOp, x.handle, axis), x.dtype) if x.shape else _splat(x, (1,))
     return x
 
 
@@ -101,7 +87,7 @@ def broadcast_to(input: Operand, *shape: object) -> tensor:
     if not x.shape:
         return _splat(x, sizes)
     x = _with_dims(x, [0] * (len(sizes) - len(x.shape)))
-    return x if padded == sizes else tensor(value_of(tt.BroadcastOp(x.handle, sizes)), x.dtype)
+    return x if padded == sizes else tensor(shared(tt.BroadcastOp, x.handle, sizes), x.dtype)
 
 
 def broadcast_all(*operands: tensor) -> list[tensor]:

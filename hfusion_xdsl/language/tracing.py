@@ -2,7 +2,7 @@
 
 import inspect
 import re
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Callable, Generator, Hashable, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field
@@ -33,10 +33,12 @@ class Trace:
     code: CodeType
     whole_tensors: bool = True
     """Whether assignments and constant loops follow Python's rules, and not Triton's."""
+    has_grid: bool = False
     debug: bool = False
     """Triton's option of that name, which keeps assertions."""
     frame: FrameType | None = None
     """The kernel's Python frame, kept because it still has the line of `return` after it ends."""
+    shared: dict[tuple[Block, Hashable], SSAValue] = field(default_factory=lambda: {})
     _places: dict[int, tuple[CodeType, list[int], dict[int, FileLineColLoc]]] = field(
         default_factory=lambda: {}
     )
@@ -188,6 +190,21 @@ def emit(op: Operation) -> Operation:
 def value_of(op: Operation) -> SSAValue:
     """Emit `op`, and give its result."""
     return emit(op).results[0]
+
+
+def shared(make: Callable[..., Operation], *arguments: Hashable) -> SSAValue:
+    """The result of the pure op `make(*arguments)`, which a pointer kernel emits only once.
+
+    Constants and broadcasts would otherwise be half of its ops.
+    """
+    trace, key = current(), (make, arguments)
+    if trace.whole_tensors:
+        return value_of(make(*arguments))
+    for block in trace.blocks:
+        if (known := trace.shared.get((block, key))) is not None:
+            return known
+    value = trace.shared[trace.blocks[-1], key] = value_of(make(*arguments))
+    return value
 
 
 def checked(op: Operation) -> Operation:

@@ -3,19 +3,21 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from functools import lru_cache
 from math import prod
 from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, TensorType
-from xdsl.ir import Attribute, Block, SSAValue
-from xdsl.utils.hints import isa
+from xdsl.ir import Attribute, Block, Operation, SSAValue
+
+from hfusion_xdsl.dialects.shapes import shape_of
 
 from . import dtypes
 from .constants import plain
 from .dtypes import Number
-from .tracing import apply, fail, value_of
+from .tracing import apply, fail, shared
 
 Shape = tuple[int, ...]
 Function = TypeVar("Function", bound=Callable[..., object])
@@ -40,7 +42,7 @@ class tensor:
     def __init__(self, handle: SSAValue, dtype: dtypes.dtype):
         self.handle = handle
         self.dtype = dtype.scalar
-        self.shape: Shape = handle.type.get_shape() if isa(handle.type, TensorType) else ()
+        self.shape: Shape = shape_of(handle.type)
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape) or ''}"
@@ -124,7 +126,8 @@ def operator(name: str, reflected: str | None = None) -> Callable[[Function], Fu
     return register
 
 
-def ir_type(dtype: dtypes.dtype, shape: Sequence[int]) -> Attribute:
+@lru_cache(maxsize=1024)
+def ir_type(dtype: dtypes.dtype, shape: Shape) -> Attribute:
     return TensorType(dtype.ir, shape) if shape else dtype.ir
 
 
@@ -145,22 +148,29 @@ def as_operand(value: object) -> Operand:
     return value
 
 
+def _integer(number: int, dtype: dtypes.dtype) -> Operation:
+    op = arith.ConstantOp(IntegerAttr(number, cast(IntegerType, dtype.ir), truncate_bits=True))
+    op.result.name_hint = f"c{number}_{dtype.ir}"
+    return op
+
+
+def _float(digits: str, dtype: dtypes.dtype) -> Operation:
+    with np.errstate(over="ignore"):
+        rounded = float(np.array(float(digits)).astype(dtype.numpy))
+    op = arith.ConstantOp(FloatAttr(rounded, cast(Any, dtype.ir)))
+    op.result.name_hint = "cst"
+    return op
+
+
 def constant(number: Number, dtype: dtypes.dtype) -> tensor:
     """A scalar of `dtype`. A float is rounded, and an integer must fit."""
-    if dtype.is_ptr():
+    if dtype.is_floating():  # As text, 0.0 and -0.0 are different keys.
+        return tensor(shared(_float, repr(float(number)), dtype), dtype)
+    if not dtype.is_int():
         fail(f"a number cannot stand for a {dtype}")
-    if isa(dtype.ir, IntegerType):
-        whole = bool(number) if dtype.is_bool() else int(number)
-        if int(whole) not in dtypes.value_range(dtype):
-            fail(f"{number} is out of range for {dtype}")
-        op = arith.ConstantOp(IntegerAttr(int(whole), dtype.ir, truncate_bits=True))
-        op.result.name_hint = f"c{int(whole)}_{dtype.ir}"
-    else:
-        with np.errstate(over="ignore"):
-            rounded = float(np.array(float(number)).astype(dtype.numpy))
-        op = arith.ConstantOp(FloatAttr(rounded, cast(Any, dtype.ir)))
-        op.result.name_hint = "cst"
-    return tensor(value_of(op), dtype)
+    if (whole := int(bool(number) if dtype.is_bool() else number)) not in dtypes.value_range(dtype):
+        fail(f"{number} is out of range for {dtype}")
+    return tensor(shared(_integer, whole, dtype), dtype)
 
 
 def compare(predicate: str, x: tensor, y: tensor) -> tensor:
