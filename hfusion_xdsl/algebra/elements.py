@@ -439,6 +439,8 @@ _ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
     "arith.minsi": minimum,
     "arith.maxsi": maximum,
 }
+_DECIDED_BY = {"arith.andi": 0, "arith.ori": 1}
+"""A boolean that fixes the result even if the other operand is undefined, as a mask does."""
 _MAX_TERMS = 32
 """A longer polynomial stays an opaque value, so that repeated products cannot explode."""
 
@@ -452,7 +454,9 @@ def _fold(op: ScalarOp, operands: Sequence[Element], kind: Kind) -> Element | No
         if isinstance(otherwise, Undefined) or then is otherwise:
             return then
         return otherwise if isinstance(then, Undefined) else None
-    if any(isinstance(operand, Undefined) for operand in operands):
+    if undefined := sum(isinstance(operand, Undefined) for operand in operands):
+        if kind is I1 and name in _DECIDED_BY and undefined == 1:
+            return constant(_DECIDED_BY[name], I1)
         return Undefined(kind)
     if len(operands) == 1:
         return _fold_cast(name, a, kind)

@@ -39,6 +39,13 @@ RUNS = {
     "join_rows_guards": {
         "inputs": [floats(1, 4096, 4), -floats(1, 4096, 4), floats(1, 4096, 8), 0]
     },
+    "mask_decides": {
+        "inputs": [
+            integers(*range(100)) % 3,
+            *(np.full(128, value, np.int32) for value in (1, 2)),
+            np.arange(128) >= 100,
+        ]
+    },
     "max_f8": {"inputs": [np.arange(64, 0, -1, dtype=np.uint8), np.zeros((), np.uint8)]},
     "queue_same_origin": {"inputs": [floats(8), floats(32), -floats(8), 3]},
     "sum_in_memory_tolerance": {"inputs": [floats(128), floats(1)]},
