@@ -14,7 +14,7 @@ from .carrying import leaves
 from .casts import cast, coerce
 from .elementwise import PropagateNan, exp, maximum, minimum, without_bfloat16
 from .movement import arange, full
-from .operators import add, greater, less, or_, where, xor
+from .operators import add, or_, where, xor
 from .shapes import broadcast_to, expand_dims, ravel, reshape
 from .tracing import emit, fail, nested, on_whole_tensors
 from .values import Operand, as_axis, as_operand, as_tensor, block_of, method, tensor
@@ -146,9 +146,8 @@ def _with_position(
 
     def better(a: tensor, i: tensor, b: tensor, j: tensor) -> tuple[tensor, tensor]:
         # The vendor's adapter recognises an argmax by exactly these ops.
-        tie = (a == b) & (i < j) if left else None
-        wins = (greater if largest else less)(a, b)
-        wins = wins if tie is None else wins | tie
+        tie = (a == b) & (i < j if left else i > j)
+        wins = (a > b if largest else a < b) | tie
         return where(wins, a, b), where(wins, i, j)
 
     return reduce((x, broadcast_to(positions, x.shape)), axis, better, keep_dims)
