@@ -43,6 +43,7 @@ from ..nests.nest import Nest, reads_in, substitution
 from ..nests.views import is_memref, is_tensor, source_of, view_of
 from .fusion import Tensors, in_memory, is_in_place
 from .lanes import Lanes, apart, fails, first_obstacle, load_boxes, store_boxes
+from .rows import join_rows
 
 _MIN_SEGMENT = 8
 """Fewer neighbours than this are moved one by one rather than by DMA."""
@@ -94,10 +95,10 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     if margins := apart(lanes.trimmed(), tensors.in_triton):
         pieces = [replace(piece, guards=(*piece.guards, *margins)) for piece in pieces]
         with (emitter := access.emitter()).guard([fails(margins)]):
-            if any(source_of(read).root is lanes.root for read in reads_in([lanes.data])):
+            if _reads(lanes.data, lanes.root):
                 lanes = replace(lanes, data=access.staged(lanes.data, emitter))
             access.in_loops(lanes, emitter)
-    tensors.queue.add_disjoint(pieces, op)
+    tensors.queue.add_disjoint(join_rows(pieces, tensors.target, tensors.tuning), op)
 
 
 class _Access:
@@ -123,7 +124,7 @@ class _Access:
         address = memory.offset + linear.offset(self.per_lane(op.indices)) * step
         mask = constant(1, I1) if op.mask is None else linear.mask(self.per_lane(op.mask))
         lanes = Lanes(memory.root, self.shape, address, mask, data)
-        return lanes.given(_as_scalars(lanes.opaque, self.emitter))
+        return lanes.given(_as_scalars(lanes.opaque, self.emitter)).counted()
 
     def staged(self, value: Element, emitter: Emitter) -> Element:
         """A value of each lane, read from a buffer into which it is computed now."""
@@ -147,7 +148,7 @@ class _Access:
     def in_loops(self, lanes: Lanes, emitter: Emitter) -> None:
         """Where the signs in a division decide between boxes and elements, test them."""
         linear = Linear(self.shape, may_test=True)
-        if lanes.is_scattered and not (tested := self.lanes(linear, lanes.data)).is_scattered:
+        if lanes.scattering and not (tested := self.lanes(linear, lanes.data)).scattering:
             conditions = list(linear.conditions)
             pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
             with emitter.guard(conditions := list(map(pin, conditions))):
@@ -158,15 +159,16 @@ class _Access:
             self._loop(self._with_staged_atoms(lanes, emitter), emitter)
 
     def _with_staged_atoms(self, lanes: Lanes, emitter: Emitter) -> Lanes:
-        """Compute in vectors what comes from memory, and what is needed for each element."""
+        """Compute in vectors what each element needs. What a row needs is left to the scalar unit,
+        unless the rows before it could overwrite its source."""
 
         def narrow(value: Element) -> Element:
             if isinstance(value, Apply) and _is_widening(value):
                 return value.rebuild([narrow(value.operands[0])])
             return self.staged(value, emitter)
 
-        atoms = (atom for atom in lanes.opaque if atom.axes)
-        wanted = (a for a in atoms if reads_in([a]) or max(a.axes) == len(self.shape) - 1)
+        at_risk = (a for a in lanes.opaque if self.is_store and _reads(a, lanes.root))
+        wanted = dict.fromkeys((*lanes.scattering, *at_risk))
         return lanes.given({atom: index_of(narrow(atom.element)) for atom in wanted})
 
     def _loop(self, lanes: Lanes, emitter: Emitter) -> None:
@@ -202,6 +204,10 @@ class _Access:
             return load_boxes(lanes, limit)
         trusts = self.tensors.in_triton
         return None if apart(lanes, trusts) else store_boxes(lanes, limit, trusts)
+
+
+def _reads(node: Node, root: SSAValue) -> bool:
+    return any(source_of(read).root is root for read in reads_in([node]))
 
 
 def _emit(piece: Nest, emitter: Emitter) -> None:

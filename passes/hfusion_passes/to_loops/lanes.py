@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, reduce
 from itertools import combinations
@@ -62,11 +62,11 @@ class Lanes:
     def opaque(self) -> list[Symbol]:
         return opaque_atoms([self.address, *margins_of(self.mask)])
 
-    @property
-    def is_scattered(self) -> bool:
-        """Whether neighbours in the last dim that has any are related by no known law."""
+    @cached_property
+    def scattering(self) -> list[Symbol]:
+        """The opaque atoms that differ between neighbours, in the last dim that has any."""
         last = [k for k, extent in enumerate(self.extents) if extent is not ONE][-1:]
-        return any(not atom.axes.isdisjoint(last) for atom in self.opaque)
+        return [atom for atom in self.opaque if not atom.axes.isdisjoint(last)]
 
     def map(self, rewrite: Rewrite) -> Lanes:
         address, mask, data = rewrite(self.address), rewrite(self.mask), rewrite(self.data)
@@ -86,16 +86,35 @@ class Lanes:
         extents = (*self.extents[:number], *self.extents[number + 1 :])
         return replace(self.map(substitution(counters)), extents=extents)
 
+    def _cut(self, margin: Index, number: int) -> Index:
+        """Where along one dim a margin changes its sign, from 0 to the extent."""
+        slope = margin.stride(number).offset
+        cut = ceil_div(-margin.fixed, slope) if slope > 0 else margin.fixed // -slope + 1
+        return simplify(minimum(maximum(cut, 0), self.extents[number]))
+
+    def counted(self) -> Lanes:
+        """With each side of the mask as a count of lanes. A store's box then ends at the very value
+        that its loads test, which proves that they are active."""
+
+        def as_count(margin: Index) -> Index:
+            if not margin.axes or not _is_a_side(margin):
+                return margin
+            (k,) = margin.axes
+            beyond = axis(k) - self._cut(margin, k)
+            return beyond if margin.stride(k).offset > 0 else -beyond - 1
+
+        return replace(self, mask=_map_tests(self.mask, as_count))
+
     def trimmed(self) -> Lanes:
         """In the least box that the mask allows, and without the tests that then hold."""
         needed = [m for m in _needed(self.mask) if _is_a_side(m)]
         starts, ends = [ZERO] * len(self.extents), list(self.extents)
         for margin in needed:
             for k in margin.axes:
-                if (slope := margin.stride(k).offset) > 0:
-                    starts[k] = maximum(starts[k], ceil_div(-margin.fixed, slope))
+                if margin.stride(k).offset > 0:
+                    starts[k] = maximum(starts[k], self._cut(margin, k))
                 else:
-                    ends[k] = minimum(ends[k], margin.fixed // -slope + 1)
+                    ends[k] = minimum(ends[k], self._cut(margin, k))
 
         def assume(node: Node) -> Node:
             if not isinstance(node, Where):
@@ -130,6 +149,13 @@ class Lanes:
         atom, test, *sides = found
         reads = (self._read(Rewrite(given={atom: side})(address), depth - 1) for side in sides)
         return where(test, *reads)
+
+
+def _map_tests(mask: Element, change: Callable[[Index], Index]) -> Element:
+    if not isinstance(mask, Where):
+        return mask
+    sides = (_map_tests(side, change) for side in (mask.then, mask.otherwise))
+    return where(Test(tuple(map(change, mask.margins))), *sides)
 
 
 def _needed(mask: Element) -> list[Index]:

@@ -8,6 +8,7 @@ from xdsl.rewriter import InsertPoint
 
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
+from ..nests.overlap import writes_overlap
 from .tuning import Tuning
 
 
@@ -48,18 +49,19 @@ class Queue:
             other = earlier.nest
             if other.written_roots & reads or other.read_roots & writes:
                 break
-            if any(earlier.batches.get(root, b) is not b for root, b in new.batches.items()):
+            is_paired = _interleave(other, nest)
+            clashes = (earlier.batches.get(root, b) is not b for root, b in new.batches.items())
+            if not is_paired and any(clashes):
                 break
             if (
                 earlier.may_join
                 and (other.extents, other.guards) == (nest.extents, nest.guards)
-                and other.read_roots & reads
-                and not other.written_roots & writes
+                and (is_paired or (other.read_roots & reads and not other.written_roots & writes))
                 and len(other.stores) + len(nest.stores) <= self.tuning.max_joined_stores
                 and len(other.nodes) + len(nest.nodes) <= self.tuning.max_joined_nodes
             ):
                 earlier.nest = replace(other, stores=other.stores + nest.stores)
-                earlier.batches |= new.batches
+                earlier.batches |= dict.fromkeys(writes, object()) if is_paired else new.batches
                 return True
         return False
 
@@ -67,3 +69,14 @@ class Queue:
         for waiting in self._waiting:
             Emitter(InsertPoint.before(before), waiting.origin).nest(waiting.nest)
         self._waiting.clear()
+
+
+def _interleave(a: Nest, b: Nest) -> bool:
+    """Whether one nest stores in the gaps between another's neighbouring lanes, as at `2j + 1` and
+    `2j`. Apart, each would need a burst of DMA for each element."""
+    if a.extents != b.extents or not a.extents or a.written_roots != b.written_roots:
+        return False
+    first = a.stores[0].address
+    step = first.stride(len(a.extents) - 1).constant or 0
+    distances = ((store.address - first).constant for store in (*a.stores, *b.stores))
+    return all(d is not None and abs(d) < abs(step) for d in distances) and not writes_overlap(a, b)
