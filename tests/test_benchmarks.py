@@ -12,8 +12,9 @@ from support.vendor import needs_vendor
 # xDSL installs a package of the same name.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import measure, run, side_by_side, tables, tiled, tool, tuning
+from benchmarks import fusion, measure, run, side_by_side, tables, tiled, tool, tuning
 from hfusion_passes.to_a5.tuning import Tuning
+from hfusion_passes.to_loops.tuning import Tuning as FusionTuning
 
 
 @pytest.mark.parametrize("name", side_by_side.BUDGETS)
@@ -62,6 +63,14 @@ def test_each_tuned_number_is_varied():
     case = next(case for case in tuning.suite() if case.title == "8 columns of 512x12xf32")
     by_dma = tuning.total_cycles(case, Tuning(min_copied_row_bytes=16))
     assert tuning.total_cycles(case, Tuning()) < by_dma / 2
+
+
+def test_each_tuned_number_of_fusion_has_a_trial():
+    trials = {name: program for name, _, program in fusion.trials()}
+    assert {each.name for each in fields(FusionTuning)} == set(trials)
+    text = trials["few_rows"].function()
+    apart = fusion.total_cycles(text, FusionTuning(few_rows=1024))
+    assert fusion.total_cycles(text, FusionTuning()) < apart / 2
 
 
 def test_the_timed_sections_run():

@@ -185,6 +185,16 @@ def test_run_time_sizes_may_be_zero(rule):
         np.testing.assert_array_equal(report.outputs["result0"], CASES[rule][0](x))
 
 
+def test_a_fold_inside_one_of_negative_extent_takes_no_step():
+    def rule(i, x):
+        def step(total, k):
+            return total + fold(2, 0, lambda t, row: t + read(x, [row, k]))
+
+        return fold(size(x, 1) - 30, 5, step)
+
+    check(program(rule, ["?x?xf32"], "1xf32")[1], [X], [5])
+
+
 def test_a_sum_gets_the_code_of_linalg_reduce():
     builtin = """
     func.func @main(%x: tensor<64x1000xf32>) -> tensor<64xf32> {

@@ -39,7 +39,8 @@ class Tuning:
 
     # When nests that read the same memory share their loops.
     max_joined_stores: int = 8
-    """In the joined nest. Each store needs a tile, and so makes all tiles smaller. See "powers"."""
+    """In the joined nest. Each store needs a tile, and so makes all tiles smaller. This is
+    cautious: 32 saves 7% on "powers"."""
     max_joined_nodes: int = 256
     """In the joined nest's formulas, which bounds its registers. See "powers"."""
     look_back: int = 16
