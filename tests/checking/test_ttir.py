@@ -51,6 +51,16 @@ def test_a_combiner_that_rounds_may_be_regrouped():
     assert not accepts(body, X[:, 1:].mean(1), **arrays)
 
 
+def test_an_argmax_of_nothing_but_nan_may_give_what_ascend_does():
+    arrays = {"x": np.float32([[np.nan] * 4, [1, np.nan, 3, 2]]), "i": np.int32([range(4)] * 2)}
+    argmax = """%more = arith.cmpf oge, %a0, %b0 : f32
+    %c0 = arith.select %more, %a0, %b0 : f32
+    %c1 = arith.select %more, %a1, %b1 : i32"""
+    body = combining("reduce", argmax, arrays, 1) + STORE
+    assert accepts(body, np.int32([0, 2]), **arrays)
+    assert not accepts(body, np.int32([0, 1]), **arrays)
+
+
 def test_a_dot_may_be_reordered():
     arrays = {"a": X, "b": X.T.copy(), "c": X[:, :2].copy()}
     body = "%r = tt.dot %a, %b, %c : !a * !b -> !c" + STORE

@@ -113,6 +113,15 @@ def test_a_combiner_of_two_operands_keeps_their_order(callee, reverse):
         assert_gives(combining("reduce", body, arrays, 1), total, HELPERS, **arrays)
 
 
+def test_a_nan_never_wins_an_argmax():
+    arrays = {"x": np.float32([[1, 9, np.nan, 2, np.nan], [np.nan, 0, 3, np.nan, 1]])}
+    arrays["i"] = np.int32([range(5)] * 2)
+    body = """%more = arith.cmpf ogt, %a0, %b0 : f32
+    %c0 = arith.select %more, %a0, %b0 : f32
+    %c1 = arith.select %more, %a1, %b1 : i32"""
+    assert_gives(combining("reduce", body, arrays, 1), np.int32([1, 2]), **arrays)
+
+
 def test_map_elementwise_takes_packs():
     body = """%r = "tt.map_elementwise"(%x) <{pack = 2 : i32}> ({ ^bb0(%a: i32, %b: i32):
       tt.map_elementwise.return %b, %a : i32, i32

@@ -18,7 +18,7 @@ from hfusion_xdsl.dialects import triton, tt
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
-from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of, is_float
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
@@ -177,6 +177,33 @@ def _tree(combine: _Function, terms: _Row) -> _Row:
     return _rows(terms, 0)
 
 
+def _ranks_floats(op: Operation, inside: Sequence[Operation]) -> bool:
+    compares = any(isinstance(inner, arith.CmpfOp) for inner in inside)
+    return compares and is_float(dtype_of(op.operands[0].type))
+
+
+def _nans_first(terms: _Row) -> _Row:
+    """The combiner of `tl.argmax` keeps its second element if either is a NaN, so the order decides
+    whether a NaN wins. In this order none does, as on Ascend."""
+    order = np.argsort(~np.isnan(terms[0].data), axis=0, kind="stable")
+    return [each.rearranged(lambda x: np.take_along_axis(x, order, 0)) for each in terms]
+
+
+def _nans_as_worst(combine: _Function, terms: _Row) -> _Row:
+    """Ascend's argmax takes a NaN as -inf, which shows if there is nothing better.
+
+    A comparison accepts that too, unless the combiner itself sees to it that a NaN wins.
+    """
+    (data, marks), *others = terms
+    rest = [Tensor(np.zeros(2, each.data.dtype)) for each in others]
+    first, second = (Tensor(np.array(x).astype(data.dtype)) for x in ([np.nan, 1], [0, 2]))
+    against_nan, winner = combine([first, *rest, second, *rest])[0].data
+    if np.isnan(against_nan):
+        return terms
+    worst = np.array(-np.inf if winner == 2 else np.inf).astype(data.dtype)
+    return [Tensor(np.where(np.isnan(data), worst, data), marks), *others]
+
+
 def _doubling(combine: _Function, terms: _Row) -> _Row:
     """Hillis and Steele's scan."""
     reach = 1
@@ -202,7 +229,8 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
     direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
     function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
     only = _only_op(op.body.block, engine)
-    inside = islice(_ops_run(op.body.block, engine), _MAX_OPS)
+    inside = list(islice(_ops_run(op.body.block, engine), _MAX_OPS))
+    ranks = not is_scan and len(op.srcs) > 1 and _ranks_floats(op, inside)
     has_fold = any(shifter_for(engine, inner) for inner in inside)
 
     def fold(terms: _Row, given: Operands) -> _Row:
@@ -214,6 +242,9 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
             return [scalar_ops.with_marks(found, marks)]
         if only is None and (engine.in_order or has_fold):
             return _in_order(function(given), terms, is_scan)
+        if ranks and np.isnan(data).any():
+            is_shifted = shifter_for(engine, op) is not None
+            terms = _nans_as_worst(function(given), terms) if is_shifted else _nans_first(terms)
         return (_doubling if is_scan else _tree)(function(given), terms)
 
     def meaning(op: Any, given: Operands) -> _Row:

@@ -1,5 +1,6 @@
 """The ops that make a tensor, or move, sort or count its elements."""
 
+import math
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
-from hfusion_xdsl.execution.engine.closures import Builder
+from hfusion_xdsl.execution.engine.closures import Builder, Step
 from hfusion_xdsl.execution.engine.dtypes import INDEX, bits, dtype_of, is_float, signed
 from hfusion_xdsl.execution.engine.values import Tensor, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
@@ -21,11 +22,12 @@ def _range(op: tt.MakeRangeOp, builder: Builder) -> None:
     builder.constant(op.result, Tensor(np.arange(start, end, dtype=np.int32)))
 
 
-@meaning_of(tt.SplatOp, tt.BroadcastOp)
-def _repeat(op: Any, given: Operands) -> Tensor:
-    source, shape = given[op.src], shape_of(op.result.type)
-    given.make_room(shape, source.data.dtype)
-    return source.repeated(shape)
+@TENSORS.register(tt.SplatOp, tt.BroadcastOp)
+def _repeat(op: tt.SplatOp | tt.BroadcastOp, builder: Builder) -> Step:
+    """The commonest ops. Their result is a view, which takes no memory."""
+    source, shape, dtype = builder.slot(op.src), shape_of(op.result.type), dtype_of(op.src.type)
+    builder.engine.meter.make_room(math.prod(shape) * dtype.itemsize)
+    return builder.assign(op.result, lambda slots: Tensor.of(slots[source], dtype).repeated(shape))
 
 
 @meaning_of(tt.ExpandDimsOp, tt.ReshapeOp, tt.UnsplatOp)
