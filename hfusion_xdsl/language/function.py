@@ -100,6 +100,9 @@ def _trace(
         bound = signature.bind_partial()
         for name in signature.parameters:
             bound.arguments[name] = entry.value(name, parameters[name])
+        for name in parameters:
+            if name not in signature.parameters:  # It becomes an argument that nothing uses.
+                entry.value(name, parameters[name])
         returned = map_results(result, function.rewritten(*bound.args, **bound.kwargs))
         if len(current().blocks) > 1:
             fail("an exception was caught outside the run-time branch or loop that raised it")

@@ -1,7 +1,7 @@
 """Specializes a kernel on the arguments of a launch, by Triton's rules."""
 
 import inspect
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, cast, get_args
@@ -155,8 +155,15 @@ def _like(model: Any, entries: list[Any]) -> Any:
 class Arguments:
     """What the kernel is traced for, and what the traced function is then given."""
 
-    def __init__(self, params: list[KernelParam], values: Mapping[str, Any]):
+    def __init__(
+        self,
+        params: list[KernelParam],
+        values: Mapping[str, Any],
+        unnamed: Sequence[HostPointer] = (),
+    ):
+        """`unnamed` is more memory that the kernel may reach, though no parameter points to it."""
         classified = {p.name: _classified(p.name, values[p.name], p) for p in params}
+        classified |= {"data_ptr()": tuple(unnamed)} if unnamed else {}
         self._homes = allocations_of(self._pointers(tuple(classified.values())))
         self._passed: list[Allocation | Array] = []
         self.allocations: dict[Allocation, int] = {}

@@ -4,6 +4,7 @@ import ctypes
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from typing import Any, cast
+from weakref import WeakSet
 
 import numpy as np
 from numpy.lib.array_utils import byte_bounds
@@ -122,6 +123,21 @@ def host_pointer(name: str, value: Any, element: dtypes.dtype | None = None) -> 
     extent = _extent(array)
     address = extent.start + array.storage_offset() * array.element_size()
     return HostPointer(name, element, address, extent, True, array)
+
+
+EXPOSED: WeakSet[Any] = WeakSet()
+"""Torch storages whose address has been taken, and which a kernel may so reach by a number."""
+
+
+def exposed_pointers(known: Iterable["Allocation"]) -> list[HostPointer]:
+    """One for each exposed storage that is not in these allocations."""
+    covered = [each.extent for each in known]
+    extents = ((range(it.data_ptr(), it.data_ptr() + it.nbytes()), it) for it in list(EXPOSED))
+    return [
+        HostPointer("data_ptr()", dtypes.uint8, extent.start, extent, True, storage)
+        for extent, storage in extents
+        if extent and not any(extent.start in other for other in covered)
+    ]
 
 
 @dataclass(eq=False)

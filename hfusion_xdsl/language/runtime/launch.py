@@ -25,7 +25,7 @@ from ..function import trace_kernel
 from ..rewrite import Traceable
 from ..tracing import fail, is_tracing
 from .arguments import Arguments, KernelParam
-from .arrays import MockTensor, element_type, write_back
+from .arrays import EXPOSED, MockTensor, element_type, exposed_pointers, write_back
 from .fingerprints import fingerprint
 from .options import SETTINGS, as_target, asks_for_simt, current_level, split_options
 
@@ -203,6 +203,9 @@ class Launcher:
         target = as_target(options.get("target")) or SETTINGS.target
         debug = options.get("debug", self._debug) or os.environ.get("TRITON_DEBUG") == "1"
         executable = self._executable(arguments, target, bool(debug))
+        if EXPOSED and any(isinstance(op, tt.IntToPtrOp) for op in executable.at("tensor").walk()):
+            arguments = Arguments(self.params, values, exposed_pointers(arguments.allocations))
+            executable = self._executable(arguments, target, bool(debug))
         constants = {param.name: values[param.name] for param in self.params if param.is_constexpr}
         launch = Launch(self, executable, constants, options, sizes)
         if asks_for_simt(options):

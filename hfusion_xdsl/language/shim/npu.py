@@ -13,6 +13,7 @@ from types import ModuleType
 from typing import Any, cast
 from weakref import WeakSet
 
+from ..runtime.arrays import EXPOSED
 from .packages import build_package, replace_package
 from .torch_npu import device_api, package_tree
 
@@ -90,6 +91,11 @@ def _device_of(func: Any, tensor: Any) -> Any:
     return NPU if _is_resident(tensor) else func(tensor)
 
 
+def _data_ptr(func: Any, tensor: Any) -> Any:
+    EXPOSED.update(_storages(tensor))
+    return func(tensor)
+
+
 def _parse_to(func: Any, *args: Any, **kwargs: Any) -> Any:
     """How `Module.to` reads its arguments."""
     if _side(kwargs.get("device", args[0] if args else None)) is not NPU:
@@ -124,6 +130,7 @@ _HANDLERS: dict[Any, Callable[..., Any]] = {
     torch.Tensor.to: _to,
     torch.Tensor.cpu: _cpu,
     torch.Tensor.device.__get__: _device_of,
+    torch.Tensor.data_ptr: _data_ptr,
     torch.device: _device,
     torch.as_tensor: _as_tensor,
     torch.asarray: _as_tensor,
