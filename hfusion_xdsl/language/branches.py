@@ -20,6 +20,7 @@ from .carrying import (
     map_leaves,
 )
 from .casts import cast
+from .memory import make_block_ptr
 from .movement import zeros
 from .operators import invert
 from .shapes import broadcast_to, reshape
@@ -75,6 +76,11 @@ def _stand_in(value: object, block: Block) -> tensor:
         base = op.operands[0]
     if not _is_inside(base, block) and base.type in (value.dtype.ir, value.handle.type):
         return broadcast_to(tensor(base, value.dtype), value.shape)
+    if isinstance(window := getattr(value.dtype, "element_ty", None), dtypes.block_type):
+        type, ones = dtypes.pointer_type(window.scalar), [1] * len(window.shape)
+        is_root = not _is_inside(base, block) and base.type == type.ir
+        root = tensor(base, type) if is_root else cast(zeros((), dtypes.int64), type)
+        return make_block_ptr(root, ones, ones, ones, window.shape, [*range(len(ones))])
     return cast(zeros(value.shape, dtypes.int64), value.dtype)
 
 

@@ -65,7 +65,7 @@ def test_torch_under_pytest_in_a_worker(tmp_path):
     done = python(*options, "-m", "pytest", *flags, suite, cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "hfusion: copy (npu_checks.py:11): 6 launches" in done.stderr
-    assert [page.name for page in (tmp_path / "pages").iterdir()] == ["copy.html"]
+    assert {page.name for page in (tmp_path / "pages").iterdir()} == {"copy.html", "number.html"}
 
 
 @pytest.mark.parametrize("arguments", [[], ["-m"], ["--level", "a6", "s.py"], ["-X", "s.py"]])

@@ -28,6 +28,20 @@ def test_memory_that_torch_and_numpy_share():
     assert x.tolist() == [*range(8)] * 2 and len(launch.report.outputs) == 1
 
 
+def test_a_table_of_addresses():
+    @triton.jit
+    def number(table):
+        address = tl.load(table + tl.program_id(0))
+        tl.store(address.to(tl.pointer_type(tl.float32)), tl.program_id(0) + 1)
+
+    first, second = torch.zeros(2).npu(), torch.zeros(2).npu()
+    table = torch.tensor([first.data_ptr(), second[1:].data_ptr()]).npu()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("HFUSION_LEVEL", "tensor")
+        number[(2,)](table)
+    assert [first.tolist(), second.tolist()] == [[1, 0], [0, 2]]
+
+
 MOVES = [
     lambda x: x.npu(),
     lambda x: x.to("npu"),
