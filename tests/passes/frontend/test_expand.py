@@ -180,6 +180,26 @@ def test_generic_into_several_memrefs_one_of_which_it_reads():
     np.testing.assert_array_equal(outputs(text, x, 100 * x), [x.T, 101 * x])
 
 
+def test_a_generic_in_a_generic_keeps_its_own_index():
+    loop = '{indexing_maps = [affine_map<(i) -> (i)>], iterator_types = ["parallel"]}'
+    body = f"""%e = tensor.empty() : tensor<8xi32>
+    %r = linalg.generic {loop} outs(%x : tensor<4xi32>) {{
+    ^bb0(%outer: i32):
+      %t = linalg.generic {loop} outs(%e : tensor<8xi32>) {{
+      ^bb0(%unused: i32):
+        %k = linalg.index 0 : index
+        %n = arith.index_cast %k : index to i32
+        %p = arith.muli %n, %outer : i32
+        linalg.yield %p : i32
+      }} -> tensor<8xi32>
+      %v = tensor.extract %t[%c3] : tensor<8xi32>
+      linalg.yield %v : i32
+    }} -> tensor<4xi32>
+    return %r : tensor<4xi32>"""
+    code = hfusion_xdsl.compile(function("%x: tensor<4xi32>", body, "tensor<4xi32>"))
+    assert np.array_equal(hfusion_xdsl.run(code, [ramp(4)]).outputs["result0"], 3 * ramp(4))
+
+
 def test_generic_whose_outputs_have_their_own_maps():
     body = generic(
         ["i, j", "j, i", "2 * i + 1, j, j"],

@@ -1,8 +1,10 @@
 """Writes a `linalg.generic` as loops when its element rule cannot describe it."""
 
+from collections.abc import Iterator
+
 from xdsl.dialects import builtin, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
@@ -16,6 +18,8 @@ from hfusion_xdsl.rules.elementwise import inverse_of_outputs, is_atomic
 
 from ...nests.views import is_memref, is_tensor
 from .control import Bound, Values, applied, before, loops, splice
+
+_WITH_COUNTERS = (linalg.GenericOp, linalg.ReduceOp, upstream.ReduceOp, upstream.MapOp)
 
 
 def needs_loops(op: linalg.GenericOp) -> bool:
@@ -52,7 +56,7 @@ class GenericAsLoops(RewritePattern):
                 emitter.insert(read).results[0] if (read := _read(value, index, a)) else value
                 for value, index, a in zip((*inputs, *outputs), indices, block.args)
             ]
-            for inner in [inner for inner in block.walk() if isinstance(inner, linalg.IndexOp)]:
+            for inner in list(_own_indices(block)):
                 rewriter.replace(inner, (), [counters[inner.dim.value.data]])
             values = splice(block, point, elements)
             for value, output, index in zip(values, outputs, indices[len(inputs) :]):
@@ -62,6 +66,16 @@ class GenericAsLoops(RewritePattern):
         loops(op, bounds, (), body)
         made = [new for new, old in zip(outputs, op.outputs) if is_tensor(old)]
         rewriter.replace(op, (), [insert(upstream.ToTensorOp(new)).tensor for new in made])
+
+
+def _own_indices(block: Block) -> Iterator[linalg.IndexOp]:
+    """Those in a body, but for the ones in another `linalg` op, which give that op's counters."""
+    for op in block.ops:
+        if isinstance(op, linalg.IndexOp):
+            yield op
+        elif not isinstance(op, _WITH_COUNTERS):
+            for inner in (inner for region in op.regions for inner in region.blocks):
+                yield from _own_indices(inner)
 
 
 def _read(operand: SSAValue, index: Values, element: SSAValue) -> Operation | None:
