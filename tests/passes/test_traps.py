@@ -34,6 +34,7 @@ RUNS = {
     "argmax_order": {
         "inputs": [integers(0, 0, 0, 9, 0, 0, 0, 0), integers(9, 0, 0, 0, 0, 0, 0, 0)]
     },
+    "backward_argument": {"inputs": [floats(100), integers(*range(-4, 60)), floats(64)]},
     "clamp_beyond_buffer": {"inputs": [floats(100), integers(*range(128)) % 100, floats(128)]},
     "guard_reads_eagerly": {"inputs": [np.ones(16, np.int32), floats(128), -floats(128), 16]},
     "join_rows_guards": {

@@ -70,7 +70,8 @@ def flat_view(root: SSAValue) -> View:
     whole = view_of(root)
     if whole.strides == (ONE,) and whole.offset is ZERO:
         return whole
-    last = whole.address([size - 1 for size in whole.sizes])
+    dims = zip(whole.sizes, whole.strides)
+    last = whole.address([ZERO if (stride.constant or 0) < 0 else n - 1 for n, stride in dims])
     length = whole.offset + product(whole.sizes) if whole.is_dense else last + 1
     return View(root, ZERO, (length,), (ONE,))
 
