@@ -21,6 +21,7 @@ from .frontend.expand.expansion import EXPANDED, ExpandOps
 from .frontend.inline import InlineCalls
 from .frontend.promote import PromoteAllocs
 from .frontend.triton.recognise import ConvertTritonToHFusion
+from .frontend.tt.conversion import is_converted
 from .order import check_lowered, in_order
 from .support.cleanup import BASIC_OPS
 from .to_a5 import place
@@ -44,7 +45,7 @@ def is_lowered(op_class: type[Operation]) -> bool:
     known = (*lower.WITHOUT_RULES, *EXPANDED, *assignment.KNOWN, *BASIC_OPS, memref.AllocaOp)
     known += (hfusion.ReduceWithIndexOp,)
     symbols = (func.FuncOp, func.CallOp, memref.GlobalOp)
-    converted = op_class.dialect_name() == "buffer" or op_class.name in ("tt.func", "tt.return")
+    converted = op_class.dialect_name() == "buffer" or is_converted(op_class)
     return has_rule(op_class) or converted or issubclass(op_class, (*known, *symbols))
 
 

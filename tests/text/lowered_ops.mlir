@@ -173,3 +173,89 @@ func.func @staged(%x: tensor<8xf32>, %y: memref<8xf32>) {
   memref.copy %m, %y : memref<8xf32> to memref<8xf32>
   return
 }
+
+// -----
+
+!f = tensor<8xf32>
+!i = tensor<8xi32>
+tt.func public @ttir(%x: !f, %n: !i) -> (tensor<16xf32>, !i, f32) {
+  %range = tt.make_range {end = 9 : i32, start = 1 : i32} : !i
+  %row = tt.expand_dims %x {axis = 0 : i32} : !f -> tensor<1x8xf32>
+  %rows = tt.broadcast %row : tensor<1x8xf32> -> tensor<2x8xf32>
+  %pairs = tt.trans %rows {order = array<i32: 1, 0>} : tensor<2x8xf32> -> tensor<8x2xf32>
+  %a, %b = tt.split %pairs : tensor<8x2xf32> -> !f
+  %flipped = tt.flip %a, 0 : !f -> !f
+  %both = tt.cat %flipped, %b : !f -> tensor<16xf32>
+  %picked = tt.gather %both[%range] {axis = 0 : i32} : (tensor<16xf32>, !i) -> !f
+  %root = tt.precise_sqrt %picked : !f
+  %ratio = tt.precise_divf %root, %x : !f
+  %held = tt.clampf %ratio, %flipped, %x, propagateNan = none : !f
+  %tanh = tt.extern_elementwise %x {libname = "", libpath = "", pure = true, symbol = "__hmf_tanhf"} : (!f) -> !f
+  %joined = tt.join %held, %tanh : !f -> tensor<8x2xf32>
+  %flat = tt.reshape %joined : tensor<8x2xf32> -> tensor<16xf32>
+  %bits = tt.bitcast %x : !f -> !i
+  %high = tt.mulhiui %bits, %n : !i
+  %rest = tt.mod %high, %range : !i !i -> !i
+  %mapped = "tt.map_elementwise"(%rest) <{pack = 1 : i32}> ({
+  ^bb0(%e: i32):
+    %twice = arith.addi %e, %e : i32
+    tt.map_elementwise.return %twice : i32
+  }) : (!i) -> !i
+  %half = tt.fp_to_fp %x, rounding = rtz : !f -> tensor<8xf16>
+  %wide = tt.fp_to_fp %half : tensor<8xf16> -> !f
+  %top = "tt.reduce"(%wide) <{axis = 0 : i32}> ({
+  ^bb0(%p: f32, %q: f32):
+    %m = tt.call @larger(%p, %q) : (f32, f32) -> f32
+    tt.reduce.return %m : f32
+  }) : (!f) -> f32
+  %one = tt.splat %top : f32 -> tensor<1xf32>
+  %only = tt.unsplat %one : tensor<1xf32>
+  tt.annotation %x {hivm.multi_buffer = 2 : i32} : !f
+  tt.return %flat, %mapped, %only : tensor<16xf32>, !i, f32
+}
+tt.func private @larger(%a: f32, %b: f32) -> f32 {
+  %m = arith.maxnumf %a, %b : f32
+  tt.return %m : f32
+}
+
+// -----
+
+!f = tensor<8xf32>
+tt.func public @pointers(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
+  %id = tt.get_program_id x : i32
+  %count = tt.get_num_programs x : i32
+  %ok = arith.cmpi slt, %id, %count : i32
+  tt.assert %ok, "in the grid" : i1
+  tt.print " id: " {hex = false, isSigned = array<i32: 1>} : %id : i32
+  %size = arith.constant 6 : i32
+  %long = arith.constant 6 : i64
+  %stride = arith.constant 1 : i64
+  %six = arith.constant 6 : index
+  %range = tt.make_range {end = 8 : i32, start = 0 : i32} : tensor<8xi32>
+  %block = tt.make_tensor_ptr %x, [%long], [%stride], [%id] {order = array<i32: 0>} : <!f>
+  %moved = tt.advance %block, [%count] : <!f>
+  %a = tt.load %moved {boundaryCheck = array<i32: 0>} : !tt.ptr<!f>
+  %from = tt.make_tensor_descriptor %x, [%size], [%stride] : <f32>, <!f>
+  %b = tt.descriptor_load %from[%id] : !tt.tensordesc<!f> -> !f
+  %c = tt.indirect_load %x : <f32>, %range : tensor<8xi32> -> !f
+  %d = tt.index_select_simd %x, %range, 0, [%six], [%six], [-1] : !tt.ptr<f32>, tensor<8xi32> -> !f
+  %ab = arith.maxnumf %a, %b : !f
+  %cd = arith.addf %c, %d : !f
+  tt.indirect_store %y : <f32>, %range : tensor<8xi32>, %cd : !f
+  %into = tt.make_tensor_descriptor %y, [%size], [%stride] : <f32>, <!f>
+  tt.descriptor_store %into[%count], %ab : !tt.tensordesc<!f>, !f
+  %address = tt.ptr_to_int %y : !tt.ptr<f32> -> i64
+  %again = tt.int_to_ptr %address : i64 -> !tt.ptr<f32>
+  %next = tt.addptr %again, %size : !tt.ptr<f32>, i32
+  %first = tt.load %x : !tt.ptr<f32>
+  tt.store %next, %first : !tt.ptr<f32>
+  tt.return
+}
+
+// -----
+
+func.func @checked(%n: i32) {
+  %same = arith.cmpi eq, %n, %n : i32
+  cf.assert %same, "must hold"
+  return
+}

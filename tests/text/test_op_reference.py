@@ -99,6 +99,7 @@ ELEMENTS = [
     np.array([3, 1, 5, 2], np.int32),
     np.array([True, False, False, True]),
 ]
+ARRAYS = [np.arange(8, dtype=np.float32), np.zeros(8, np.float32)]
 
 
 def on_elements(line, types):
@@ -118,7 +119,10 @@ def programs():
     written = Path(__file__).with_name("lowered_ops.mlir").read_text(encoding="utf-8")
     found = {}
     for module, inputs in (
-        *((text.parse(part), None) for part in text.split(written)),
+        *(
+            (text.parse(part), ARRAYS if "!tt.ptr" in part else None)
+            for part in text.split(written)
+        ),
         *((on_elements(*each), ELEMENTS) for each in ON_ELEMENTS),
         *((in_function(example), None) for op, example in EXAMPLES.items() if is_lowered(op)),
     ):

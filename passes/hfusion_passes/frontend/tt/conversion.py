@@ -15,6 +15,18 @@ from hfusion_xdsl.levels import modules_in
 from . import computation, device, elementwise, movement
 from .functions import convert_functions
 
+_NOT_LOWERED = (
+    *(tt.AtomicOperation, tt.ScanOp, tt.ScanReturnOp, tt.SortOp, tt.HistogramOp),
+    *(tt.DotOp, tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
+    *(tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp),
+    *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
+)
+
+
+def is_converted(op_class: type[Operation]) -> bool:
+    """Whether ops of this class become ones that the later passes lower."""
+    return op_class.dialect_name() == "tt" and not issubclass(op_class, _NOT_LOWERED)
+
 
 class _OnTritonOps(RewritePattern):
     """Tries the patterns only on ops of Triton's, and on none that has pointers."""

@@ -13,9 +13,10 @@ from xdsl.dialects.builtin import (
     i64,
 )
 from xdsl.ir import Attribute, Block, SSAValue
-from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker
+from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriter, PatternRewriteWalker
 from xdsl.rewriter import Rewriter
 
+from hfusion_passes.frontend.expand.control import InlineScope
 from hfusion_passes.support.func import argument_attributes, set_signature
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
@@ -49,6 +50,8 @@ def as_launched_kernel(function: func.FuncOp) -> None:
         if is_address(argument.type)
     }
     _answer_grid_queries(body)
+    for scope in [op for op in body.walk() if isinstance(op, scf.ExecuteRegionOp)]:
+        InlineScope().match_and_rewrite(scope, PatternRewriter(scope))
     first = GreedyRewritePatternApplier(
         [*addressing.PATTERNS, DropOverflowCheck()], dce_enabled=False
     )

@@ -174,5 +174,8 @@ def erase_dead(body: Block) -> None:
 
 
 def _has_effect(op: Operation, body: Block) -> bool:
+    """An `scf.while` may be there to wait for another program."""
     own = effects.own_effects(op)
-    return op is body.last_op or bool(own.writes) or own.is_observable
+    return (
+        op is body.last_op or isinstance(op, scf.WhileOp) or bool(own.writes) or own.is_observable
+    )
