@@ -1,18 +1,19 @@
-"""Triton-Ascend's hints, and its words for the cores. A program runs on one vector core."""
+"""Triton-Ascend's hints, and its words for the cores."""
 
 from contextlib import AbstractContextManager, nullcontext
 from enum import Enum
+from typing import NoReturn
 
+from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import ArrayAttr, BoolAttr, IntegerAttr, StringAttr, UnitAttr
-from xdsl.ir import Attribute
+from xdsl.ir import Attribute, Block
 
-from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import annotation, tt
 
 from . import dtypes, hints, loops
 from .carrying import is_held
 from .constants import plain
-from .tracing import emit, fail, refusal
+from .tracing import current, emit, fail, on_whole_tensors, refusal, value_of
 from .values import Operand, as_ints, as_operand, constant, tensor
 
 CUBE = "needs the cube core, and only the vector core is compiled for and simulated here"
@@ -96,16 +97,29 @@ def scope(core_mode: str, **options: object) -> AbstractContextManager[None]:
 
 
 def sub_vec_num() -> int:
-    """How many vector cores share a program."""
-    return 1
+    """How many vector cores stand beside each cube core, and may share a program."""
+    return 2
 
 
 def sub_vec_id() -> tensor:
-    """Which of the vector cores that share a program this is."""
-    zero = constant(0, dtypes.int64)
-    message = "al.sub_vec_id() is only ever 0 here: divide the work by al.sub_vec_num(), which is 1"
-    remark(message, zero.handle.owner, "warning")
-    return zero
+    """Which of those vector cores this is. A kernel that asks runs once as each."""
+    if on_whole_tensors():
+        fail("this kernel has no grid: launch it as kernel[grid](...)")
+    placeholder = value_of(arith.ConstantOp(IntegerAttr(0, 64)))
+    current().sub_core_ids.append(placeholder)
+    return tensor(placeholder, dtypes.int64)
+
+
+def repeat_for_sub_cores() -> None:
+    """If the kernel has called `sub_vec_id`, put all that is traced in a loop over its values."""
+    if not (placeholders := current().sub_core_ids):
+        return
+    block, body = current().blocks[0], Block(arg_types=[dtypes.int64.ir])
+    body.add_ops([*map(block.detach_op, list(block.ops)), scf.YieldOp()])
+    for each in placeholders:
+        each.replace_all_uses_with(body.args[0])
+    start, end, step = (constant(n, dtypes.int64).handle for n in (0, sub_vec_num(), 1))
+    emit(scf.ForOp(start, end, step, [], body))
 
 
 def debug_barrier(sync_mode: SYNC_IN_VF) -> None:
@@ -115,15 +129,11 @@ def debug_barrier(sync_mode: SYNC_IN_VF) -> None:
     hints.debug_barrier()
 
 
-def sync_block_all(mode: str, event_id: int) -> None:
-    """A barrier across cores. Only that among a program's own vector cores can be honoured."""
-    if mode in ("all", "all_cube"):
-        fail(f"sync_block_all({mode!r}) {CUBE}")
-    if mode == "all_vector":
-        fail("sync_block_all('all_vector') waits for other programs, which run in turn here")
-    if mode != "all_sub_vector" or event_id not in range(16):
-        fail(f"sync_block_all has no mode {mode!r} with the event {event_id}")
-    hints.debug_barrier()
+def sync_block_all(mode: str, event_id: int) -> NoReturn:
+    """A barrier across cores."""
+    if mode in ("all_vector", "all_sub_vector"):
+        fail(f"sync_block_all({mode!r}) waits for other programs, which run in turn here")
+    fail(f"sync_block_all({mode!r}) {CUBE}")
 
 
 sync_block_set, sync_block_wait = refusal("sync_block_set", CUBE), refusal("sync_block_wait", CUBE)

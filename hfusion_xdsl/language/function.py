@@ -14,6 +14,7 @@ from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import tt
 
 from .constants import plain
+from .cores import repeat_for_sub_cores
 from .dtypes import int64, pointer_type
 from .rewrite import Traceable
 from .signature import Argument, Binding, Constant, Parameter, Pointer
@@ -106,6 +107,7 @@ def _trace(
         returned = map_results(result, function.rewritten(*bound.args, **bound.kwargs))
         if len(current().blocks) > 1:
             fail("an exception was caught outside the run-time branch or loop that raised it")
+        repeat_for_sub_cores()
         emit(tt.ReturnOp(*results) if as_triton else func.ReturnOp(*results))
         return returned
 

@@ -39,6 +39,8 @@ class Trace:
     frame: FrameType | None = None
     """The kernel's Python frame, kept because it still has the line of `return` after it ends."""
     shared: dict[tuple[Block, Hashable], SSAValue] = field(default_factory=lambda: {})
+    sub_core_ids: list[SSAValue] = field(default_factory=lambda: [])
+    """The placeholders that `al.sub_vec_id` has given."""
     _places: dict[int, tuple[CodeType, list[int], dict[int, FileLineColLoc]]] = field(
         default_factory=lambda: {}
     )

@@ -291,13 +291,21 @@ def test_hints_and_elements():
     np.testing.assert_array_equal(function(FLOATS), expected)
 
 
-def test_a_program_has_one_vector_core():
+def test_a_kernel_that_asks_runs_on_both_vector_cores():
     @jit
     def kernel(out):
-        tl.store(out + al.sub_vec_id(), al.sub_vec_num())
+        tl.store(out + al.sub_vec_id(), al.sub_vec_num() + al.sub_vec_id())
 
-    kernel[(1,)](out := np.zeros(2, np.int32))
-    assert out.tolist() == [1, 0]
+    kernel[(1,)](out := np.zeros(3, np.int32))
+    assert out.tolist() == [2, 3, 0]
+
+
+def test_scaled_products():
+    def function(x, scale):
+        return tl.dot_scaled(x, scale, "fp16", x.T.to(tl.uint16, bitcast=True), None, "fp16")
+
+    x, scale = np.tile(FLOATS, 6)[:, :64], np.int8([[0, 1], [-2, 3], [2, 2]])
+    check(function, [np.float16(x), scale], np.float32(x * 2.0 ** scale.repeat(32, 1) @ x.T))
 
 
 def test_gathers_and_scatters():

@@ -141,7 +141,18 @@ def doubles(x, flags, out, n):
     tl.store(out, (wide - tl.load(x).to(tl.float64) / 3) * 2**40)
 
 
+def block_after_return(x, flags, out, n):
+    if n > 2:
+        if n > 9:
+            return
+        block = tl.make_block_ptr(x, [n], [1], [1], [2], [0])
+    else:
+        block = tl.make_block_ptr(x, [n], [1], [0], [2], [0])
+    tl.store(out + tl.arange(0, 2), tl.load(block))
+
+
 MEANINGS = [
+    (block_after_return, [2, 3]),
     (masked, [2, -1, 3, 4, 5, 9, 9, 9]),
     (two_dims, [24, 19, 23, 18, 22, 17]),
     (booleans, [1.5, 2, 3, 1.5]),
