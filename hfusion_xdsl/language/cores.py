@@ -118,6 +118,7 @@ def repeat_for_sub_cores() -> None:
     body.add_ops([*map(block.detach_op, list(block.ops)), scf.YieldOp()])
     for each in placeholders:
         each.replace_all_uses_with(body.args[0])
+    current().shared.clear()  # What it holds has moved into the loop.
     start, end, step = (constant(n, dtypes.int64).handle for n in (0, sub_vec_num(), 1))
     emit(scf.ForOp(start, end, step, [], body))
 
