@@ -49,6 +49,7 @@ RUNS = {
     },
     "max_f8": {"inputs": [np.arange(64, 0, -1, dtype=np.uint8), np.zeros((), np.uint8)]},
     "queue_same_origin": {"inputs": [floats(8), floats(32), -floats(8), 3]},
+    "row_number_of_no_trips": {"inputs": [floats(64, 64), 0, 1000, floats(64)]},
     "sum_in_memory_tolerance": {"inputs": [floats(128), floats(1)]},
     "triton_indexed_load": {"inputs": [floats(512), floats(16), -floats(512)], "grid": 2},
     "triton_rand": {"inputs": [floats(256), -floats(256), 3]},

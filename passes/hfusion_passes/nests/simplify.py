@@ -12,6 +12,7 @@ from hfusion_xdsl.algebra.elements import (
     Apply,
     Position,
     Read,
+    Symbol,
     Undefined,
     Where,
     apply,
@@ -38,7 +39,7 @@ from hfusion_xdsl.algebra.index import (
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
 
 from .bounds import Domain, is_linear
-from .nest import Nest
+from .nest import Nest, reads_in
 from .views import address_of, flatten
 
 
@@ -130,7 +131,7 @@ def _narrow_conversion(node: Apply, domain: Domain) -> Node:
 def tidy(nest: Nest) -> Nest | None:
     """Simplify, drop loops of one trip and stores of nothing. None if nothing is left."""
     outside = Domain()
-    nest = guard_divisions(nest)
+    nest = guard_invariants(nest)
     guards = [simplify(guard) for guard in nest.guards]
     extents = tuple(simplify(extent) for extent in nest.extents)
     inside = Domain((), guards)
@@ -150,13 +151,14 @@ def tidy(nest: Nest) -> Nest | None:
         and not isinstance(store.value, Undefined)
         and (store.mask is None or known(store.mask) is None)
     ]
-    return guard_divisions(replace(nest, stores=tuple(stores))) if stores else None
+    return guard_invariants(replace(nest, stores=tuple(stores))) if stores else None
 
 
-def guard_divisions(nest: Nest) -> Nest:
-    """Later steps hoist what no loop changes. A division may be hoisted only if the loops run."""
+def guard_invariants(nest: Nest) -> Nest:
+    """Later steps hoist what no loop changes. A division, or a load that gives part of an address,
+    may be hoisted only if the loops run."""
     hoisted = (node for node in (*nest.nodes, *walk(nest.extents[1:])) if not node.axes)
-    if not any(map(may_trap, hoisted)):
+    if not any(may_trap(n) or (isinstance(n, Symbol) and reads_in([n])) for n in hoisted):
         return nest
     running = (extent - 1 for extent in nest.extents if not Domain().holds(extent - 1))
     return replace(nest, guards=tuple(dict.fromkeys((*nest.guards, *running))))

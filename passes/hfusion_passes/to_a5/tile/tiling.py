@@ -27,7 +27,7 @@ from ...nests.overlap import separation
 from ...nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.refine import may_hoist
-from ...nests.simplify import guard_divisions
+from ...nests.simplify import guard_invariants
 from ...nests.views import on_chip, source_of
 from ...support.cleanup import clean
 from ...support.func import is_triton_kernel, kernels, lowering
@@ -129,7 +129,7 @@ class TileNest(RewritePattern):
         conditions += (stride for piece in pieces for stride in unproved_strides(piece))
         if not all(may_hoist(margin, whole) for margin in conditions):
             raise NeedsScalarUnit("a stride is computed in it, and may be negative or too small")
-        return guard_divisions(whole), pieces, list(dict.fromkeys(conditions))
+        return guard_invariants(whole), pieces, list(dict.fromkeys(conditions))
 
     def _in_order(self, op: Operation, emitter: Emitter) -> None:
         """Run the outer loops of a nest one iteration at a time, until the rest needs no test."""
