@@ -33,6 +33,7 @@ from hfusion_xdsl.html.markup import (
     tag,
     tint,
 )
+from hfusion_xdsl.language import Launch
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.listing import listing
 from hfusion_xdsl.listing.lines import Line
@@ -86,7 +87,7 @@ _REVEAL = "@keyframes hx-reveal{from,to{scroll-snap-align:start}}"
 
 
 def explore(
-    program: Program | Report,
+    program: Program | Report | Launch,
     inputs: Inputs | None = None,
     *,
     target: Target | None = None,
@@ -94,8 +95,13 @@ def explore(
 ) -> Figure:
     """A program beside its loops and its listing, with what each line cost in a simulated run.
 
-    The options are those of `run`.
+    The options are those of `run`. A `Launch` is run again, on the arrays that it began with.
     """
+    if isinstance(program, Launch):
+        if program.report is not None:
+            inputs = program.report.inputs if inputs is None else inputs
+            options.setdefault("grid", program.grid)
+        program = program.executable.module
     if isinstance(program, Report):
         report = report_as_given(program, inputs, target, options)
         return explorer(report.module, report)

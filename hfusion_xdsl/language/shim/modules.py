@@ -87,7 +87,8 @@ def _tree() -> dict[str, Names]:
         "errors": errors,
         "runtime": {**kernels, **tuning, **errors},
         "runtime.jit": kernels,
-        "runtime.autotuner": tuning,
+        "runtime.autotuner": tuning | errors,
+        "runtime.cache": {"triton_key": lambda: f"{VERSION}+hfusion"},  # Torch's Inductor asks.
         "runtime.errors": errors,
         "runtime.libentry": {"libentry": libentry, "libtuner": autotune.autotune}
         | {"LibEntry": autotune.Decorated, "LibTuner": autotune.Autotuner},

@@ -6,7 +6,6 @@ that a move to or from the NPU makes a copy, and a move that stays on one side d
 
 import re
 from collections.abc import Callable, Iterator
-from contextlib import nullcontext
 from functools import partial
 from importlib import import_module
 from types import ModuleType
@@ -18,6 +17,7 @@ from .packages import build_package, replace_package
 from .torch_npu import device_api, package_tree
 
 torch: Any = import_module("torch")
+_defaults: Any = import_module("torch.utils._device")
 
 NPU, _HOST = torch.device("cpu"), torch.device("cpu")
 """They are equal, so that tensors of both sides mix. Only `is` tells them apart."""
@@ -69,7 +69,7 @@ def _moved(tensor: Any, converted: Any, side: Any) -> Any:
     return _placed(converted, side)
 
 
-def _to(func: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
+def _to(func: Any, tensor: Any, /, *args: Any, **kwargs: Any) -> Any:
     side = _side(kwargs.get("device", args[0] if args else None))
     if side is not None and "device" in kwargs:
         kwargs["device"] = side
@@ -80,6 +80,10 @@ def _to(func: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
 
 def _cpu(func: Any, tensor: Any, *args: Any, **kwargs: Any) -> Any:
     return _moved(tensor, func(tensor, *args, **kwargs), _HOST)
+
+
+def _pinned(func: Any, tensor: Any, device: object = None) -> Any:
+    return tensor.clone()
 
 
 def _device(func: Any, *args: Any, **kwargs: Any) -> Any:
@@ -115,11 +119,15 @@ def _as_tensor(func: Any, data: Any, *args: Any, **kwargs: Any) -> Any:
     return result if (side is NPU) == _is_resident(data) else _placed(result.clone(), side)
 
 
-def _other(func: Any, *args: Any, **kwargs: Any) -> Any:
+def _other(func: Any, /, *args: Any, **kwargs: Any) -> Any:
     """New storage is on the side that `device=` names, or else on the NPU if any operand is."""
     if (side := _side(kwargs.get("device"))) is not None:
         kwargs["device"] = side
+    if "pin_memory" in kwargs:
+        kwargs["pin_memory"] = False
     given = list(_storages((*args, *kwargs.values())))
+    if side is None and not given and _defaults.CURRENT_DEVICE is NPU:
+        side = NPU
     result = func(*args, **kwargs)
     if side is NPU or (side is None and any(storage in _resident for storage in given)):
         _resident.update(storage for storage in _storages(result) if storage not in given)
@@ -129,6 +137,7 @@ def _other(func: Any, *args: Any, **kwargs: Any) -> Any:
 _HANDLERS: dict[Any, Callable[..., Any]] = {
     torch.Tensor.to: _to,
     torch.Tensor.cpu: _cpu,
+    torch.Tensor.pin_memory: _pinned,
     torch.Tensor.device.__get__: _device_of,
     torch.Tensor.data_ptr: _data_ptr,
     torch.device: _device,
@@ -136,19 +145,29 @@ _HANDLERS: dict[Any, Callable[..., Any]] = {
     torch.asarray: _as_tensor,
     torch._C._nn._parse_to: _parse_to,
 }
-_RUNS_USER_CODE = (torch.Tensor.backward, torch.autograd.backward, torch.autograd.grad)
+
+
+def _runs_user_code(func: Any) -> bool:
+    """A custom `backward` or operator, which may name the NPU too."""
+    is_operator = isinstance(func, torch._ops.OpOverload | torch._ops.OpOverloadPacket)
+    return is_operator or func in (
+        torch.Tensor.backward,
+        torch.autograd.backward,
+        torch.autograd.grad,
+    )
 
 
 class _Redirect(torch.overrides.TorchFunctionMode):
     def __torch_function__(
         self, func: Any, types: Any, args: Any = (), kwargs: dict[str, Any] | None = None
     ) -> Any:
-        # A mode is off while it handles a call, but a custom `backward` may name the NPU too.
-        redispatch = getattr(torch.overrides, "redispatch_function", None)
-        if redispatch is not None and func in _RUNS_USER_CODE:
-            with self:
-                return redispatch(func, types, args, kwargs or {})
-        return _HANDLERS.get(func, _other)(func, *args, **kwargs or {})
+        def with_mode_on(*args: Any, **kwargs: Any) -> Any:
+            with self:  # It is off while it handles a call.
+                return torch.overrides.redispatch_function(func, types, args, kwargs)
+
+        stays_on = _runs_user_code(func) and hasattr(torch.overrides, "redispatch_function")
+        handler = _HANDLERS.get(func, _other)
+        return handler(with_mode_on if stays_on else func, *args, **kwargs or {})
 
 
 def _tensor_npu(self: Any, device: object = None, non_blocking: bool = False, **kwargs: Any) -> Any:
@@ -175,8 +194,25 @@ class Generator(_TorchGenerator, metaclass=_AnyGenerator):
         return _TorchGenerator(_side(device) or device)
 
 
-def _autocast(enabled: bool = True, dtype: Any = torch.float16, cache_enabled: bool = True) -> Any:
-    return torch.autocast("cpu", dtype, enabled, cache_enabled) if enabled else nullcontext()
+def _autocast(enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> Any:
+    return torch.autocast("npu", dtype, enabled, cache_enabled)
+
+
+def _accept_npu_in_amp() -> None:
+    """These take a type of device by its name, and no mode hears of them either."""
+    start = torch.autocast.__init__
+
+    def autocast(self: Any, device_type: str, dtype: Any = None, *args: Any, **kwargs: Any) -> None:
+        if device_type == "npu":
+            device_type, dtype = "cpu", dtype or torch.float16
+        start(self, device_type, dtype, *args, **kwargs)
+
+    def decorator(real: Any, *args: Any, device_type: str, **kwargs: Any) -> Any:
+        return real(*args, device_type="cpu" if device_type == "npu" else device_type, **kwargs)
+
+    torch.autocast.__init__ = autocast
+    torch.amp.custom_fwd = partial(decorator, torch.amp.custom_fwd)
+    torch.amp.custom_bwd = partial(decorator, torch.amp.custom_bwd)
 
 
 def install() -> None:
@@ -200,4 +236,5 @@ def install() -> None:
     replace_package("torch.npu", {"torch.npu": torch.npu, "torch.npu.amp": torch.npu.amp})
     torch.Tensor.npu, torch.Tensor.is_npu = _tensor_npu, property(_is_resident)
     torch.nn.Module.npu, torch.Generator = _module_npu, Generator
+    _accept_npu_in_amp()
     _Redirect().__enter__()

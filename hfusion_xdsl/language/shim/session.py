@@ -87,6 +87,7 @@ def _stand_in_for_torch_npu() -> None:
     if any(isinstance(finder, ImportHook) for finder in sys.meta_path):
         return
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # Else torch loads an installed torch_npu.
+    os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")  # `torch.compile` cannot trace a launch.
     replace_package("torch_npu", {})
     sys.meta_path[:0] = [
         ImportHook("torch", _patch_torch),

@@ -85,13 +85,21 @@ def test_autograd_and_modules():
         assert layer.weight.is_npu and layer.weight.grad.tolist() == [[2, 2]]
 
 
+def test_a_default_device():
+    torch.set_default_device("npu")
+    try:
+        assert torch.ones(1).is_npu and not torch.ones(1, device="cpu", pin_memory=True).is_npu
+    finally:
+        torch.set_default_device(None)
+
+
+def test_autocast():
+    with torch.autocast("npu"):
+        assert (torch.ones(2, 2).npu() @ torch.ones(2, 2).npu()).dtype == torch.float16
+
+
 def test_the_device():
     assert torch.npu is torch_npu.npu and torch.npu.is_available()
     assert torch.npu.get_device_properties(0).vector_core_num == 4
-    start, end = torch.npu.Event(enable_timing=True), torch.npu.Event(enable_timing=True)
-    start.record()
-    launch = copy[(1,)](torch.ones(8), torch.ones(8), 1, 8)
-    end.record()
-    assert start.elapsed_time(end) == pytest.approx(launch.cycles / 1.65e6)
     assert not hasattr(torch_npu, "npu_rms_norm")
     torch.rand(1, device="npu", generator=torch.Generator(device="npu"))

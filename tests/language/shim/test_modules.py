@@ -1,6 +1,7 @@
 """What `import triton` gives."""
 
 import math
+import re
 import sys
 from dataclasses import replace
 from importlib import import_module
@@ -14,6 +15,8 @@ from hfusion_xdsl import A5, parse
 from hfusion_xdsl.language import install_as_triton, jit, tl
 from hfusion_xdsl.language.runtime.options import SETTINGS
 from hfusion_xdsl.language.shim.packages import replace_package
+from hfusion_xdsl.language.shim.torch_npu import Event
+from hfusion_xdsl.notebook import explore
 
 
 @pytest.fixture
@@ -91,6 +94,19 @@ def test_do_bench_gives_modelled_time(triton):
     )
     assert times == pytest.approx([time, time])
     assert math.isnan(triton.testing.do_bench(lambda: None))
+
+
+def test_events_tell_modelled_time(triton):
+    start, end = Event(), Event()
+    start.record()
+    launch = fill[(1,)](np.zeros(8, np.int32), 8)
+    end.record()
+    assert start.elapsed_time(end) == pytest.approx(launch.cycles / A5.clock_hz * 1e3)
+
+
+def test_a_launch_can_be_explored(triton):
+    figure = explore(fill[(1,)](np.zeros(8, np.int32), 8))
+    assert "tl.store(out" in re.sub("<.*?>", "", figure.html())
 
 
 def test_perf_report(triton, tmp_path, capsys):
