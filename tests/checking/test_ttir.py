@@ -8,7 +8,7 @@ from hfusion_xdsl.checking.runner import _Runner
 from support.ttir import combining, kernel
 
 RANDOM = np.random.default_rng(0)
-X = RANDOM.standard_normal((2, 200)).astype(np.float32)
+X = RANDOM.standard_normal((2, 64)).astype(np.float32)
 STORE = "\ntt.store %out_all, %r : !out_all"
 SUM = "%c0 = arith.addf %a0, %b0 : f32"
 MEAN = """%c0 = arith.addf %a0, %b0 : f32
@@ -75,8 +75,8 @@ PUT = """tt.func private @put(%p: !out_all, %v: !out) {
   tt.store %q, %v : !out_all
   tt.return
 }"""
-AS_NUMBERS = """%n = tt.ptr_to_int %out_all : !out_all -> tensor<2x200xi64>
-%p = tt.int_to_ptr %n : tensor<2x200xi64> -> !out_all
+AS_NUMBERS = """%n = tt.ptr_to_int %out_all : !out_all -> tensor<2x64xi64>
+%p = tt.int_to_ptr %n : tensor<2x64xi64> -> !out_all
 tt.store %p, %r : !out_all"""
 
 

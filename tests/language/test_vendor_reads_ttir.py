@@ -1,26 +1,15 @@
 """Triton-Ascend 3.2.0's `triton-adapter-opt` reads the TTIR that the tracer writes."""
 
-import os
-import subprocess
-from importlib import metadata
-
 import pytest
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.language import compile_kernel, jit
+from support.vendor import adapter_opt, needs_adapter
 
 from . import test_control_flow as control
 from . import test_pointers as pointers
 
-try:
-    PACKAGE = metadata.distribution("triton-ascend")
-except metadata.PackageNotFoundError:
-    PACKAGE = None
-
-pytestmark = pytest.mark.skipif(
-    PACKAGE is None and os.environ.get("CI") != "true",
-    reason="needs the vendor's tools: pip install '.[vendor]'",
-)
+pytestmark = needs_adapter
 
 TO_LINALG = [
     "--discrete-mask-access-conversion=compile-on-910-95=true",
@@ -29,14 +18,6 @@ TO_LINALG = [
     *("--triton-to-hivm", "--triton-to-hfusion", "--triton-to-llvm", "--bubble-up-operation"),
     "--triton-to-linalg=named-ops=true enable-select-analysis=true compile-on-910-95=true",
 ]
-
-
-def adapter_opt(text, *flags):
-    assert PACKAGE is not None, "the vendor's tools are missing: pip install '.[vendor]'"
-    program = PACKAGE.locate_file("triton/backends/ascend/triton-adapter-opt")
-    done = subprocess.run([program, *flags], input=text, capture_output=True, text=True, timeout=60)
-    assert done.returncode == 0, done.stderr
-    return done.stdout
 
 
 @pytest.mark.parametrize(("function", "expected"), pointers.MEANINGS)

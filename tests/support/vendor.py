@@ -6,6 +6,7 @@ import stat
 import subprocess
 import tempfile
 from functools import cache
+from importlib import metadata
 from importlib.util import find_spec
 from pathlib import Path
 
@@ -86,3 +87,22 @@ def compile_to_ave(text):
     log = compiler_log(text, "--mlir-print-ir-before=convert-hivm-to-std")
     dump = re.search(r"^// -----// IR Dump[^\n]*\n(.*?^}\n)", log, re.MULTILINE | re.DOTALL)
     return dump and dump[1]
+
+
+try:
+    _TRITON = metadata.distribution("triton-ascend")
+except metadata.PackageNotFoundError:
+    _TRITON = None
+
+needs_adapter = pytest.mark.skipif(
+    _TRITON is None and os.environ.get("CI") != "true",
+    reason="needs the vendor's tools: pip install '.[vendor]'",
+)
+
+
+def adapter_opt(text, *flags):
+    assert _TRITON is not None, "the vendor's tools are missing: pip install '.[vendor]'"
+    program = _TRITON.locate_file("triton/backends/ascend/triton-adapter-opt")
+    done = subprocess.run([program, *flags], input=text, capture_output=True, text=True, timeout=60)
+    assert done.returncode == 0, done.stderr
+    return done.stdout

@@ -87,7 +87,7 @@ class AddressSpace:
     def _locate(
         self, addresses: Array, low: int, high: int, dtype: DType, access: str
     ) -> tuple[MemRef, Array]:
-        owner, size = _owner(low), dtype.itemsize
+        owner, size = int(_owner(low)), dtype.itemsize
         if not 0 < owner <= len(self._allocations):
             raise Fault(f"{access} out of bounds: address {low % 2**64:#x} is in no argument")
         allocation, start = self._allocations[owner - 1], owner * _SPACING

@@ -32,16 +32,16 @@ class WriteLog:
         self._records: list[tuple[Operation | None, int]] = [(None, -1)]
         self._own: dict[Operation | None, int] = {}
         """The stamps of the running program. All earlier ones are other programs'."""
-        self._stamps: Array | None = None
-        self._grain = 1
+        self._stamps: dict[int, Array] = {}
+        """By the bytes of an element, since one buffer may be written as several types."""
 
     def writer(self, view: MemRef, at: int) -> tuple[Operation | None, int]:
         """The op and the program that last wrote an element; `(None, -1)` if none is known."""
-        return self._records[0 if self._stamps is None else self._stamps_for(view)[at]]
+        return self._records[int(self._latest(view, Place(view, np.array(at))))]
 
     def before_read(self, view: MemRef, place: Place) -> None:
-        if self._exclusive and self._stamps is not None:
-            stamps = place.get(self._stamps_for(view))
+        if self._exclusive and self._stamps:
+            stamps = self._latest(view, place)
             if (foreign := self._foreign(stamps)).any():
                 raise self._race(view, place, foreign, "is read here and written by")
 
@@ -49,8 +49,9 @@ class WriteLog:
         shared = self._engine.block_count > 1
         if not shared and value.undefined is None:
             return
-        stamps = self._stamps_for(view)
-        clash = self._foreign(place.get(stamps))
+        if (grain := view.dtype.itemsize) not in self._stamps:
+            self._stamps[grain] = np.zeros(-(-self._size // grain), np.uint32)
+        clash = self._foreign(stamps := self._latest(view, place))
         if shared and clash.any() and not isinstance(op, tt.AtomicOperation):
             if self._exclusive:
                 raise self._race(view, place, clash, "is written here and by")
@@ -58,7 +59,7 @@ class WriteLog:
             new = np.broadcast_to(value.data, old.shape)
             differs = (bits(old) != bits(new)) | ((place.get(view.marks) != 0) != value.mask())
             if (clash := clash & differs).any():
-                clash = clash & self._unordered(place.get(stamps))
+                clash = clash & self._unordered(stamps)
             if clash.any():
                 first = first_index(clash)
                 verb = f"gets {new[first]} here, but {old[first]} from"
@@ -66,7 +67,7 @@ class WriteLog:
         if op not in self._own:
             self._own[op] = len(self._records)
             self._records.append((op, self._engine.block_index))
-        place.set(stamps, self._own[op])
+        place.set(self._stamps[grain], self._own[op])
 
     def _foreign(self, stamps: Array) -> Array:
         if self._records[-1][1] != self._engine.block_index:
@@ -75,7 +76,7 @@ class WriteLog:
 
     def _unordered(self, stamps: Array) -> Array:
         ordering = self._engine.ordering
-        records = ((stamp, *self._records[stamp]) for stamp in np.unique(stamps))
+        records = ((stamp, *self._records[stamp]) for stamp in map(int, np.unique(stamps)))
         ordered = [
             stamp
             for stamp, op, program in records
@@ -89,15 +90,14 @@ class WriteLog:
         other = self._name(self.writer(view, at)[1])
         return Fault(f"race: element {at} of {view.allocation.name} {verb} {other}")
 
-    def _stamps_for(self, view: MemRef) -> Array:
-        """One stamp for each element of the view's type."""
-        grain = view.dtype.itemsize
-        if self._stamps is None:
-            self._stamps = np.zeros(self._size // grain, np.uint32)
-        elif grain != self._grain:
-            by_byte = np.repeat(self._stamps, self._grain)
-            by_byte = np.pad(by_byte, (0, self._size - len(by_byte)))[: self._size // grain * grain]
-            self._stamps = by_byte.reshape(-1, grain).max(axis=1)
-        self._grain = grain
-        assert self._stamps is not None
-        return self._stamps
+    def _latest(self, view: MemRef, place: Place) -> Array:
+        """For each element, the stamp of the last write to any of its bytes."""
+        size = view.dtype.itemsize
+        if list(self._stamps) == [size]:
+            return np.asarray(place.get(self._stamps[size]))
+        at = place.get(np.arange(len(view.data))) if place.at is None else place.at
+        found = np.zeros(at.shape, np.uint32)
+        for grain, stamps in self._stamps.items():
+            for byte in range(0, size, grain):
+                found = np.maximum(found, stamps[(at * size + byte) // grain])
+        return np.asarray(found)

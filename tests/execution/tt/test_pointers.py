@@ -277,6 +277,22 @@ def test_stores_that_nothing_orders_are_a_race(unlock):
         add_one("", unlock)
 
 
+@pytest.mark.parametrize("word", [1, 0])
+def test_stores_of_two_widths_race_only_where_they_share_a_byte(word):
+    body = """%id = tt.get_program_id x : i32
+    %words = tt.bitcast %b_ptr : !tt.ptr<i8> -> !tt.ptr<i32>
+    %word = tt.addptr %words, %n : !tt.ptr<i32>, i32
+    tt.store %word, %n : !tt.ptr<i32>
+    %byte = tt.addptr %b_ptr, %id : !tt.ptr<i8>, i32
+    tt.store %byte, %v : !tt.ptr<i8>"""
+    arrays = {"b": np.zeros(8, np.int8), "n": i32(word), "v": np.int8(7)}
+    if word:
+        assert run(body, grid=3, **arrays)["b"].tolist() == [7, 7, 7, 0, 1, 0, 0, 0]
+    else:
+        with pytest.raises(hx.CompileError, match="race: element 0 of b"):
+            run(body, grid=3, **arrays)
+
+
 def test_a_lock_that_is_never_freed_is_an_endless_loop():
     with pytest.raises(hx.CompileError, match=r"never ends.*in program \(1, 0, 0\)"):
         add_one(LOCK, "")

@@ -77,7 +77,7 @@ def _sort(op: tt.SortOp, given: Operands) -> Tensor:
         greatest = np.iinfo(code.dtype).max
         keys = np.where(np.isnan(data), greatest, np.where(code < 0, code ^ greatest, code))
     data = np.take_along_axis(data, np.argsort(keys, axis, kind="stable"), axis)
-    marks = None if undefined is None else undefined.any(axis, keepdims=True)
+    marks = None if undefined is None else np.asarray(undefined.any(axis, keepdims=True))
     return with_marks(np.flip(data, axis) if op.descending.value.data else data, marks)
 
 

@@ -36,7 +36,8 @@ def _product(op: tt.DotOp | tt.DotScaledOp, given: Operands, a: Tensor, b: Tenso
     engine, c = given.engine, given[op.c]
     dtype, depth = c.data.dtype, a.shape[-1]
     engine.meter.spend(c.data.size * depth // _PRODUCTS_PER_STEP)
-    marks = a.mask().any(-1)[..., None], b.mask().any(-2)[..., None, :], c.undefined
+    rows, columns = a.mask().any(-1, keepdims=True), b.mask().any(-2, keepdims=True)
+    marks = np.asarray(rows), np.asarray(columns), c.undefined
     if not is_float(dtype):
         # Products of 16 bits are exact in f64, for which NumPy has a fast routine.
         x, y = (each.data.astype(F64 if a.data.itemsize <= 2 else INDEX) for each in (a, b))
