@@ -29,6 +29,7 @@ RUNS = {
     "pieces_of_one_total": {},
     "addend_becomes_zero": {},
     "workspace_in_parallel_loop": {},
+    "carried_in_parallel_loop": {},
     "sum_in_f64": {},
     "cores_f64": {"cores": 2},
     "argmax_order": {

@@ -110,9 +110,8 @@ class AssignSpaces(ModulePass):
                 workspace = append_argument(function, buffer.type, convention.WORKSPACE, unit)
                 workspace.name_hint = "workspace"
                 publish_sizes(function, sizes, life.alloc)
-                around = life.alloc
-                while around := around.parent_op():  # The iterations of a loop now share it.
-                    around.attributes.pop(INDEPENDENT, None)
+                for op in function.walk():  # All iterations of a loop share a workspace.
+                    op.attributes.pop(INDEPENDENT, None)
                 if sizes:  # Keep what the program knows of the sizes.
                     emitter = Emitter(InsertPoint.before(life.alloc), life.alloc)
                     known = view_of(buffer)
