@@ -13,7 +13,7 @@ from . import dtypes
 from .casts import cast
 from .constants import plain
 from .operators import Binary, truediv, unify
-from .tracing import apply, fail
+from .tracing import apply, fail, on_whole_tensors
 from .values import Operand, as_tensor, method, tensor
 
 
@@ -99,8 +99,10 @@ def abs(x: Operand) -> tensor:
 
 @method()
 def sigmoid(x: Operand) -> tensor:
-    """`1 / (1 + exp(-x))`."""
-    return 1 / (1 + exp(-as_tensor(x)))
+    """`1 / (1 + exp(-x))`. With a grid, no step is rounded to a narrow float, as on a device."""
+    x = as_floats(x, "tl.sigmoid")
+    wide = x if on_whole_tensors() else cast(x, dtypes.promote(x.dtype, dtypes.float32))
+    return 1 / (1 + exp(-wide))
 
 
 def fma(x: Operand, y: Operand, z: Operand) -> tensor:

@@ -152,7 +152,7 @@ _TRANSCENDENTAL: dict[str, Kernel] = {
     **{f"math.{name}": getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"math.{name}": getattr(np, name) for name in ("asin", "acos", "atan", "atan2")},
     **{f"math.{name}": getattr(np, name) for name in ("asinh", "acosh", "atanh")},
-    "math.powf": np.power,
+    "math.powf": np.float_power,  # `np.power` takes the root for 0.5, which is wrong at -inf.
     "math.fpowi": np.power,
     "math.erf": _erf,
     "math.rsqrt": _reciprocal_root,
