@@ -31,8 +31,8 @@ NO_OTHER = "hfusion.no_other"
 """On a masked `tt.load`, a unit: the source gives no `other`, so the zeros are Triton's default."""
 
 GUARDED = "hfusion.guarded"
-"""On an `scf.for`, a unit: it may touch no memory but what it does as written, so no access in it
-is clamped or made unconditional."""
+"""On an `scf.for`: it must touch only the memory that it does as written, so it is not taken for a
+nest, whose accesses may be clamped or made unconditional. A string says why, for remarks."""
 
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""

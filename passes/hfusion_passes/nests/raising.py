@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable
 from dataclasses import replace
 
-from xdsl.dialects import affine, memref, scf
+from xdsl.dialects import affine, builtin, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
@@ -91,8 +91,8 @@ class _Raiser:
         return nest
 
     def _enter(self, loop: Loop) -> Block:
-        if convention.GUARDED in loop.attributes:
-            raise NeedsScalarUnit("its offsets or its mask are not linear, so it goes lane by lane")
+        if isinstance(reason := loop.attributes.get(convention.GUARDED), builtin.StringAttr):
+            raise NeedsScalarUnit(reason.data)
         if loop.results:
             raise NeedsScalarUnit("it carries values from one iteration to the next")
         if isinstance(loop, scf.ForOp):

@@ -96,6 +96,11 @@ def is_triton_kernel(function: func.FuncOp) -> bool:
     return any(mark in function.attributes for mark in convention.TRITON_MARKS)
 
 
+def is_from_ttir(function: func.FuncOp) -> bool:
+    """Whether a Triton kernel's views are the compiler's own, and so promise nothing."""
+    return convention.ADDED in function.attributes
+
+
 def check_nesting(outer: Operation) -> None:
     """Refuse regions that a pass has nested deeper than text may have them."""
     for op in (op for op in outer.walk() if op.regions):

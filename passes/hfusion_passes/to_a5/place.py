@@ -8,7 +8,7 @@ from itertools import chain
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func, memref, scf
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -19,9 +19,9 @@ from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.record import target_of
 
 from ..nests.emit import Emitter
-from ..nests.views import memref_type
+from ..nests.views import VIEW_OPS, memref_type
 from ..support.cleanup import clean
-from ..support.func import kernels
+from ..support.func import is_triton_kernel, kernels
 from ..support.liveness import Lifetime, Lifetimes, byte_size
 from ..support.options import buffer_bytes
 from ..support.slots import SLOTS, slot_of
@@ -77,6 +77,10 @@ class PlaceBuffers(ModulePass):
             if not (culprits := doubled & {r.life.alloc.parent_op() for r in crowd}):
                 raise _overflow(crowd, room)
             doubled -= culprits
+        if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
+            early = [_loaded_early(request, lifetimes) for request in requests]
+            if isinstance(apart := _fit(early, room), dict):
+                requests, found = early, apart
         for request in requests:
             alloc, where = request.life.alloc, as_index(found[request])
             if request.copies == SLOTS and isinstance(loop := alloc.parent_op(), scf.ForOp):
@@ -87,6 +91,23 @@ class PlaceBuffers(ModulePass):
             )
             Rewriter.replace_op(alloc, (), [emitter.insert(placed).result])
             placed.result.name_hint = "buffer"
+
+
+def _loaded_early(request: _Request, lifetimes: Lifetimes) -> _Request:
+    """Fusion moves a load down to its use. With bytes of its own from the start of its block, it
+    still need not wait for the vector code before it."""
+    life = request.life
+    first = life.alloc.parent.first_op if life.alloc.parent else None
+    if first is None or not _is_loaded(life.alloc.memref):
+        return request
+    return replace(request, life=replace(life, start=min(life.start, lifetimes.spans[first][0])))
+
+
+def _is_loaded(buffer: SSAValue) -> bool:
+    return any(
+        isinstance(op, hivm.LoadOp) or (isinstance(op, VIEW_OPS) and _is_loaded(op.results[0]))
+        for op in (use.operation for use in buffer.uses)
+    )
 
 
 _ORDERS: tuple[Callable[[_Request], int], ...] = (

@@ -33,7 +33,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, product
 from hfusion_xdsl.algebra.linear import Linear, may_fault, opaque_atoms
-from hfusion_xdsl.algebra.nodes import Node, Rewrite
+from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.rules.registry import Definition
 
@@ -50,6 +50,9 @@ _MIN_SEGMENT = 8
 
 _MAX_BOXES = 16
 """In the body of a loop of boxes, counted as `refine` does."""
+
+_NOT_LINEAR = "its offsets or its mask are not linear"
+_NEGATIVE = "it is the slow path of an access, taken only if a side of a division is negative"
 
 
 def load(op: hfusion.IndirectLoadOp, tensors: Tensors) -> None:
@@ -148,30 +151,32 @@ class _Access:
     def in_loops(self, lanes: Lanes, emitter: Emitter) -> None:
         """Where the signs in a division decide between boxes and elements, test them."""
         linear = Linear(self.shape, may_test=True)
-        if lanes.scattering and not (tested := self.lanes(linear, lanes.data)).scattering:
-            conditions = list(linear.conditions)
-            pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
-            with emitter.guard(conditions := list(map(pin, conditions))):
-                self._loop(self._with_staged_atoms(tested, emitter), emitter)
-            with emitter.guard([fails(conditions)]):
-                self._loop(self._with_staged_atoms(lanes, emitter), emitter)
-        else:
-            self._loop(self._with_staged_atoms(lanes, emitter), emitter)
+        if not lanes.scattering or (tested := self.lanes(linear, lanes.data)).scattering:
+            return self._loop(self._prepared(lanes, emitter, lanes.scattering), emitter)
+        conditions = list(linear.conditions)
+        pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
+        with emitter.guard(conditions := list(map(pin, conditions))):
+            self._loop(self._prepared(tested, emitter), emitter)
+        with emitter.guard([fails(conditions)]):
+            self._loop(self._prepared(lanes, emitter), emitter, _NEGATIVE)
 
-    def _with_staged_atoms(self, lanes: Lanes, emitter: Emitter) -> Lanes:
-        """Compute in vectors what each element needs. What a row needs is left to the scalar unit,
-        unless the rows before it could overwrite its source."""
+    def _prepared(self, lanes: Lanes, emitter: Emitter, atoms: Sequence[Symbol] = ()) -> Lanes:
+        """With these atoms computed in vectors. The scalar unit computes the others, unless they
+        need floats, or read what the lanes before them may overwrite."""
 
         def narrow(value: Element) -> Element:
             if isinstance(value, Apply) and _is_widening(value):
                 return value.rebuild([narrow(value.operands[0])])
             return self.staged(value, emitter)
 
-        at_risk = (a for a in lanes.opaque if self.is_store and _reads(a, lanes.root))
-        wanted = dict.fromkeys((*lanes.scattering, *at_risk))
+        def is_staged(atom: Symbol) -> bool:
+            is_float = any(isinstance(n, Apply) and n.kind.is_float for n in walk([atom]))
+            return atom in atoms or is_float or (self.is_store and _reads(atom, lanes.root))
+
+        wanted = (atom for atom in lanes.opaque if atom.axes and is_staged(atom))
         return lanes.given({atom: index_of(narrow(atom.element)) for atom in wanted})
 
-    def _loop(self, lanes: Lanes, emitter: Emitter) -> None:
+    def _loop(self, lanes: Lanes, emitter: Emitter, reason: str = _NOT_LINEAR) -> None:
         """Run through one counter, or one quotient, at a time, until the rest is boxes. A store
         takes its counters from the outside in, which keeps its lanes in order."""
         lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter)).trimmed()
@@ -189,14 +194,14 @@ class _Access:
                 last = start + (extent - 1) * quotient.numerator.stride(number)
                 start, end = start // quotient.divisor, last // quotient.divisor + 1
             with emitter.loop(end, start=start) as loop:
-                loop.attributes[convention.GUARDED] = builtin.UnitAttr()
+                loop.attributes[convention.GUARDED] = builtin.StringAttr(reason)
                 loop.body.block.args[0].name_hint = "lane" if quotient is None else "segment"
                 counter = counter_of(loop)
                 if quotient is None:
-                    return self._loop(lanes.at(number, counter), emitter)
+                    return self._loop(lanes.at(number, counter), emitter, reason)
                 rest = quotient.numerator - counter * quotient.divisor
                 inside = lanes.given({quotient: counter})
-                self._loop(inside.within((rest >= 0) & (rest < quotient.divisor)), emitter)
+                self._loop(inside.within((rest >= 0) & (rest < quotient.divisor)), emitter, reason)
 
     def _boxes(self, lanes: Lanes) -> list[Nest] | None:
         limit = _MAX_BOXES if lanes.extents else self.tensors.tuning.max_pieces_of_one_op

@@ -144,7 +144,8 @@ class Tensors:
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         operands = [v for v in tensors_read_by([local.element]) if not self._shows_layout(v)]
-        self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
+        if self._addressing.isdisjoint(self.current.results):  # A row's offset is computed once.
+            self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
         fused = Definition(lengths, self.expand(local.element))
         # First store the operands that compute. If that is not enough, store the strided ones too.
         for is_cheap in (is_move, _is_dense):

@@ -81,8 +81,11 @@ def _order_fenced(step: Step, accesses: Accesses) -> None:
 
 def _order_transfers_in(step: Step) -> None:
     """Transfers under one loop or branch wait for each other, unless they are known to be apart."""
-    if step.pipe in DMA_PIPES and step.op.regions:
-        inside = list(step.op.walk())
+    if step.pipe not in DMA_PIPES or not step.op.regions:
+        return
+    # Only one side of a branch runs.
+    for part in step.op.regions if isinstance(step.op, scf.IfOp) else [step.op]:
+        inside = list(part.walk())
         transfers = [op for op in inside if isinstance(op, hivm.LoadOp | hivm.StoreOp)]
         loops = [op for op in inside if isinstance(op, scf.ForOp | scf.WhileOp | affine.ForOp)]
         if len(transfers) > 1 or any(INDEPENDENT not in loop.attributes for loop in loops):

@@ -15,7 +15,7 @@ from hfusion_xdsl.algebra.elements import I64, Scalar, index_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.dialects.effects import Print, own_effects
+from hfusion_xdsl.dialects.effects import Print, effects_of, own_effects
 from hfusion_xdsl.target.description import Target
 
 from ...nests.emit import Emitter
@@ -24,7 +24,7 @@ from ...nests.overlap import has_aliases, may_overlap
 from ...nests.parallel import NEST_OPS
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
-from ...support.func import is_triton_kernel
+from ...support.func import is_from_ttir, is_triton_kernel
 from .strides import unproved_strides
 from .transfers import movable_pieces
 
@@ -51,8 +51,9 @@ def spread(function: func.FuncOp, count: int, target: Target) -> Cores:
     if not 1 <= count <= target.vector_cores:
         message = f"the target has 1 to {target.vector_cores} cores, not {count}"
         raise CompileError(message, function)
-    if count == 1:
-        return Cores()
+    if count == 1:  # The other programs of a grid write what this one does.
+        written = effects_of(function).writes if is_from_ttir(function) else ()
+        return Cores(shared=frozenset(map(root_of, written)))
     if is_triton_kernel(function):
         raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
     ops = list(_unbranched(function.body.block.ops))

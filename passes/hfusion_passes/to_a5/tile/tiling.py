@@ -30,13 +30,14 @@ from ...nests.refine import may_hoist
 from ...nests.simplify import guard_invariants
 from ...nests.views import on_chip, source_of
 from ...support.cleanup import clean
-from ...support.func import is_triton_kernel, kernels, lowering
+from ...support.func import is_from_ttir, is_triton_kernel, kernels, lowering
 from ...support.liveness import Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS
 from ..tuning import Tuning
 from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
+from .pointers import LoadBackwardsByRows, ScalarStoreAsTransfer
 from .search import Resources, Search
 from .shape import GivenShape
 from .strides import unproved_strides, with_forward_strides, with_forward_views
@@ -68,7 +69,13 @@ class TileLoops(ModulePass):
             room = buffer_bytes(self.ub_bytes, target, function)
             resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
             pattern = TileNest(function, resources, spread(function, self.cores, target), shape)
-            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
+            patterns: list[RewritePattern] = [pattern]
+            if is_triton_kernel(function):
+                patterns.append(ScalarStoreAsTransfer())
+            if is_from_ttir(function):
+                patterns.append(LoadBackwardsByRows())
+            for each in patterns:
+                PatternRewriteWalker(each, apply_recursively=False).rewrite_region(function.body)
             clean(function)
         if shape:
             shape.check_used()
@@ -79,7 +86,7 @@ class TileNest(RewritePattern):
 
     Where the tiles are right only for some run-time strides, the nest is versioned: a test chooses
     between them and a copy that runs in order. A Triton kernel's views need no test. Triton leaves
-    a store through overlapping pointers unspecified, and DMA refuses a negative stride.
+    a store through overlapping pointers unspecified, and the sign of a stride matters only to DMA.
     """
 
     def __init__(

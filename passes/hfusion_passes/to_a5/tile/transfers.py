@@ -23,6 +23,9 @@ from ...nests.parallel import parallel_pieces
 from ...nests.views import View, flat_view, on_chip, source_of
 from ...support.slots import INDEPENDENT
 
+UNMOVABLE = (F64, INDEX)
+"""The types that DMA does not move."""
+
 
 @dataclass(frozen=True)
 class Transfer:
@@ -31,10 +34,10 @@ class Transfer:
     gm: View
     ub: View
 
-    def emit(self, emitter: Emitter, load: bool) -> None:
+    def emit(self, emitter: Emitter, load: bool, max_rank: int = Target.dma_max_rank) -> None:
         gm, ub = self.gm, self.ub
         with ExitStack() as stack:
-            while len(gm.sizes) > Target.dma_max_rank:
+            while len(gm.sizes) > max_rank:
                 loop = stack.enter_context(emitter.loop(gm.sizes[0]))
                 mark_independent(loop)
                 gm, ub = (_row(view, counter_of(loop)) for view in (gm, ub))
@@ -51,7 +54,7 @@ def movable_pieces(nest: Nest) -> list[Nest]:
     """As `parallel_pieces`, for data of the types that DMA moves."""
     pieces = parallel_pieces(nest)
     for root in (root for piece in pieces for root in piece.read_roots | piece.written_roots):
-        if (kind := kind_of(root.type)) in (F64, INDEX) and not on_chip(root):
+        if (kind := kind_of(root.type)) in UNMOVABLE and not on_chip(root):
             raise NeedsScalarUnit(f"DMA does not move {kind}")
     return pieces
 
