@@ -14,7 +14,7 @@ from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import points_of
 from hfusion_xdsl.execution.common.memrefs import check_expansion, groups_of, kept_dims, shape_of
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
-from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of, signed, wrap
+from hfusion_xdsl.execution.engine.dtypes import BOOL, INDEX, Array, dtype_of, signed, wrap
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape, check_slice, move, show_shape
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
@@ -61,7 +61,7 @@ def gathered(source: Tensor, index: Tensor, init: Tensor, axis: int) -> Tensor:
     axis = _axis(axis, len(source.shape))
     check_shape(index.shape, init.shape, "the index")
     check_shape(source.shape, _but(index.shape, axis), "the source")
-    wanted = signed(index.data).astype(INDEX)
+    wanted = (index.data if index.data.dtype == BOOL else signed(index.data)).astype(INDEX)
     hit = (wanted >= 0) & (wanted < source.shape[axis])
     picked = init
     if hit.any():

@@ -240,9 +240,11 @@ class Tensors:
     def write(self, definition: Definition, target: View, origin: Operation | None = None) -> None:
         """Store a tensor. One that reads other elements of the target goes by way of a buffer."""
         pieces = self.pieces(definition, target)
-        reads_target = any(target.root in piece.read_roots for piece in pieces)
-        if reads_target and not (
-            has_distinct_dims(target, trusted=self.in_triton)
+        roots = {root for piece in pieces for root in piece.read_roots}
+        aliases = {root for root in roots if self.may_alias(root, target.root)}
+        if aliases and not (
+            aliases == {target.root}
+            and has_distinct_dims(target, trusted=self.in_triton)
             and all(is_in_place(piece, target.root) for piece in pieces)
         ):
             between = self.allocate(definition)
@@ -250,6 +252,10 @@ class Tensors:
             self.queue.add_disjoint(self.pieces(definition, between), origin or self.current)
             pieces = self.pieces(copy, target)
         self.queue.add_disjoint(pieces, origin or self.current)
+
+    def may_alias(self, a: SSAValue, b: SSAValue) -> bool:
+        """Of two roots. With calls inlined and each global fetched once, a buffer has one name."""
+        return a is b
 
     def protect(self, roots: Iterable[SSAValue] | None) -> None:
         """The current op writes to `roots`, or with None to any memory. Store each live tensor

@@ -8,10 +8,11 @@ from difflib import get_close_matches
 from typing import Literal, cast
 
 from xdsl.context import Context
-from xdsl.dialects import builtin, tensor
-from xdsl.ir import Operation, SSAValue
+from xdsl.dialects import builtin, func, memref, tensor
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.traits import SymbolTable
 
 from hfusion_xdsl.algebra.elements import UnsupportedError, shape
 from hfusion_xdsl.diagnostics import CompileError, remark
@@ -104,6 +105,20 @@ class _Operands(Tensors):
             buffer.read_only, buffer.memref.name_hint = builtin.UnitAttr(), value.name_hint
             self.define(value, in_memory(view_of(self.emitter().insert(buffer).memref)))
         return super().__getitem__(value)
+
+    def may_alias(self, a: SSAValue, b: SSAValue) -> bool:
+        """Here a global may have several names, and a caller may pass one buffer twice."""
+        makers = a.owner, b.owner
+        if isinstance(a.owner, memref.GetGlobalOp) and isinstance(b.owner, memref.GetGlobalOp):
+            return a.owner.name_ == b.owner.name_
+        is_given = all(isinstance(maker, Block | memref.GetGlobalOp) for maker in makers)
+        return a is b or (is_given and _is_in_callee(self.scope))
+
+
+def _is_in_callee(op: Operation) -> bool:
+    calls = (each for each in op.get_toplevel_object().walk() if isinstance(each, func.CallOp))
+    callees = (SymbolTable.lookup_symbol(call, call.callee) for call in calls)
+    return any(callee and callee.is_ancestor(op) for callee in callees)
 
 
 def _has_loops(op_class: type[Operation]) -> bool:

@@ -95,6 +95,34 @@ def test_a_gather_into_its_own_source_reads_before_it_writes(name):
     assert list(outputs(lowered(text, PATTERNS[name]), [a * 10, 7 - a])["arg0"]) == [*70 - a * 10]
 
 
+@pytest.mark.parametrize("is_call", [False, True])
+def test_two_names_may_be_one_buffer(is_call):
+    move = "linalg.transpose ins(%a : !m) outs(%b : !m) permutation = [1, 0]"
+    text = f"""!m = memref<2x2xi32>
+    memref.global "private" @table : !m = dense<[[1, 2], [3, 4]]>
+    func.func private @move(%a: !m, %b: !m) {{
+      {move}
+      return
+    }}
+    func.func @main(%out: !m) {{
+      %a = memref.get_global @table : !m
+      %b = memref.get_global @table : !m
+      {"func.call @move(%a, %a) : (!m, !m) -> ()" if is_call else move}
+      memref.copy %a, %out : !m to !m
+      return
+    }}"""
+    found = outputs(lowered(text, LowerByRule()), [np.zeros((2, 2), np.int32)], function="main")
+    assert found["arg0"].tolist() == [[1, 3], [2, 4]]
+
+
+@pytest.mark.parametrize("name", ["gather", "gather by select"])
+def test_a_boolean_index_is_0_or_1(name):
+    text, flags = GATHER_ON_MEMREFS.replace("xi32", "xi1"), INDEX > 0
+    for module in (text, lowered(text, PATTERNS[name])):
+        found = outputs(module, [A, flags, INIT])["arg2"]
+        np.testing.assert_array_equal(found, np.take_along_axis(A, flags.astype(int), 1))
+
+
 @pytest.mark.parametrize("name", ["flip", "interleave"])
 def test_a_tensor_keeps_its_value_when_its_memref_is_written(name):
     found = outputs(lowered(MOVES_OF_MEMREFS, PATTERNS[name]), [A, np.zeros((3, 20), np.float32)])
