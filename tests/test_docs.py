@@ -33,7 +33,7 @@ PUBLIC = {
     "hfusion_passes.patterns": "patterns.md",
     "hfusion_xdsl.listing": "notebooks.md",
     "hfusion_xdsl.notebook": "notebooks.md",
-    "hfusion_xdsl.language": "language.md",
+    "hfusion_xdsl.language": "language.md triton.md",
     "hfusion_xdsl.language.al": "language.md library.md",
     "hfusion_xdsl.language.bl": "language.md",
     "hfusion_xdsl.language.tl": "language.md library.md",

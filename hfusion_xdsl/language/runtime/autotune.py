@@ -2,7 +2,7 @@
 
 import inspect
 import os
-from collections.abc import Callable, Generator, Iterable, Mapping, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -10,14 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic
+from hfusion_xdsl.target import Target
 
 from ..kernel import Kernel
 from ..tracing import fail
 from .arguments import pointers_in
-from .arrays import TensorWrapper, allocations_of, is_array, write_back
+from .arrays import TensorWrapper, allocations_of, exposed_pointers, is_array, write_back
 from .fingerprints import fingerprint
-from .launch import KernelInterface, trial
+from .launch import KernelInterface, remarking, trial
 from .options import SETTINGS, current_level, split_options
 
 Named = dict[str, Any]
@@ -95,7 +96,8 @@ def heuristics(values: Mapping[str, Callable[[Named], Any]]) -> Callable[[Any], 
 @contextmanager
 def _restoring(named: Named, *, always: bool) -> Generator[None]:
     """Put back what the arrays held if the body fails, or even if it does not."""
-    pointers = (each for name, value in named.items() for each in pointers_in(name, value))
+    pointers = [each for name, value in named.items() for each in pointers_in(name, value)]
+    pointers += exposed_pointers(())
     saved = [(each, each.bytes().copy()) for each in set(allocations_of(pointers).values())]
     try:
         yield
@@ -166,11 +168,13 @@ class Autotuner(Decorated):
         configs = self.prune_configs(kwargs)
         if kwargs.get("warmup"):
             return self._launch(configs[0], args, kwargs)
+        passed_over: list[Diagnostic] = []
         if current_level() == "a5" and len(configs) > 1:
-            tried = self._attempts(configs, args, kwargs, is_trial=True)
+            tried = self._attempts(configs, args, kwargs, passed_over, is_trial=True)
             self.configs_timings = {config: launch.cycles or 0 for config, launch in tried}
             configs = [min(self.configs_timings, key=self.configs_timings.__getitem__)]
-        self.cache[key], launch = next(self._attempts(configs, args, kwargs, is_trial=False))
+        attempts = self._attempts(configs, args, kwargs, passed_over, is_trial=False)
+        self.cache[key], launch = next(attempts)
         if os.environ.get("TRITON_PRINT_AUTOTUNING") == "1":
             print(f"autotuning {self.__name__} chose {self.best_config}")
         return launch
@@ -210,7 +214,8 @@ class Autotuner(Decorated):
         types = [str(each.dtype) for name in self.arg_names if is_array(each := named.get(name))]
         keys = [tuple(each.shape) if is_array(each) else each for each in values]
         hashable = [fingerprint(each) if isinstance(each, list | dict) else each for each in keys]
-        return *hashable, *types, current_level(), kwargs.get("target") or SETTINGS.target
+        target = given if isinstance(given := kwargs.get("target"), Target) else SETTINGS.target
+        return *hashable, *types, current_level(), target
 
     def _launch(self, config: Config, args: tuple[Any, ...], kwargs: Named) -> Any:
         self.best_config, keywords = config, config.all_kwargs() | kwargs
@@ -219,26 +224,29 @@ class Autotuner(Decorated):
         return self.fn.run(*args, **keywords)
 
     def _attempts(
-        self, configs: list[Config], args: tuple[Any, ...], kwargs: Named, *, is_trial: bool
-    ) -> Generator[tuple[Config, Any]]:
+        self,
+        configs: list[Config],
+        args: tuple[Any, ...],
+        kwargs: Named,
+        passed_over: list[Diagnostic],
+        *,
+        is_trial: bool,
+    ) -> Iterator[tuple[Config, Any]]:
         """Launch each config in turn, and pass over those that fail, unless all do."""
-        errors: list[tuple[Config, CompileError]] = []
-        any_ran = False
+        errors: list[CompileError] = []
         for config in configs:
             named = config.all_kwargs() | self.nargs | kwargs
             try:
-                with _restoring(named, always=is_trial):
+                with _restoring(named, always=is_trial), remarking(passed_over):
                     self._prepare(named, reset_only=not is_trial)
                     launch = (self._try if is_trial else self._launch)(config, args, kwargs)
             except CompileError as error:
-                errors.append((config, error))
-                continue
-            any_ran = True
-            self._tell(errors, args, kwargs)
-            yield config, launch
-        if not any_ran:
-            raise errors[0][1]
-        self._tell(errors, args, kwargs)
+                errors.append(error)
+                passed_over.append(self._excuse(config, error.diagnostic, args, kwargs))
+            else:
+                yield config, launch
+        if len(errors) == len(configs):
+            raise errors[0]
 
     def _prepare(self, named: Named, reset_only: bool) -> None:
         """As in Triton, this comes before each trial, and before the launch that ends a tuning."""
@@ -262,21 +270,17 @@ class Autotuner(Decorated):
             if self.post_hook is not None:
                 self.post_hook(config.all_kwargs() | self.nargs | kwargs, exception=failure)
 
-    def _tell(
-        self, errors: list[tuple[Config, CompileError]], args: tuple[Any, ...], kwargs: Named
-    ) -> None:
+    def _excuse(
+        self, config: Config, error: Diagnostic, args: tuple[Any, ...], kwargs: Named
+    ) -> Diagnostic:
         """A config that compiles and then faults would be run on a device, so that is a warning."""
-        while errors:
-            config, error = errors.pop(0)
-            try:
-                with trial():
-                    self.fn.run(*args, **config.all_kwargs() | kwargs | {"warmup": True})
-                severity = "warning"
-            except CompileError:
-                severity = "remark"
-            message = f"autotune passes over {config.kwargs}: {error.diagnostic.message}"
-            said = replace(error.diagnostic, severity=severity, message=message)
-            self.jit_function.launcher.show_once(said)
+        message = f"autotune passes over {config.kwargs}: {error.message}"
+        try:
+            with trial():
+                self.fn.run(*args, **config.all_kwargs() | kwargs | {"warmup": True})
+        except CompileError:
+            return replace(error, severity="remark", message=message)
+        return replace(error, severity="warning", message=message)
 
 
 def autotune(

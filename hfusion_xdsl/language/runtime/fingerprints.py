@@ -1,5 +1,6 @@
 """A key that changes whenever tracing a kernel could give other code."""
 
+import dis
 from collections.abc import Hashable, Iterator
 from enum import Enum
 from types import BuiltinFunctionType, CodeType, FunctionType, ModuleType, NoneType
@@ -20,6 +21,9 @@ class _Opaque(Exception):
 
 
 def _names(code: CodeType) -> Iterator[str]:
+    """The globals and attributes that code may read."""
+    if _REFLECTIVE.intersection(code.co_names) or dis.opmap["IMPORT_NAME"] in code.co_code[::2]:
+        raise _Opaque
     yield from code.co_names
     for each in code.co_consts:
         if isinstance(each, CodeType):
@@ -79,8 +83,6 @@ class _Walk:
             return self._numbers[function]
         self._numbers[function] = len(self._numbers)
         names = dict.fromkeys(_names(function.__code__))
-        if names.keys() & _REFLECTIVE:
-            raise _Opaque
         self._names |= names
         try:
             cells = [cell.cell_contents for cell in function.__closure__ or ()]
@@ -88,7 +90,7 @@ class _Walk:
             raise _Opaque from None
         used = {name: function.__globals__[name] for name in names if name in function.__globals__}
         defaults = function.__defaults__, function.__kwdefaults__
-        return function.__code__, self.key((used, cells, defaults))
+        return function.__code__, self.key((used, cells, defaults, vars(function)))
 
 
 def fingerprint(value: object) -> Hashable | None:

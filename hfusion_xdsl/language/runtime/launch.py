@@ -3,7 +3,7 @@
 import inspect
 import operator
 import os
-from collections.abc import Callable, Generator, Hashable, Iterator, Mapping
+from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
@@ -147,6 +147,7 @@ class Observers:
 
 OBSERVERS = Observers()
 _is_trial = ContextVar("is_trial", default=False)
+_remarks: ContextVar[Sequence[Diagnostic]] = ContextVar("launch_remarks", default=())
 
 
 @contextmanager
@@ -168,6 +169,16 @@ def trial() -> Generator[None]:
         yield
     finally:
         _is_trial.reset(token)
+
+
+@contextmanager
+def remarking(remarks: Sequence[Diagnostic]) -> Generator[None]:
+    """A launch in here that succeeds has these in its report too."""
+    token = _remarks.set(remarks)
+    try:
+        yield
+    finally:
+        _remarks.reset(token)
 
 
 def _sizes(grid: Any, arguments: Mapping[str, Any]) -> tuple[int, ...]:
@@ -210,7 +221,7 @@ class Launcher:
         launch = Launch(self, executable, constants, options, sizes)
         if asks_for_simt(options):
             message = "SIMT is not modelled, so this kernel is compiled for the vector unit"
-            self.show_once(Diagnostic("remark", message, executable.signature.function))
+            self._show_once(Diagnostic("remark", message, executable.signature.function))
         if warmup:
             executable.at(level)
         elif 0 in sizes:
@@ -221,7 +232,7 @@ class Launcher:
                 OBSERVERS.tell(launch)
         return launch
 
-    def show_once(self, diagnostic: Diagnostic) -> None:
+    def _show_once(self, diagnostic: Diagnostic) -> None:
         if not _is_trial.get() and (text := str(diagnostic)) not in self._shown:
             self._shown.add(text)
             show(diagnostic)
@@ -271,8 +282,9 @@ class Launcher:
                 for note in (note for each in arguments.allocations for note in each.notes()):
                     error.add_note(note)
             raise
+        report.remarks[:0] = _remarks.get()
         for each in report.remarks:
-            self.show_once(each)
+            self._show_once(each)
         if not report.matches:
             message = f"the code at level {level} differs from the reference: {report.mismatch}"
             raise CompileError(message, executable.signature.function)

@@ -20,6 +20,17 @@ def cube_cores() -> int:
     return max(SETTINGS.target.vector_cores // 2, 1)
 
 
+def get_soc_spec(key: str) -> int | str:
+    """The query of CANN's package `tbe`, by which libraries size their tiles."""
+    target = SETTINGS.target
+    facts = {"UB_SIZE": target.ub_bytes, "SOC_VERSION": target.chip, "CORE_NUM": cube_cores()}
+    return (facts | {"VECTOR_CORE_CNT": target.vector_cores, "CUBE_CORE_CNT": cube_cores()})[key]
+
+
+def set_current_compile_soc_info(*args: object, **kwargs: object) -> None:
+    """The chip is always the target's."""
+
+
 class NPUUtils:
     def get_device_properties(self, device: object = None) -> dict[str, int]:
         return {

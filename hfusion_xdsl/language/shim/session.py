@@ -13,8 +13,9 @@ from hfusion_xdsl.target import Target
 from ..runtime.launch import OBSERVERS, Launch, Launcher
 from ..runtime.options import LEVEL_VARIABLE, SETTINGS, as_target
 from ..tracing import fail
+from .driver import get_soc_spec, set_current_compile_soc_info
 from .modules import install_as_triton
-from .packages import ImportHook, replace_package
+from .packages import ImportHook, build_package, replace_package
 
 Place = tuple[str, str, int]
 """A kernel's name, file and line. A test that defines its kernel anew each time has only one."""
@@ -89,6 +90,8 @@ def _stand_in_for_torch_npu() -> None:
     os.environ["TORCH_DEVICE_BACKEND_AUTOLOAD"] = "0"  # Else torch loads an installed torch_npu.
     os.environ.setdefault("TORCHDYNAMO_DISABLE", "1")  # `torch.compile` cannot trace a launch.
     replace_package("torch_npu", {})
+    platform = {each.__name__: each for each in (get_soc_spec, set_current_compile_soc_info)}
+    replace_package("tbe", build_package("tbe", {"common.platform": platform}))
     sys.meta_path[:0] = [
         ImportHook("torch", _patch_torch),
         ImportHook("torch_npu", lambda: import_module("torch"), virtual=True),

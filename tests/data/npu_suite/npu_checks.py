@@ -101,5 +101,6 @@ def test_autocast():
 def test_the_device():
     assert torch.npu is torch_npu.npu and torch.npu.is_available()
     assert torch.npu.get_device_properties(0).vector_core_num == 4
+    assert __import__("tbe").common.platform.get_soc_spec("VECTOR_CORE_CNT") == 4
     assert not hasattr(torch_npu, "npu_rms_norm")
     torch.rand(1, device="npu", generator=torch.Generator(device="npu"))

@@ -32,6 +32,7 @@ def test_the_fewest_cycles_win_and_the_arrays_see_one_launch(capsys):
         tuned[(4,)](x, N)
     assert tuned.best_config.kwargs == {"BLOCK": 128} and (x == 1).all()
     assert [each.cycles for each in launches] == [min(tuned.configs_timings.values())]
+    assert [each.severity for each in launches[0].report.remarks] == ["remark", "warning"]
     said = capsys.readouterr().err
     assert "remark: autotune passes over {'BLOCK': 4}" in said
     assert "warning: autotune passes over {'BLOCK': 1024}: read out of bounds" in said
