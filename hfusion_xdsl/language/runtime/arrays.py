@@ -171,7 +171,7 @@ class Allocation:
         size -= size % self.element.numpy.itemsize
         if not size:
             return np.empty(0, np.uint8)
-        return np.frombuffer((ctypes.c_char * size).from_address(self._start), np.uint8)
+        return np.frombuffer(memoryview((ctypes.c_char * size).from_address(self._start)), np.uint8)
 
     def contents(self) -> Array:
         return self.bytes().view(self.element.numpy)

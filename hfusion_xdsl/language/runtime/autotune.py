@@ -2,11 +2,11 @@
 
 import inspect
 import os
-from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -17,7 +17,6 @@ from ..kernel import Kernel
 from ..tracing import fail
 from .arguments import pointers_in
 from .arrays import TensorWrapper, allocations_of, exposed_pointers, is_array, write_back
-from .fingerprints import fingerprint
 from .launch import KernelInterface, remarking, trial
 from .options import SETTINGS, current_level, split_options
 
@@ -146,7 +145,7 @@ class Autotuner(Decorated):
     ):
         super().__init__(fn, arg_names)
         self.configs = list(configs or ()) or [Config({})]
-        self.keys: list[Any] = list(key.values() if isinstance(key, Mapping) else key)
+        self.keys: list[str] = list(cast(Any, key).values() if isinstance(key, Mapping) else key)
         self.reset_to_zero = list(reset_to_zero or ())
         self.restore_value = list(restore_value or ())
         self.pre_hook, self.post_hook = pre_hook, post_hook
@@ -211,9 +210,9 @@ class Autotuner(Decorated):
     def _key(self, kwargs: Named) -> tuple[Any, ...]:
         named = self.nargs | kwargs
         values = [named[name] for name in self.keys if name in named]
-        types = [str(each.dtype) for name in self.arg_names if is_array(each := named.get(name))]
+        types = [str(named[name].dtype) for name in self.arg_names if is_array(named.get(name))]
         keys = [tuple(each.shape) if is_array(each) else each for each in values]
-        hashable = [fingerprint(each) if isinstance(each, list | dict) else each for each in keys]
+        hashable = [each if isinstance(each, Hashable) else repr(each) for each in keys]
         target = given if isinstance(given := kwargs.get("target"), Target) else SETTINGS.target
         return *hashable, *types, current_level(), target
 

@@ -61,7 +61,7 @@ class _Walk:
         if isinstance(value, type) and (
             issubclass(value, Enum) or is_own_package(value.__module__)
         ):
-            return value
+            return cast(Hashable, value)
         raise _Opaque
 
     def attributes(self) -> Hashable:

@@ -57,8 +57,8 @@ def _named(*things: Any) -> dict[str, object]:
 
 def _language() -> dict[str, Names]:
     language, functions = _public(tl), libdevice.FUNCTIONS
-    extension = {"semantic": SimpleNamespace(create_address_space=al.ascend_address_space)}
-    extension |= _public(al)
+    semantic = SimpleNamespace(create_address_space=al.ascend_address_space)
+    extension = {"semantic": semantic, **_public(al)}
     return {
         "language": language,
         "language.math": _public(tl.math),

@@ -182,8 +182,8 @@ def _module_npu(self: Any, device: object = None) -> Any:
 _TorchGenerator = torch.Generator
 
 
-class _AnyGenerator(type(_TorchGenerator)):
-    def __instancecheck__(cls, instance: object) -> bool:
+class _AnyGenerator(_TorchGenerator.__class__):
+    def __instancecheck__(self, instance: object) -> bool:
         return isinstance(instance, _TorchGenerator)
 
 
@@ -192,6 +192,14 @@ class Generator(_TorchGenerator, metaclass=_AnyGenerator):
 
     def __new__(cls, device: object = "cpu") -> Any:
         return _TorchGenerator(_side(device) or device)
+
+
+def _get_rng_state(device: object = None) -> Any:
+    return torch.get_rng_state()
+
+
+def _set_rng_state(state: Any, device: object = None) -> None:
+    torch.set_rng_state(state)
 
 
 def _autocast(enabled: bool = True, dtype: Any = None, cache_enabled: bool = True) -> Any:
@@ -221,8 +229,8 @@ def install() -> None:
         "manual_seed": torch.manual_seed,
         "manual_seed_all": torch.manual_seed,
         "initial_seed": torch.initial_seed,
-        "get_rng_state": lambda device=None: torch.get_rng_state(),
-        "set_rng_state": lambda state, device=None: torch.set_rng_state(state),
+        "get_rng_state": _get_rng_state,
+        "set_rng_state": _set_rng_state,
         "default_generators": (torch.default_generator,),
     }
     amp = {
