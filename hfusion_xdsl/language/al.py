@@ -57,6 +57,7 @@ __all__ = [
     "finitef",
     "fixpipe",
     "flip",
+    "gather",
     "gather_out_to_ub",
     "get_element",
     "index_put",
@@ -79,7 +80,7 @@ __all__ = [
 _Class = TypeVar("_Class")
 
 atan2, finitef, isfinited = map(libdevice.FUNCTIONS.__getitem__, ("atan2", "finitef", "isfinited"))
-flip = movement.flip
+flip, gather = movement.flip, movement.gather
 fixpipe = refusal("al.fixpipe", CUBE)
 copy_from_ub_to_l1 = refusal("al.copy_from_ub_to_l1", CUBE)
 custom = refusal(

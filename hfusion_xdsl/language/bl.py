@@ -10,6 +10,7 @@ from hfusion_xdsl.dialects.hivm import AddressSpace, AddressSpaceAttr, address_s
 
 from . import dtypes, values
 from .casts import to_index
+from .cores import CUBE
 from .tracing import checked, fail, value_of
 from .values import Shape, as_block, as_list, as_offset, as_shape, as_tensor
 
@@ -32,8 +33,8 @@ class buffer:
     def subview(self, offsets: object, sizes: object, strides: object) -> "buffer":
         return subview(self, offsets, sizes, strides)
 
-    def to_tensor(self, writable: bool = True) -> values.tensor:
-        return to_tensor(self, writable)
+    def to_tensor(self, writable: bool = True, target_shape: object = None) -> values.tensor:
+        return to_tensor(self, writable, target_shape)
 
 
 def as_buffer(value: object) -> buffer:
@@ -82,8 +83,10 @@ def subview(src: buffer, offsets: object, sizes: object, strides: object) -> buf
     return buffer(result, src.dtype)
 
 
-def to_tensor(memref: buffer, writable: bool = True) -> values.tensor:
+def to_tensor(memref: buffer, writable: bool = True, target_shape: object = None) -> values.tensor:
     """What the buffer holds now. Later writes to it do not change the tensor."""
+    if target_shape:
+        fail(f"target_shape converts between layouts of matrices, which {CUBE}")
     source = as_buffer(memref)
     return values.tensor(value_of(ops.ToTensorOp(source.handle, writable)), source.dtype)
 

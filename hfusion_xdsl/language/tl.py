@@ -205,6 +205,7 @@ __all__ = [
     "get_element",
     "get_int_dtype",
     "histogram",
+    "index_select",
     "inline_asm_elementwise",
     "insert_slice",
     "int1",
@@ -300,6 +301,9 @@ TRITON_MAX_TENSOR_NUMEL = 1 << 20
 
 inline_asm_elementwise = _refusal(
     "tl.inline_asm_elementwise", "is inline assembly, which cannot be compiled or simulated here"
+)
+index_select = _refusal(
+    "tl.index_select", "needs the SIMT unit: use al.index_select_simd or tl.load"
 )
 map_elementwise = _refusal("tl.map_elementwise", "has no lowering in Triton-Ascend")
 

@@ -165,6 +165,20 @@ def test_a_number_takes_the_type_of_the_tensor():
     np.testing.assert_array_equal(results, [x * x, 2**x, x * 8])
 
 
+def test_the_power_one_half_is_no_root():
+    kernel = jit(lambda x: libdevice.pow(x, 0.5))
+    assert kernel.compile(np.float32("-inf")).results("tensor") == np.inf
+
+
+def test_a_sigmoid_is_not_rounded_on_the_way():
+    @jit
+    def kernel(x, out):
+        tl.store(out, tl.load(x).sigmoid())
+
+    kernel[(1,)](np.array([0.3125], ml_dtypes.bfloat16), out := np.zeros(1, np.float32))
+    np.testing.assert_allclose(out, 1 / (1 + math.exp(-0.3125)), 1e-6)
+
+
 def test_division():
     @jit
     def kernel(x):

@@ -221,8 +221,8 @@ def test_philox_4x64_is_numpys():
 def test_random_floats_come_of_the_words():
     @jit
     def kernel(x):
-        words = tl.philox(9, x.to(tl.uint32), (x >> 32).to(tl.uint32), 0, 0)
-        return words, tl.rand4x(9, x), tl.randn4x(9, x), tl.rand(9, x), tl.randn(9, x)
+        words = tl.philox(9, x.to(tl.uint32), (x >> 32).to(tl.uint32), 0, 0, 3)
+        return words, *(each(9, x, 3) for each in (tl.rand4x, tl.randn4x, tl.rand, tl.randn))
 
     words, uniform, normal, *firsts = kernel.compile(np.arange(64) << 28).results("tensor")
     signed = np.array(words).view(np.int32)

@@ -63,7 +63,13 @@ def _language() -> dict[str, Names]:
         "language": language,
         "language.math": _public(tl.math),
         **{f"language.{part}": language for part in ("core", "standard", "random")},
-        **{f"language.extra{maker}.libdevice": functions for maker in ("", ".cann", ".ascend")},
+        **{f"language.extra{maker}.libdevice": functions for maker in ("", ".cann")},
+        "language.extra.ascend.libdevice": functions | _named(al.index_select_simd),
+        "language.target_info": dict.fromkeys(
+            ("is_cuda", "is_hip", "is_hip_cdna3", "is_hip_cdna4", "cuda_capability_geq"),
+            lambda *version: False,
+        )
+        | {"current_target": driver.NPUDriver().get_current_target},
         **{f"language.extra.{maker}.extension": extension for maker in ("cann", "ascend")},
         "extension.buffer.language": _public(bl),
     }
