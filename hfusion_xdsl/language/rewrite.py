@@ -308,6 +308,20 @@ def _definition(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:
     return ast.increment_lineno(found, code.co_firstlineno - 1 - is_indented)
 
 
+def _can_rewrite(definition: ast.FunctionDef, fn: Callable[..., Any]) -> bool:
+    # Triton has neither `:=` nor `yield`, which would mean something else in a lambda.
+    if _has(_UNMOVABLE, *definition.body):
+        return False
+    # A notebook such as marimo renames some globals before it compiles a cell.
+    spelled = {name for node in ast.walk(definition) for name in _names(node)}
+    used = (name for name in fn.__code__.co_names if name.isidentifier())
+    return all(name in spelled or name not in fn.__globals__ for name in used)
+
+
+def _names(node: ast.AST) -> Iterator[str]:
+    return (value for _, value in ast.iter_fields(node) if isinstance(value, str))
+
+
 def _compiled(definition: ast.FunctionDef, original: CodeType) -> CodeType:
     body = definition.body
     if _has(ast.Return, *(each for each in body if not isinstance(each, ast.Return))):
@@ -348,8 +362,7 @@ class Traceable:
         """What to call while tracing. Without its source, that is the function as it is."""
         fn, original = self.fn, self.fn.__code__
         definition = _definition(original, self._lines)
-        # Triton has neither `:=` nor `yield`, which would mean something else in a lambda.
-        if definition is None or _has(_UNMOVABLE, *definition.body):
+        if definition is None or not _can_rewrite(definition, fn):
             return fn
         code = _compiled(definition, original)
         cells = dict(zip(original.co_freevars, fn.__closure__ or ()))

@@ -136,8 +136,8 @@ from .scans import associative_scan, bitonic_merge, cumprod, cumsum, histogram, 
 from .shapes import broadcast, broadcast_to, expand_dims, item, permute, ravel, reshape, trans
 from .slicing import extract_slice, get_element, insert_slice
 from .tracing import refusal as _refusal
+from .values import TRITON_MAX_TENSOR_NUMEL, tensor
 from .values import as_tensor as to_tensor
-from .values import tensor
 
 __all__ = [
     "TRITON_MAX_TENSOR_NUMEL",
@@ -297,7 +297,6 @@ __all__ = [
 
 view = reshape
 tuple, slice = builtins.tuple, builtins.slice
-TRITON_MAX_TENSOR_NUMEL = 1 << 20
 
 inline_asm_elementwise = _refusal(
     "tl.inline_asm_elementwise", "is inline assembly, which cannot be compiled or simulated here"

@@ -17,10 +17,12 @@ from hfusion_xdsl.dialects.shapes import shape_of
 from . import dtypes
 from .constants import plain
 from .dtypes import Number
-from .tracing import apply, fail, shared
+from .tracing import apply, fail, on_whole_tensors, shared
 
 Shape = tuple[int, ...]
 Function = TypeVar("Function", bound=Callable[..., object])
+
+TRITON_MAX_TENSOR_NUMEL = 1 << 20
 
 _HINTS = {
     "ndarray": ": pass it to the kernel as an argument",
@@ -43,6 +45,8 @@ class tensor:
         self.handle = handle
         self.dtype = dtype.scalar
         self.shape: Shape = shape_of(handle.type)
+        if prod(self.shape) > TRITON_MAX_TENSOR_NUMEL and not on_whole_tensors():
+            fail(f"a {self} has more than Triton's limit of {TRITON_MAX_TENSOR_NUMEL} elements")
 
     def __repr__(self) -> str:
         return f"{self.dtype}{list(self.shape) or ''}"

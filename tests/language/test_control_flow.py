@@ -1,6 +1,7 @@
 """Branches, loops and returns on run-time values give what Python gives on the same numbers."""
 
 import itertools
+import linecache
 from collections import namedtuple
 
 import numpy as np
@@ -239,6 +240,14 @@ def test_a_function_without_source_still_traces():
     names = {}
     exec("def f(x):\n for k in range(2):\n  x = x + k if k else x\n return x", names)
     assert jit(names["f"]).compile(1).results("tensor") == 2
+
+
+def test_source_that_differs_from_the_code_is_not_used(monkeypatch):
+    cell = "def f(x):\n    return x + _step\n"
+    monkeypatch.setitem(linecache.cache, "<cell>", (1, None, cell.splitlines(True), "<cell>"))
+    names = {"_cell_step": 2}
+    exec(compile(cell.replace("_step", "_cell_step"), "<cell>", "exec"), names)
+    assert jit(names["f"]).compile(1).results("tensor") == 3
 
 
 def test_lines_and_columns_survive():

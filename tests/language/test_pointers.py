@@ -224,6 +224,7 @@ MISTAKES = [
     (lambda x, flags, out, n: tl.store(BLOCK(x), I()), "takes a fp32[4], not a int32[4]"),
     (lambda x, flags, out, n: BLOCK(x) + 1, "moved by tl.advance"),
     (lambda x, flags, out, n: BLOCK(x).advance([n.to(tl.int64)]), "use .to(tl.int32)"),
+    (lambda x, flags, out, n: tl.zeros([2048, 1024], tl.int8), "more than Triton's limit"),
     (lambda x, flags, out, n: tl.program_id(3), "0, 1 or 2"),
     (lambda x, flags, out, n: tl.multiple_of(I(), [2, 2]), "one value for each dim"),
     (lambda x, flags, out, n: tl.static_assert(n > 0), "use tl.device_assert"),
