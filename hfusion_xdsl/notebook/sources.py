@@ -87,7 +87,7 @@ class _Input:
         return fill(series(self.place), self.shades[index])
 
     def describe(self, index: Index) -> str:
-        return f"{element_name(self.parameter.key, index)} = {number(self.array[index])}"
+        return f"{element_name(self.parameter.name, index)} = {number(self.array[index])}"
 
     def draw(self) -> Html:
         used: list[Index] = []
@@ -121,7 +121,7 @@ class _Input:
         """A label, a style and a description for each source of an output element."""
         found = self.sources.get(cell, [])
         if isinstance(found, Region):
-            text = f"several from {self.parameter.key}{list(found.first)} to {list(found.last)}"
+            text = f"several from {self.parameter.name}{list(found.first)} to {list(found.last)}"
             yield (
                 f"{self.label(found.first)}…{self.flat(found.last)}",
                 self.style(found.first),

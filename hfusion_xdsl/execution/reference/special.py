@@ -12,8 +12,9 @@ from hfusion_xdsl.execution.engine.dtypes import Array, bits, signed
 
 def _next_after(x: Array, towards: Array) -> Array:
     """Floats of one sign are in the order of their bits."""
-    code, one = bits(x), bits(x).dtype.type(1)
-    moved = np.asarray(np.where((towards > x) == (x > 0), code + one, code - one)).view(x.dtype)
+    one = bits(x).dtype.type(1)
+    code: Array = bits(x) + np.where((towards > x) == (x > 0), 1, -1).astype(one.dtype)
+    moved = np.asarray(code).view(x.dtype)
     least = KERNELS["math.copysign"](np.asarray(one).view(x.dtype), towards)
     found = np.where(x == towards, towards, np.where(x == 0, least, moved))
     return np.where(np.isnan(x) | np.isnan(towards), x + towards, found)
