@@ -154,7 +154,12 @@ class Kernel(KernelInterface):
         """What `kernel[grid](...)` calls."""
         for hook in self.pre_run_hooks:
             hook(*args, **kwargs)
-        return self.launcher.launch(args, kwargs, grid, warmup)
+        __tracebackhide__ = True  # For pytest.
+        try:
+            return self.launcher.launch(args, kwargs, grid, warmup)
+        except CompileError as error:
+            # It points into the kernel. The frames of the compiler would only bury that.
+            raise error.with_traceback(None) from error.__cause__
 
     def compile(self, /, *args: Any, **kwargs: Any) -> CompiledKernel:
         """The kernel for these arguments. A type such as `"fp32[8, 64]"` may stand for an array.

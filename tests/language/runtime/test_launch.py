@@ -154,9 +154,11 @@ def test_writing_a_read_only_array_changes_no_array():
 def test_a_fault_names_the_argument_and_the_line_and_changes_nothing():
     out = np.zeros(24, np.int32)
     line = copy.fn.__code__.co_firstlineno + 3
-    with pytest.raises(CompileError, match=rf"test_launch.py:{line}:.*out of bounds.* of x\b"):
+    with pytest.raises(
+        CompileError, match=rf"test_launch.py:{line}:.*out of bounds.* of x\b"
+    ) as caught:
         copy[(3,)](numbers(), out, 24)
-    assert not out.any()
+    assert not out.any() and len(caught.traceback) == 2
 
 
 def test_a_fault_in_a_view_says_where_the_view_starts():
