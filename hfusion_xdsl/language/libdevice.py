@@ -1,4 +1,7 @@
 """The device's maths library: Triton-Ascend's, and the portable one of Triton (docs/library.md)."""
+# The lambdas of the table all take tensors, which `Function` cannot say for any arity.
+# pyright: reportUnknownLambdaType=false, reportUnknownArgumentType=false
+# pyright: reportUnknownVariableType=false
 
 from collections.abc import Callable
 from functools import partial, reduce
@@ -188,13 +191,16 @@ for _name, _arity in (("hypot", 2), ("norm3d", 3), ("norm4d", 4)):
     _TABLE[_name] = _single(_arity, special.hypot)
     _TABLE[f"r{_name}"] = _single(_arity, lambda *sides: 1 / special.hypot(*sides))
 for _name, _operation in _ROUNDED.items():
-    _TABLE |= {f"{_name}_{mode}": _directed(*_operation, mode) for mode in rounding.MODES}
+    _TABLE.update({f"{_name}_{mode}": _directed(*_operation, mode) for mode in rounding.MODES})
 for _integer, _type in _C_INTEGERS.items():
     for _float, _float_type in _C_FLOATS.items():
         _TABLE[f"{_integer}2{_float}_rn"] = _integers(1, partial(cast, dtype=_float_type))
-        _TABLE |= {
-            f"{_float}2{_integer}_{mode}": _to_integer(op, _type) for mode, op in _TO_WHOLE.items()
-        }
+        _TABLE.update(
+            {
+                f"{_float}2{_integer}_{mode}": _to_integer(op, _type)
+                for mode, op in _TO_WHOLE.items()
+            }
+        )
 
 
 def _public(name: str, arity: int, function: Function) -> Function:
@@ -227,15 +233,19 @@ remainder j0 j1 jn y0 y1 yn cyl_bessel_i1 erfcx erfcinv normcdfinv"""
 _NEAREST_ONLY = "fma double2float int2float uint2float ll2float ull2float ll2double ull2double"
 
 FUNCTIONS: dict[str, Function] = {name: _public(name, *entry) for name, entry in _TABLE.items()}
-FUNCTIONS |= {name: getattr(elementwise, name) for name in _OF_TL.split()}
-FUNCTIONS |= {name: FUNCTIONS[same] for name, same in _OTHER_NAMES.items()}
-FUNCTIONS |= {
-    name: refusal(f"libdevice.{name}", "is not in Triton-Ascend's library, and has no form here")
-    for name in [
-        *_MISSING.split(),
-        *(f"{stem}_{mode}" for stem in _NEAREST_ONLY.split() for mode in rounding.MODES),
-    ]
-}
+FUNCTIONS.update({name: getattr(elementwise, name) for name in _OF_TL.split()})
+FUNCTIONS.update({name: FUNCTIONS[same] for name, same in _OTHER_NAMES.items()})
+FUNCTIONS.update(
+    {
+        name: refusal(
+            f"libdevice.{name}", "is not in Triton-Ascend's library, and has no form here"
+        )
+        for name in [
+            *_MISSING.split(),
+            *(f"{stem}_{mode}" for stem in _NEAREST_ONLY.split() for mode in rounding.MODES),
+        ]
+    }
+)
 FUNCTIONS["flip"] = movement.flip
 
 globals().update(FUNCTIONS)

@@ -121,7 +121,8 @@ def _extreme(
 ) -> tensor:
     x = as_tensor(input)
     x = _widened(x) if x.dtype.is_floating() or on_whole_tensors() else x
-    nan = PropagateNan.NONE if propagate_nan in (False, PropagateNan.NONE) else PropagateNan.ALL
+    keeps_nan = propagate_nan and propagate_nan is not PropagateNan.NONE
+    nan = PropagateNan.ALL if keeps_nan else PropagateNan.NONE
     combine = partial(maximum if largest else minimum, propagate_nan=nan)
     values = dtypes.value_range(x.dtype) if x.dtype.is_int() else (-inf, inf)
     return _fold(x, axis, keep_dims, combine, values[0 if largest else -1])

@@ -77,6 +77,7 @@ class tensor:
         __radd__ = __rsub__ = __rmul__ = __rtruediv__ = __rfloordiv__ = __rmod__ = _binary
         __and__ = __or__ = __xor__ = __lshift__ = __rshift__ = _binary
         __rand__ = __ror__ = __rxor__ = __rlshift__ = __rrshift__ = _binary
+        __eq__ = __ne__ = _binary  # pyright: ignore[reportAssignmentType]
         __lt__ = __le__ = __gt__ = __ge__ = __getitem__ = _binary
 
     def __pos__(self) -> tensor:

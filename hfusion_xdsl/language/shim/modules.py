@@ -55,6 +55,10 @@ def _named(*things: Any) -> dict[str, object]:
     return {each.__name__: each for each in things}
 
 
+def _never(*version: int) -> bool:
+    return False
+
+
 def _language() -> dict[str, Names]:
     language, functions = _public(tl), libdevice.FUNCTIONS
     semantic = SimpleNamespace(create_address_space=al.ascend_address_space)
@@ -67,7 +71,7 @@ def _language() -> dict[str, Names]:
         "language.extra.ascend.libdevice": functions | _named(al.index_select_simd),
         "language.target_info": dict.fromkeys(
             ("is_cuda", "is_hip", "is_hip_cdna3", "is_hip_cdna4", "cuda_capability_geq"),
-            lambda *version: False,
+            _never,
         )
         | {"current_target": driver.NPUDriver().get_current_target},
         **{f"language.extra.{maker}.extension": extension for maker in ("cann", "ascend")},
