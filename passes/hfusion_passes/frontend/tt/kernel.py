@@ -14,13 +14,13 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import Attribute, Block, SSAValue
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriter, PatternRewriteWalker
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_passes.frontend.expand.control import InlineScope
 from hfusion_passes.support.func import argument_attributes, set_signature
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import hfusion, tt
+from hfusion_xdsl.dialects import buffer, hfusion, tt, upstream
 
 from . import addressing, simplify
 from .device import DropOverflowCheck
@@ -57,6 +57,7 @@ def as_launched_kernel(function: func.FuncOp) -> None:
     )
     PatternRewriteWalker(first, apply_recursively=False).rewrite_region(function.body)
     _lower_pointers(body, roots)
+    _fill_buffers_at_loads(body)
     for position, root in roots.items():
         if own[position].type == tt.PointerType(i1):
             marks[position][convention.ELEMENT_TYPE] = i1
@@ -97,6 +98,17 @@ def _answer_grid_queries(body: Block) -> None:
     for op in list(body.walk()):
         if isinstance(op, tt.GetNumProgramsOp | tt.GetProgramIdOp):
             Rewriter.replace_op(op, (), [answers[type(op)][op.axis.value.data]])
+
+
+def _fill_buffers_at_loads(body: Block) -> None:
+    """A load moves nothing until its value is needed. If that is to be a new buffer, it is made
+    at once, so that the DMA overlaps the work that the author wrote in between."""
+    for op in list(body.walk()):
+        if isinstance(op, upstream.ToMemrefOp | buffer.ToBufferOp) and len(op.operands) == 1:
+            load = op.operands[0].owner
+            if isinstance(load, hfusion.IndirectLoadOp) and load.parent is op.parent:
+                op.detach()
+                Rewriter.insert_op(op, InsertPoint.after(load))
 
 
 def _lower_pointers(body: Block, roots: dict[int, SSAValue]) -> None:

@@ -101,3 +101,15 @@ tt.func public @casts(%halves: !tt.ptr<i16>, %bytes: i64) -> (f32, i8) {
   %narrow = tt.load %byte : !tt.ptr<i8>
   tt.return %wide, %narrow : f32, i8
 }
+
+// A buffer of loaded values is made at the load, and not after the work in between.
+// CHECK-LABEL: @buffer_at_load
+// CHECK:       %values = hfusion.indirect_load
+// CHECK-NEXT:  %held = buffer.to_buffer %values
+tt.func public @buffer_at_load(%x: !tt.ptr<i32>, %at: tensor<8xi32>) {
+  %values = tt.indirect_load %x : <i32>, %at : tensor<8xi32> -> tensor<8xi32>
+  tt.indirect_store %x : <i32>, %at : tensor<8xi32>, %at : tensor<8xi32>
+  %held = buffer.to_buffer %values : tensor<8xi32> to memref<8xi32>
+  hfusion.print "held" {hex = false} %held : memref<8xi32>
+  tt.return
+}
