@@ -6,7 +6,7 @@ from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewri
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.algebra.ops import BY_CLASS
-from hfusion_xdsl.dialects import annotation, hfusion, tt
+from hfusion_xdsl.dialects import annotation, hfusion, tt, upstream
 from hfusion_xdsl.dialects.shapes import shape_of
 
 from .build import Builder
@@ -36,6 +36,14 @@ class DropOverflowCheck(RewritePattern):
     def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
         if "overflow detected for operation" in op.message.data:
             rewriter.erase(op)
+
+
+class DropAssumption(RewritePattern):
+    """No pass relies on one, and it may be about an address, which could not be computed."""
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: upstream.AssumeOp, rewriter: PatternRewriter) -> None:
+        rewriter.erase(op)
 
 
 class ConvertAssert(RewritePattern):

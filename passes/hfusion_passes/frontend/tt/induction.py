@@ -15,7 +15,7 @@ from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects.shapes import element_of
 
-from .build import Builder, is_integer, known, uniform
+from .build import Builder, bits_of, is_integer, known, uniform
 from .slots import Slot, is_inside, slots_of, start_of
 
 _MAX_TERMS = 8
@@ -56,20 +56,26 @@ class _Forms:
             for terms, factor in ((op.lhs, uniform(op.rhs)), (op.rhs, uniform(op.lhs))):
                 if factor is not None and (form := of(terms)) is not None:
                     return {t: self._apply(op, c, factor) for t, c in form.items()}
-        if isinstance(op, arith.AddiOp | arith.SubiOp):
-            left, right = of(op.lhs), of(op.rhs)
+        is_choice = isinstance(op, arith.SelectOp) and uniform(op.cond) is not None
+        if isinstance(op, arith.AddiOp | arith.SubiOp) or is_choice:
+            left, right = map(of, op.operands[-2:])
             if left is not None and right is not None and len(both := left | right) <= _MAX_TERMS:
                 return {t: self._apply(op, left.get(t, 0), right.get(t, 0)) for t in both}
         return None
 
     def _apply(self, op: Operation, lhs: _Coefficient, rhs: _Coefficient) -> _Coefficient:
-        """What an addition, a subtraction or a multiplication does to two coefficients."""
+        """What an op does to a coefficient of each of its operands."""
         if isinstance(lhs, int) and isinstance(rhs, int):
-            return lhs + rhs if isinstance(op, arith.AddiOp) else lhs - rhs
+            if not isinstance(op, arith.SelectOp):
+                return lhs + rhs if isinstance(op, arith.AddiOp) else lhs - rhs
+            if lhs == rhs:
+                return lhs
         if not self.emits:
             return "varies"
         new, element = Builder.before(op), element_of(op.results[0].type)
         a, b = (_scalar(new, each, element) for each in (lhs, rhs))
+        if isinstance(op, arith.SelectOp):
+            return new.select(uniform(op.cond) or op.cond, a, b)
         return new.plus(a, b) if isinstance(op, arith.AddiOp) else new.apply(type(op), a, b)
 
 
@@ -79,7 +85,7 @@ def _scalar(new: Builder, coefficient: _Coefficient, element: Attribute) -> SSAV
 
 
 def _is_offsets(value: SSAValue) -> bool:
-    return is_integer(value.type) and isa(value.type, TensorType)
+    return is_integer(value.type) and isa(value.type, TensorType) and bits_of(value.type) >= 32
 
 
 def _analyse(op: Operation, formulas: Collection[SSAValue]) -> dict[Slot, _Form]:

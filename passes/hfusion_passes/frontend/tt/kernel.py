@@ -1,5 +1,7 @@
 """Gives a kernel that takes pointers the form of a `.ttadapter` kernel."""
 
+from typing import cast
+
 from xdsl.dialects import func, memref, scf
 from xdsl.dialects.builtin import (
     DYNAMIC_INDEX,
@@ -12,7 +14,7 @@ from xdsl.dialects.builtin import (
     i32,
     i64,
 )
-from xdsl.ir import Attribute, Block, SSAValue
+from xdsl.ir import Attribute, Block, BlockArgument, SSAValue
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriter, PatternRewriteWalker
 from xdsl.rewriter import InsertPoint, Rewriter
 
@@ -23,7 +25,7 @@ from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer, hfusion, tt, upstream
 
 from . import addressing, simplify
-from .device import DropOverflowCheck
+from .device import DropAssumption, DropOverflowCheck
 from .induction import carry_coefficients, compute_from_counter
 from .pointers import PointerSplitter
 from .provenance import is_address
@@ -53,7 +55,7 @@ def as_launched_kernel(function: func.FuncOp) -> None:
     for scope in [op for op in body.walk() if isinstance(op, scf.ExecuteRegionOp)]:
         InlineScope().match_and_rewrite(scope, PatternRewriter(scope))
     first = GreedyRewritePatternApplier(
-        [*addressing.PATTERNS, DropOverflowCheck()], dce_enabled=False
+        [*addressing.PATTERNS, DropOverflowCheck(), DropAssumption()], dce_enabled=False
     )
     PatternRewriteWalker(first, apply_recursively=False).rewrite_region(function.body)
     _lower_pointers(body, roots)
@@ -64,7 +66,7 @@ def as_launched_kernel(function: func.FuncOp) -> None:
         marks[position] |= _tensor_kind(root)
         placed = Rewriter.replace_value_with_new_type(own[position], root.type)
         root.replace_all_uses_with(placed)
-        body.erase_arg(root)
+        body.erase_arg(cast(BlockArgument, root))
     for position in range(_ADDED):
         body.insert_arg(MemRefType(i8, [DYNAMIC_INDEX]), position)
     function.attributes.pop("noinline", None)
@@ -124,7 +126,9 @@ def _lower_pointers(body: Block, roots: dict[int, SSAValue]) -> None:
 
 
 def _keep_formulas(body: Block) -> None:
-    formulas = _settle(body)
+    _settle(body)
+    simplify.branches_as_selects(body)
+    formulas = simplify.Simplifier(body).formulas
     for op in list(body.walk(region_first=True)):
         carry_coefficients(op, formulas)
     simplify.erase_dead(body)
@@ -136,8 +140,8 @@ def _keep_formulas(body: Block) -> None:
             compute_from_counter(op)
 
 
-def _settle(body: Block) -> set[SSAValue]:
+def _settle(body: Block) -> None:
     """Sharing shows which slots never change, and without those more can be hoisted."""
     simplify.Simplifier(body)
     simplify.forward_unchanged(body)
-    return simplify.Simplifier(body).formulas
+    simplify.Simplifier(body)

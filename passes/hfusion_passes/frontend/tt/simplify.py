@@ -17,6 +17,7 @@ from hfusion_xdsl.dialects import annotation, effects, tt
 from hfusion_xdsl.dialects.shapes import element_of
 
 from .build import Builder, is_integer, uniform
+from .provenance import is_address
 from .slots import Carrier, Slot, drop_slots, is_inside, slots_of
 
 _RESHAPING = (tt.BroadcastOp, tt.ExpandDimsOp, tt.ReshapeOp, tt.TransOp)
@@ -127,11 +128,10 @@ def forward_unchanged(body: Block) -> None:
 
 
 def selects_as_branches(body: Block) -> None:
-    """Write a choice between whole pointers or integer tensors as `scf.if`, which has slots."""
+    """Write a choice between whole pointers as `scf.if`, which has slots."""
     for op in [op for op in body.walk() if isinstance(op, arith.SelectOp)]:
         type, condition = op.result.type, uniform(op.cond)
-        is_offsets = isa(type, TensorType) and is_integer(op.result.type)
-        if condition is not None and (is_offsets or tt.is_pointer(op.result.type)):
+        if condition is not None and is_address(type):
             new, then, otherwise = Builder.before(op), scf.YieldOp(op.lhs), scf.YieldOp(op.rhs)
             new.finish([new.value(scf.IfOp(condition, [type], [then], [otherwise]))])
 

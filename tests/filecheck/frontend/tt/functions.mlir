@@ -8,6 +8,7 @@
 // CHECK-SAME:  hfusion.added = 2 : i64
 // CHECK:       arith.muli %[[ID]], %[[COUNT]]
 // CHECK-NOT:   assert
+// CHECK-NOT:   assume
 // CHECK-NOT:   @scaled
 // CHECK-NOT:   @unused
 tt.func public @launched(%x: !tt.ptr<i32> {hfusion.name = "x_ptr"}, %flags: !tt.ptr<i1>, %n: i32) {
@@ -15,6 +16,7 @@ tt.func public @launched(%x: !tt.ptr<i32> {hfusion.name = "x_ptr"}, %flags: !tt.
   %at = tt.call @scaled(%x, %id) : (!tt.ptr<i32>, i32) -> !tt.ptr<i32>
   %fits = arith.cmpi sle, %id, %n : i32
   tt.assert %fits, "int32 overflow detected for operation mul" : i1
+  "llvm.intr.assume"(%fits) : (i1) -> ()
   %value = tt.load %at : !tt.ptr<i32>
   tt.store %x, %value : !tt.ptr<i32>
   tt.return

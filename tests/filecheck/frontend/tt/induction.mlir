@@ -3,8 +3,8 @@
 // CHECK-LABEL: @conditional_step
 // CHECK:       scf.for {{.*}} iter_args(%[[MOVED:\w+]] = %{{\w+}}) -> (i32)
 // CHECK:         linalg.fill ins(%[[MOVED]] : i32)
-// CHECK:         %[[STEP:.*]] = arith.select %moves, %n, %{{.*}} : i32
-// CHECK-NEXT:    %[[NEXT:.*]] = arith.addi %[[MOVED]], %[[STEP]]
+// CHECK:         %[[FURTHER:.*]] = arith.addi %[[MOVED]], %n
+// CHECK-NEXT:    %[[NEXT:.*]] = arith.select %moves, %[[FURTHER]], %[[MOVED]] : i32
 // CHECK-NEXT:    scf.yield %[[NEXT]] : i32
 tt.func public @conditional_step(%x: !tt.ptr<i32>, %n: i32, %values: tensor<8xi32>) {
   %one = arith.constant 1 : i32
