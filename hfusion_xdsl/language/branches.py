@@ -8,6 +8,7 @@ from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 
 from . import dtypes
+from .blocks import make_block_ptr
 from .carrying import (
     Held,
     Variables,
@@ -20,7 +21,6 @@ from .carrying import (
     map_leaves,
 )
 from .casts import cast
-from .memory import make_block_ptr
 from .movement import zeros
 from .operators import invert
 from .shapes import broadcast_to, reshape

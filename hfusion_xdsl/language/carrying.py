@@ -71,7 +71,7 @@ def map_leaves(function: Callable[[Any], object], value: object) -> Any:
     mapped = [map_leaves(function, part) for part in parts]
     if isinstance(value, tuple) and all(new is old for new, old in zip(mapped, parts)):
         return cast(object, value)
-    kind: Any = type(value)
+    kind: Any = type(cast(object, value))
     return getattr(kind, "_make", kind)(mapped)
 
 

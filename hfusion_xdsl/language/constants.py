@@ -65,24 +65,16 @@ def _forward(name: str, function: Callable[..., Any], keeps_box: bool) -> None:
     setattr(constexpr, f"__{name}__", method)
 
 
+def _reflected(function: Callable[[Any, Any], Any]) -> Callable[[Any, Any], Any]:
+    return lambda a, b: function(b, a)
+
+
 def _forward_operators() -> None:
-    for name in [
-        "add",
-        "sub",
-        "mul",
-        "truediv",
-        "floordiv",
-        "mod",
-        "pow",
-        "lshift",
-        "rshift",
-        "and",
-        "or",
-        "xor",
-    ]:
+    arithmetic = ("add", "sub", "mul", "truediv", "floordiv", "mod", "pow")
+    for name in (*arithmetic, "lshift", "rshift", "and", "or", "xor"):
         function = getattr(operator, f"__{name}__")
         _forward(name, function, True)
-        _forward(f"r{name}", lambda a, b, function=function: function(b, a), True)
+        _forward(f"r{name}", _reflected(function), True)
     for name in ("neg", "pos", "invert", "abs"):
         _forward(name, getattr(operator, name), True)
     for name in ("eq", "ne", "lt", "le", "gt", "ge", "index", "getitem"):

@@ -91,8 +91,8 @@ class _Comparison:
 
     def __call__(self, a: object, b: object) -> tensor:
         sides = [_address(as_operand(side)) for side in (a, b)]
-        types = [n.dtype if isinstance(n, tensor) else dtypes.dtype_of(n) for n in sides]
-        x, y = broadcast_all(*(coerce(side, dtypes.promote(*types)) for side in sides))
+        first, second = (n.dtype if isinstance(n, tensor) else dtypes.dtype_of(n) for n in sides)
+        x, y = broadcast_all(*(coerce(side, dtypes.promote(first, second)) for side in sides))
         if x.dtype.is_floating():
             return compare(self.floating, x, y)
         return compare(self.signed if x.dtype.is_int_signed() else self.unsigned, x, y)

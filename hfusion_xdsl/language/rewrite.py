@@ -11,7 +11,7 @@ from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 from tokenize import TokenError
 from types import CellType, CodeType, FunctionType, SimpleNamespace
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 from . import branches, expressions, loops
 from .constants import plain
@@ -275,20 +275,18 @@ class _Statements:
         if isinstance(node, _SCOPES):
             return node
         for field, value in ast.iter_fields(node):
-            parts: list[Any] = value if isinstance(value, list) else [value]
-            if parts and isinstance(parts[0], ast.stmt):
+            if not isinstance(value, list):
+                setattr(node, field, self._part(value))
+            elif (parts := cast(list[Any], value)) and isinstance(parts[0], ast.stmt):
                 setattr(node, field, self.block(parts))
-                continue
-            rewritten = [
-                self._other(part)
-                if isinstance(part, ast.ExceptHandler | ast.match_case)
-                else self._expression(part)
-                if isinstance(part, ast.AST)
-                else part
-                for part in parts
-            ]
-            setattr(node, field, rewritten if isinstance(value, list) else rewritten[0])
+            else:
+                setattr(node, field, [self._part(each) for each in parts])
         return node
+
+    def _part(self, part: object) -> object:
+        if isinstance(part, ast.ExceptHandler | ast.match_case):
+            return self._other(part)
+        return self._expression(part) if isinstance(part, ast.AST) else part
 
 
 def _definition(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:

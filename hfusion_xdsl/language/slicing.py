@@ -65,9 +65,8 @@ def get_element(src: Operand, indice: object) -> tensor:
     return subscript(whole, tuple(as_offset(each, "an index") for each in position))
 
 
-def _entries(x: tensor, key: object) -> list[object]:
+def _entries(x: tensor, entries: tuple[object, ...]) -> list[object]:
     """The entries of a subscript, with `...` and omitted trailing dims written out as `:`."""
-    entries = list(cast(tuple[object, ...], key)) if isinstance(key, tuple) else [key]
     gaps = [at for at, entry in enumerate(entries) if entry is ...]
     spare = len(x.shape) - sum(entry is not None and entry is not ... for entry in entries)
     if spare < 0 or len(gaps) > 1:
@@ -106,7 +105,7 @@ def subscript(x: tensor, key: object) -> tensor:
     offsets: list[int | tensor] = []
     picks: list[range] = []
     shape: list[int] = []
-    for entry in _entries(x, key):
+    for entry in _entries(x, entries):
         if entry is None:
             shape.append(1)
         elif isinstance(entry, slice):

@@ -14,6 +14,14 @@ from .atomics import (
     atomic_xchg,
     atomic_xor,
 )
+from .blocks import (
+    advance,
+    load_tensor_descriptor,
+    make_block_ptr,
+    make_tensor_descriptor,
+    store_tensor_descriptor,
+    tensor_descriptor,
+)
 from .casts import cast
 from .constants import constexpr, constexpr_function
 from .cores import (
@@ -78,6 +86,7 @@ from .elementwise import (
     tanh,
     umulhi,
 )
+from .grid import num_programs, program_id, swizzle2d
 from .hints import (
     assume,
     debug_barrier,
@@ -88,19 +97,7 @@ from .hints import (
     static_print,
 )
 from .loops import condition, range, static_range
-from .memory import (
-    advance,
-    load,
-    load_tensor_descriptor,
-    make_block_ptr,
-    make_tensor_descriptor,
-    num_programs,
-    program_id,
-    store,
-    store_tensor_descriptor,
-    swizzle2d,
-    tensor_descriptor,
-)
+from .memory import load, store
 from .movement import (
     arange,
     cat,

@@ -1,5 +1,6 @@
 """Branches, loops and returns on run-time values give what Python gives on the same numbers."""
 
+import contextlib
 import itertools
 import linecache
 from collections import namedtuple
@@ -9,7 +10,7 @@ import pytest
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.diagnostics import CompileError, position_of
-from hfusion_xdsl.language import compile_kernel, jit, tl
+from hfusion_xdsl.language import bl, compile_kernel, jit, tl
 
 Pair = namedtuple("Pair", "low high")
 
@@ -188,6 +189,34 @@ def test_only_what_changes_is_carried():
     (loop,) = (op for op in ops_of(kernel, MOVE=False) if op.name == "scf.for")
     assert [str(each) for each in loop.result_types] == ["i32"]
     assert set(loop.attributes) == {"tt.num_stages", "tt.flatten"}
+
+
+def test_other_statements_hold_run_time_control_flow():
+    @jit
+    def kernel(n):
+        with contextlib.nullcontext(2) as step:
+            try:
+                match step:
+                    case 2:
+                        if n > 0:
+                            return n + step
+            except ValueError:
+                pass
+        return -n
+
+    assert [kernel.compile(n).results("tensor") for n in (3, -4)] == [5, 4]
+
+
+def test_a_buffer_is_chosen_at_run_time():
+    @jit
+    def kernel(x, n):
+        first, second = bl.to_buffer(x), bl.to_buffer(x + 1)
+        for _ in range(n):
+            first, second = second, first
+        return first.to_tensor()
+
+    x = np.arange(8, dtype=np.int32)
+    assert [kernel.compile(x, n).results("tensor")[0] for n in (2, 3)] == [0, 1]
 
 
 def test_print_and_assert_are_those_of_the_device(monkeypatch):

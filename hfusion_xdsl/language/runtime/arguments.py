@@ -11,8 +11,8 @@ import numpy as np
 from hfusion_xdsl.execution.engine.dtypes import Array, is_float
 
 from .. import dtypes
+from ..blocks import tensor_descriptor
 from ..constants import constexpr, plain
-from ..memory import tensor_descriptor
 from ..signature import Argument, Constant, Parameter, Pointer, is_constexpr, spelled_type
 from ..tracing import fail
 from .arrays import (
