@@ -2,9 +2,11 @@
 
 from collections.abc import Callable
 
+from xdsl.dialects.math import CopySignOp
+
 from . import dtypes
 from .casts import cast
-from .elementwise import div_rn, fma, sqrt_rn
+from .elementwise import div_rn, fma, sqrt_rn, uniform
 from .operators import where
 from .special import negated
 from .values import tensor
@@ -21,20 +23,16 @@ def signbit(x: tensor) -> tensor:
     return _bits(x) < 0
 
 
-def _neighbour(x: tensor, outward: tensor, inward: tensor) -> tensor:
+def _moved(x: tensor, step: tensor) -> tensor:
+    """The float above `x` for a step of 1, and below it for -1. A zero moves in its sign's way."""
     bits = _bits(x)
-    return cast(where(outward, bits + 1, where(inward, bits - 1, bits)), x.dtype, bitcast=True)
-
-
-def _moved(x: tensor, down: tensor, up: tensor) -> tensor:
-    """The float below or above `x` where that is asked. A zero must move in its sign's way."""
-    is_negative = signbit(x)
-    return _neighbour(x, where(is_negative, down, up), where(is_negative, up, down))
+    step = cast(step, bits.dtype)
+    return cast(where(bits < 0, bits - step, bits + step), x.dtype, bitcast=True)
 
 
 def nextafter(x: tensor, y: tensor) -> tensor:
-    start = where((x == y) | (y != y), y, where(x == 0, where(y < 0, -0.0, abs(x)), x))
-    return _moved(start, y < x, y > x)
+    start = where(x == 0, uniform(CopySignOp, x, y), x)
+    return where(y != y, y, _moved(start, where(y < x, -1, y > x)))
 
 
 def _excess(x: tensor, y: tensor, z: tensor) -> tensor:
@@ -66,8 +64,8 @@ def total(x: tensor, y: tensor) -> Rounded:
 
 
 MODES: dict[str, Callable[[tensor, tensor, tensor], tensor]] = {
-    "rd": lambda x, high, low: _moved(x, high, high & False),
-    "ru": lambda x, high, low: _moved(x, low & False, low),
-    "rz": lambda x, high, low: _neighbour(x, high & False, where(signbit(x), low, high)),
+    "rd": lambda x, high, low: _moved(x, where(high, -1, 0)),
+    "ru": lambda x, high, low: _moved(x, low),
+    "rz": lambda x, high, low: _moved(x, where(signbit(x), low, where(high, -1, 0))),
 }
 """From a `Rounded`, the result that is rounded down, up or toward zero."""
