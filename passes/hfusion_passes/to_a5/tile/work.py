@@ -14,6 +14,7 @@ from ...legal.support import arithmetic_timings, scalar_only
 from ...legal.values import carrier, is_uniform
 from ...nests.bounds import varying
 from ...nests.nest import Nest
+from .pressure import spilled
 
 
 class Work:
@@ -84,10 +85,12 @@ def _is_gathered(read: Read, lanes: Axis) -> bool:
 
 
 def handed_over(nest: Nest, target: Target) -> list[Element]:
-    """The values that pass between vector code and the scalar loops of ops with no instruction."""
+    """The values that pass through UB from one loop to another: between vector code and the scalar
+    loops of ops with no instruction, or for want of registers."""
     slow = scalar_only(nest, target)
     results = (store.value for store in nest.stores if not nest.reduces(store))
     crossing: dict[Node, None] = dict.fromkeys(value for value in results if value in slow)
+    crossing |= dict.fromkeys(spilled(nest, target))
     for node in nest.nodes if slow else ():
         for child in node.children:
             if (child in slow) != (node in slow) and not isinstance(child, Read):

@@ -146,6 +146,14 @@ class ConstantMask(VectorOp):
         return ave.PgeOp(self.lanes, self.pattern)
 
 
+@dataclass(eq=False)
+class Anchor(VectorOp):
+    """As a last operand, it sets a copy of an instruction apart, and ties it to some loops."""
+
+    number: int
+    registers: ClassVar[int] = 0
+
+
 class Alias(VectorOp):
     """Another name for the register of its input."""
 

@@ -20,7 +20,7 @@ from ...nests.emit import Emitter, finish
 from ...nests.views import memref_type
 from ...support.cleanup import clean
 from ...support.func import fresh_symbol
-from .graph import Access, Barrier, Buffer, MaskedStore, Prefix, Second, VectorOp
+from .graph import Access, Anchor, Barrier, Buffer, MaskedStore, Prefix, Second, VectorOp
 from .program import Program
 
 
@@ -116,7 +116,7 @@ class _Writer:
 
     def _emit(self, nodes: Sequence[Node]) -> None:
         for node in nodes:
-            if not isinstance(node, VectorOp) or node in self.results:
+            if not isinstance(node, VectorOp) or isinstance(node, Anchor) or node in self.results:
                 continue
             if isinstance(node, Second):
                 self.results[node] = self.results[node.inputs[0]][1:]
@@ -139,6 +139,7 @@ class _Writer:
             if isinstance(o, VectorOp)
             else emitter.value(cast(Element | Index, o))
             for o in operands
+            if not isinstance(o, Anchor)
         ]
         if isinstance(node, Prefix) and isinstance(values[0].owner, Block):
             # The vendor's back end wants an op, not an argument, to give the count.

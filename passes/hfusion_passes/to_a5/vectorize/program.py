@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections import Counter
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
 from math import inf, prod
 
-from hfusion_xdsl.algebra.elements import I1, Element
+from hfusion_xdsl.algebra.elements import Element
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.algebra.nodes import Instances, walk
 from hfusion_xdsl.target.cost import PortCycles, port_cycles
@@ -17,7 +16,8 @@ from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain
 from ..tuning import Tuning
-from .graph import Alias, Gather, Load, MaskedStore, PlanFailed, VectorOp, is_unaligned
+from .graph import Gather, Load, MaskedStore, PlanFailed, VectorOp, is_unaligned
+from .registers import rematerialise, victims, worst_shortage
 
 _SPARE_REGISTERS, _SPARE_MASKS = 2, 1
 """A margin: the vendor's last stage allocates the registers, and may need temporaries."""
@@ -94,25 +94,30 @@ class Program:
             unaligned = sum(isinstance(i, access) and is_unaligned(i) for i in self.instructions)
             if unaligned > target.unaligned_registers:
                 raise PlanFailed("it needs too many unaligned accesses at once")
-        trips = self.trips
+        weights = self._weights()
+        self.order = min(self._orders(), key=lambda order: self._price(order, weights))
+        effects = self.effects
+        if not self._fit_registers():
+            self.hoists = False
+            if not self._fit_registers():
+                raise PlanFailed("it needs more registers than there are")
+        weights = weights if self.effects is effects else self._weights()
+        unhoisted = sum(weights.values()) * prod(self.trips)
+        self.score = self._price(self.order, weights) if self.hoists else unhoisted
+
+    def _weights(self) -> dict[frozenset[int], float]:
+        """The price of the instructions that depend on each set of loops."""
         groups: dict[frozenset[int], list[VectorOp]] = {}
         for node in self.instructions:
             groups.setdefault(node.axes, []).append(node)
-        weights = {axes: self._weight(nodes) for axes, nodes in groups.items()}
+        return {axes: self._weight(nodes) for axes, nodes in groups.items()}
 
-        def price(order: Sequence[int]) -> float:
-            runs = [prod(trips[k] for k in order[:depth]) for depth in range(len(order) + 1)]
-            return self.tuning.loop_weight * sum(runs) + sum(
-                each * runs[max((order.index(k) + 1 for k in axes), default=0)]
-                for axes, each in weights.items()
-            )
-
-        self.order = min(self._orders(), key=price)
-        self.score = price(self.order)
-        if not self._fits():
-            self.hoists, self.score = False, sum(weights.values()) * prod(trips)
-            if not self._fits():
-                raise PlanFailed("it needs more registers than there are")
+    def _price(self, order: Sequence[int], weights: dict[frozenset[int], float]) -> float:
+        runs = [prod(self.trips[k] for k in order[:depth]) for depth in range(len(order) + 1)]
+        return self.tuning.loop_weight * sum(runs) + sum(
+            each * runs[max((order.index(k) + 1 for k in axes), default=0)]
+            for axes, each in weights.items()
+        )
 
     def _weight(self, nodes: Sequence[VectorOp]) -> float:
         """The price of one run of a loop body: its instructions, and its busiest port's cycles."""
@@ -127,35 +132,20 @@ class Program:
             if all(self.loops[k].axes <= set(order[:depth]) for depth, k in enumerate(order)):
                 yield order
 
-    def _fits(self) -> bool:
-        """Whether the live registers stay within the limits. A hoisted value lives to the end."""
-        order = sorted(self.instructions, key=self.depth)
-        ends: dict[VectorOp, int] = {}
-        for at, node in enumerate(order):
-            for used in map(_register, node.inputs):
-                outlives = self.depth(used) < self.depth(node)
-                ends[used] = max(ends.get(used, 0), len(order) if outlives else at)
-        changes: list[Counter[bool]] = [Counter() for _ in range(len(order) + 1)]
-        for at, node in enumerate(order):
-            if node in ends:
-                changes[at][node.kind is I1] += node.registers
-                changes[ends[node]][node.kind is I1] -= node.registers
-        most = {
-            False: self.target.vector_registers - _SPARE_REGISTERS,
-            True: self.target.mask_registers - _SPARE_MASKS,
-        }
-        live: Counter[bool] = Counter({False: 2 * len(self.accumulators)})
-        for change in changes:
-            live.update(change)
-            if any(live[is_mask] > limit for is_mask, limit in most.items()):
+    def _fit_registers(self) -> bool:
+        """Make values again where they are used, until the live ones are within the limits."""
+        vectors = self.target.vector_registers - _SPARE_REGISTERS - 2 * len(self.accumulators)
+        masks = self.target.mask_registers - _SPARE_MASKS
+        while shortage := worst_shortage(self.instructions, self.depth, vectors, masks):
+            if not (chosen := victims(shortage, self.instructions)):
                 return False
+            new = rematerialise(self.instructions, chosen)
+            self.effects = [new[node] for node in self.effects]
+            self.accumulators = [
+                replace(a, initial=new[a.initial], next=new[a.next]) for a in self.accumulators
+            ]
+            del self.body, self.instructions
         return True
-
-
-def _register(node: VectorOp) -> VectorOp:
-    while isinstance(node, Alias):
-        node = node.inputs[0]
-    return node
 
 
 def _instructions(roots: Sequence[VectorOp]) -> list[VectorOp]:
