@@ -94,6 +94,11 @@ def _to_integer(mode: str, rounder: str | None) -> Instruction:
     return Instruction(ave.VFpToSIOp, "integer cast", meaning, [F32], build=build)
 
 
+def _to_integral(mode: str, rounder: str, kind: Kind) -> Instruction:
+    build = partial(ave.VTrcOp, to=kind.type, rnd=hivm.RoundMode(mode))
+    return Instruction(ave.VTrcOp, "float cast", _op(rounder), [kind], build=build)
+
+
 def _comparison(predicate: str, kinds: tuple[Kind, ...], relation: str) -> Instruction:
     def build(a: SSAValue, b: SSAValue, mask: SSAValue, register_bytes: int) -> Operation:
         return ave.VCmpOp(ave.CmpType(relation.upper()), a, b, mask)
@@ -164,6 +169,7 @@ A5_INSTRUCTIONS = (
     _cast(ave.VSIToFpOp, "arith.sitofp", (I16,), F16),
     _cast(ave.VSIToFpOp, "arith.sitofp", (I32,), F32),
     *(_to_integer(mode, rounder) for mode, rounder in [("trunc", None), *ROUNDERS.items()]),
+    *(_to_integral(mode, rounder, kind) for mode, rounder in ROUNDERS.items() for kind in FLOATS),
     # The vectorizer uses some of the rest by name. The others appear in the vendor's code.
     *_only_timed("load", ave.VLoadOp),
     *_only_timed("gather", ave.VGatherOp),
@@ -174,7 +180,6 @@ A5_INSTRUCTIONS = (
     *_only_timed("reduction", ave.ReductionOp),
     *_only_timed("integer add", ave.VciOp),
     *_only_timed("mask logic", ave.PregCastOp),
-    *_only_timed("float cast", ave.VTrcOp),
     *_only_timed("integer cast", ave.VTruncIOp, ave.VFpToUIOp, ave.VUIToFpOp),
     *_only_timed(_add, ave.VSAddOp, ave.VSSubOp, ave.VAbsDiffOp),
     *_only_timed(_multiply, ave.VPReluOp, ave.VLRelusOp),

@@ -18,8 +18,6 @@ SCALAR_LOOPS = {
     "indirect_load_f32": ["a view at an offset that depends on data"],
     "int_division_i32": ["arith.divsi", "arith.remsi"],
     "int_ops_i64": ["arith.shli", "arith.shrsi"],
-    "math_slow_f32": ["arith.remf", "math.cos", "math.erf", "math.sin", "math.tanh"],
-    "math_vector_f32": ["math.fma"],
     "unsigned_ops_u32": ["arith.divui", "arith.remui"],
 }
 

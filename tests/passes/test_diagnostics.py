@@ -27,13 +27,15 @@ def test_only_the_op_without_an_instruction_is_scalar():
     text = """
     func.func @f(%a: tensor<200xf32>) -> tensor<200xf32> {
       %0 = arith.mulf %a, %a : tensor<200xf32>
-      %1 = math.tanh %0 : tensor<200xf32>
+      %w = arith.extf %0 : tensor<200xf32> to tensor<200xf64>
+      %q = arith.divf %w, %w : tensor<200xf64>
+      %1 = arith.truncf %q : tensor<200xf64> to tensor<200xf32>
       %2 = arith.addf %1, %a : tensor<200xf32>
       return %2 : tensor<200xf32>
     }"""
-    assert "no instruction for 'math.tanh'" in remarks(hfusion_xdsl.run(text))
+    assert "no instruction for 'arith.extf' on f64" in remarks(hfusion_xdsl.run(text))
     names = {op.name for op in hfusion_xdsl.compile(text).walk()}
-    assert {"math.tanh", "ave.hir.vmul", "ave.hir.vadd"} <= names
+    assert {"arith.divf", "ave.hir.vmul", "ave.hir.vadd"} <= names
     assert not {"arith.mulf", "arith.addf"} & names
 
 

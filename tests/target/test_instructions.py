@@ -138,7 +138,7 @@ def test_an_instruction_that_does_not_pay_is_left_out(timing):
 
 
 @pytest.mark.parametrize("type", ["f16", "f32"])
-def test_a_native_function_replaces_a_scalar_loop(type):
+def test_a_native_function_replaces_its_expansion(type):
     x, text = data((300,), type) / 16, program([300], type, 1, "%r = math.tanh %a : !t")
     report, result, ops = run(text, [x], MINE)
     np.testing.assert_allclose(result, np.tanh(x.astype(np.float64)), rtol=np.finfo(x.dtype).eps)

@@ -46,7 +46,7 @@ from hfusion_xdsl.target.instructions import Match
 
 from ..nests.bounds import Domain, as_lookup, upper_bound, varying
 from ..nests.nest import NeedsScalarUnit, Nest, Store
-from . import int64
+from . import exponentials, int64, powers, trigonometry
 from .expansions import expand
 from .int64 import Pair
 from .values import (
@@ -61,6 +61,8 @@ from .values import (
     scalar_of,
 )
 
+_REGISTERED = (exponentials, powers, trigonometry)
+"""Importing these registers their expansions."""
 REINTERPRETATIONS = ("arith.bitcast", "arith.trunci")
 """Between types of 8, 16 and 32 bits these only change the register's type."""
 _LANE_BITS = (8, 16, 32)
