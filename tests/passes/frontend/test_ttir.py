@@ -218,6 +218,21 @@ def test_an_argmax_breaks_ties_as_triton_does(left, dtype):
     assert launched(best, x, left)[0][:4].tolist() == np.ravel(expected).tolist()
 
 
+@jit
+def _both(a, b):
+    return a & b
+
+
+def test_masks_are_reduced_on_the_vector_unit():
+    def tests(x, y, n, out):
+        rows = tl.arange(0, 4)
+        large = tl.load(x + 8 * rows[:, None] + tl.arange(0, 8)[None, :]) > 10 * n
+        tl.store(out + rows, tl.max(large, 1).to(tl.int32))
+        tl.store(out + 4 + rows, tl.reduce(large, 1, _both).to(tl.int32))
+
+    assert not check(tests, [[0, 1, 1, 1], [0, 0, 1, 1]], "a5").remarks
+
+
 def test_the_high_half_of_a_64_bit_product():
     def high(x, out):
         i = tl.arange(0, 4)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import TensorType, i1
+from xdsl.dialects.builtin import TensorType, i1, i32
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -29,7 +29,9 @@ def _finish(new: Builder, results: Sequence[SSAValue]) -> None:
 def fold(new: Builder, value: SSAValue, dims: Sequence[int], by: ScalarOp) -> SSAValue:
     """Reduce by an associative op, starting from its identity."""
     assert by.identity is not None
-    element = element_of(value.type)
+    if (element := element_of(value.type)) == i1 and 0 not in shape_of(value.type):
+        # The vector unit reduces no masks. As 0 and -1, each such op gives the same in 32 bits.
+        return new.resize(fold(new, new.resize(value, i32), dims, by), i1)
     kept = [size for dim, size in enumerate(shape_of(value.type)) if dim not in dims]
     init = new.fill(new.constant(by.identity(bits_of(element)), element), kept)
     body = Block(arg_types=[element] * 2)

@@ -1,7 +1,7 @@
 """Patterns for the `tt` ops that compute nothing."""
 
 from xdsl.dialects import arith, cf, printf
-from xdsl.dialects.builtin import TensorType, i32
+from xdsl.dialects.builtin import TensorType
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.utils.hints import isa
 
@@ -47,15 +47,14 @@ class DropAssumption(RewritePattern):
 
 
 class ConvertAssert(RewritePattern):
-    """A tensor is reduced to one condition, in 32 bits so that the vector unit can do it."""
+    """A tensor is reduced to one condition, by a maximum, since true is -1."""
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
         new, holds = Builder(op, rewriter), op.condition
         if isa(holds.type, TensorType):
             dims = range(len(shape_of(holds.type)))
-            least = fold(new, new.resize(holds, i32, signed=False), dims, BY_CLASS[arith.MinSIOp])
-            holds = new.compare("ne", new.only_element(least), new.constant(0, i32))
+            holds = new.only_element(fold(new, holds, dims, BY_CLASS[arith.MaxSIOp]))
         new.add(cf.AssertOp(holds, op.message))
         new.finish([])
 

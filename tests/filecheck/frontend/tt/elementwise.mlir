@@ -69,8 +69,8 @@ tt.func public @map(%x: tensor<8xi1>, %a: f32, %b: f32) {
 // CHECK-LABEL: @device
 // CHECK:       hfusion.print " x: " {hex = true} %x
 // CHECK-NEXT:  printf.print_format " here\0A"
-// CHECK:       arith.extui %ok : tensor<8xi1> to tensor<8xi32>
-// CHECK:       arith.minsi
+// CHECK:       arith.extsi %ok : tensor<8xi1> to tensor<8xi32>
+// CHECK:       arith.maxsi
 // CHECK:       cf.assert %{{.*}}, "must hold"
 // CHECK-NEXT:  annotation.mark %x {hivm.multi_buffer = 2 : i32}
 tt.func public @device(%x: tensor<8xi32>, %ok: tensor<8xi1>) {
