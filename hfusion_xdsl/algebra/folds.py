@@ -1,13 +1,39 @@
-"""The one recogniser of reductions in IR."""
+"""The one recogniser of reductions and scans in IR."""
 
 from collections.abc import Sequence
 
+from xdsl.dialects import arith, builtin
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import hfusion, tt, upstream
+from hfusion_xdsl.dialects.shapes import element_of
 
-from .ops import scalar_op
+from .ops import BY_CLASS, ScalarOp, scalar_op
+
+Scan = hfusion.Cumulative | tt.ScanOp
+
+_FALSE = builtin.BoolAttr.from_bool(False)
+_UNSIGNED = builtin.SignednessAttr(builtin.Signedness.UNSIGNED)
+_STEPS: dict[type[Operation], tuple[type[Operation], ...]] = {
+    hfusion.CumsumOp: (arith.AddiOp, arith.AddiOp, arith.AddfOp, arith.AddfOp),
+    hfusion.CumprodOp: (arith.MuliOp, arith.MuliOp, arith.MulfOp, arith.MulfOp),
+    hfusion.CummaxOp: (arith.MaxSIOp, arith.MaxUIOp, arith.MaximumfOp, arith.MaxnumfOp),
+    hfusion.CumminOp: (arith.MinSIOp, arith.MinUIOp, arith.MinimumfOp, arith.MinnumfOp),
+}
+
+
+def step_of(op: hfusion.Cumulative) -> ScalarOp:
+    """The op by which a scan combines two elements."""
+    return cumulative_step(type(op), op.input, op.properties.get("propagate_nan") != _FALSE)
+
+
+def cumulative_step(scan: type[Operation], source: SSAValue, propagate_nan: bool) -> ScalarOp:
+    signed, unsigned, with_nan, without_nan = _STEPS[scan]
+    if isinstance(element := element_of(source.type), builtin.AnyFloat):
+        return BY_CLASS[with_nan if propagate_nan else without_nan]
+    is_unsigned = getattr(element, "signedness", None) == _UNSIGNED or element == builtin.i1
+    return BY_CLASS[unsigned if is_unsigned else signed]
 
 
 def is_reduction(op: Operation) -> bool:

@@ -13,7 +13,7 @@ from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.checking.dataflow import Dataflow, is_memory, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects import hfusion, triton, tt
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.a5 import Simulator
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
@@ -51,9 +51,11 @@ def _address(op: Operation) -> tuple[SSAValue, ...]:
 
 
 def has_open_order(op: Operation) -> bool:
-    """Whether Triton lets an op take its elements in any order, and that could show."""
+    """Whether an op may take its elements in any order, and that could show."""
     if isinstance(op, tt.DotOp | tt.DotScaledOp):
         return isinstance(element_of(op.result.type), AnyFloat)
+    if (triton.called_scan(op) or type(op)) in (hfusion.CumsumOp, hfusion.CumprodOp):
+        return isinstance(element_of(op.results[0].type), AnyFloat)
     return isinstance(op, tt.CombiningOperation)
 
 

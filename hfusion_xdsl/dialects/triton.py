@@ -27,6 +27,15 @@ ATOMIC = "GenericAtomicRMW"
 """Marks a `linalg.generic` that stands for an atomic."""
 FLIP, GATHER = "triton_flip", "triton_gather"
 """Functions that Triton declares in place of ops. The last argument is the axis."""
+SCANS: dict[tuple[str, int], type[hfusion.Cumulative]] = {
+    ("triton_cumsum", 3): hfusion.CumsumOp,
+    ("triton_cumprod", 3): hfusion.CumprodOp,
+    **{("triton_cummax", count): hfusion.CummaxOp for count in (3, 4)},
+    **{("triton_cummin", count): hfusion.CumminOp for count in (3, 4)},
+}
+"""By the callee and the number of its arguments: a tensor, `axis`, `reverse`, `propagate_nan`."""
+ASSOCIATIVE = "hfusion.associative"
+"""Marks a `linalg.reduce` whose region may combine any two neighbours, as Triton's may."""
 
 
 def declared_name(function: Operation | None) -> str:
@@ -39,6 +48,13 @@ def declared_name(function: Operation | None) -> str:
 def declared_callee(call: func.CallOp) -> str:
     """`declared_name` of the function that is called: "" if that has a body."""
     return declared_name(SymbolTable.lookup_symbol(call, call.callee))
+
+
+def called_scan(op: Operation) -> type[hfusion.Cumulative] | None:
+    """The scan that a call stands for."""
+    if not isinstance(op, func.CallOp) or len(op.results) != 1:
+        return None
+    return SCANS.get((declared_callee(op), len(op.operands)))
 
 
 def is_pointer_kernel(function: Operation) -> bool:

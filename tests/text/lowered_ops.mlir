@@ -208,6 +208,10 @@ tt.func public @ttir(%x: !f, %n: !i) -> (tensor<16xf32>, !i, f32) {
     %m = tt.call @larger(%p, %q) : (f32, f32) -> f32
     tt.reduce.return %m : f32
   }) : (!f) -> f32
+  %running = "tt.scan"(%wide) <{axis = 0 : i32, reverse = true}> ({
+  ^bb0(%p: f32, %q: f32):
+    tt.scan.return %p : f32
+  }) : (!f) -> !f
   %one = tt.splat %top : f32 -> tensor<1xf32>
   %only = tt.unsplat %one : tensor<1xf32>
   tt.annotation %x {hivm.multi_buffer = 2 : i32} : !f

@@ -17,6 +17,7 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.elementwise import evaluate
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
+from hfusion_xdsl.execution.reference.scans import scan_call
 from hfusion_xdsl.execution.reference.special import SPECIAL
 
 
@@ -66,6 +67,8 @@ _MOVES: dict[tuple[str, int], Meaning] = {(triton.FLIP, 2): _flip, (triton.GATHE
 
 @TENSORS.register(func.CallOp)
 def _call(op: func.CallOp, builder: Builder) -> Step | None:
+    if triton.called_scan(op):
+        return builder_for(scan_call)(op, builder)
     key = triton.declared_callee(op), len(op.operands)
     meaning = _library if key[0] in LIBRARY or key[0] in UNLOWERED else _MOVES.get(key)
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)

@@ -3,10 +3,10 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import TensorType
+from xdsl.dialects.builtin import TensorType, UnitAttr
 from xdsl.ir import Attribute, SSAValue
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
 from .replacement import Replacement
@@ -22,6 +22,7 @@ def fold_into_first(new: Replacement, inputs: Sequence[SSAValue], axis: int) -> 
         return firsts
     rest = [_slice(x, axis, 1, shape[axis] - 1, None, new) for x in inputs]
     new.add(fold := upstream.ReduceOp(rest, firsts, [axis], new.old.detach_region(0)))
+    fold.attributes[triton.ASSOCIATIVE] = UnitAttr()
     return fold.results
 
 

@@ -11,7 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.algebra.elements import Apply, Element, Read, Undefined, UnsupportedError, Where
-from hfusion_xdsl.algebra.folds import is_reduction
+from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.index import ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
@@ -298,7 +298,7 @@ def _flowing_into_addresses(scope: Operation) -> set[SSAValue]:
         if isinstance(op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp):
             found.difference_update(op.results)
             found.update(value for value in (op.indices, op.mask) if value is not None)
-        elif not found.isdisjoint(op.results) and not is_reduction(op):
+        elif not found.isdisjoint(op.results) and not (is_reduction(op) or isinstance(op, Scan)):
             found.update(v for v in op.operands if is_tensor(v) and not _is_float(v))
     return found
 

@@ -22,7 +22,7 @@ from hfusion_xdsl.algebra.elements import (
     read,
     shape,
 )
-from hfusion_xdsl.algebra.folds import is_reduction
+from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
 from hfusion_xdsl.rules.movement import window
@@ -36,6 +36,7 @@ from . import access, carry
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
 from .reductions import reduce
+from .scans import scan
 
 Handler = Callable[[Any, Tensors], None]
 
@@ -50,6 +51,8 @@ def has_tensors(op: Operation) -> bool:
 def handler_for(op: Operation) -> Handler | None:
     if is_reduction(op):
         return reduce
+    if isinstance(op, Scan):
+        return scan
     if isinstance(op, hfusion.IndirectLoadOp):
         return access.load
     if isinstance(op, hfusion.IndirectStoreOp):

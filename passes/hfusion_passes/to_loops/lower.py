@@ -40,6 +40,7 @@ WITHOUT_RULES = (
     upstream.MaterializeInDestinationOp,
     upstream.AffineMaxOp,
     annotation.MarkOp,
+    hfusion.Cumulative,
     hfusion.IndirectLoadOp,
     hfusion.IndirectStoreOp,
     hivm.CopyOp,

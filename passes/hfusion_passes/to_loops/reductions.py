@@ -10,16 +10,19 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import Element, Read, UnsupportedError, read, shape
+from hfusion_xdsl.algebra.folds import only_accumulates
 from hfusion_xdsl.algebra.from_ir import inline
-from hfusion_xdsl.algebra.index import Index, axes, axis
+from hfusion_xdsl.algebra.index import ZERO, Index, axes, axis
 from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.rules.elementwise import generic_operands
 from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.dependences import Scatter, Serial, dependence
-from ..nests.nest import Nest, Store
+from ..nests.nest import Nest, Store, substitution
 from ..nests.views import source_of
 from .fusion import Tensors, in_memory, is_move, tensors_read_by
+from .trees import Row, Terms, Tree, either
 
 
 def reduce(op: Operation, tensors: Tensors) -> None:
@@ -27,6 +30,8 @@ def reduce(op: Operation, tensors: Tensors) -> None:
     lengths, elements = _operands(op)
     inputs, outputs = elements[: -_output_count(op)], elements[-_output_count(op) :]
     fused = [tensors.fuse(Definition(lengths, element)).element for element in inputs]
+    if _is_for_tree(op, lengths):
+        return _as_tree(op, tensors, lengths, fused)
     places: list[Read] = []
     for number, output in enumerate(cast(list[Read], outputs)):
         start = tensors[cast(SSAValue, output.source)]
@@ -44,6 +49,45 @@ def reduce(op: Operation, tensors: Tensors) -> None:
         return Nest(tuple(map(tensors.expand, lengths)), stores, trusts_views=tensors.in_triton)
 
     accumulate(tensors, nest, inputs, fused)
+
+
+def _reduced_dims(op: Operation) -> Sequence[int]:
+    return cast(builtin.DenseArrayBase[builtin.I64], op.properties["dimensions"]).get_values()
+
+
+def _is_for_tree(op: Operation, lengths: Sequence[Index]) -> bool:
+    """Whether a reduction may be regrouped, though it does not accumulate by known ops."""
+    if triton.ASSOCIATIVE not in op.attributes or isinstance(op, linalg.GenericOp):
+        return False
+    (dim, *others), block = _reduced_dims(op), op.regions[0].block
+    if others or not op.results or lengths[dim].constant is None or block.last_op is None:
+        return False
+    if any(isinstance(inner, linalg.IndexOp) for inner in op.walk()):
+        return False
+    types, count = block.arg_types, len(op.results)
+    totals, yielded = block.args[count:], block.last_op.operands
+    return types[:count] == types[count:] and not only_accumulates(totals, yielded)
+
+
+def _as_tree(op: Operation, tensors: Tensors, lengths: tuple[Index, ...], inputs: Row) -> None:
+    """The initial values are the first term."""
+    (dim,), block = _reduced_dims(op), op.regions[0].block
+    box, counters = tuple(map(tensors.expand, lengths)), axes(len(lengths))
+    kept = (*counters[:dim], *counters[dim + 1 :])
+    first = [tensors.expand(read(value, kept)) for value in op.operands[len(inputs) :]]
+
+    def later(k: Index) -> Row:
+        return list(map(substitution((*counters[:dim], k - 1, *counters[dim + 1 :])), inputs))
+
+    def combine(earlier: Row, later: Row) -> Row:
+        return list(map(tensors.expand, inline(block, [*later, *earlier])))
+
+    # The front end cuts one tensor into its first element and the rest, which need no seam.
+    term = later if later(ZERO) == first else lambda k: either(k >= 1, later(k), first)
+    totals = Tree(tensors, box, dim, combine).total(Terms(box[dim] + 1, term))
+    dropped = substitution((*counters[:dim], ZERO, *counters[dim:-1]))
+    for result, total in zip(op.results, totals):
+        tensors.produce(result, Definition((*box[:dim], *box[dim + 1 :]), dropped(total)))
 
 
 def accumulate(
@@ -89,8 +133,7 @@ def _operands(op: Operation) -> tuple[tuple[Index, ...], list[Element]]:
         if not found.keys() >= set(counters):
             raise UnsupportedError("no operand gives the extent of one of its loops")
         return tuple(found[counter] for counter in counters), elements
-    dims = cast(builtin.DenseArrayBase[builtin.I64], op.properties["dimensions"]).get_values()
-    lengths = shape(op.operands[0])
+    dims, lengths = _reduced_dims(op), shape(op.operands[0])
     kept = [axis(dim) for dim in range(len(lengths)) if dim not in dims]
     count = len(op.operands) - _output_count(op)
     return lengths, [

@@ -259,15 +259,6 @@ def atomic(x, y, n, out):
     tl.atomic_xchg(out, n)
 
 
-@jit
-def _either(a, b):
-    return a ^ b
-
-
-def scan(x, y, n, out):
-    tl.store(out + tl.arange(0, 8), tl.associative_scan(tl.arange(0, 8), 0, _either))
-
-
 @pytest.mark.parametrize(
     ("kernel", "words"),
     [
@@ -275,7 +266,6 @@ def scan(x, y, n, out):
         (loaded_pointer, "made from data"),
         (stored_pointer, "used as data"),
         (atomic, "tl.atomic_xchg"),
-        (scan, "tl.associative_scan"),
     ],
 )
 def test_what_has_no_lowering_is_refused_at_its_line(kernel, words):
@@ -340,7 +330,7 @@ def test_index_select_reads_the_listed_rows():
     tt.func public @f(%x: !tt.ptr<i32>, %rows: tensor<3xi32>, %n: index, %at: index) -> tensor<3x4xi32> {
       %r = tt.index_select_simd %x, %rows, 0, [%n, %n], [%at, %at], [-1, 4] : !tt.ptr<i32>, tensor<3xi32> -> tensor<3x4xi32>
       tt.return %r : tensor<3x4xi32>
-    }"""  # noqa: E501
+    }"""
     rows = np.int32([5, 0, 2])
     report = hx.run(text, [X, rows, 8, 3], "loops")
     assert report.outputs["result0"].tolist() == X.reshape(8, 8)[rows, 3:7].tolist()

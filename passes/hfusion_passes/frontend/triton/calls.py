@@ -1,7 +1,7 @@
 """Calls of the functions that Triton declares in place of ops: flip, gather and its library."""
 
 from xdsl.dialects import arith, func, tensor
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, ModuleOp, i1
+from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, ModuleOp, TensorType, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
@@ -9,6 +9,7 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.frontend.triton.elementwise import named_op
 from hfusion_passes.frontend.triton.movement import static_shape
+from hfusion_passes.frontend.tt.build import known as constant_of
 from hfusion_passes.nests.emit import Emitter
 from hfusion_passes.support.func import lowering
 from hfusion_passes.support.replacement import Replacement, Rule
@@ -44,6 +45,8 @@ def _checked(named: Operation, name: str, new: Replacement) -> list[SSAValue]:
 
 def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
     name = triton.declared_callee(op)
+    if scan := triton.called_scan(op):
+        return _scan_call(op, scan, new)
     if name not in _OPERAND_COUNTS:
         return _scalar_call(op, new)
     constant = op.arguments[-1].owner if op.arguments else None
@@ -61,6 +64,18 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
         return _checked(hfusion.FlipOp(source, axis), name, new)
     init = new.value(tensor.EmptyOp((), op.res[0].type))
     return _checked(hfusion.GatherOp(source, op.arguments[1], init, axis), name, new)
+
+
+def _scan_call(op: func.CallOp, scan: type[hfusion.Cumulative], new: Replacement) -> list[SSAValue]:
+    name, (source, *options) = triton.declared_callee(op), op.arguments
+    numbers = [number for number in map(constant_of, options) if number is not None]
+    if len(numbers) < len(options) or not isa(source.type, TensorType):
+        raise CompileError(f"{name} needs a tensor, and constants for the rest", op)
+    axis, reverse, *propagate_nan = numbers
+    if -(rank := source.type.get_num_dims()) <= axis < 0:
+        axis += rank
+    new.leftovers.extend(options)
+    return _checked(scan(source, axis, bool(reverse), *map(bool, propagate_nan)), name, new)
 
 
 def _scalar_call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
@@ -113,7 +128,7 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
-    known = {*_OPERAND_COUNTS, *LIBRARY}
+    known = {*_OPERAND_COUNTS, *LIBRARY, *(name for name, _ in triton.SCANS)}
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     if declarations := [op for op in functions if triton.declared_name(op) in known]:
         called = {op.callee.root_reference for op in module.walk() if isinstance(op, func.CallOp)}

@@ -16,7 +16,7 @@ from . import computation, device, elementwise, movement
 from .functions import convert_functions
 
 _NOT_LOWERED = (
-    *(tt.AtomicOperation, tt.ScanOp, tt.ScanReturnOp, tt.SortOp, tt.HistogramOp),
+    *(tt.AtomicOperation, tt.SortOp, tt.HistogramOp),
     *(tt.DotOp, tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
     *(tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp),
     *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
