@@ -11,7 +11,7 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from benchmarks import fusion, measure, side_by_side, tiled, tool, tuning  # noqa: E402
+from benchmarks import fusion, measure, side_by_side, source, tiled, tool, tuning  # noqa: E402
 from benchmarks.tables import Section, replaced  # noqa: E402
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -21,6 +21,7 @@ SECTIONS: dict[str, Callable[[], Section]] = {
         side_by_side.kernels,
         side_by_side.shapes,
         side_by_side.gathers,
+        source.source,
         tiled.large,
         tiled.awkward,
         tiled.cores,

@@ -12,9 +12,10 @@ from support.vendor import needs_vendor
 # xDSL installs a package of the same name.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import fusion, measure, run, side_by_side, tables, tiled, tool, tuning
+from benchmarks import fusion, measure, run, side_by_side, source, tables, tiled, tool, tuning
 from hfusion_passes.to_a5.tuning import Tuning
 from hfusion_passes.to_loops.tuning import Tuning as FusionTuning
+from hfusion_xdsl.language.shim.packages import replace_package
 
 
 @pytest.mark.parametrize("name", side_by_side.BUDGETS)
@@ -44,6 +45,13 @@ def test_fewer_instructions_and_no_more_cycles_than_the_vendor():
 def test_a_library_routine_gets_no_figures():
     theirs = measure.contest(side_by_side.KERNELS["flip_f32"]).theirs
     assert (theirs.report, theirs.caveat) == (None, "library vflip")
+
+
+@pytest.mark.parametrize("name", ["complex_conj_strided_f32", "swap_pairs_loop_f32"])
+def test_source_is_as_fast_as_its_dump(name, request):
+    request.addfinalizer(lambda: replace_package("triton", {}))
+    from_source, from_dump = source.cycles(name)
+    assert from_source <= from_dump
 
 
 def test_tiled_programs_stay_near_the_time_of_dma():

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import cast
 
 from xdsl.dialects import builtin
 from xdsl.ir import SSAValue
@@ -39,7 +40,7 @@ from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import is_linear
 from ..nests.emit import Emitter, counter_of
-from ..nests.nest import Nest, reads_in, substitution
+from ..nests.nest import Nest, Store, reads_in, substitution
 from ..nests.views import is_memref, is_tensor, source_of, view_of
 from .fusion import Tensors, in_memory, is_in_place
 from .lanes import Lanes, apart, fails, first_obstacle, load_boxes, store_boxes
@@ -132,7 +133,9 @@ class _Access:
     def staged(self, value: Element, emitter: Emitter) -> Element:
         """A value of each lane, read from a buffer into which it is computed now."""
         is_held = isinstance(value, Read) and self.tensors.owns(source_of(value).root)
-        if (is_held and all(map(is_linear, value.children))) or not value.children:
+        if is_held and all(map(is_linear, value.children)):
+            return value
+        if not value.axes and not reads_in([value]):
             return value
         kept = sorted(value.axes)
         squeeze = substitution([axis(kept.index(k)) if k in kept else ZERO for k in self._dims])
@@ -182,9 +185,11 @@ class _Access:
         lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter)).trimmed()
         with emitter.guard(lanes.guards):
             lanes = replace(lanes, guards=())
+            if all(extent is ONE for extent in lanes.extents):
+                return self._element(lanes, emitter)
             if (pieces := self._boxes(lanes)) is not None:
                 for piece in pieces:
-                    _emit(piece, emitter)
+                    emitter.nest(piece)
                 return
             number = 0 if self.is_store else first_obstacle(lanes)
             extent, quotient = lanes.extents[number], _segments(lanes, number)
@@ -203,23 +208,25 @@ class _Access:
                 inside = lanes.given({quotient: counter})
                 self._loop(inside.within((rest >= 0) & (rest < quotient.divisor)), emitter, reason)
 
+    def _element(self, lanes: Lanes, emitter: Emitter) -> None:
+        while lanes.extents:
+            lanes = lanes.at(0, ZERO)
+        lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter))
+        place, data = lanes.place(), lanes.data
+        target, value = (place, data) if self.is_store else (cast(Read, data), place)
+        if known(lanes.mask) != 0:
+            mask = None if known(lanes.mask) else lanes.mask
+            emitter.stores(Nest((), (Store(target, value, mask),)))
+
     def _boxes(self, lanes: Lanes) -> list[Nest] | None:
-        limit = _MAX_BOXES if lanes.extents else self.tensors.tuning.max_pieces_of_one_op
         if not self.is_store:
-            return load_boxes(lanes, limit)
+            return load_boxes(lanes, _MAX_BOXES)
         trusts = self.tensors.in_triton
-        return None if apart(lanes, trusts) else store_boxes(lanes, limit, trusts)
+        return None if apart(lanes, trusts) else store_boxes(lanes, _MAX_BOXES, trusts)
 
 
 def _reads(node: Node, root: SSAValue) -> bool:
     return any(source_of(read).root is root for read in reads_in([node]))
-
-
-def _emit(piece: Nest, emitter: Emitter) -> None:
-    if piece.extents:
-        return emitter.nest(piece)
-    with emitter.guard(piece.guards):
-        emitter.stores(piece)
 
 
 def _as_scalars(atoms: Sequence[Symbol], emitter: Callable[[], Emitter]) -> dict[Node, Node]:

@@ -1,0 +1,179 @@
+"""Loads and stores at offsets, against NumPy. Masked-off lanes hold wild addresses, and each array
+ends at its last active element, so an access that the program does not make is out of bounds."""
+
+import numpy as np
+import pytest
+
+import hfusion_xdsl as hx
+from hfusion_xdsl.language import jit, tl
+
+ROWS, COLUMNS = 4, 16
+WILD = 2**30
+DATA = np.array([5, -1, 0, 9, 3, 3, -7, 12, 1, 8, 2, -4, 6, 11, 4, 7], np.int32)
+R, C = np.arange(ROWS, dtype=np.int32)[:, None], np.arange(COLUMNS, dtype=np.int32)[None, :]
+
+# Offsets and a mask of the row, the column, data for each of those, and two run-time values. Then
+# those values, and whether a load and a store are done by DMA.
+CASES = {
+    "tail": (lambda r, c, dr, dc, a, b: (r * 16 + c, (r < a) & (c < b)), 3, 11, True, True),
+    "both ends": (lambda r, c, dr, dc, a, b: (r * 20 + c, (c >= a) & (c < b)), 2, 9, True, True),
+    "ends cross": (lambda r, c, dr, dc, a, b: (r * 20 + c, (c >= a) & (c < b)), 9, 2, True, True),
+    "a hole": (lambda r, c, dr, dc, a, b: (r * 16 + c, (c < a) | (c > b)), 3, 9, True, True),
+    "uniform": (lambda r, c, dr, dc, a, b: (r * 16 + c + WILD, c * 0 + a > b), 2, 3, True, True),
+    "narrow rows": (lambda r, c, dr, dc, a, b: (r * 10 + c, c < a), 10, 0, True, True),
+    "rows overlap": (lambda r, c, dr, dc, a, b: (r * 10 + c, c < a), 14, 0, True, True),
+    "backwards": (lambda r, c, dr, dc, a, b: (r * a + c * b, c < 13), -40, -2, True, True),
+    "no stride": (lambda r, c, dr, dc, a, b: (r * 0 + c, (c < a) & (r < b)), 7, 3, True, True),
+    "triangle": (lambda r, c, dr, dc, a, b: (r * 16 + c, c <= r + a), 2, 0, True, True),
+    "picked rows": (lambda r, c, dr, dc, a, b: (dr * 16 + c, (dr >= 0) & (c < a)), 9, 0, True, True),
+    "row lengths": (lambda r, c, dr, dc, a, b: (r * 16 + c, c < dr), 0, 0, True, True),
+    "ring": (lambda r, c, dr, dc, a, b: (r * 32 + (c + a) % b, c < 14), 7, 10, True, True),
+    "pairs": (lambda r, c, dr, dc, a, b: (r * 8 + c // 2, c < 16), 0, 0, True, False),
+    "picked columns": (lambda r, c, dr, dc, a, b: (r * 16 + dc, dc >= 0), 0, 0, True, False),
+    "data mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, (dc > dr) & (r < b)), 2, 3, False, False),
+    "hash": (lambda r, c, dr, dc, a, b: ((c * 1103515245 + r) >> 26, c < a), 12, 0, False, False),
+    "hashed mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, c * 2**29 + r < a), 5, 0, False, False),
+}  # fmt: skip
+
+
+@jit
+def access(memory, tile, data, base, a, b, LANES: tl.constexpr, STORES: tl.constexpr):
+    r, c = tl.arange(0, 4)[:, None], tl.arange(0, 16)[None, :]
+    offsets, mask = LANES(r, c, tl.load(data + r), tl.load(data + c), a, b)
+    pointers = tl.broadcast_to(memory + base + offsets, (4, 16))
+    if STORES:
+        tl.store(pointers, tl.load(tile + r * 16 + c), mask=mask)
+    else:
+        tl.store(tile + r * 16 + c, tl.load(pointers, mask=mask, other=-1))
+
+
+def goes_lane_by_lane(launch):
+    return any("not linear" in remark.message for remark in launch.report.remarks)
+
+
+@pytest.mark.parametrize("stores", [False, True], ids=["load", "store"])
+@pytest.mark.parametrize("name", CASES)
+def test_only_active_lanes_move(name, stores):
+    lanes, a, b, *by_dma = CASES[name]
+    offsets, mask, _ = np.broadcast_arrays(*lanes(R, C, DATA[R], DATA[C], a, b), R + C)
+    active = offsets[mask]
+    base = -int(active.min()) if active.size else 0
+    memory = np.arange(100, 101 + (active + base).max(initial=0), dtype=np.int16)
+    tile = np.arange(ROWS * COLUMNS, dtype=np.int16).reshape(ROWS, COLUMNS)
+    want_memory, want_tile = memory.copy(), tile.copy()
+    if stores:
+        for offset, value in zip(active, tile[mask]):
+            want_memory[offset + base] = value
+    else:
+        want_tile[...], want_tile[mask] = -1, memory[active + base]
+    launch = access[(1,)](memory, tile, DATA, base, a, b, LANES=lanes, STORES=stores)
+    np.testing.assert_array_equal(memory, want_memory)
+    np.testing.assert_array_equal(tile, want_tile)
+    assert goes_lane_by_lane(launch) != by_dma[stores]
+    stored = (op for op in launch.report.module.walk() if op.name == "memref.store")
+    assert not any("gm" in str(op.memref.type) for op in stored)
+
+
+@pytest.mark.parametrize("start, size", [(3, 7), (-9, 7), (3, -7), (2**31 - 5, 7)])
+def test_a_remainder_truncates_and_wraps_as_written(start, size):
+    @jit
+    def kernel(x, out, start, size):
+        i = tl.arange(0, 16)
+        tl.store(out + i, tl.load(x + 6 + (start + i) % size))
+
+    x, out = np.arange(13, dtype=np.float32), np.zeros(16, np.float32)
+    kernel[(1,)](x, out, start, size)
+    np.testing.assert_array_equal(out, x[6 + np.fmod(np.int32(start) + C[0], size)])
+
+
+def test_programs_may_own_alternate_elements():
+    """To write back a masked-off lane would be a race, which the simulator reports."""
+
+    @jit
+    def kernel(owner, out):
+        i, me = tl.arange(0, 16), tl.program_id(0)
+        tl.store(out + i, i * 10 + me, mask=tl.load(owner + i) == me)
+
+    owner, out = DATA % 3, np.zeros(16, np.int32)
+    kernel[(3,)](owner, out)
+    np.testing.assert_array_equal(out, C[0] * 10 + owner)
+
+
+def test_a_load_is_a_snapshot():
+    @jit
+    def kernel(x, out):
+        i = tl.arange(0, 16)
+        before = tl.load(x + i)
+        tl.store(x + 15 - i, before + 1)
+        tl.store(x + (tl.load(x + i) & 15), i)
+        tl.store(out + i, before)
+
+    x, out = DATA.copy(), np.zeros(16, np.int32)
+    want = DATA[::-1] + 1
+    for lane, offset in enumerate(want & 15):
+        want[offset] = lane
+    kernel[(1,)](x, out)
+    np.testing.assert_array_equal(x, want)
+    np.testing.assert_array_equal(out, DATA)
+
+
+def test_offsets_that_a_sum_also_uses_stay_linear():
+    @jit
+    def kernel(table, ids, out, total):
+        r, c = tl.arange(0, 4)[:, None], tl.arange(0, 16)[None, :]
+        offsets = tl.load(ids + r) // 2 * 16 + c
+        tl.store(total, tl.sum(offsets))
+        tl.store(out + r * 16 + c, tl.load(table + offsets))
+
+    table, ids = np.arange(96, dtype=np.int32), np.array([9, 0, 4, 11], np.int32)
+    out, total = np.zeros((4, 16), np.int32), np.zeros(1, np.int32)
+    assert not goes_lane_by_lane(kernel[(1,)](table, ids, out, total))
+    np.testing.assert_array_equal(out, table.reshape(6, 16)[ids // 2])
+    assert total[0] == out.sum()
+
+
+def test_a_loop_of_scalar_lookups_does_not_walk_the_table():
+    @jit
+    def kernel(table, ids, out):
+        for i in range(4):
+            tl.store(out + i, tl.load(table + tl.load(ids + i)))
+
+    table, ids = np.arange(200_000, dtype=np.int32), np.array([9, 199_999, 4, 0], np.int32)
+    out = np.zeros(4, np.int32)
+    assert kernel[(1,)](table, ids, out).report.statistics.cycles.total < 1000
+    np.testing.assert_array_equal(out, ids)
+
+
+def test_stores_that_interleave_leave_by_one_transfer():
+    @jit
+    def kernel(x, out):
+        i = tl.arange(0, 16)
+        tl.store(out + 2 * i, tl.load(x + i))
+        tl.store(out + 2 * i + 1, -i)
+
+    out = np.zeros((16, 2), np.int32)
+    assert kernel[(1,)](DATA, out).asm["a5"].count("hivm.hir.store") == 1
+    np.testing.assert_array_equal(out, np.stack([DATA, -C[0]], axis=1))
+
+
+@pytest.mark.parametrize("level", ["tensor", "loops", "a5"])
+def test_the_ops_outside_a_triton_kernel(level):
+    """The memory is a strided view, the mask holds bytes, and `other` is a scalar."""
+    text = """
+    !view = memref<4xf32, strided<[2], offset: 1>>
+    func.func @f(%m: memref<8xf32>, %i: tensor<4xi32>, %mask: tensor<4xi8>, %other: f32)
+        -> tensor<4xf32> {
+      %v = memref.subview %m[1] [4] [2] : memref<8xf32> to !view
+      %e = tensor.empty() : tensor<4xf32>
+      %r = hfusion.indirect_load ins(%v : !view, %i : tensor<4xi32>, %mask : tensor<4xi8>,
+          %other : f32) outs(%e : tensor<4xf32>) -> tensor<4xf32>
+      hfusion.indirect_store ins(%r : tensor<4xf32>, %i : tensor<4xi32>, %mask : tensor<4xi8>)
+          outs(%m : memref<8xf32>)
+      return %r : tensor<4xf32>
+    }"""
+    offsets, mask = np.array([3, -WILD, 0, 2], np.int32), np.array([2, 0, 1, -1], np.int8)
+    report = hx.run(text, [np.arange(8, dtype=np.float32), offsets, mask, 0.5], level=level)
+    assert report.outputs["result0"].tolist() == [7, 0.5, 1, 5]
+    assert report.outputs["arg0"].tolist() == [1, 1, 5, 7, 4, 5, 6, 7]
+    with pytest.raises(hx.CompileError, match="read out of bounds"):
+        hx.run(text, [np.zeros(8, np.float32), offsets, mask | 1, 0.5], level=level)
