@@ -95,8 +95,9 @@ def opaque_atoms(indices: Sequence[Index]) -> list[Symbol]:
 def as_choice(atom: Node) -> Where | None:
     """The `where` of an atom that chooses between indices, both of which are safe to compute."""
     choice = atom.element if isinstance(atom, Symbol) else None
-    is_choice = isinstance(choice, Where) and choice.kind is INDEX and not may_fault(choice)
-    return choice if is_choice else None
+    if isinstance(choice, Where) and choice.kind is INDEX and not may_fault(choice):
+        return choice
+    return None
 
 
 def may_fault(*nodes: Node) -> bool:
@@ -157,12 +158,10 @@ class Linear:
         """The integers that a value is computed from, in every lane."""
         if isinstance(node, Scalar):
             op = node.value.owner
-            is_computed = isinstance(op, Operation) and is_arithmetic(op)
-            return (
-                []
-                if (found := self._scalars.meaning(op) if is_computed else None) is None
-                else [found]
-            )
+            if not isinstance(op, Operation) or not is_arithmetic(op):
+                return ()
+            found = self._scalars.meaning(op)
+            return () if found is None or found.kind.is_float else [found]
         if isinstance(node, Where):
             return () if may_fault(node) else _sides(node)
         return [x for x in node.operands if not x.kind.is_float] if isinstance(node, Apply) else ()
@@ -388,8 +387,9 @@ def _power(shift: Element) -> int | None:
 
 def _is_flag(value: Element) -> bool:
     """Whether a value is an i1, or one that was widened."""
-    is_widened = isinstance(value, Apply) and value.name in ("arith.extui", "arith.extsi")
-    return value.kind is I1 or (is_widened and _is_flag(value.children[0]))
+    if isinstance(value, Apply) and value.name in ("arith.extui", "arith.extsi"):
+        return _is_flag(value.operands[0])
+    return value.kind is I1
 
 
 def _clamped(index: Index) -> Index:

@@ -26,6 +26,7 @@ from hfusion_xdsl.algebra.elements import (
     Scalar,
     Symbol,
     UnsupportedError,
+    apply,
     constant,
     index_of,
     known,
@@ -133,7 +134,7 @@ class _Access:
     def staged(self, value: Element, emitter: Emitter) -> Element:
         """A value of each lane, read from a buffer into which it is computed now."""
         is_held = isinstance(value, Read) and self.tensors.owns(source_of(value).root)
-        if is_held and all(map(is_linear, value.children)):
+        if is_held and all(map(is_linear, cast(Read, value).index)):
             return value
         if not value.axes and not reads_in([value]):
             return value
@@ -169,7 +170,7 @@ class _Access:
 
         def narrow(value: Element) -> Element:
             if isinstance(value, Apply) and _is_widening(value):
-                return value.rebuild([narrow(value.operands[0])])
+                return apply(value.name, narrow(value.operands[0]), to=value.kind)
             return self.staged(value, emitter)
 
         def is_staged(atom: Symbol) -> bool:
@@ -246,7 +247,11 @@ def _segments(lanes: Lanes, number: int) -> Quotient | None:
     if any(number in atom.axes for atom in lanes.opaque):
         return None
     for atom in lanes.atoms:
-        if isinstance(atom, Quotient) and atom.axes == {number} and is_linear(atom.numerator):
+        if (
+            isinstance(atom, Quotient)
+            and atom.axes == frozenset([number])
+            and is_linear(atom.numerator)
+        ):
             slope, length = atom.numerator.stride(number).constant, atom.divisor.constant
             rest = product(lanes.extents[number + 1 :]).constant or _MIN_SEGMENT
             is_long = length is None or length * rest >= _MIN_SEGMENT * (slope or 0)
