@@ -30,6 +30,7 @@ from hfusion_xdsl.algebra.from_ir import arithmetic, evaluate_map, inline, scala
 from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FIXED, FUNCTIONS, Named, function_name
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.algebra.ops import BY_CLASS, float_predicate
+from hfusion_xdsl.algebra.products import high_product
 from hfusion_xdsl.dialects import hfusion, triton, upstream
 
 from .movement import At, like_last
@@ -193,15 +194,12 @@ def on_tensors(op: Operation, i: At) -> Element:
     return arithmetic(op, _at(op.operands, i))
 
 
-@element_rule(*_EXTENDED, shape=like_last)
+@element_rule(*_EXTENDED, hfusion.MulExtOp, shape=like_last)
 def extended(op: Operation, i: At) -> list[Element]:
     a, b = _at(op.operands, i)
     if isinstance(op, arith.AddUIExtendedOp):
         return [a + b, compare("ult", a + b, a)]
-    if a.kind.bits > 32:
-        raise UnsupportedError("the product would need more than 64 bits")
-    x, y = (resize(v, integer(2 * a.kind.bits), isinstance(op, _EXTENDED[0])) for v in (a, b))
-    return [a * b, resize(apply("arith.shrui", x * y, a.kind.bits), a.kind)]
+    return [a * b, high_product(a, b, signed=not isinstance(op, arith.MulUIExtendedOp))]
 
 
 @element_rule(upstream.MapOp, shape=like_last)

@@ -27,6 +27,7 @@ from hfusion_xdsl.algebra.elements import (
     select,
 )
 from hfusion_xdsl.algebra.ops import COMPARISONS, RELATIONS, SCALAR_OPS, float_predicate
+from hfusion_xdsl.algebra.products import high_product
 from hfusion_xdsl.dialects import ave, hivm
 
 from .instructions import Instruction
@@ -125,6 +126,7 @@ A5_INSTRUCTIONS = (
         Instruction(ave.VMulOp, _multiply, Element.__mul__, (I16, I32, *FLOATS)), ave.VMulsOp
     ),
     Instruction(ave.VMulaOp, _multiply, lambda c, a, b: apply("math.fma", a, b, c), FLOATS),
+    Instruction(ave.MullOp, _multiply, lambda a, b: high_product(a, b), [I32], gives_second=True),
     Instruction(ave.VDivOp, _function, _op("arith.divf"), _IEEE),
     Instruction(ave.VNegOp, "simple", _op("arith.negf"), _IEEE),
     Instruction(ave.VAbsOp, "simple", _op("math.absf"), _IEEE),
@@ -188,6 +190,6 @@ A5_INSTRUCTIONS = (
     *_only_timed("simple", ave.PgeOp, ave.PltOp, ave.PltmOp, ave.VCmpsOp, ave.VNotOp, ave.VReluOp),
     *_only_timed("simple", ave.ScalarBroadcastOp, ave.BroadcastOp, ave.VSlideOp, ave.LayoutCastOp),
     *_only_timed("simple", ave.VSMinOp, ave.VSMaxOp, ave.VSMinsOp, ave.VSMaxsOp, ave.VRndOp),
-    *_only_timed("simple", ave.VUMinsOp, ave.VUMaxsOp, ave.MullOp),
+    *_only_timed("simple", ave.VUMinsOp, ave.VUMaxsOp),
     *_only_timed("simple", ave.UnalignedMaskedStoreOp, ave.VScatterOp),
 )

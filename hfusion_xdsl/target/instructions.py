@@ -57,6 +57,8 @@ class Instruction:
     """From the values and `register_bytes`, an op with attributes or a result of another type."""
     permutation: Callable[[int, int], int] | None = None
     """In place of a meaning: from a lane and the number of lanes, the lane that it gets."""
+    gives_second: bool = False
+    """Whether the op has two results, and the meaning is that of the second."""
 
     @cached_property
     def arity(self) -> int:
@@ -74,7 +76,8 @@ class Instruction:
             return self.build(*values, register_bytes=register_bytes)
         given, definitions = iter(values), self.op.get_irdl_definition().operands
         operands = [None if isinstance(d, OptOperandDef) else next(given) for _, d in definitions]
-        return self.op.build(operands=operands, result_types=[values[self.masks].type])
+        types = [values[self.masks].type] * (1 + self.gives_second)
+        return self.op.build(operands=operands, result_types=types)
 
 
 def required_operands(op: type[IRDLOperation]) -> int:

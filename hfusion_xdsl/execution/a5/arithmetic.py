@@ -174,6 +174,24 @@ def _lanewise(op: Any, builder: Builder) -> Step:
     return step
 
 
+@ARITHMETIC.register(ave.MullOp)
+def _long_product(op: ave.MullOp, builder: Builder) -> Step:
+    dtype, ub = lane_dtype(op.low, builder), machine_of(builder).ub
+    if dtype != SIGNED[4] or op.pass_thru is not None:
+        raise Fault(f"this form of '{op.name}' can be read but not run")
+    lhs, rhs, mask, low, high = builder.slots((op.lhs, op.rhs, op.mask, op.low, op.high))
+
+    def step(slots: Slots) -> None:
+        a, b = slots[lhs], slots[rhs]
+        product = a.data.view(dtype).astype(np.int64) * b.data.view(dtype)
+        codes = either(a.lane_codes(4), b.lane_codes(4))
+        codes = masked_codes(slots[mask].lanes(4), codes, op, ub)
+        slots[low] = register(product.astype(dtype), codes)
+        slots[high] = register((product >> 32).astype(dtype), codes)
+
+    return step
+
+
 @ARITHMETIC.register(ave.VCmpOp, ave.VCmpsOp)
 def _compare(op: ave.VCmpOp | ave.VCmpsOp, builder: Builder) -> Step:
     dtype = lane_dtype(op.operands[0], builder)

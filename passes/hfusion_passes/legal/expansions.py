@@ -24,14 +24,11 @@ from hfusion_xdsl.algebra.elements import (
     compare,
     constant,
     integer,
-    known,
     resize,
     select,
 )
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
-
-from .values import log2
 
 Expansion = Callable[..., Element | None]
 """From a node and its operands, an equal expression, or None if it knows of none."""
@@ -254,8 +251,6 @@ def _in_bytes(node: Apply, *masks: Element) -> Element | None:
 
 # Integers
 
-_ANY_WIDTH = (*INTEGERS, I64, INDEX)
-
 
 @expansion("arith.muli", [I8])
 def _multiply_bytes(node: Apply, a: Element, b: Element) -> Element:
@@ -265,20 +260,3 @@ def _multiply_bytes(node: Apply, a: Element, b: Element) -> Element:
 @expansion("math.absi", [I64, INDEX])
 def _integer_magnitude(node: Apply, a: Element) -> Element:
     return apply("arith.maxsi", a, 0 - a)
-
-
-@expansion(
-    ["arith.divui", "arith.remui", "arith.divsi", "arith.remsi", "arith.floordivsi"], _ANY_WIDTH
-)
-def _divide_by_power_of_two(node: Apply, a: Element, divisor: Element) -> Element | None:
-    if (shift := log2(known(divisor))) is None:
-        return None
-    # Adding the divisor less 1 to a negative number makes the shift round toward zero.
-    biased = a + (apply("arith.shrsi", a, node.kind.bits - 1) & (2**shift - 1))
-    return {
-        "arith.divui": apply("arith.shrui", a, shift),
-        "arith.remui": a & (2**shift - 1),
-        "arith.floordivsi": apply("arith.shrsi", a, shift),
-        "arith.divsi": apply("arith.shrsi", biased, shift),
-        "arith.remsi": a - (biased & -(2**shift)),
-    }[node.name]

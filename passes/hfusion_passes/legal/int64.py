@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 from hfusion_xdsl.algebra.elements import (
     I32,
+    I64,
     Element,
     apply,
     compare,
@@ -17,6 +18,9 @@ from hfusion_xdsl.algebra.elements import (
     select,
 )
 from hfusion_xdsl.algebra.ops import COMPARISONS, Comparison
+from hfusion_xdsl.algebra.products import high_product, sign_of
+
+from .values import Splat
 
 
 class Pair(NamedTuple):
@@ -26,16 +30,22 @@ class Pair(NamedTuple):
     @property
     def is_narrow(self) -> bool:
         """Whether the value is only the sign extension of its low half."""
-        return self.high is _sign(self.low)
+        return self.high is sign_of(self.low)
 
 
 def extend(low: Element, signed: bool = True) -> Pair:
-    return Pair(low, _sign(low) if signed else constant(0, I32))
+    return Pair(low, sign_of(low) if signed else constant(0, I32))
 
 
-def _sign(value: Element) -> Element:
-    bits = known(value)
-    return apply("arith.shrsi", value, 31) if bits is None else constant(bits >> 31, I32)
+def halves(value: Element) -> Pair:
+    """Of an i64 in an expansion. Neither this nor `whole` costs an instruction."""
+    value = resize(value, I64)
+    return Pair(resize(value, I32), resize(apply("arith.shrui", value, 32), I32))
+
+
+def whole(pair: Pair) -> Element:
+    low, high = (resize(half, I64, signed=False) for half in pair)
+    return low | apply("arith.shli", high, 32)
 
 
 def choose(condition: Element, a: Pair, b: Pair) -> Pair:
@@ -73,17 +83,37 @@ def subtract(a: Pair, b: Pair) -> Pair:
 
 
 def multiply(a: Pair, b: Pair) -> Pair:
-    (a0, a1), (b0, b1) = _halves(a.low), _halves(b.low)
-    first = a1 * b0 + _halves(a0 * b0)[1]
-    second = a0 * b1 + _halves(first)[0]
-    carried = a1 * b1 + _halves(first)[1] + _halves(second)[1]
-    return Pair(a.low * b.low, carried + a.low * b.high + a.high * b.low)
+    if known(a.low) == 0 or known(b.low) == 0:
+        high = constant(0, I32)
+    else:
+        # A constant would fold into its extension, and no longer match the instruction.
+        x, y = (low if known(low) is None else Splat(I32, low) for low in (a.low, b.low))
+        high = high_product(x, y)
+    if not (a.is_narrow and b.is_narrow):
+        # Read as signed, a low half is 2**32 too small where its top bit is set.
+        high += _carried(a, b.low) + _carried(b, a.low)
+    return Pair(a.low * b.low, high)
 
 
-def _halves(value: Element) -> tuple[Element, Element]:
-    bits = known(value)
-    high = apply("arith.shrui", value, 16) if bits is None else constant(bits >> 16 & 0xFFFF, I32)
-    return value & 0xFFFF, high
+def _carried(a: Pair, factor: Element) -> Element:
+    if a.is_narrow:
+        return constant(0, I32)
+    return factor & sign_of(a.low) if known(a.high) == 0 else factor * (a.high - sign_of(a.low))
+
+
+def shift_by(name: str, a: Pair, amount: Pair) -> Pair:
+    """By a run-time amount. Each half is shifted by less than its width."""
+    zero, count = constant(0, I32), amount.low & 31
+    if name == "arith.shli":
+        fill, low = zero, apply(name, a.low, count)
+        carried = apply("arith.shrui", apply("arith.shrui", a.low, 1), count ^ 31)
+        near, far = Pair(low, apply(name, a.high, count) | carried), Pair(fill, low)
+    else:
+        fill, high = sign_of(a.high) if name == "arith.shrsi" else zero, apply(name, a.high, count)
+        carried = apply("arith.shli", apply("arith.shli", a.high, 1), count ^ 31)
+        near, far = Pair(apply("arith.shrui", a.low, count) | carried, high), Pair(high, fill)
+    shifted = choose(compare("ult", amount.low, 32), near, far)
+    return choose(test("ult", amount, extend(constant(64, I32))), shifted, Pair(fill, fill))
 
 
 def shift(name: str, a: Pair, amount: int) -> Pair:
@@ -99,7 +129,7 @@ def shift(name: str, a: Pair, amount: int) -> Pair:
         )
     if name == "arith.shrsi" and a.is_narrow:
         return extend(apply("arith.shrsi", a.low, min(amount, 31)))
-    fill = _sign(a.high) if name == "arith.shrsi" else zero
+    fill = sign_of(a.high) if name == "arith.shrsi" else zero
     if amount >= 32:
         return Pair(apply(name, a.high, amount - 32) if amount < 64 else fill, fill)
     low = apply("arith.shrui", a.low, amount) | apply("arith.shli", a.high, 32 - amount)

@@ -8,6 +8,7 @@ from functools import reduce
 from typing import cast
 
 from hfusion_xdsl.algebra.elements import (
+    F64,
     I1,
     I8,
     I16,
@@ -46,7 +47,7 @@ from hfusion_xdsl.target.instructions import Match
 
 from ..nests.bounds import Domain, as_lookup, upper_bound, varying
 from ..nests.nest import NeedsScalarUnit, Nest, Store
-from . import exponentials, int64, powers, trigonometry
+from . import bit_counts, casts, division, exponentials, float8, int64, powers, trigonometry
 from .expansions import expand
 from .int64 import Pair
 from .values import (
@@ -61,7 +62,7 @@ from .values import (
     scalar_of,
 )
 
-_REGISTERED = (exponentials, powers, trigonometry)
+_REGISTERED = (bit_counts, casts, division, exponentials, float8, powers, trigonometry)
 """Importing these registers their expansions."""
 REINTERPRETATIONS = ("arith.bitcast", "arith.trunci")
 """Between types of 8, 16 and 32 bits these only change the register's type."""
@@ -170,7 +171,9 @@ class Legalizer:
         assert isinstance(value, Apply)
         if match := cover(value, self.target):
             assert match.instruction.meaning is not None
-            return match.instruction.meaning(*map(self.narrow, match.operands))
+            legal = match.instruction.meaning(*map(self.narrow, match.operands))
+            # An operand that became a constant may have folded into the pattern.
+            return legal if cover(legal, self.target) else self.narrow(legal)
         first = value.operands[0]
         if first.kind in (I64, INDEX):
             return self.narrow(self._from_pairs(value))
@@ -188,6 +191,8 @@ class Legalizer:
         first = value.operands[0]
         if value.name == "arith.cmpi":
             return int64.test(value.predicate, *map(self.pair, value.operands))
+        if value.name == "arith.sitofp" and (pair := self.pair(first)).is_narrow:
+            return apply(value.name, pair.low, to=value.kind)
         if value.name not in ("arith.trunci", "arith.index_cast"):
             return _expanded(value)
         if isinstance(first, Position) and value.kind is not I1:
@@ -210,11 +215,11 @@ class Legalizer:
             return Pair(*(Held(I32, (value.register, half)) for half in (0, 1)))
         if isinstance(value, Position):
             return self._wide_position(value.index)
-        if is_uniform(value):
+        if is_uniform(value) and _before_extension(value) is value:
             return _splat(value)
         assert isinstance(value, Apply)
         name, (first, *rest) = value.name, value.operands
-        if value.kind.is_float or first.kind.is_float:
+        if F64 in (value.kind, first.kind):
             raise NoInstruction
         if name == "arith.select":
             return int64.choose(first, *map(self.pair, rest))
@@ -226,6 +231,8 @@ class Legalizer:
             return self.pair(first)
         if name in int64.SHIFTS and (amount := known(rest[0])) is not None:
             return int64.shift(name, self.pair(first), amount)
+        if name in int64.SHIFTS:
+            return int64.shift_by(name, self.pair(first), self.pair(rest[0]))
         if name in int64.BINARY:
             return int64.BINARY[name](self.pair(first), self.pair(rest[0]))
         return self.pair(_expanded(value))
@@ -263,15 +270,23 @@ class Legalizer:
         if not atom.axes:
             return _splat(position(as_index(atom)))
         if isinstance(atom, Quotient):
-            if (shift := log2(atom.divisor.constant)) is None:
-                raise NoInstruction
-            return int64.shift("arith.shrsi", self._wide_position(atom.numerator), shift)
+            return self._quotient(atom.numerator, atom.divisor)
         if isinstance(atom, Wrapped):
             return self._wide_position(atom.index)
         if isinstance(atom, Extreme):
             a, b = self._wide_position(atom.a), self._wide_position(atom.b)
             return int64.BINARY["arith.maxsi" if atom.greater else "arith.minsi"](a, b)
         return self.pair(cast(Symbol, atom).element)
+
+    def _quotient(self, numerator: Index, divisor: Index) -> Pair:
+        if (shift := log2(divisor.constant)) is not None:
+            return int64.shift("arith.shrsi", self._wide_position(numerator), shift)
+        is_positive = self.domain.lower(divisor) >= 0
+        is_natural = is_positive and self.domain.lower(numerator) >= 0
+        kind = I32 if is_positive and self._fits(numerator) and self._fits(divisor) else I64
+        a, b = (resize(position(index), kind) for index in (numerator, divisor))
+        quotient = apply("arith.divsi" if is_natural else "arith.floordivsi", a, b)
+        return self.pair(resize(quotient, I64))
 
     def _address(self, address: Index) -> Index:
         parts: list[Node] = []

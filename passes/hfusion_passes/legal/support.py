@@ -6,7 +6,7 @@ Nothing is listed here. An op is supported if it can be legalized on its own.
 from collections.abc import Sequence
 from functools import lru_cache
 
-from hfusion_xdsl.algebra.elements import I1, Apply, Element, Position, known
+from hfusion_xdsl.algebra.elements import I1, I32, Apply, Element, Position, apply, known
 from hfusion_xdsl.algebra.index import Quotient
 from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
@@ -26,14 +26,12 @@ def scalar_only(nest: Nest, target: Target) -> set[Node]:
 
 def check_supported(nest: Nest, target: Target) -> None:
     for node in varying_values(nest, target):
-        if _timings(node, target) is None:
+        if isinstance(node, Apply) and _timings(node, target) is None:
             raise NeedsScalarUnit(f"the vector unit has no instruction for {_named(node)}")
 
 
-def _named(node: Node) -> str:
+def _named(node: Apply) -> str:
     """An op, with the least usual of its types."""
-    if not isinstance(node, Apply):
-        return "'arith.floordivsi' on index"
     kinds = [part.kind for part in (*node.operands, node)]
     odd = (kind for kind in kinds if kind not in (I1, *INTEGERS, *FLOATS))
     return f"'{node.name}' on {next(odd, kinds[0])}"
@@ -51,17 +49,23 @@ def _computed(nest: Nest, target: Target) -> list[Node]:
 
 def _timings(node: Node, target: Target) -> Sequence[Timing] | None:
     if isinstance(node, Position):
-        divides = any(
-            isinstance(part, Quotient) and part.axes and log2(part.divisor.constant) is None
-            for part in walk([node.index], Instances(Element))
-        )
-        return None if divides else ()
+        parts = walk([node.index], Instances(Element))
+        quotients = (part for part in parts if isinstance(part, Quotient) and part.axes)
+        return [timing for part in quotients for timing in _quotient_timings(part, target)]
     if not isinstance(node, Apply) or is_uniform(node):
         return ()
     if match := cover(node, target):
         return [target.instruction_set.timing(match.instruction, node.kind)]
     operands = (x if known(x) is not None else Held(x.kind, n) for n, x in enumerate(node.operands))
     return _timings_alone(Apply(node.kind, node.name, node.predicate, tuple(operands)), target)
+
+
+def _quotient_timings(quotient: Quotient, target: Target) -> Sequence[Timing]:
+    """An estimate, which takes the index to fit in 32 bits."""
+    if log2(divisor := quotient.divisor.constant) is not None:
+        return ()
+    division = apply("arith.divsi", Held(I32, 0), Held(I32, 1) if divisor is None else divisor)
+    return _timings(division, target) or ()
 
 
 @lru_cache(maxsize=4096)

@@ -71,6 +71,10 @@ class Selected(VectorOp):
 
     instruction: Instruction
 
+    @property
+    def registers(self) -> int:  # pyright: ignore[reportIncompatibleVariableOverride]
+        return 1 + self.instruction.gives_second
+
     def timing(self, target: Target) -> Timing:
         return target.instruction_set.timing(self.instruction, self.kind)
 

@@ -24,7 +24,7 @@ from ...nests.nest import Nest, substitution
 from ...nests.simplify import simplify
 from ...nests.views import source_of
 from ...support.liveness import byte_size
-from .graph import ConstantMask, PlanFailed, Prefix, Selected, VectorOp, named
+from .graph import ConstantMask, PlanFailed, Prefix, Second, Selected, VectorOp, named
 
 
 @dataclass(frozen=True)
@@ -162,7 +162,8 @@ class Lanes:
         if instruction.is_masked:
             kinds = [each for each in (kind, *(x.kind for x in operands)) if each is not I1]
             values.append(self.all(None if kind is I1 else min(kinds, key=lambda k: k.bits)))
-        return Selected(kind, (*values, *instruction.flags), instruction)
+        selected = Selected(kind, (*values, *instruction.flags), instruction)
+        return Second(kind, (selected,)) if instruction.gives_second else selected
 
     def op(
         self, name: str, *operands: VectorOp | Element, to: Kind | None = None, predicate: str = ""

@@ -1,0 +1,189 @@
+"""Exact integer division, for which the vector unit has no instruction.
+
+Every op comes from a quotient that is rounded toward zero. A divisor that is the same in all lanes
+becomes a multiplier (Granlund and Montgomery, 1994). Any other is divided by in f32, which gives
+some bits of the quotient at a time. A divisor of zero gives some value, and never a fault.
+"""
+
+from itertools import count
+
+from hfusion_xdsl.algebra.elements import (
+    F32,
+    I32,
+    I64,
+    INDEX,
+    Apply,
+    Element,
+    apply,
+    compare,
+    constant,
+    known,
+    resize,
+    select,
+)
+from hfusion_xdsl.algebra.products import high_product, sign_of
+from hfusion_xdsl.target.a5_instructions import INTEGERS
+
+from .bit_counts import leading_zeros
+from .expansions import expansion
+from .values import is_uniform, log2
+
+SIGNED = ("arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi")
+UNSIGNED = ("arith.divui", "arith.remui", "arith.ceildivui")
+_WIDTHS = (*INTEGERS, I64)
+
+_BIAS = 2.0**-18
+"""More than the relative error of an estimate: three roundings, and a division that may be 16 ulp
+off. An estimate that is scaled by `1 - _BIAS` is thus too small, by under `2 * _BIAS` of itself."""
+
+
+@expansion(SIGNED + UNSIGNED, [INDEX])
+def _as_i64(node: Apply, a: Element, b: Element) -> Element:
+    return resize(apply(node.name, resize(a, I64), resize(b, I64)), INDEX)
+
+
+@expansion(SIGNED + UNSIGNED, _WIDTHS)
+def _by_power_of_two(node: Apply, a: Element, b: Element) -> Element | None:
+    if (shift := log2(_constant(b, node.name in SIGNED))) is None:
+        return None
+    # Adding the divisor less 1 to a negative number makes the shift round toward zero.
+    biased = a + (sign_of(a) & (2**shift - 1))
+    return {
+        "arith.divui": apply("arith.shrui", a, shift),
+        "arith.remui": a & (2**shift - 1),
+        "arith.floordivsi": apply("arith.shrsi", a, shift),
+        "arith.divsi": apply("arith.shrsi", biased, shift),
+        "arith.remsi": a - (biased & -(2**shift)),
+    }.get(node.name)
+
+
+@expansion(["arith.remsi", "arith.remui"], _WIDTHS)
+def _remainder(node: Apply, a: Element, b: Element) -> Element:
+    return a - apply("arith.divsi" if node.name in SIGNED else "arith.divui", a, b) * b
+
+
+@expansion("arith.floordivsi", _WIDTHS)
+def _floor(node: Apply, a: Element, b: Element) -> Element:
+    if (known(b) or 0) > 0:  # For a negative `a`, the result is `~(~a / b)`.
+        return apply("arith.divsi", a ^ sign_of(a), b) ^ sign_of(a)
+    quotient, rest = apply("arith.divsi", a, b), apply("arith.remsi", a, b)
+    return select(compare("ne", rest, 0), quotient + sign_of(a ^ b), quotient)
+
+
+@expansion("arith.ceildivsi", _WIDTHS)
+def _ceiling(node: Apply, a: Element, b: Element) -> Element:
+    quotient, rest = apply("arith.divsi", a, b), apply("arith.remsi", a, b)
+    return select(compare("ne", rest, 0), quotient + sign_of(a ^ b) + 1, quotient)
+
+
+@expansion("arith.ceildivui", _WIDTHS)
+def _unsigned_ceiling(node: Apply, a: Element, b: Element) -> Element:
+    return select(compare("eq", a, 0), a, apply("arith.divui", a - 1, b) + 1)
+
+
+@expansion(["arith.divsi", "arith.divui"], _WIDTHS)
+def _quotient(node: Apply, a: Element, b: Element) -> Element:
+    signed, bits = node.name in SIGNED, node.kind.bits
+    if (divisor := _constant(b, signed)) is not None:
+        return _by_constant(a, divisor, signed)
+    if bits <= 16:
+        return _short_quotient(a, b, signed)
+    if bits == 32 and is_uniform(b):
+        return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
+    return _by_estimates(a, b, signed)
+
+
+def _constant(value: Element, signed: bool) -> int | None:
+    bits = known(value)
+    return bits if signed or bits is None else bits % (1 << value.kind.bits)
+
+
+# By a multiplier
+
+
+def _by_constant(a: Element, divisor: int, signed: bool) -> Element:
+    kind = a.kind
+    if divisor == 0:
+        return a
+    if abs(divisor) >= 1 << kind.bits - 1:  # The quotient is 0 or 1.
+        return resize(compare("eq" if signed else "uge", a, divisor), kind, signed=False)
+    if divisor < 0:
+        return 0 - apply("arith.divsi", a, -divisor)
+    wide = resize(a, I32, signed) if kind.bits < 32 else a
+    width = wide.kind.bits
+    factor, shift = _multiplier(divisor, 1 << kind.bits - signed, width)
+    if signed or kind.bits < 32:
+        high = high_product(wide, wide.like(factor))
+        high = high + wide if factor >> width - 1 else high  # It was read as `factor - 2**width`.
+        floor = apply("arith.shrsi", high, shift)
+        return resize(floor - sign_of(wide) if signed else floor, kind)
+    high = high_product(a, a.like(factor), signed=False)
+    if factor >> width:  # The top bit of the factor adds `a`. Halving the sum keeps its carry.
+        high, shift = high + apply("arith.shrui", a - high, 1), shift - 1
+    return apply("arith.shrui", high, shift)
+
+
+def _multiplier(divisor: int, largest: int, width: int) -> tuple[int, int]:
+    """A factor and the least shift with which `n * factor >> width + shift` is `n // divisor`, for
+    `n` up to `largest`. The factor is rounded up; that must add less than `1 / divisor`."""
+    shift = next(s for s in count() if -(1 << width + s) % divisor * largest < 1 << width + s)
+    return -(-(1 << width + shift) // divisor), shift
+
+
+def _by_unsigned_scalar(a: Element, b: Element) -> Element:
+    """The scalar unit works out the factor: `2**(32 + bits) // b + 1`, without its top bit."""
+    divisor = apply("arith.maxui", b, 1)
+    bits = 32 - leading_zeros(divisor - 1)
+    wide = resize(divisor, I64, signed=False)
+    excess = apply("arith.shli", constant(1, I64), resize(bits, I64)) - wide
+    factor = resize(apply("arith.divui", apply("arith.shli", excess, 32), wide), I32) + 1
+    high, first = high_product(a, factor, signed=False), apply("arith.minui", bits, 1)
+    return apply("arith.shrui", high + apply("arith.shrui", a - high, first), bits - first)
+
+
+def _by_signed_scalar(a: Element, b: Element) -> Element:
+    """The scalar unit works out the factor: `2**(32 + shift) // |b| + 1`, less `2**32`."""
+    magnitude = apply("arith.maxui", _magnitude(b), 1)
+    shift = apply("arith.maxsi", 31 - leading_zeros(magnitude - 1), 0)
+    power = apply("arith.shli", constant(2**32, I64), resize(shift, I64))
+    factor = resize(apply("arith.divui", power, resize(magnitude, I64, signed=False)), I32) + 1
+    floor = apply("arith.shrsi", high_product(a, factor) + a, shift)
+    return (floor - sign_of(a)) * (sign_of(b) | 1)
+
+
+# By estimates in f32
+
+
+def _short_quotient(a: Element, b: Element, signed: bool) -> Element:
+    """With 16 bits, an estimate that is biased up is off by under `1 / b`, so truncates right."""
+    x, y = (apply("arith.sitofp", resize(each, I32, signed), to=F32) for each in (a, b))
+    return resize(apply("arith.fptosi", x * ((1 + _BIAS) / y), to=I32), a.kind)
+
+
+def _by_estimates(a: Element, b: Element, signed: bool) -> Element:
+    """Each round takes an estimate that is too small off the remainder, which so keeps its sign and
+    cannot overflow. What is left of the quotient shrinks by `2 * _BIAS`, and truncation adds 1."""
+    kind = a.kind
+    to_float, to_integer = (
+        ("arith.sitofp", "arith.fptosi") if signed else ("arith.uitofp", "arith.fptoui")
+    )
+    reciprocal = (1 - _BIAS) / apply(to_float, b, to=F32)
+    quotient, rest, left = constant(0, kind), a, 2.0**kind.bits
+    while left >= 2:
+        estimate = apply(to_float, rest, to=F32) * reciprocal
+        if left < 2**31:
+            part = resize(apply("arith.fptosi", estimate, to=I32), kind)
+        else:
+            part = apply(to_integer, estimate, to=kind)
+        quotient, rest, left = quotient + part, rest - part * b, left * 2 * _BIAS + 1
+    if not signed:
+        return select(compare("uge", rest, b), quotient + 1, quotient)
+    is_short = compare("uge", _magnitude(rest), _magnitude(b))
+    return select(is_short, quotient + (sign_of(a ^ b) | 1), quotient)
+
+
+def _magnitude(value: Element) -> Element:
+    """As an unsigned number. The scalar unit has no `math` op."""
+    if is_uniform(value):
+        return apply("arith.maxsi", value, 0 - value)
+    return apply("math.absi", value)
