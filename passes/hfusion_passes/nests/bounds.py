@@ -2,11 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from functools import reduce
 from math import gcd, inf
 
 from hfusion_xdsl.algebra.elements import Apply, Element, Symbol, signed_index
-from hfusion_xdsl.algebra.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size
+from hfusion_xdsl.algebra.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size, minimum
 from hfusion_xdsl.algebra.nodes import Node, walk
 
 _MAX_STEPS = 250
@@ -117,6 +118,11 @@ def is_linear(index: Index, lookups: bool = False) -> bool:
     return all(sum(bool(atom.axes) for atom in m) <= 1 for m, _ in index.terms) and all(
         isinstance(atom, Axis) or (lookups and as_lookup(atom)) for atom in varying(index)
     )
+
+
+def fails(margins: Iterable[Index]) -> Index:
+    """A margin that holds just where one of these does not."""
+    return -reduce(minimum, margins) - 1
 
 
 def upper_bound(index: Index) -> int | None:

@@ -39,12 +39,12 @@ from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.rules.registry import Definition
 
-from ..nests.bounds import is_linear
+from ..nests.bounds import fails, is_linear
 from ..nests.emit import Emitter, counter_of
 from ..nests.nest import Nest, Store, reads_in, substitution
 from ..nests.views import is_memref, is_tensor, source_of, view_of
 from .fusion import Tensors, in_memory, is_in_place
-from .lanes import Lanes, apart, fails, first_obstacle, load_boxes, store_boxes
+from .lanes import Lanes, apart, first_obstacle, load_boxes, store_boxes
 from .rows import join_rows
 
 _MIN_SEGMENT = 8

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cached_property
 from itertools import combinations
 
 from xdsl.ir import SSAValue
@@ -222,11 +222,6 @@ def apart(lanes: Lanes, trusts_strides: bool) -> Sequence[Index] | None:
         return None
     is_trusted = trusts_strides and any(stride.constant is None for stride in view.strides)
     return () if is_trusted else margins
-
-
-def fails(margins: Iterable[Index]) -> Index:
-    """A margin that is negative unless one of these is."""
-    return -reduce(minimum, margins) - 1
 
 
 def first_obstacle(lanes: Lanes) -> int:

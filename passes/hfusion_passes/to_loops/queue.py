@@ -9,6 +9,7 @@ from xdsl.rewriter import InsertPoint
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
 from ..nests.overlap import writes_overlap
+from .pairs import interleave, paired_if_apart
 from .tuning import Tuning
 
 
@@ -33,7 +34,7 @@ class Queue:
             batches = dict.fromkeys(piece.written_roots, batch)
             may_join = self._joins and not any(store.accumulation for store in piece.stores)
             new = _Waiting(piece, origin, batches, may_join)
-            if not (may_join and self._join(new)):
+            if not (may_join and (self._join(new) or self._pair(new))):
                 self._waiting.append(new)
 
     def add_alone(self, nest: Nest, origin: Operation) -> None:
@@ -49,7 +50,7 @@ class Queue:
             other = earlier.nest
             if other.written_roots & reads or other.read_roots & writes:
                 break
-            is_paired = _interleave(other, nest)
+            is_paired = interleave(other, nest) and not writes_overlap(other, nest)
             clashes = (earlier.batches.get(root, b) is not b for root, b in new.batches.items())
             if not is_paired and any(clashes):
                 break
@@ -65,18 +66,17 @@ class Queue:
                 return True
         return False
 
+    def _pair(self, new: _Waiting) -> bool:
+        """Join a nest to the last one, under a test at run time that their stores are apart."""
+        last = self._waiting[-1] if self._waiting else None
+        if last is None or not last.may_join or not (found := paired_if_apart(last.nest, new.nest)):
+            return False
+        self._waiting.pop()
+        for nest in found:
+            self.add_alone(nest, new.origin)
+        return True
+
     def flush(self, before: Operation) -> None:
         for waiting in self._waiting:
             Emitter(InsertPoint.before(before), waiting.origin).nest(waiting.nest)
         self._waiting.clear()
-
-
-def _interleave(a: Nest, b: Nest) -> bool:
-    """Whether one nest stores in the gaps between another's neighbouring lanes, as at `2j + 1` and
-    `2j`. Apart, each would need a burst of DMA for each element."""
-    if a.extents != b.extents or not a.extents or a.written_roots != b.written_roots:
-        return False
-    first = a.stores[0].address
-    step = first.stride(len(a.extents) - 1).constant or 0
-    distances = ((store.address - first).constant for store in (*a.stores, *b.stores))
-    return all(d is not None and abs(d) < abs(step) for d in distances) and not writes_overlap(a, b)

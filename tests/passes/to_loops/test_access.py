@@ -156,6 +156,22 @@ def test_stores_that_interleave_leave_by_one_transfer():
     np.testing.assert_array_equal(out, np.stack([DATA, -C[0]], axis=1))
 
 
+@pytest.mark.parametrize("stride, most_cycles", [(40, 600), (31, np.inf)])
+def test_interleaved_rows_are_paired_only_if_they_are_apart(stride, most_cycles):
+    @jit
+    def kernel(out, stride):
+        r, c = tl.arange(0, 4)[:, None], tl.arange(0, 16)[None, :]
+        tl.store(out + r * stride + 2 * c, r + c)
+        tl.store(out + r * stride + 2 * c + 1, r - c)
+
+    out, want = np.zeros((2, 3 * stride + 32), np.int32)
+    want[R * stride + 2 * C] = R + C
+    want[R * stride + 2 * C + 1] = R - C
+    out = out.copy()
+    assert kernel[(1,)](out, stride).report.statistics.cycles.total < most_cycles
+    np.testing.assert_array_equal(out, want)
+
+
 @pytest.mark.parametrize("level", ["tensor", "loops", "a5"])
 def test_the_ops_outside_a_triton_kernel(level):
     """The memory is a strided view, the mask holds bytes, and `other` is a scalar."""
