@@ -10,6 +10,7 @@ from hfusion_xdsl.algebra.elements import (
     BF16,
     F16,
     F32,
+    F64,
     I1,
     I8,
     I16,
@@ -101,7 +102,7 @@ def _extreme_of_numbers(node: Apply, a: Element, b: Element) -> Element:
     return select(compare("une", b, b), a, select(compare("une", a, a), b, both))
 
 
-@expansion("math.rsqrt", [F32])
+@expansion("math.rsqrt", [F32, F64])
 def _rsqrt(node: Apply, x: Element) -> Element:
     return 1 / apply("math.sqrt", x)
 
@@ -128,7 +129,7 @@ def _log2(node: Apply, x: Element) -> Element:
     return apply("math.log", rest) * (1 / math.log(2)) + apply("arith.sitofp", exponent, to=F32)
 
 
-@expansion("math.log10", [F32])
+@expansion("math.log10", [F32, F64])
 def _log10(node: Apply, x: Element) -> Element:
     return apply("math.log", x) * (1 / math.log(10))
 

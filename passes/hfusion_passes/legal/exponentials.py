@@ -1,4 +1,4 @@
-"""The f32 functions that are built on `vexp` and `vln`. docs/maths.md has their errors.
+"""The functions that are built on `exp` and `log`. docs/maths.md has their errors.
 
 Most have two forms, of which each lane selects one: a polynomial near 0, where the textbook formula
 cancels, and that formula elsewhere.
@@ -6,7 +6,7 @@ cancels, and that formula elsewhere.
 
 import math
 
-from hfusion_xdsl.algebra.elements import F32, Apply, Element, apply, compare, select
+from hfusion_xdsl.algebra.elements import F32, F64, Apply, Element, apply, compare, select
 
 from . import coefficients
 from .expansions import expansion
@@ -57,7 +57,7 @@ def _sinh(node: Apply, x: Element) -> Element:
     return select(compare("olt", x * x, 1), small, times_sign(_half_sum(x, -1), x))
 
 
-@expansion("math.cosh", [F32])
+@expansion("math.cosh", [F32, F64])
 def _cosh(node: Apply, x: Element) -> Element:
     return _half_sum(x, 1)
 
@@ -69,37 +69,37 @@ def _log_of_one_plus(x: Element) -> Element:
     return select(compare("oeq", lost, lost), logarithm + lost, logarithm)
 
 
-@expansion("math.log1p", [F32])
+@expansion("math.log1p", [F32, F64])
 def _log1p(node: Apply, x: Element) -> Element:
     return select(compare("oeq", x + 1, 1), x, _log_of_one_plus(x))
 
 
 def _area(x: Element, excess: Element) -> Element:
     """`log(1 + excess)`, where that sum tends to `2x`, and a square in it may have overflowed."""
-    is_large = compare("ogt", x, 2.0**30)
+    is_large = compare("ogt", x, 2.0**60)
     logarithm = _log_of_one_plus(select(is_large, x, excess))
     return select(is_large, logarithm + math.log(2), logarithm)
 
 
-@expansion("math.asinh", [F32])
+@expansion("math.asinh", [F32, F64])
 def _asinh(node: Apply, x: Element) -> Element:
     size = magnitude(x)
     return times_sign(_area(size, fma(size, size / (_sqrt(fma(x, x, 1)) + 1), size)), x)
 
 
-@expansion("math.acosh", [F32])
+@expansion("math.acosh", [F32, F64])
 def _acosh(node: Apply, x: Element) -> Element:
     above = at_least(x + -1, -1)  # So that the root is NaN for every x below 1.
     return _area(x, above + _sqrt(fma(above, above, above * 2)))
 
 
-@expansion("math.atanh", [F32])
+@expansion("math.atanh", [F32, F64])
 def _atanh(node: Apply, x: Element) -> Element:
     size = magnitude(x)
     return times_sign(_log_of_one_plus(size / (1 - size) * 2) * 0.5, x)
 
 
-@expansion("math.cbrt", [F32])
+@expansion("math.cbrt", [F32, F64])
 def _cbrt(node: Apply, x: Element) -> Element:
     """One step of Newton's method. It is NaN where `x` is its own root: at 0 and at infinity."""
     guess = times_sign(_exp(apply("math.log", magnitude(x)) * (1 / 3)), x)

@@ -42,6 +42,7 @@ from hfusion_xdsl.algebra.index import (
     from_terms,
 )
 from hfusion_xdsl.algebra.nodes import Instances, Node, walk
+from hfusion_xdsl.target.a5_instructions import FLOATS
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
@@ -50,6 +51,7 @@ from ..nests.nest import NeedsScalarUnit, Nest, Store
 from . import bit_counts, casts, division, exponentials, float8, int64, powers, trigonometry
 from .expansions import expand
 from .int64 import Pair
+from .scalars import is_function
 from .values import (
     Held,
     NoInstruction,
@@ -165,6 +167,9 @@ class Legalizer:
         if isinstance(value, Splat | Ramp | Held):
             return value
         if is_uniform(value):
+            if isinstance(value, Apply) and is_function(value.op) and value.kind in FLOATS:
+                first, *rest = value.operands
+                return self.narrow(apply(value.name, Splat(kind, first), *rest))
             if kind is I1:
                 return compare("ne", Splat(I8, resize(value, I8, signed=False)), 0)
             return Splat(kind, bitcast(value, kind))

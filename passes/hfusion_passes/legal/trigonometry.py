@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from hfusion_xdsl.algebra.elements import (
     F32,
+    F64,
     I32,
     Apply,
     Element,
     apply,
-    bitcast,
     compare,
     constant,
     select,
@@ -140,7 +140,10 @@ def _tan(node: Apply, x: Element) -> Element:
 
 def _first_quadrant(ratio: Element, is_steep: Element) -> Element:
     """An angle from its tangent, or from its cotangent where it is steep."""
-    angle = ratio * polynomial(ratio * ratio, coefficients.ATAN)
+    if ratio.kind is F32:
+        angle = ratio * polynomial(ratio * ratio, coefficients.ATAN)
+    else:
+        angle = apply("math.atan", ratio)
     return select(is_steep, math.pi / 2 - angle, angle)
 
 
@@ -150,14 +153,14 @@ def _atan(node: Apply, x: Element) -> Element:
     return times_sign(_first_quadrant(at_most(size, 1 / size), compare("ogt", size, 1)), x)
 
 
-@expansion("math.atan2", [F32])
+@expansion("math.atan2", [F32, F64])
 def _atan2(node: Apply, y: Element, x: Element) -> Element:
     rise, run = magnitude(in_lanes(y)), magnitude(in_lanes(x))
     less, more = at_most(rise, run), at_least(rise, run)
     diagonal = select(compare("oeq", more, 0), more, 1)  # Also for two zeros or two infinities.
     ratio = select(compare("oeq", rise, run), diagonal, less / more)
     angle = _first_quadrant(ratio, compare("ogt", rise, run))
-    return times_sign(select(compare("slt", bitcast(x, I32), 0), math.pi - angle, angle), y)
+    return times_sign(select(compare("slt", bits_of(x), 0), math.pi - angle, angle), y)
 
 
 def _arc(x: Element) -> tuple[Element, Element]:

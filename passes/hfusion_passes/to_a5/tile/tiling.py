@@ -37,6 +37,7 @@ from ...support.slots import SLOTS
 from ..tuning import Tuning
 from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
+from .functions import move_functions_to_lanes
 from .pointers import LoadBackwardsByRows, ScalarStoreAsTransfer
 from .search import Resources, Search
 from .shape import GivenShape
@@ -77,6 +78,7 @@ class TileLoops(ModulePass):
             for each in patterns:
                 PatternRewriteWalker(each, apply_recursively=False).rewrite_region(function.body)
             clean(function)
+            move_functions_to_lanes(function, target)
         if shape:
             shape.check_used()
 

@@ -8,14 +8,16 @@ from xdsl.dialects import builtin, func
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
-from xdsl.rewriter import InsertPoint
+from xdsl.rewriter import InsertPoint, Rewriter
 
+from hfusion_xdsl.algebra.from_ir import arithmetic, scalar
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.record import target_of
 
+from ...legal.scalars import is_scalar_math, without_math
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter
 from ...nests.nest import NeedsScalarUnit, Nest
@@ -44,6 +46,7 @@ class VectorizeLoops(ModulePass):
             PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(kernel.body)
             if pattern.count:
                 _set_controls(kernel)
+            _expand_math(kernel)
             clean(kernel)
 
 
@@ -91,6 +94,13 @@ def _not_empty(nest: Nest, program: Program) -> list[Index]:
     if is_one_loop and not hoists:
         return []
     return [extent - 1 for extent in nest.extents if not Domain().holds(extent - 1)]
+
+
+def _expand_math(kernel: func.FuncOp) -> None:
+    """Write the `math` ops that are left to the scalar unit as `arith` ops."""
+    for op in list(filter(is_scalar_math, kernel.walk())):
+        value = without_math(arithmetic(op, [*map(scalar, op.operands)]))
+        Rewriter.replace_op(op, (), [Emitter(InsertPoint.before(op), op).value(value)])
 
 
 def _set_controls(kernel: func.FuncOp) -> None:

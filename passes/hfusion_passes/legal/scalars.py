@@ -1,0 +1,147 @@
+"""Scalar `math` ops as `arith` ops. The vendor's last stage is not known to take the former."""
+
+from collections.abc import Callable
+
+from xdsl.dialects import builtin
+from xdsl.ir import Operation
+
+from hfusion_xdsl.algebra.convert import ROUNDERS, convert
+from hfusion_xdsl.algebra.elements import (
+    F32,
+    F64,
+    I64,
+    Apply,
+    Element,
+    apply,
+    bitcast,
+    compare,
+    resize,
+    select,
+)
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
+from hfusion_xdsl.algebra.ops import ScalarOp, scalar_op
+
+from . import doubles, exponentials
+from .expansions import expand
+from .floats import bits_of, magnitude, shift_right, times_sign
+from .values import Splat
+
+_REGISTERED = (doubles, exponentials)
+"""Importing these registers their expansions."""
+
+
+def _is_math(op: ScalarOp | None) -> bool:
+    return op is not None and op.op_class.dialect_name() == "math"
+
+
+def is_scalar_math(op: Operation) -> bool:
+    return _is_math(scalar_op(op)) and not isinstance(op.results[0].type, builtin.ContainerType)
+
+
+def is_function(op: ScalarOp) -> bool:
+    """Whether it is a `math` op that, as `arith` ops, would need f64."""
+    return _is_math(op) and op.name not in _DIRECT
+
+
+def without_math(value: Element) -> Element:
+    return Rewrite(_in_arith)(value)
+
+
+def _in_arith(node: Node) -> Node:
+    if isinstance(node, Splat):
+        return without_math(node.scalar)
+    if not isinstance(node, Apply) or not _is_math(node.op):
+        return node
+    if node.name in _DIRECT:
+        return without_math(_DIRECT[node.name](node, *node.operands))
+    if node.name == "math.fma":
+        return _fma(*node.operands)
+    if node.kind is not F64:
+        wide = (convert(x, F64) if x.kind.is_float else x for x in node.operands)
+        return without_math(convert(apply(node.name, *wide), node.kind))
+    found = expand(node)
+    assert found is not None, f"'{node.name}' has no expansion for f64"
+    return without_math(found)
+
+
+def _fma(a: Element, b: Element, c: Element) -> Element:
+    """In f64 the product is exact. The sum is rounded to odd, so that it can be rounded again.
+    Of f64 itself it rounds twice, as the reference does."""
+    if (kind := a.kind) is F64:
+        return a * b + c
+    product, c = convert(a, F64) * convert(b, F64), convert(c, F64)
+    total = product + c
+    lost = product - (total - (total - product)) + (c - (total - product))
+    odd = (bits_of(total) - shift_right(bits_of(total) ^ bits_of(lost), 63)) | 1
+    return convert(select(compare("one", lost, 0), bitcast(odd, F64), total), kind)
+
+
+def _magnitude(node: Apply, x: Element) -> Element:
+    return times_sign(x, x)
+
+
+def _copysign(node: Apply, x: Element, signed: Element) -> Element:
+    return times_sign(magnitude(x), signed)
+
+
+def _round(node: Apply, x: Element) -> Element:
+    """A sum with the first float that has no fraction bits rounds to the nearest integer."""
+    if x.kind.bits < 32:
+        return convert(apply(node.name, convert(x, F32)), x.kind)
+    size, limit = magnitude(x), 2.0 ** (23 if x.kind is F32 else 52)
+    nearest = select(compare("olt", size, limit), size + limit - limit, size)
+    down = select(compare("ogt", nearest, size), nearest - 1, nearest)
+    goes_up = {
+        "math.floor": compare("olt", x, -down),
+        "math.ceil": compare("ogt", x, down),
+        "math.round": compare("oge", size - down, 0.5),
+    }
+    if node.name in goes_up:
+        return times_sign(select(goes_up[node.name], down + 1, down), x)
+    return times_sign(down if node.name == "math.trunc" else nearest, x)
+
+
+def _integer_magnitude(node: Apply, n: Element) -> Element:
+    return apply("arith.maxsi", n, -n)
+
+
+def _count_ones(node: Apply, n: Element) -> Element:
+    """Adds up neighbouring fields, which double in width."""
+    count = resize(n, I64, signed=False)
+    for width in (2**k for k in range((n.kind.bits - 1).bit_length())):
+        fields = 2**64 // (2**width + 1)
+        count = (count & fields) + (shift_right(count, width) & fields)
+    return resize(count, n.kind)
+
+
+def _leading_zeros(node: Apply, n: Element) -> Element:
+    for k in range((n.kind.bits - 1).bit_length()):
+        n |= shift_right(n, 2**k)
+    return apply("math.ctpop", ~n)
+
+
+def _trailing_zeros(node: Apply, n: Element) -> Element:
+    return apply("math.ctpop", ~n & n - 1)
+
+
+def _integer_power(node: Apply, base: Element, exponent: Element) -> Element:
+    """By squaring. A negative power is the truncated quotient: 0, unless the base is 1 or -1."""
+    power, square = base.like(1), base
+    for k in range(max(base.kind.bits - 1, 1)):
+        power = select(compare("ne", exponent & 2**k, 0), power * square, power)
+        square *= square
+    vanishes = compare("slt", exponent, 0) & compare("ne", base, 1) & compare("ne", base, -1)
+    return select(vanishes, 0, power)
+
+
+_DIRECT: dict[str, Callable[..., Element]] = {
+    "math.absf": _magnitude,
+    "math.copysign": _copysign,
+    **dict.fromkeys(ROUNDERS.values(), _round),
+    "math.absi": _integer_magnitude,
+    "math.ctpop": _count_ones,
+    "math.ctlz": _leading_zeros,
+    "math.cttz": _trailing_zeros,
+    "math.ipowi": _integer_power,
+}
+"""The ops that need no wider float."""
