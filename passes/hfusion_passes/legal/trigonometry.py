@@ -71,10 +71,10 @@ def _reduce(x: Element, rounds_once: bool = False) -> _Reduced:
     size = magnitude(x)
     if not is_from_f16(x):
         return _payne_hanek(size, rounds_once)
-    count = nearest_integer(size * (2 / math.pi))
+    count = apply("math.roundeven", size * (2 / math.pi))
     for part in in_parts(math.pi / 2, 3):  # Cody and Waite's method is enough below 2^16.
-        size = fma(to_float(count), -part, size)
-    return _Reduced(shift_left(count, 30), size)
+        size = fma(count, -part, size)
+    return _Reduced(shift_left(apply("arith.fptosi", count, to=I32), 30), size)
 
 
 _WORDS = 7
