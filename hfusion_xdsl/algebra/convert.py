@@ -15,6 +15,7 @@ from .elements import (
     apply,
     bitcast,
     compare,
+    constant,
     integer,
     kind_of,
     resize,
@@ -55,7 +56,11 @@ def convert(
         name = "arith.uitofp" if from_unsigned else "arith.sitofp"
         if mode in (None, "rint", "truncwithoverflow"):
             return apply(name, value, to=kind)
-        return _narrow(_exact_float(value, name), kind, mode)
+        assert mode is not None
+        if kind in (F32, F64):
+            return _from_integer(value, kind, mode, from_unsigned)
+        # What was rounded to odd rounds to fewer bits as the integer itself would.
+        return _narrow(_from_integer(value, F32, "odd", from_unsigned), kind, mode)
     if not kind.is_float:
         if mode == "truncwithoverflow":
             return resize(apply("arith.fptosi", value, to=integer(max(kind.bits, 32))), kind)
@@ -88,14 +93,24 @@ def _integral(value: Element, mode: str | None) -> Element:
     return apply(ROUNDERS[mode], value) if mode in ROUNDERS else value
 
 
-def _exact_float(value: Element, name: str) -> Element:
-    """An integer as a float that rounds to any narrower one as the integer itself would."""
-    if value.kind.bits == 64:
-        # Beyond 53 bits, fold the low ones into a sticky bit.
-        sticky = (value | ((value & 0x7FF) + 0x7FF) & 0x800) & ~0x7FF
-        bias = 0 if name == "arith.uitofp" else 2**53
-        value = select(compare("ult", value + bias, 2**53 + bias), value, sticky)
-    return apply(name, value, to=F32 if value.kind.bits <= 16 else F64)
+def _from_integer(value: Element, kind: Kind, mode: str, unsigned: bool) -> Element:
+    """As f32 or f64. The digits that fit convert exactly; the rest say whether to step outward."""
+    digits, width = 24 if kind is F32 else 53, value.kind.bits
+    if width <= digits:
+        return apply("arith.uitofp" if unsigned else "arith.sitofp", value, to=kind)
+    negative = constant(False, I1) if unsigned else compare("slt", value, 0)
+    magnitude = select(negative, -value, value)
+    dropped = apply("arith.maxsi", width - digits - apply("math.ctlz", magnitude), 0)
+    mask = apply("arith.shli", value.like(1), dropped) - 1
+    inward, rest = apply("arith.uitofp", magnitude & ~mask, to=kind), magnitude & mask
+    bits, inexact = bitcast(inward, integer(kind.bits)), compare("ne", rest, 0)
+    if mode == "odd":
+        bits = select(inexact, bits | 1, bits)
+    elif mode == "round":
+        bits = select(compare("ugt", rest, apply("arith.shrui", mask, 1)), bits + 1, bits)
+    elif mode != "trunc":
+        bits = select(inexact & (negative if mode == "floor" else ~negative), bits + 1, bits)
+    return select(negative, -bitcast(bits, kind), bitcast(bits, kind))
 
 
 def _narrow(value: Element, kind: Kind, mode: str | None) -> Element:

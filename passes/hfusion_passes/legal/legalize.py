@@ -42,7 +42,7 @@ from hfusion_xdsl.algebra.index import (
     from_terms,
 )
 from hfusion_xdsl.algebra.nodes import Instances, Node, walk
-from hfusion_xdsl.target.a5_instructions import FLOATS
+from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
@@ -54,12 +54,14 @@ from .int64 import Pair
 from .scalars import is_function
 from .values import (
     Held,
+    Joined,
     NoInstruction,
     Picked,
     Ramp,
     Splat,
     carrier,
     is_uniform,
+    joined,
     log2,
     scalar_of,
 )
@@ -79,11 +81,11 @@ def legalize(nest: Nest, target: Target) -> Nest:
             legal.halves(node)
     for store in nest.stores:
         if nest.reduces(store) and (total := store.accumulation):
-            if carrier(store.value.kind) is not store.value.kind or store.value.kind is I1:
-                raise NeedsScalarUnit(f"the vector unit cannot reduce {store.value.kind}")
+            if (kind := store.value.kind) not in (*INTEGERS, I64, *FLOATS):
+                raise NeedsScalarUnit(f"the vector unit cannot reduce {kind}")
             # Not by `apply`, which would drop the op if the legal addend is 0.
-            operands = store.target, legal.narrow(total.addend)
-            stores.append(Store(store.target, Apply(store.value.kind, total.op.name, "", operands)))
+            operands = store.target, joined(kind, legal.halves(total.addend))
+            stores.append(Store(store.target, Apply(kind, total.op.name, "", operands)))
         else:
             places = cast(Sequence[Read], legal.halves(store.target))
             stores += map(Store, places, legal.halves(store.value))
@@ -104,8 +106,9 @@ def lane_width(nest: Nest, target: Target) -> int:
     for store in nest.stores:
         if nest.reduces(store) and (total := store.accumulation):
             a, b = (Held(part.kind, part) for part in (store.target, total.addend))
-            step = Legalizer(nest.domain, target).narrow(apply(total.op.name, a, b))
-            values += [total.addend, step]
+            legal = Legalizer(nest.domain, target)
+            values += legal.halves(apply(total.op.name, a, b))
+            values += total.addend.halves if isinstance(total.addend, Joined) else [total.addend]
         else:
             values.append(store.value)
     held = operands_first(values, lambda node: best_match(node, target), skip=Instances(Symbol))
@@ -216,6 +219,8 @@ class Legalizer:
         if isinstance(value, Read):
             address = 2 * self._address(value.index[0])
             return Pair(*(Read(I32, value.source, (address + half,)) for half in (0, 1)))
+        if isinstance(value, Joined):
+            return Pair(*value.halves)
         if isinstance(value, Held):
             return Pair(*(Held(I32, (value.register, half)) for half in (0, 1)))
         if isinstance(value, Position):

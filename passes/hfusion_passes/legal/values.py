@@ -47,6 +47,25 @@ class Held(Element):
 
 
 @dataclass(eq=False)
+class Joined(Element):
+    """A value of 64 bits, whose halves are legal already."""
+
+    kind: Kind
+    halves: tuple[Element, ...]
+
+    def parts(self) -> tuple[Node, ...]:
+        return self.halves
+
+    def rebuild(self, parts: Sequence[Any]) -> Node:
+        return Joined(self.kind, tuple(parts))
+
+
+def joined(kind: Kind, halves: Sequence[Element]) -> Element:
+    """The inverse of `Legalizer.halves`."""
+    return Joined(kind, tuple(halves)) if len(halves) > 1 else halves[0]
+
+
+@dataclass(eq=False)
 class Picked(Atom):
     """In an address, a value in `0..last` that each lane works out for itself."""
 
@@ -71,7 +90,7 @@ def is_uniform(node: Node) -> bool:
     """Whether the scalar unit can work a value out ahead of a nest: no loop changes it, and it
     needs neither memory nor a register."""
     return not node.axes and not any(
-        isinstance(n, Read | Splat | Ramp | Held) for n in walk([node])
+        isinstance(n, Read | Splat | Ramp | Held | Joined) for n in walk([node])
     )
 
 

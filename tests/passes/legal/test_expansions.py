@@ -62,6 +62,8 @@ def cast(source, result, attributes, scalar=False):
         ("f16", "i8"),
         ("bf16", "i32"),
         ("i16", "f16"),
+        ("i32", "f32"),
+        ("i64", "bf16"),
     ],
 )
 def test_rounding_modes(source, result, mode):

@@ -163,6 +163,24 @@ def test_bit_counts(type):
     np.testing.assert_array_equal(np.transpose(results), expected)
 
 
+@pytest.mark.parametrize(
+    ("name", "function", "dim"),
+    [("addi", np.add, 1), ("addi", np.add, 0), ("minsi", np.minimum, 1), ("muli", np.multiply, 0)],
+)
+def test_long_reductions(name, function, dim):
+    x = np.random.default_rng(0).integers(-(2**63), 2**63, (5, 70)) | 1
+    start, out = np.take(x, 0, dim) >> 1, f"tensor<{x.shape[1 - dim]}xi64>"
+    text = f"""func.func @f(%x: tensor<5x70xi64>, %s: {out}) -> {out} {{
+      %r = linalg.reduce {{ arith.{name} }} ins(%x : tensor<5x70xi64>) outs(%s : {out})
+        dimensions = [{dim}]
+      return %r : {out}
+    }}"""
+    report = hx.run(text, [x, start])
+    assert not report.remarks
+    expected = function(start, function.reduce(x, dim))
+    np.testing.assert_array_equal(report.outputs["result0"], expected)
+
+
 def rounded(n, digits):
     unit = 1 << max(abs(n).bit_length() - digits, 0)
     whole, rest = divmod(n, unit)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import cast
 
 from hfusion_xdsl.algebra.elements import (
     F16,
@@ -13,6 +14,7 @@ from hfusion_xdsl.algebra.elements import (
     Apply,
     Constant,
     Element,
+    Kind,
     Read,
     Symbol,
     apply,
@@ -26,7 +28,7 @@ from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
 from ...legal.legalize import REINTERPRETATIONS, Legalizer, best_match, operands_first
-from ...legal.values import Held, Ramp, log2
+from ...legal.values import Held, Joined, Ramp, carrier, joined, log2
 from ...nests.nest import Fold, Nest, Store
 from ..tuning import Tuning
 from .addressing import Addressing, buffer_of
@@ -52,6 +54,9 @@ _ACROSS_LANES = {
 """The folds that one instruction does across the lanes of a register."""
 _LOAD_THEN_STORE = 2
 """The kind of `membar`."""
+
+Halves = Sequence[VectorOp]
+"""The registers of a value: two if it has 64 bits, and else one."""
 
 
 @dataclass(frozen=True)
@@ -101,40 +106,55 @@ class Selector:
         outer = everywhere - total(map(axis, inner))
         program = Program(self.target, self.tuning, lanes.loops, lanes.origins, [], [], inner)
         across = lanes.top in fold.loops
-        for number, store in enumerate(fold.stores):
+        for store in fold.stores:
             assert store.accumulation is not None
             op, addend = store.accumulation
-            kind, before, buffer = addend.kind, self.value(store.target), buffer_of(store.target)
-            running = Carried(kind, (everywhere,), number, False)
-            result = Carried(kind, (outer,), number, True)
-            after = self._combine(op, running, self.value(addend))
+            kind, places = addend.kind, [store.target]
+            if isinstance(addend, Joined):  # Each half has an accumulator.
+                if not across and lanes.packing.digits and lanes.packing.digits[-1][1] > 1:
+                    raise PlanFailed("only consecutive halves can be interleaved")
+                places = cast(Sequence[Read], self._legal(store.target))
+            addends = addend.halves if isinstance(addend, Joined) else [addend]
+            before, buffer = list(map(self.value, places)), buffer_of(places[0])
+            numbered = list(enumerate(places, len(program.accumulators)))
+            running = [Carried(place.kind, (everywhere,), n, False) for n, place in numbered]
+            result = [Carried(place.kind, (outer,), n, True) for n, place in numbered]
+            after = self._combine(op, kind, running, list(map(self.value, addends)))
             if across:  # Each lane has a partial result, and unused lanes keep the identity.
                 if lanes.active is not lanes.all():
-                    after = lanes.op("arith.select", lanes.active, after, running)
+                    after = [
+                        lanes.op("arith.select", lanes.active, *x) for x in zip(after, running)
+                    ]
                 assert op.identity is not None
-                initial = lanes.splat(constant(op.identity(kind.bits), kind))
-                whole = self._combine(op, before, self._across_lanes(op, result))
-                stores = [self.memory.store_one(buffer, lanes.first(store.address), whole)]
+                initial = map(lanes.splat, self._legal(constant(op.identity(kind.bits), kind)))
+                whole = self._combine(op, kind, before, self._across_lanes(op, kind, result))
+                for place, half in zip(places, whole):
+                    start = lanes.first(place.index[0])
+                    program.effects.append(self.memory.store_one(buffer, start, half))
             else:
-                initial, stores = before, self.memory.store(buffer, store.address, [result])
-            program.accumulators.append(Accumulator(running, result, initial, after))
-            program.effects += stores
+                initial = before
+                program.effects += self.memory.store(buffer, places[0].index[0], result)
+            program.accumulators += map(Accumulator, running, result, initial, after)
         return program
 
-    def _combine(self, op: ScalarOp, a: VectorOp, b: VectorOp) -> VectorOp:
-        combined = apply(op.name, Held(a.kind, a), Held(b.kind, b))
-        return self.value(Legalizer(self.nest.domain, self.target).narrow(combined))
+    def _legal(self, value: Element) -> Sequence[Element]:
+        return Legalizer(self.nest.domain, self.target).halves(value)
 
-    def _across_lanes(self, op: ScalarOp, vector: VectorOp) -> VectorOp:
+    def _combine(self, op: ScalarOp, kind: Kind, a: Halves, b: Halves) -> Halves:
+        x, y = (joined(kind, [Held(half.kind, half) for half in each]) for each in (a, b))
+        return list(map(self.value, self._legal(apply(op.name, x, y))))
+
+    def _across_lanes(self, op: ScalarOp, kind: Kind, halves: Halves) -> Halves:
         """All lanes combined, in lane 0."""
-        lanes, kind = self.lanes, vector.kind
+        lanes = self.lanes
         if op.name in _ACROSS_LANES and kind in (F16, F32, I32) and kind.bytes == lanes.width:
             attributes = (("kind", _ACROSS_LANES[op.name]),)
-            return Reduction(kind, (vector, lanes.all(kind)), ave.ReductionOp, attributes)
+            return [Reduction(kind, (*halves, lanes.all(kind)), ave.ReductionOp, attributes)]
         for _ in range(log2(lanes.count) or 0):
-            even, odd = deinterleave(view(vector, lanes.kind), view(vector, lanes.kind))
-            vector = self._combine(op, view(even, kind), view(odd, kind))
-        return vector
+            pairs = [deinterleave(view(x, lanes.kind), view(x, lanes.kind)) for x in halves]
+            even, odd = ([view(x, carrier(kind)) for x in side] for side in zip(*pairs))
+            halves = self._combine(op, kind, even, odd)
+        return halves
 
     def value(self, root: Element) -> VectorOp:
         # Operands first, so that a long chain needs no deep recursion.
