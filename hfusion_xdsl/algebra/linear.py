@@ -53,7 +53,11 @@ from .intervals import Interval
 from .nodes import Node, walk
 
 _MODEST = Interval(0, 2**16 - 1)
-"""Arithmetic that overflows even with program ids and loop counters this small is a hash."""
+"""Arithmetic that overflows even with program ids and trip counts this small is a hash."""
+
+_MODEST_STEP = 2**10
+
+_ANY_ID = Interval(0, 2**31 - 1)
 
 _MAX_FACTOR = 2**10
 """A compared value with a greater factor is left to wrap, since it may be a hash."""
@@ -128,10 +132,12 @@ class Linear:
         self.extents, self.may_test = extents, may_test
         self.conditions: dict[Index, None] = {}
         self._natural: set[Index] = set()
-        self._scalars = Scalars()
+        scalars = Scalars()
+        self._operands = partial(_operands, scalars)
         self._offsets: dict[Element, Index] = {}
         self._compared: dict[Element, Index] = {}
-        self._ranges: dict[Element, Interval] = {}
+        self._modest = _Ranges(extents, scalars, is_modest=True)
+        self._always = _Ranges(extents, scalars, is_modest=False)
         self._conditions_left = _MAX_CONDITIONS
 
     def offset(self, value: Element) -> Index:
@@ -153,18 +159,6 @@ class Linear:
             found = self._open(node, is_offset)
             done[node] = index_of(node) if found is None else found
         return done[value]
-
-    def _operands(self, node: Node) -> Sequence[Element]:
-        """The integers that a value is computed from, in every lane."""
-        if isinstance(node, Scalar):
-            op = node.value.owner
-            if not isinstance(op, Operation) or not is_arithmetic(op):
-                return ()
-            found = self._scalars.meaning(op)
-            return () if found is None or found.kind.is_float else [found]
-        if isinstance(node, Where):
-            return () if may_fault(node) else _sides(node)
-        return [x for x in node.operands if not x.kind.is_float] if isinstance(node, Apply) else ()
 
     def _open(self, value: Element, is_offset: bool) -> Index | None:
         """One op as arithmetic on indices, or None if it is to stay opaque."""
@@ -188,7 +182,9 @@ class Linear:
         if not isinstance(value, Apply):
             return False
         if value.name in ("arith.muli", "arith.shli"):
-            return known(value.operands[1]) is not None and self._fits(value)
+            return known(value.operands[1]) is not None and self._modest.fits(
+                value, value.kind.bits
+            )
         return value.name in ("arith.addi", "arith.subi", "arith.extsi", "arith.index_cast")
 
     def _arithmetic(self, value: Apply, is_offset: bool) -> Index | None:
@@ -198,9 +194,10 @@ class Linear:
             case "arith.extsi" | "arith.index_cast" | "arith.trunci":
                 # A position is an `arange`, whose start may be any value of the narrow type.
                 room = value.kind.bits + isinstance(a, Position)
-                return read(a) if a.kind.bits <= value.kind.bits or self._fits(a, room) else None
+                is_kept = a.kind.bits <= value.kind.bits or self._always.fits(a, room)
+                return read(a) if is_kept else None
             case "arith.extui":
-                return read(a) if self._range(a).low >= 0 else None
+                return read(a) if self._is_natural(a) else None
             case "arith.addi":
                 return read(a) + read(b)
             case "arith.subi":
@@ -233,7 +230,7 @@ class Linear:
         """All kinds of division agree where neither side is negative."""
         divisor, dividend = as_index(divisor), value.operands[0]
         needed = [] if interval_of(divisor).low > 0 else [divisor - 1]
-        if self._range(dividend).low >= 0:
+        if self._is_natural(dividend):
             numerator = self.offset(dividend)
         else:
             numerator = self.compared(dividend)
@@ -261,50 +258,9 @@ class Linear:
         high = total(span for span, stride in reach if stride > 0)
         return index.fixed + low, index.fixed + high
 
-    def _fits(self, value: Element, bits: int = 0) -> bool:
-        """Whether a value stays inside that many bits, or its own, in a modest launch."""
-        low, high = self._range(value)
-        whole = intervals.of_width(bits or value.kind.bits)
-        return whole.low < low and high < whole.high
-
-    def _range(self, value: Element) -> Interval:
-        """Of a value in a modest launch. One that may wrap there has its type's whole range."""
-        for node in walk([value], self._ranges, self._operands):
-            assert isinstance(node, Element)
-            parts = [self._ranges[operand] for operand in self._operands(node)]
-            self._ranges[node] = self._range_of_op(node, parts)
-        return self._ranges[value]
-
-    def _range_of_op(self, value: Element, parts: Sequence[Interval]) -> Interval:
-        if isinstance(value, Scalar):
-            return parts[0] if parts else self._range_of_argument(value)
-        if isinstance(value, Where) and parts:
-            return _hull(parts)
-        if not isinstance(value, Apply) or len(parts) < len(value.operands):
-            return interval_of(value, self.extents)
-        match value.name:
-            case "arith.select":
-                return _hull(parts[1:])
-            case "arith.minsi" | "arith.maxsi":
-                return Interval(*map(min if value.name == "arith.minsi" else max, *parts))
-            case "arith.shli" if factor := _power(value.operands[1]):
-                return parts[0].times(Interval(factor, factor)).wrapped(value.kind.bits)
-            case "arith.shrsi" | "arith.shrui" if parts[0].low >= 0 and _power(value.operands[1]):
-                return Interval(*(end >> parts[1].low for end in parts[0]))
-            case _:
-                return value.interval(parts)
-
-    def _range_of_argument(self, scalar: Scalar) -> Interval:
-        """A program id, a size of the grid and the distance that a loop has gone are modest."""
-        value, proved = scalar.value, interval_of(scalar)
-        owner = value.block.parent_op() if isinstance(value, BlockArgument) else None
-        if owner is None or not isinstance(value, BlockArgument):
-            return proved
-        if isinstance(owner, scf.ForOp) and value.index == 0:
-            low, high = self._range(self._scalars.element(owner.lb)).plus(_MODEST)
-            return Interval(low, max(low, min(high, proved.high)))
-        added = convention.launch_arguments(owner)
-        return _MODEST if added and value.index in (*added.grid, *added.program) else proved
+    def _is_natural(self, value: Element) -> bool:
+        """Whether a value is no hash, and is not negative in any launch."""
+        return self._modest.of(value).low >= 0 and self._always.of(value).low >= 0
 
     def _choose(self, mask: Element, then: Element, otherwise: Element) -> Element:
         """`then` where a mask is not 0. Only the chosen side is evaluated."""
@@ -351,7 +307,7 @@ class Linear:
         if predicate in ("eq", "ne") and known(b) == 0 and _is_flag(a):
             return self._choose(a, *sides[::-1])
         if predicate in _AS_SIGNED:
-            if any(self._range(side).low < 0 for side in (a, b)):
+            if not (self._is_natural(a) and self._is_natural(b)):
                 return None
             predicate = _AS_SIGNED[predicate]
         if a.kind.bits < 32:
@@ -360,6 +316,91 @@ class Linear:
         # The difference must fit in 64 bits. Clamping a bound keeps the result of the comparison.
         x, y = (i if free_axes(i) else _clamped(i) for i in (x, y))
         return _where(_TESTS[predicate](x, y), *sides)
+
+
+class _Ranges:
+    """The values that integers can have, in a modest launch or in any.
+
+    In a modest one, what may wrap has its type's whole range. That tells a hash from an offset,
+    and proves nothing. In any launch, sums and products are taken not to overflow.
+    """
+
+    def __init__(self, extents: Sequence[Index], scalars: Scalars, is_modest: bool):
+        self._extents, self._scalars, self._is_modest = extents, scalars, is_modest
+        self._operands = partial(_operands, scalars)
+        self._found: dict[Element, Interval] = {}
+
+    def of(self, value: Element) -> Interval:
+        for node in walk([value], self._found, self._operands):
+            assert isinstance(node, Element)
+            parts = [self._found[operand] for operand in self._operands(node)]
+            self._found[node] = self._of_op(node, parts)
+        return self._found[value]
+
+    def fits(self, value: Element, bits: int) -> bool:
+        (low, high), whole = self.of(value), intervals.of_width(bits)
+        return whole.low < low and high < whole.high
+
+    def _of_op(self, value: Element, parts: Sequence[Interval]) -> Interval:
+        if isinstance(value, Scalar):
+            return parts[0] if parts else self._of_argument(value)
+        if isinstance(value, Where) and parts:
+            return _hull(parts)
+        if not isinstance(value, Apply) or len(parts) < len(value.operands):
+            return interval_of(value, self._extents)
+        match value.name:
+            case "arith.select":
+                return _hull(parts[1:])
+            case "arith.minsi" | "arith.maxsi":
+                return Interval(*map(min if value.name == "arith.minsi" else max, *parts))
+            case "arith.addi":
+                return self._cut(parts[0].plus(parts[1]), value)
+            case "arith.subi":
+                return self._cut(parts[0].plus(parts[1].times(Interval(-1, -1))), value)
+            case "arith.muli":
+                return self._cut(parts[0].times(parts[1]), value)
+            case "arith.shli" if factor := _power(value.operands[1]):
+                return self._cut(parts[0].times(Interval(factor, factor)), value)
+            case "arith.shrsi" | "arith.shrui" if parts[0].low >= 0 and _power(value.operands[1]):
+                return Interval(*(end >> parts[1].low for end in parts[0]))
+            case _:
+                return value.interval(parts)
+
+    def _cut(self, exact: Interval, value: Element) -> Interval:
+        """What is left of a range in the type of a value."""
+        if self._is_modest or value.kind.bits < 32:
+            return exact.wrapped(value.kind.bits)
+        low, high = intervals.of_width(value.kind.bits)
+        return Interval(*(min(max(end, low), high) for end in exact))
+
+    def _of_argument(self, scalar: Scalar) -> Interval:
+        """What may be modest is a program id, a size of the grid, or a loop's trip count."""
+        value, proved = scalar.value, interval_of(scalar)
+        owner = value.block.parent_op() if isinstance(value, BlockArgument) else None
+        if owner is None or not isinstance(value, BlockArgument):
+            return proved
+        if isinstance(owner, scf.ForOp) and value.index == 0:
+            low, high = self.of(self._scalars.element(owner.lb))
+            step = min(known(self._scalars.element(owner.step)) or 1, _MODEST_STEP)
+            high = min(high + _MODEST.high * step, proved.high) if self._is_modest else proved.high
+            return Interval(low, max(low, high))
+        added = convention.launch_arguments(owner)
+        if added and value.index in (*added.grid, *added.program):
+            return _MODEST if self._is_modest else _ANY_ID
+        return proved
+
+
+def _operands(scalars: Scalars, node: Node) -> Sequence[Element]:
+    """The integers that a value is computed from, in every lane."""
+    if isinstance(node, Scalar):
+        op = node.value.owner
+        if not isinstance(op, Operation) or not is_arithmetic(op):
+            return ()
+        found = scalars.meaning(op)
+        return () if found is None or found.kind.is_float else [found]
+    if isinstance(node, Where):
+        return () if may_fault(node) else _sides(node)
+    return [x for x in node.operands if not x.kind.is_float] if isinstance(node, Apply) else ()
 
 
 def _sides(node: Node) -> Sequence[Element]:

@@ -86,6 +86,36 @@ def test_a_remainder_truncates_and_wraps_as_written(start, size):
     np.testing.assert_array_equal(out, x[6 + np.fmod(np.int32(start) + C[0], size)])
 
 
+FAR_ON = {
+    "remainder": (lambda i, c: ((10**8 - 10 - i + c) % 8, c >= 0), 10**8),
+    "unsigned": (lambda i, c: (c, (10**8 - 10 - i + c).to(tl.uint32) < 4), 10**8),
+    "narrowed": (lambda i, c: ((i + c).to(tl.int32), c >= 0), 2**32),
+    "hash": (lambda i, c: ((i + c) * 31337 % 13, c >= 0), 100000),
+}
+
+
+@pytest.mark.parametrize("name", FAR_ON)
+def test_what_holds_early_in_a_loop_is_not_assumed_later(name):
+    @jit
+    def kernel(x, out, end, LANES: tl.constexpr, STEP: tl.constexpr):
+        c = tl.arange(0, 16)
+        for i in range(0, end, STEP):
+            offsets, mask = LANES(i, c)
+            tl.store(out + c, tl.load(x + 16 + offsets, mask=mask, other=-1))
+
+    lanes, step = FAR_ON[name]
+    c = C[0]
+    want = {
+        "remainder": np.fmod(c - 10, 8) + 16,
+        "unsigned": np.where((c >= 10) & (c < 14), c + 16, -1),
+        "narrowed": c + 16,
+        "hash": np.fmod((c + 100000) * 31337, 13) + 16,
+    }
+    out = np.zeros(16, np.int32)
+    kernel[(1,)](np.arange(32, dtype=np.int32), out, step + 1, lanes, step)
+    np.testing.assert_array_equal(out, want[name])
+
+
 def test_programs_may_own_alternate_elements():
     """To write back a masked-off lane would be a race, which the simulator reports."""
 
