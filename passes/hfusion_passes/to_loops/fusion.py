@@ -178,8 +178,9 @@ class Tensors:
             for piece in pieces
         )
 
-    def is_large(self, definition: Definition) -> bool:
-        return (_bytes_of(definition) or 0) > self.tuning.large_share * self.target.ub_bytes
+    def is_large(self, definition: Definition, share: float | None = None) -> bool:
+        share = self.tuning.large_share if share is None else share
+        return (_bytes_of(definition) or 0) > share * self.target.ub_bytes
 
     def store_each(self, values: Iterable[SSAValue]) -> None:
         """Compute tensors into buffers of their own, from which they are read from now on."""

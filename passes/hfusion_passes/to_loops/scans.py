@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from xdsl.dialects import builtin
+from xdsl.ir import SSAValue
 
 from hfusion_xdsl.algebra.convert import convert
 from hfusion_xdsl.algebra.elements import Kind, apply, kind_of, read
@@ -12,8 +13,11 @@ from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.dialects import hfusion, tt
 from hfusion_xdsl.rules.registry import Definition
 
-from .fusion import Tensors, is_move
+from .fusion import Tensors, as_view
 from .trees import Row, Terms, Tree
+
+_KEPT_SHARE = 1 / 3
+"""Of UB. The rounds of a halved scan take up to one and a half times their operand beside it."""
 
 
 def scan(op: Scan, tensors: Tensors) -> None:
@@ -22,10 +26,11 @@ def scan(op: Scan, tensors: Tensors) -> None:
             return list(map(tensors.expand, inline(op.body.block, [*earlier, *later])))
         return [apply(step_of(op).name, *earlier, *later)]
 
-    tensors.store_each(dict.fromkeys(v for v in op.operands if not is_move(tensors[v])))
     box = tensors[op.operands[0]].shape
     dim = op.axis.value.data if isinstance(op, tt.ScanOp) else op.cum_dims.get_values()[0]
     tree = Tree(tensors, box, dim, combine, bool(op.reverse.value.data))
+    if tree.is_halved(box[dim]):
+        tensors.store_each(dict.fromkeys(v for v in op.operands if _is_worth_keeping(v, tensors)))
 
     def term(k: Index) -> Row:
         row = [tensors.expand(read(value, tree.index(k, box[dim]))) for value in op.operands]
@@ -34,6 +39,14 @@ def scan(op: Scan, tensors: Tensors) -> None:
     found = tree.elements(tree.prefixes(Terms(box[dim], term)))
     for result, element in zip(op.results, _converted(found, list(map(kind_of, op.result_types)))):
         tensors.produce(result, Definition(box, element))
+
+
+def _is_worth_keeping(value: SSAValue, tensors: Tensors) -> bool:
+    """Whether to store an operand that is read twice, so that it is loaded and computed once."""
+    view = as_view(tensors[value])
+    return not (view and tensors.owns(view.root)) and not tensors.is_large(
+        tensors[value], _KEPT_SHARE
+    )
 
 
 def _working_kinds(op: Scan) -> list[Kind]:

@@ -7,21 +7,23 @@ Only neighbours are combined, so the combiner need not commute, and it needs no 
 | A reduction                 | Combines pairs, which halves the length                     |
 | A short scan, Hillis-Steele | Combines each element with the one 1, 2, 4, ... places back |
 | A long scan, Brent-Kung     | Scans the pairs, and then fills in the elements between     |
+| A scan of unbounded length  | As a short one, up to a fixed width; then a loop in order   |
 """
 
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from math import prod
+from typing import NamedTuple, cast
 
-from hfusion_xdsl.algebra.elements import Element, where
-from hfusion_xdsl.algebra.index import ZERO, Index, Test, as_index, axes, axis, ceil_div, minimum
+from hfusion_xdsl.algebra.elements import Element, Read, compare, may_trap, position, select, where
+from hfusion_xdsl.algebra.index import ZERO, Index, Test, as_index, axes, axis, ceil_div, maximum
+from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import upper_bound
-from ..nests.nest import Nest, Store
-from ..nests.views import View
+from ..nests.nest import Nest, Store, reads_in
 from .fusion import Tensors
 
 Row = Sequence[Element]
@@ -62,13 +64,21 @@ class Tree:
         """At the box's own counters."""
         return terms.at(self.place(axis(self.dim), terms.length))
 
-    def stored(self, terms: Terms) -> Terms:
-        """The same terms, computed once into buffers."""
+    def stored(self, terms: Terms, margin: int = 0) -> Terms:
+        """The same terms, computed once into buffers. `margin` undefined ones come before them."""
         box, row = self._with(self.box, terms.length), self.elements(terms)
-        views = [self.tensors.allocate(Definition(box, element)) for element in row]
-        stores = tuple(Store(view.read(axes(len(box))), value) for view, value in zip(views, row))
+        if margin and self.dim == len(box) - 1:  # Stores stay aligned.
+            block = self.tensors.target.block_bytes // min(each.kind.bytes for each in row)
+            margin += -margin % block
+        whole = self._with(box, terms.length + margin)
+        views = [self.tensors.allocate(Definition(whole, element)) for element in row]
+
+        def at(k: Index) -> list[Read]:
+            return [view.read(self.index(k + margin, whole[self.dim])) for view in views]
+
+        stores = tuple(map(Store, at(self.place(axis(self.dim), terms.length)), row))
         self.tensors.queue.add_disjoint(self.tensors.cut(Nest(box, stores)), self.tensors.current)
-        return self._held_in(views, terms.length)
+        return Terms(terms.length, at)
 
     def total(self, terms: Terms) -> Row:
         """All the terms combined. Their number must be a positive constant."""
@@ -77,37 +87,45 @@ class Tree:
         return self._pairs(terms).at(ZERO)
 
     def prefixes(self, terms: Terms) -> Terms:
-        """Each term combined with all before it. The terms are read several times."""
-        if (most := upper_bound(terms.length)) is None:
-            return self.in_order(terms)
-        if most > self.tensors.tuning.max_doubled_scan and terms.length.constant is not None:
+        """Each term combined with all before it."""
+        if self.is_halved(terms.length):
             return self._from_pairs(terms)
-        for step in range(max(most - 1, 0).bit_length()):
-            terms = self._with_earlier(self.stored(terms) if step else terms, 2**step)
+        if (most := upper_bound(terms.length)) is not None:
+            return self._windows(terms, most)
+        # Along the last dim, each step in order must have enough elements to fill the lanes.
+        width = self.tensors.target.register_bytes if self.dim == len(self.box) - 1 else 1
+        return self._in_order(self._windows(terms, width), width)
+
+    def is_halved(self, length: Index) -> bool:
+        """Whether a scan is worth the extra nests that save work. It then reads its terms twice."""
+        sizes = [upper_bound(size) for size in self._with(self.box, length)]
+        is_large = None in sizes or prod(filter(None, sizes)) > self.tensors.tuning.max_doubled_scan
+        return is_large and (length.constant or 0) > 2
+
+    def _windows(self, terms: Terms, width: int) -> Terms:
+        """Each term combined with those before it, `width` in all, rounded up to a power of two."""
+        for distance in (2**step for step in range(max(width - 1, 0).bit_length())):
+            terms = self._with_earlier(self.stored(terms, distance), distance)
         return terms
 
-    def in_order(self, terms: Terms) -> Terms:
-        """The prefixes, one after the other. Lanes can only cross the other dims."""
-        tensors, length, k = self.tensors, terms.length, axis(self.dim)
-        views = [tensors.allocate(Definition(self.box, element)) for element in terms.at(ZERO)]
-        done = self._held_in(views, length)
-
-        def nest(extent: Index, place: Index, row: Row) -> Nest:
-            targets = (view.read(self.index(place, length)) for view in views)
-            return Nest(self._with(self.box, extent), tuple(map(Store, targets, row)))
-
-        first = nest(minimum(length, 1), ZERO, terms.at(ZERO))
-        rest = nest(length - 1, k + 1, self.combine(done.at(k), terms.at(k + 1)))
-        outermost = sorted(range(len(self.box)), key=lambda dim: dim != self.dim)
-        tensors.queue.add_disjoint(tensors.cut(first), tensors.current)
-        tensors.queue.add_alone(rest.permute(outermost), tensors.current)
+    def _in_order(self, windows: Terms, width: int) -> Terms:
+        """The prefixes, `width` at a time: each is an earlier one and the window that follows."""
+        tensors, dim, k = self.tensors, self.dim, axis(self.dim)
+        done = self.stored(windows)
+        targets = cast(Sequence[Read], done.at(k + width))
+        stores = tuple(map(Store, targets, self.combine(done.at(k), targets)))
+        rest = maximum(windows.length - width, 0)
+        nest, steps = Nest(self._with(self.box, rest), stores), rest // width
+        whole = nest.subdivide(dim, [steps, as_index(width)], k * width + axis(dim + 1))
+        outermost = sorted(range(len(whole.extents)), key=lambda loop: loop != dim)
+        tensors.queue.add_alone(whole.permute(outermost), tensors.current)
+        if width > 1:
+            tail = nest.subdivide(dim, [rest % width], steps * width + k)
+            tensors.queue.add_alone(tail, tensors.current)
         return done
 
     def _with(self, others: Sequence[Index], own: Index) -> tuple[Index, ...]:
         return (*others[: self.dim], own, *others[self.dim + 1 :])
-
-    def _held_in(self, views: Sequence[View], length: Index) -> Terms:
-        return Terms(length, lambda k: [view.read(self.index(k, length)) for view in views])
 
     def _pairs(self, terms: Terms) -> Terms:
         """An odd term at the end stays as it is."""
@@ -121,19 +139,31 @@ class Tree:
 
         return Terms(ceil_div(terms.length, 2), at)
 
+    def _after(self, margin: Index, earlier: Row, own: Row) -> Row:
+        """`own`, combined with `earlier` unless `margin` is negative.
+
+        A select keeps the nest in one piece. A combiner that may trap must not see undefined terms.
+        """
+        both = self.combine(earlier, own)
+        if any(map(may_trap, walk(both))) or len(reads_in(both)) > len(reads_in([*earlier, *own])):
+            return either(margin >= 0, both, own)
+        is_inside = compare("sge", position(margin), 0)
+        return [select(is_inside, a, b) for a, b in zip(both, own)]
+
     def _with_earlier(self, terms: Terms, distance: int) -> Terms:
         def at(k: Index) -> Row:
-            own = terms.at(k)
-            return either(k >= distance, self.combine(terms.at(k - distance), own), own)
+            return self._after(k - distance, terms.at(k - distance), terms.at(k))
 
         return Terms(terms.length, at)
 
     def _from_pairs(self, terms: Terms) -> Terms:
-        whole_pairs = Terms(as_index(terms.length.offset // 2 * 2), terms.at)
-        odd = self.stored(self.prefixes(self.stored(self._pairs(whole_pairs))))
+        pairs = self._pairs(Terms(as_index(terms.length.offset // 2 * 2), terms.at))
+        odd = self.stored(
+            self.prefixes(self.stored(pairs) if self.is_halved(pairs.length) else pairs), 1
+        )
 
         def at(k: Index) -> Row:
-            even = either(k >= 1, self.combine(odd.at(k // 2 - 1), terms.at(k)), terms.at(k))
+            even = self._after(k // 2 - 1, odd.at(k // 2 - 1), terms.at(k))
             return either(k % 2 >= 1, odd.at(k // 2), even)
 
         return Terms(terms.length, at)
