@@ -37,7 +37,7 @@ class ScalarOp:
     is_slow: bool = False
     """Whether to store a result is cheaper than to compute it a few times."""
     ulps: int = 0
-    """How far a machine's f32 result may be from the reference's. 0 if it must round alike."""
+    """How far a machine's f32 result may be from the exact one. 0 if it must round alike."""
     order_matters: bool = False
     """Whether a fold by it rounds at each step, and so gives another result when reordered."""
     keeps_nan: bool = False
@@ -60,8 +60,12 @@ def _integer_fold(op: type[Operation], unit: int, fold: Callable[[int, int], int
     return ScalarOp(op, 2, "integers", _always(unit), unit, fold)
 
 
-def _function(op: type[Operation], arity: int = 1) -> ScalarOp:
-    return ScalarOp(op, arity, "floats", is_slow=True, ulps=16)
+def _function(op: type[Operation], arity: int = 1, ulps: int = 4) -> ScalarOp:
+    return ScalarOp(op, arity, "floats", is_slow=True, ulps=ulps)
+
+
+F64_ULPS = 16
+"""The bound of every function of f64."""
 
 
 _TABLE = (
@@ -108,10 +112,13 @@ _TABLE = (
         ScalarOp(op, 1, "floats", is_slow=True)
         for op in (math.FloorOp, math.CeilOp, math.TruncOp, math.RoundOp, math.RoundEvenOp)
     ),
-    *(_function(op, 2) for op in (arith.DivfOp, math.PowFOp, math.FPowIOp, math.Atan2Op)),
-    *map(_function, (math.SqrtOp, math.RsqrtOp, math.CbrtOp, math.ErfOp)),
-    *map(_function, (math.ExpOp, math.Exp2Op, math.ExpM1Op)),
-    *map(_function, (math.LogOp, math.Log2Op, math.Log10Op, math.Log1pOp)),
+    # These four are instructions, whose bound is published. docs/maths.md measures the rest.
+    _function(arith.DivfOp, 2, ulps=1),
+    *(_function(op, ulps=1) for op in (math.SqrtOp, math.ExpOp, math.LogOp)),
+    *(_function(op, 2, ulps=16) for op in (math.PowFOp, math.FPowIOp)),
+    _function(math.Atan2Op, 2),
+    *map(_function, (math.RsqrtOp, math.CbrtOp, math.ErfOp, math.Exp2Op, math.ExpM1Op)),
+    *map(_function, (math.Log2Op, math.Log10Op, math.Log1pOp)),
     *map(_function, (math.SinOp, math.CosOp, math.TanOp, math.AsinOp, math.AcosOp, math.AtanOp)),
     *map(
         _function, (math.SinhOp, math.CoshOp, math.TanhOp, math.AsinhOp, math.AcoshOp, math.AtanhOp)

@@ -1,7 +1,7 @@
 """Compares the outputs of two runs: bit for bit, but where the program leaves room to differ."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from hfusion_xdsl.algebra.functions import float_op_of
+from hfusion_xdsl.algebra.ops import F64_ULPS
 from hfusion_xdsl.checking.dataflow import Dataflow, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.checking.shifted import find_folds, has_open_order
@@ -58,6 +59,7 @@ class Comparison:
     """What one function's outputs may be.
 
     `rerun` gives the reference's outputs with its folds moved as far as another order could.
+    `nudge` gives groups of them, each with some functions off by these relative errors.
     """
 
     def __init__(
@@ -66,11 +68,13 @@ class Comparison:
         signature: Signature,
         expected: Outputs,
         rerun: Callable[[dict[Operation, Fold]], Iterable[tuple[Shift, Outputs]]],
+        nudge: Callable[[dict[Operation, float]], Iterable[Sequence[Outputs]]],
     ):
         self._module = module
         self._signature = signature
         self._expected = expected
         self._rerun = rerun
+        self._nudge = nudge
         self.used_tolerance = False
 
     def first_mismatch(self, outputs: Outputs) -> Mismatch | None:
@@ -102,6 +106,14 @@ class Comparison:
 
         if tolerance or key in self._folded:
             close |= is_near(want)
+        # What follows a function may magnify its error. To first order, those of several add up.
+        for runs in copy(self._nudged) if key in self._inexact and not close.all() else ():
+            moves = (abs(outputs[key].astype(np.float64) - y) for outputs in runs)
+            allowed += np.max([np.zeros(y.shape), *(np.nan_to_num(m, posinf=0) for m in moves)], 0)
+            for other in (want, *(outputs[key] for outputs in runs)):
+                close |= is_near(other)
+            if close.all():
+                break
         if close.all() or key not in self._folded:
             return close
         low = high = np.where(np.isfinite(y), y, np.nan)
@@ -135,6 +147,23 @@ class Comparison:
     def _shifted(self) -> Iterator[tuple[Shift, Outputs]]:
         """The reruns, made lazily and cached: iterate over a `copy` of this."""
         return tee(self._rerun(self._folds), 1)[0]
+
+    @cached_property
+    def _errors(self) -> dict[Operation, float]:
+        """The relative error that each function may have."""
+        ops = (op for op in self._module.walk() if len(op.results) == 1 and _ulps(op))
+        return {op: _tolerance(v, _ulps(op)) for op in ops if _holds_floats(v := op.results[0])}
+
+    @cached_property
+    def _inexact(self) -> set[str]:
+        """The outputs that depend on a function."""
+        reached = self._flow.downstream(op.results[0] for op in self._errors)
+        return {key for key, value in _outputs(self._signature) if value in reached}
+
+    @cached_property
+    def _nudged(self) -> Iterator[Sequence[Outputs]]:
+        """As `_shifted`."""
+        return tee(self._nudge(self._errors), 1)[0]
 
     @cached_property
     def _tolerances(self) -> dict[str, float]:
@@ -172,6 +201,8 @@ def _holds_floats(value: SSAValue) -> bool:
 
 def _tolerance(value: SSAValue, ulps: int) -> float:
     dtype = dtype_of(_content(value))
+    if dtype.itemsize == 8:
+        ulps = max(ulps, F64_ULPS)
     return min(ulps, _MOST_ULPS.get(dtype.itemsize, ulps)) * float(finfo(dtype).eps)
 
 

@@ -13,6 +13,7 @@ from xdsl.dialects.builtin import ModuleOp
 from hfusion_xdsl import driver, text
 from hfusion_xdsl.checking.comparison import Comparison, Mismatch
 from hfusion_xdsl.checking.inputs import Inputs, checked_inputs
+from hfusion_xdsl.checking.nudged import nudged_runs
 from hfusion_xdsl.checking.progress import showing_progress
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.checking.seeding import Seeder
@@ -89,6 +90,7 @@ class _Runner:
             signature,
             expected,
             lambda folds: shifted_runs(before.module, folds, self.meter, rerun),
+            lambda errors: nudged_runs(before.module, errors, self.meter, rerun),
         )
         mismatch = comparison.first_mismatch(outputs)
         if mismatch is None and len(after.printed) != len(before.printed):

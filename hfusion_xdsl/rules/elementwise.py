@@ -1,6 +1,7 @@
 """The rules of ops that compute each element from the elements at the same index."""
 
 from collections.abc import Callable, Sequence
+from math import inf
 from typing import get_args
 
 from xdsl.dialects import arith, builtin
@@ -10,9 +11,11 @@ from xdsl.ir.affine import AffineMap
 
 from hfusion_xdsl.algebra.convert import convert
 from hfusion_xdsl.algebra.elements import (
+    F32,
     F64,
     I1,
     I8,
+    I32,
     Element,
     Kind,
     UnsupportedError,
@@ -37,15 +40,33 @@ from .movement import At, like_last
 from .registry import element_rule
 
 
+def _at_least_f32(x: Element) -> Element:
+    return x if x.kind in (F32, F64) else convert(x, F32)
+
+
 def _ilogb(x: Element) -> Element:
-    wide = apply("math.absf", convert(x, F64) if x.kind is not F64 else x)
-    return convert(apply("math.floor", apply("math.log2", wide)), x.kind, "rint")
+    """The nearest power of two may be above. It is compared in halves, as it may overflow."""
+    size = apply("math.absf", _at_least_f32(x))
+    near = apply("math.roundeven", apply("math.log2", size))
+    half = apply("math.floor", near * 0.5)
+    is_below = compare("olt", size * apply("math.exp2", -half), apply("math.exp2", near - half))
+    exponent = select(is_below, near - 1, near)
+    return exponent if exponent.kind is x.kind else convert(exponent, x.kind)
 
 
 def _ldexp(x: Element, exponent: Element) -> Element:
-    wide, power = (v if v.kind is F64 else convert(v, F64) for v in (x, exponent))
-    scaled = wide * apply("math.exp2", power)
-    return scaled if x.kind is F64 else convert(scaled, x.kind)
+    """In three factors, of which only the last can round a result that is not 0."""
+    scaled, power = _at_least_f32(x), _at_least_f32(exponent)
+    if scaled.kind is F32:
+        bounded = apply("arith.minnumf", apply("arith.maximumf", power, -370), 370)
+        whole = apply("math.roundeven", bounded)
+        early = whole - apply("arith.minimumf", apply("arith.maximumf", whole, -125), 125)
+        half = apply("arith.shrsi", count := apply("arith.fptosi", early, to=I32), 1)
+        for part in (half, count - half):
+            scaled *= bitcast(apply("arith.shli", part + 127, 23), F32)
+        power = select(compare("olt", apply("math.absf", power), inf), bounded, power) - early
+    scaled *= apply("math.exp2", power)
+    return scaled if scaled.kind is x.kind else convert(scaled, x.kind)
 
 
 _COMPOSITE: dict[str, Callable[..., Element]] = {"ilogb": _ilogb, "ldexp": _ldexp}

@@ -38,7 +38,10 @@ def _exponent(x: Array) -> Array:
 
 
 def _scaled(x: Tensor, exponent: Tensor) -> Tensor:
-    wide = x.data.astype(F64) * np.exp2(exponent.data.astype(F64))
+    power = exponent.data.astype(F64)
+    if x.data.dtype != F64:  # Beyond this the result is settled, and the factor must stay finite.
+        power = np.where(np.isfinite(power), np.clip(power, -500, 500), power)
+    wide = x.data.astype(F64) * np.exp2(power)
     data = np.asarray(to_float(np.asarray(wide), x.data.dtype))
     return scalar_ops.with_marks(data, x.undefined, exponent.undefined)
 

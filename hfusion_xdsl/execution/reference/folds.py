@@ -20,6 +20,7 @@ from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array, DType, finfo
 from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.reference.nudging import Nudging
 from hfusion_xdsl.execution.reference.region_evaluator import Lanes
 
 _LANES = 64
@@ -236,7 +237,7 @@ def shifter_for(engine: Engine, op: Operation) -> Shifter | None:
 
 
 class FoldingLanes(Lanes):
-    """Lanes whose folds move too, in a shifted run."""
+    """Lanes whose folds move too in a shifted run, and whose functions do in a nudged one."""
 
     def __init__(
         self, engine: Engine, outer: Callable[[SSAValue], Any], counters: Sequence[Tensor] = ()
@@ -247,6 +248,8 @@ class FoldingLanes(Lanes):
         """Where the block's results go this time."""
 
     def evaluate(self, op: Any) -> Sequence[Tensor]:
+        if isinstance(self.engine, Nudging) and op in self.engine.errors:
+            return [self.engine.nudged(op, *super().evaluate(op))]
         if (shifter := shifter_for(self.engine, op)) is None:
             return super().evaluate(op)
         return [shifter.step(op, [self.get(v) for v in op.operands], self._read, self.places)]
