@@ -117,14 +117,18 @@ def _has_sign(value: SSAValue) -> bool:
     return isinstance(type, builtin.IntegerType) and type != builtin.IntegerType(type.bitwidth)
 
 
+def _expect_signless(op: Operation) -> None:
+    if any(map(_has_sign, op.operands)):
+        raise UnsupportedError("arithmetic needs signless integer types")
+
+
 @element_rule(*get_args(Named), *FIXED, shape=like_last)
 def named_function(op: Operation, i: At) -> Element:
     name, inputs = function_name(op), op.operands[:-1]
     assert name is not None
     if name == "select":
         return select(convert(_at(inputs, i)[0], I1), *_converted(op, inputs[1:], i))
-    if any(map(_has_sign, op.operands)):
-        raise UnsupportedError("arithmetic needs signless integer types")
+    _expect_signless(op)
     return apply_function(name, *_converted(op, inputs, i))
 
 
@@ -132,8 +136,8 @@ def named_function(op: Operation, i: At) -> Element:
 def transfer(op: Operation, i: At) -> Element:
     if isinstance(op, hfusion.StoreOp) and op.atomic_kind and str(op.atomic_kind.data) != "none":
         raise UnsupportedError("atomic stores are not implemented")
-    if isinstance(op, linalg.FillOp) and any(map(_has_sign, op.operands)):
-        raise UnsupportedError("arithmetic needs signless integer types")
+    if isinstance(op, linalg.FillOp):
+        _expect_signless(op)
     return _converted(op, op.operands[:1], i)[0]
 
 
@@ -212,11 +216,14 @@ _EXTENDED = (arith.MulSIExtendedOp, arith.MulUIExtendedOp, arith.AddUIExtendedOp
 
 @element_rule(*BY_CLASS, upstream.IndexCastUIOp, shape=like_last)
 def on_tensors(op: Operation, i: At) -> Element:
+    if not isinstance(op, arith.SelectOp):
+        _expect_signless(op)
     return arithmetic(op, _at(op.operands, i))
 
 
 @element_rule(*_EXTENDED, hfusion.MulExtOp, shape=like_last)
 def extended(op: Operation, i: At) -> list[Element]:
+    _expect_signless(op)
     a, b = _at(op.operands, i)
     if isinstance(op, arith.AddUIExtendedOp):
         return [a + b, compare("ult", a + b, a)]

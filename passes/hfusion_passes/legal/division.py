@@ -26,6 +26,7 @@ from hfusion_xdsl.target.a5_instructions import INTEGERS
 
 from .bit_counts import leading_zeros
 from .expansions import expansion
+from .int64 import Pair, extend
 from .values import is_uniform, log2
 
 SIGNED = ("arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi")
@@ -88,9 +89,23 @@ def _quotient(node: Apply, a: Element, b: Element) -> Element:
         return _by_constant(a, divisor, signed)
     if bits <= 16:
         return _short_quotient(a, b, signed)
-    if bits == 32 and is_uniform(b):
-        return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
-    return _by_estimates(a, b, signed)
+    if not is_uniform(b):
+        return _by_estimates(a, b, signed)
+    if bits == 64:
+        return _by_long_scalar(a, b, signed)
+    return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
+
+
+def in_32_bits(name: str, a: Pair, b: Pair) -> Pair | None:
+    """A division of 64 bits, if both operands were extended from 32."""
+    if name in UNSIGNED and known(a.high) == known(b.high) == 0:
+        return extend(apply(name, a.low, b.low), signed=False)
+    if name not in SIGNED or not (a.is_narrow and b.is_narrow):
+        return None
+    low = apply(name, a.low, b.low)
+    if name == "arith.remsi" or known(b.low) not in (None, -1):
+        return extend(low)
+    return Pair(low, sign_of(low & (a.low ^ b.low)))  # `-2**31 / -1` is positive.
 
 
 def _constant(value: Element, signed: bool) -> int | None:
@@ -143,12 +158,23 @@ def _by_unsigned_scalar(a: Element, b: Element) -> Element:
 
 def _by_signed_scalar(a: Element, b: Element) -> Element:
     """The scalar unit works out the factor: `2**(32 + shift) // |b| + 1`, less `2**32`."""
-    magnitude = apply("arith.maxui", _magnitude(b), 1)
+    magnitude = apply("arith.maxui", apply("math.absi", b), 1)
     shift = apply("arith.maxsi", 31 - leading_zeros(magnitude - 1), 0)
     power = apply("arith.shli", constant(2**32, I64), resize(shift, I64))
     factor = resize(apply("arith.divui", power, resize(magnitude, I64, signed=False)), I32) + 1
     floor = apply("arith.shrsi", high_product(a, factor) + a, shift)
     return (floor - sign_of(a)) * (sign_of(b) | 1)
+
+
+def _by_long_scalar(a: Element, b: Element, signed: bool) -> Element:
+    """An exact factor would take a scalar division of 128 bits. This one is within 1 of
+    `2**64 / b`, so that the high product is the quotient, or 1 less."""
+    if signed:
+        sign = sign_of(a ^ b)
+        return (apply("arith.divui", apply("math.absi", a), apply("math.absi", b)) ^ sign) - sign
+    factor = apply("arith.divui", constant(-1, I64), apply("arith.maxui", b, 1))
+    quotient = high_product(a, factor, signed=False)
+    return quotient + resize(compare("uge", a - quotient * b, b), I64, signed=False)
 
 
 # By estimates in f32
@@ -178,12 +204,5 @@ def _by_estimates(a: Element, b: Element, signed: bool) -> Element:
         quotient, rest, left = quotient + part, rest - part * b, left * 2 * _BIAS + 1
     if not signed:
         return select(compare("uge", rest, b), quotient + 1, quotient)
-    is_short = compare("uge", _magnitude(rest), _magnitude(b))
+    is_short = compare("uge", apply("math.absi", rest), apply("math.absi", b))
     return select(is_short, quotient + (sign_of(a ^ b) | 1), quotient)
-
-
-def _magnitude(value: Element) -> Element:
-    """As an unsigned number. The scalar unit has no `math` op."""
-    if is_uniform(value):
-        return apply("arith.maxsi", value, 0 - value)
-    return apply("math.absi", value)

@@ -20,6 +20,7 @@ from hfusion_xdsl.algebra.elements import (
     resize,
     select,
 )
+from hfusion_xdsl.algebra.products import high_product
 
 from .expansions import expansion
 from .floats import (
@@ -193,13 +194,6 @@ def _pow_of_integer(node: Apply, x: Element, n: Element) -> Element:
     return apply("math.powf", x, to_float(resize(n, I64), F64))
 
 
-def _high_product(a: Element, b: Element) -> Element:
-    """The top 64 bits of an unsigned product."""
-    (a1, a0), (b1, b0) = ((shift_right(x, 32), x & 2**32 - 1) for x in (a, b))
-    middle = a1 * b0 + shift_right(a0 * b0, 32)
-    return a1 * b1 + shift_right(middle, 32) + shift_right(a0 * b1 + (middle & 2**32 - 1), 32)
-
-
 _WORDS = 19
 _TURNS = turns_per_radian(64 * _WORDS - 52)
 
@@ -217,9 +211,9 @@ def _reduce(size: Element) -> tuple[Element, Element]:
         shift_left(a, shift) | shift_right(shift_right(b, 1), 63 - shift)
         for a, b in pairwise(words)
     )
-    fraction = significand * second + _high_product(significand, third)
+    fraction = significand * second + high_product(significand, third, signed=False)
     carry = resize(compare("ult", fraction, significand * second), I64, signed=False)
-    units = significand * first + _high_product(significand, second) + carry
+    units = significand * first + high_product(significand, second, signed=False) + carry
     beyond = to_float(shift_left(units, 2), F64) + to_float(shift_right(fraction, 1), F64) / 2**61
     rest, is_small = beyond * (math.tau / 2**66) + size * 0, compare("olt", size, 1)
     return select(is_small, 0, units + 2**61), select(is_small, size, rest)

@@ -25,6 +25,7 @@ from hfusion_xdsl.algebra.elements import (
     compare,
     constant,
     integer,
+    known,
     resize,
     select,
 )
@@ -261,3 +262,19 @@ def _multiply_bytes(node: Apply, a: Element, b: Element) -> Element:
 @expansion("math.absi", [I64, INDEX])
 def _integer_magnitude(node: Apply, a: Element) -> Element:
     return apply("arith.maxsi", a, 0 - a)
+
+
+@expansion("math.ipowi", [*INTEGERS, I64, INDEX])
+def integer_power(node: Apply, base: Element, exponent: Element) -> Element:
+    """By squaring. A negative power is the truncated quotient: 0, unless the base is 1 or -1."""
+    power, square, bits = base.like(1), base, known(exponent)
+    for k in range(max(base.kind.bits - 1, 1)):
+        if bits is None:
+            power = select(compare("ne", exponent & 2**k, 0), power * square, power)
+        elif bits >> k & 1:
+            power *= square
+        square *= square
+    if bits is not None and bits >= 0:
+        return power
+    vanishes = compare("slt", exponent, 0) & compare("ne", base, 1) & compare("ne", base, -1)
+    return select(vanishes, 0, power)

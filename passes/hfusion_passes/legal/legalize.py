@@ -66,7 +66,7 @@ from .values import (
     scalar_of,
 )
 
-_REGISTERED = (bit_counts, casts, division, exponentials, float8, powers, trigonometry)
+_REGISTERED = (bit_counts, casts, exponentials, float8, powers, trigonometry)
 """Importing these registers their expansions."""
 REINTERPRETATIONS = ("arith.bitcast", "arith.trunci")
 """Between types of 8, 16 and 32 bits these only change the register's type."""
@@ -245,7 +245,8 @@ class Legalizer:
             return int64.shift_by(name, self.pair(first), self.pair(rest[0]))
         if name in int64.BINARY:
             return int64.BINARY[name](self.pair(first), self.pair(rest[0]))
-        return self.pair(_expanded(value))
+        short = value.op.may_trap and division.in_32_bits(name, *map(self.pair, value.operands))
+        return short or self.pair(_expanded(value))
 
     def _fits(self, index: Index) -> bool:
         return self.domain.lower(index) >= -(2**31) and self.domain.upper(index) < 2**31

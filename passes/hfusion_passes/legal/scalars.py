@@ -22,7 +22,7 @@ from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.algebra.ops import ScalarOp, scalar_op
 
 from . import doubles, exponentials
-from .expansions import expand
+from .expansions import expand, integer_power
 from .floats import bits_of, magnitude, shift_right, times_sign
 from .values import Splat
 
@@ -124,16 +124,6 @@ def _trailing_zeros(node: Apply, n: Element) -> Element:
     return apply("math.ctpop", ~n & n - 1)
 
 
-def _integer_power(node: Apply, base: Element, exponent: Element) -> Element:
-    """By squaring. A negative power is the truncated quotient: 0, unless the base is 1 or -1."""
-    power, square = base.like(1), base
-    for k in range(max(base.kind.bits - 1, 1)):
-        power = select(compare("ne", exponent & 2**k, 0), power * square, power)
-        square *= square
-    vanishes = compare("slt", exponent, 0) & compare("ne", base, 1) & compare("ne", base, -1)
-    return select(vanishes, 0, power)
-
-
 _DIRECT: dict[str, Callable[..., Element]] = {
     "math.absf": _magnitude,
     "math.copysign": _copysign,
@@ -142,6 +132,6 @@ _DIRECT: dict[str, Callable[..., Element]] = {
     "math.ctpop": _count_ones,
     "math.ctlz": _leading_zeros,
     "math.cttz": _trailing_zeros,
-    "math.ipowi": _integer_power,
+    "math.ipowi": integer_power,
 }
 """The ops that need no wider float."""

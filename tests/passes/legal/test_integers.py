@@ -103,10 +103,22 @@ def test_division_by_a_constant(type, divisor):
     check_divisions(around_multiples(divisor, type), wrapped(divisor, type), setup, "%d", names)
 
 
-@pytest.mark.parametrize("divisor", [1, -1, 7, -(2**31), 2**31 - 1])
-def test_division_by_a_scalar(divisor):
-    a, b = around_multiples(divisor, "i32"), wrapped(divisor, "i32")
+@pytest.mark.parametrize(
+    ("type", "divisor"), [("i32", 1), ("i32", -1), ("i32", 7), ("i32", -(2**31)), ("i64", -7)]
+)
+def test_division_by_a_scalar(type, divisor):
+    a, b = around_multiples(divisor, type), wrapped(divisor, type)
     check_divisions(a, b, "%d = tensor.splat %b : !t", "%d", ["divsi", "divui"])
+
+
+@pytest.mark.parametrize(("extension", "name"), [("extsi", "divsi"), ("extui", "remui")])
+def test_extended_operands_are_divided_in_32_bits(extension, name):
+    a, b = pairs(edges("i32"), np.int32([-1, 1, 7, -(2**31)]))
+    lines = [f"%{x}{x} = arith.{extension} %{x} : !t to !i64" for x in "ab"]
+    (result,), report = run([*lines, f"%r0 = arith.{name} %aa, %bb : !i64"], [a, b], ["i64"])
+    x, y = (exact(each, extension == "extsi") for each in (a, b))
+    np.testing.assert_array_equal(result, wrapped(DIVISIONS[name](x, y), "i64"))
+    assert "ave.hir.mull" not in hx.to_mlir(report.module)
 
 
 @pytest.mark.parametrize("b", [np.int32([0, 5, 0]), np.array(0, np.int32)])
@@ -143,6 +155,14 @@ def test_high_products(type):
     product, bits = exact(a) * exact(b), int(type[1:])
     expected = product, product >> bits, exact(a, False) * exact(b, False) >> bits
     np.testing.assert_array_equal(results, wrapped(expected, type))
+
+
+@pytest.mark.parametrize(("type", "exponent"), [("i8", "%b"), ("i64", "%five")])
+def test_integer_powers(type, exponent):
+    a, b = pairs(edges(type), wrapped([5] if type == "i64" else [0, 1, 6, 127], type))
+    lines = ["%five = arith.constant dense<5> : !t", f"%r0 = math.ipowi %a, {exponent} : !t"]
+    (result,), _ = run(lines, [a, b], [type])
+    np.testing.assert_array_equal(result, wrapped(exact(a) ** exact(b), type))
 
 
 def test_long_shifts():
@@ -239,6 +259,15 @@ def test_f8_arithmetic(type):
     with np.errstate(all="ignore"):
         for result, expected in zip(results, (a + b, a * b, -a)):
             assert_same_floats(result, expected)
+
+
+def test_types_with_a_sign_are_refused():
+    text = """func.func @f(%a: tensor<8xui32>) -> tensor<8xui32> {
+      %r = arith.addi %a, %a : tensor<8xui32>
+      return %r : tensor<8xui32>
+    }"""
+    with pytest.raises(hx.CompileError, match="signless"):
+        hx.run(text)
 
 
 @needs_vendor

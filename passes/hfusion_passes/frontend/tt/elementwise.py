@@ -4,7 +4,7 @@ from xdsl.dialects import arith, func, math, ub
 from xdsl.dialects.builtin import AffineMapAttr, ModuleOp, TensorType, f32
 from xdsl.dialects.linalg import attrs
 from xdsl.dialects.linalg import ops as linalg
-from xdsl.ir import Block, Region, SSAValue
+from xdsl.ir import Block, Region
 from xdsl.ir.affine import AffineMap
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -77,23 +77,8 @@ class MulhiAsExtendedProduct(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.MulhiUIOp, rewriter: PatternRewriter) -> None:
         new = Builder(op, rewriter)
-        if bits_of(op.x.type) > 32:
-            return new.finish([_high_product_by_halves(new, op.x, op.y)])
         new.add(product := arith.MulUIExtendedOp(op.x, op.y))
         new.finish([product.high])
-
-
-def _high_product_by_halves(new: Builder, x: SSAValue, y: SSAValue) -> SSAValue:
-    """Long multiplication with two digits of 32 bits. No partial sum overflows."""
-    width, mask = new.constant(32, x.type), new.constant(2**32 - 1, x.type)
-
-    def digits(value: SSAValue) -> tuple[SSAValue, SSAValue]:
-        return new.apply(arith.AndIOp, value, mask), new.apply(arith.ShRUIOp, value, width)
-
-    (x0, x1), (y0, y1) = digits(x), digits(y)
-    middle, carry = digits(new.plus(new.times(x1, y0), digits(new.times(x0, y0))[1]))
-    other_carry = digits(new.plus(new.times(x0, y1), middle))[1]
-    return new.plus(new.times(x1, y1), new.plus(carry, other_carry))
 
 
 class ExternAsLibraryCall(RewritePattern):
