@@ -111,7 +111,7 @@ def measure(name: str, type: str, count: int) -> Measured:
     with np.errstate(all="ignore"):
         operands = points(name, type, count)
         report = hfusion_xdsl.run(program(name, type, len(operands[0])), operands)
-        exact = EXACT[name](*(each.astype(np.float64) for each in operands))
+        exact = EXACT[name](*(each.astype(np.float64) * 1 for each in operands))  # Quiet NaNs.
         worst = float(errors(report.outputs["result0"], exact).max())
     if report.remarks or not report.matches:
         raise AssertionError(f"{name} on {type}: {report.remarks or report.mismatch}")

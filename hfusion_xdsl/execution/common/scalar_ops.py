@@ -115,6 +115,12 @@ def _reciprocal_root(x: Array) -> Array:
     return 1 / np.sqrt(x)
 
 
+def _float_power(x: Array, y: Array) -> Array:
+    """The products quieten a NaN, of which the power 0 is then 1. `np.power` would take the root
+    for 0.5, which is wrong at -inf."""
+    return np.float_power(x * 1, y * 1)
+
+
 def _erf(x: Array) -> Array:
     return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), F64)
 
@@ -152,8 +158,8 @@ _TRANSCENDENTAL: dict[str, Kernel] = {
     **{f"math.{name}": getattr(np, name) for name in ("sin", "cos", "tan", "sinh", "cosh", "tanh")},
     **{f"math.{name}": getattr(np, name) for name in ("asin", "acos", "atan", "atan2")},
     **{f"math.{name}": getattr(np, name) for name in ("asinh", "acosh", "atanh")},
-    "math.powf": np.float_power,  # `np.power` takes the root for 0.5, which is wrong at -inf.
-    "math.fpowi": np.power,
+    "math.powf": _float_power,
+    "math.fpowi": _float_power,
     "math.erf": _erf,
     "math.rsqrt": _reciprocal_root,
     "math.sqrt": np.sqrt,
