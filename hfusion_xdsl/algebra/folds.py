@@ -6,7 +6,7 @@ from xdsl.dialects import arith, builtin
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.dialects import hfusion, tt, upstream
+from hfusion_xdsl.dialects import hfusion, triton, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 
 from .ops import BY_CLASS, ScalarOp, scalar_op
@@ -54,3 +54,19 @@ def only_accumulates(totals: Sequence[SSAValue], yielded: Sequence[SSAValue]) ->
         if not (new.has_one_use() and (entry := scalar_op(op)) and entry.is_associative):
             return False
     return True
+
+
+def has_own_combiner(op: Operation) -> bool:
+    """Whether `op` is a `linalg.reduce` of one dim that does more than accumulate, by a region that
+    is known to be associative. That region may combine any two neighbours."""
+    if not isinstance(op, upstream.ReduceOp | linalg.ReduceOp) or triton.arg_reduction_of(op):
+        return False
+    block, count = op.regions[0].block, len(op.results)
+    return (
+        (triton.ASSOCIATIVE in op.attributes or triton.starts_from_first(op))
+        and len(op.dimensions.get_values()) == 1
+        and block.arg_types[:count] == block.arg_types[count:]
+        and not any(isinstance(inner, linalg.IndexOp) for inner in op.walk())
+        and block.last_op is not None
+        and not only_accumulates(block.args[count:], block.last_op.operands)
+    )

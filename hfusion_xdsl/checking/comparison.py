@@ -17,7 +17,7 @@ from hfusion_xdsl.algebra.ops import F64_ULPS
 from hfusion_xdsl.checking.dataflow import Dataflow, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.checking.shifted import find_folds, has_open_order
-from hfusion_xdsl.dialects import hfusion, tt, upstream
+from hfusion_xdsl.dialects import hfusion, triton, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.engine.dtypes import Array, bits, dtype_of, finfo, is_float
 from hfusion_xdsl.execution.engine.signature import Signature, returns_of
@@ -215,7 +215,8 @@ def _leaves_nan_open(op: Operation) -> bool:
     if isinstance(op, tt.AtomicRMWOp):
         return op.kind is not tt.RMWOp.EXCH
     if (entry := float_op_of(op)) is None:
-        is_listed = isinstance(op, hfusion.CastOp | upstream.ClampFOp)
+        is_listed = isinstance(op, hfusion.CastOp | upstream.ClampFOp | hfusion.Cumulative)
+        is_listed |= triton.called_scan(op) is not None
         return is_listed or arithmetic_of(op).leaves_nan_open
     return entry.takes == "floats" and not entry.keeps_nan
 

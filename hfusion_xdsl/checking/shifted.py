@@ -1,20 +1,22 @@
 """Reruns of the reference that show how far another order of its sums and products can go."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
+from math import prod
 from typing import Any
 
 import numpy as np
 from xdsl.dialects.builtin import AnyFloat, IndexType, ModuleOp
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.algebra.folds import has_own_combiner
 from hfusion_xdsl.algebra.functions import float_op_of
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.checking.dataflow import Dataflow, is_memory, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, triton, tt
-from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.execution.a5 import Simulator
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
 from hfusion_xdsl.execution.engine.dtypes import Array
@@ -23,6 +25,7 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.reference.base import Operands, builder_for
 from hfusion_xdsl.execution.reference.folds import Fold, Shift, Shifter, Shifting
+from hfusion_xdsl.execution.reference.tt.combining import only_op
 from hfusion_xdsl.levels import level_of
 
 _BY_ROUNDING = (Shift((1,)), Shift((-1,)), *[Shift((1, -1))] * 6)
@@ -56,7 +59,7 @@ def has_open_order(op: Operation) -> bool:
         return isinstance(element_of(op.result.type), AnyFloat)
     if (triton.called_scan(op) or type(op)) in (hfusion.CumsumOp, hfusion.CumprodOp):
         return isinstance(element_of(op.results[0].type), AnyFloat)
-    return isinstance(op, tt.CombiningOperation)
+    return isinstance(op, tt.CombiningOperation) or has_own_combiner(op)
 
 
 def find_folds(module: ModuleOp, flow: Dataflow) -> dict[Operation, Fold]:
@@ -120,15 +123,34 @@ def shifted_runs(
 ) -> Iterator[tuple[Shift, dict[str, Array]]]:
     """The outputs with all folds moved up, then down, then each its own way, then to the limits.
 
+    Before them, a user's combiner is applied by pairs, with a scan halved to each depth.
     Last come those of Triton's folds taken one element at a time, as scalar loops take them. That
     may lose more than a vector unit does, or show that a combiner is not quite associative.
     """
+    for limit in _halving_limits(folds, Reference(module, meter())):
+        engine = Reference(module, meter())
+        engine.halves_above = limit
+        with suppress(CompileError):
+            yield Shift(), launch(engine)
     yield from _moved_runs(module, folds, meter, launch)
     if any(map(has_open_order, folds)):
         engine = Reference(module, meter())
         engine.in_order = True
         with suppress(CompileError):
             yield Shift(), launch(engine)
+
+
+def _halving_limits(folds: Iterable[Operation], engine: Engine) -> list[int]:
+    """Powers of two, from the size of the largest scan down. A reduction needs any one."""
+    ops = [
+        op
+        for op in folds
+        if has_own_combiner(op)
+        or (isinstance(op, tt.CombiningOperation) and only_op(op.body.block, engine) is None)
+    ]
+    scans = (op for op in ops if isinstance(op, tt.ScanOp))
+    largest = max((prod(shape_of(op.operand_types[0])) for op in scans), default=1)
+    return [2**k for k in range((largest - 1).bit_length(), -1, -1)] if ops else []
 
 
 def _moved_runs(

@@ -116,6 +116,8 @@ class Engine:
         self.ordering = Ordering()
         self.in_order = False
         """Whether Triton's reductions, scans and dots take one element at a time."""
+        self.halves_above: int | None = None
+        """If set, a combiner is applied to pairs: in a scan, until so many elements are left."""
         self.context = ""
         """Ends each error message, to say which program or core met it."""
         self.printed: list[str] = []

@@ -10,6 +10,7 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 
+from hfusion_xdsl.algebra.folds import has_own_combiner
 from hfusion_xdsl.algebra.ops import BY_CLASS, scalar_op
 from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.hfusion.computation import ReduceWithIndexOp
@@ -20,6 +21,7 @@ from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape, move
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.folds import shifter_for
+from hfusion_xdsl.execution.reference.groupings import joined, rows, tree
 from hfusion_xdsl.execution.reference.payload import Payload
 from hfusion_xdsl.execution.reference.region_evaluator import counter
 
@@ -62,6 +64,10 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
         rest = stacks[0].at(slice(first, None))
         terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), rest)
         return [_fold(combiner, terms, given)]
+    if given.engine.halves_above is not None and has_own_combiner(op):
+        heads = [total.at(None) for total in totals]
+        every = joined(heads, rows(stacks, slice(first, None)))
+        return tree(lambda sides: _combined(block, sides, given), every)
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
     across = iter(_positions(kept))
     counters = [None if dim in dims else next(across) for dim in range(len(full))]
@@ -71,6 +77,13 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
             lanes.counters = [c or Tensor(np.array(next(along), INDEX)) for c in counters]
             totals = lanes.block(block, [*(stack.at(row) for stack in stacks), *totals])
     return [total.repeated(kept) for total in totals]
+
+
+def _combined(block: Block, sides: Sequence[Tensor], given: Operands) -> list[Tensor]:
+    """The earlier side comes first, but the region takes it last."""
+    half, shape = len(sides) // 2, sides[0].shape
+    with Payload(given, _positions(shape)) as lanes:
+        return [each.repeated(shape) for each in lanes.block(block, [*sides[half:], *sides[:half]])]
 
 
 def _stacked(value: Tensor, dims: Sequence[int]) -> Tensor:

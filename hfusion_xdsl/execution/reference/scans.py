@@ -13,9 +13,10 @@ from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.limits import Fault
-from hfusion_xdsl.execution.engine.values import Tensor, move
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.folds import shifter_for
+from hfusion_xdsl.execution.reference.groupings import doubling
 
 
 @meaning_of(hfusion.CumsumOp, hfusion.CumprodOp, hfusion.CummaxOp, hfusion.CumminOp)
@@ -59,8 +60,5 @@ def _rounded(op: Operation, step: ScalarOp, terms: Tensor, engine: Engine) -> Te
 
 def _exact(step: ScalarOp, terms: Tensor) -> Tensor:
     """Any grouping gives these results, and this one takes few calls of NumPy."""
-    for reach in (2**k for k in range((len(terms.data) - 1).bit_length())):
-        sides = [terms.at(slice(-reach)), terms.at(slice(reach, None))]
-        later = scalar_ops.apply(step.name, sides, terms.data.dtype)
-        terms = move(lambda *parts: np.concatenate(parts), terms.at(slice(reach)), later)
-    return terms
+    dtype = terms.data.dtype
+    return doubling(lambda sides: [scalar_ops.apply(step.name, sides, dtype)], [terms])[0]

@@ -10,11 +10,10 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import Element, Read, UnsupportedError, read, shape
-from hfusion_xdsl.algebra.folds import only_accumulates
+from hfusion_xdsl.algebra.folds import has_own_combiner
 from hfusion_xdsl.algebra.from_ir import inline
 from hfusion_xdsl.algebra.index import ZERO, Index, axes, axis
 from hfusion_xdsl.algebra.nodes import Node
-from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.rules.elementwise import generic_operands
 from hfusion_xdsl.rules.registry import Definition
 
@@ -30,7 +29,7 @@ def reduce(op: Operation, tensors: Tensors) -> None:
     lengths, elements = _operands(op)
     inputs, outputs = elements[: -_output_count(op)], elements[-_output_count(op) :]
     fused = [tensors.fuse(Definition(lengths, element)).element for element in inputs]
-    if _is_for_tree(op, lengths):
+    if has_own_combiner(op) and lengths[_reduced_dims(op)[0]].constant is not None:
         return _as_tree(op, tensors, lengths, fused)
     places: list[Read] = []
     for number, output in enumerate(cast(list[Read], outputs)):
@@ -53,20 +52,6 @@ def reduce(op: Operation, tensors: Tensors) -> None:
 
 def _reduced_dims(op: Operation) -> Sequence[int]:
     return cast(builtin.DenseArrayBase[builtin.I64], op.properties["dimensions"]).get_values()
-
-
-def _is_for_tree(op: Operation, lengths: Sequence[Index]) -> bool:
-    """Whether a reduction may be regrouped, though it does not accumulate by known ops."""
-    if triton.ASSOCIATIVE not in op.attributes or isinstance(op, linalg.GenericOp):
-        return False
-    (dim, *others), block = _reduced_dims(op), op.regions[0].block
-    if others or not op.results or lengths[dim].constant is None or block.last_op is None:
-        return False
-    if any(isinstance(inner, linalg.IndexOp) for inner in op.walk()):
-        return False
-    types, count = block.arg_types, len(op.results)
-    totals, yielded = block.args[count:], block.last_op.operands
-    return types[:count] == types[count:] and not only_accumulates(totals, yielded)
 
 
 def _as_tree(op: Operation, tensors: Tensors, lengths: tuple[Index, ...], inputs: Row) -> None:

@@ -10,6 +10,7 @@ import hfusion_xdsl as hx
 from support import ttir
 
 RANDOM = np.random.default_rng(0)
+NARROW = replace(hx.A5, register_bytes=64)
 
 
 def sample(shape, dtype):
@@ -41,7 +42,7 @@ def last_output(text, inputs, is_vector=True, **options):
         ("cumsum", np.add, (1,), np.float32, 0, True),
         ("cumsum", np.add, (3, 0), np.float32, 1, False),
         ("cumsum", np.add, (3, 21), np.int8, 1, False),
-        ("cumsum", np.add, (1031,), np.int32, 0, True),
+        ("cumsum", np.add, (2051,), np.int32, 0, True),
         ("cumprod", np.multiply, (2, 5, 3), np.int32, 1, True),
         ("cummax", np.maximum, (9, 130), np.float16, 0, False),
         ("cummin", np.minimum, (7,), np.int16, 0, True),
@@ -67,15 +68,15 @@ def test_a_sum_of_narrow_floats_is_rounded_once():
 
 def test_a_float_sum_may_be_regrouped_on_any_target():
     x = RANDOM.normal(size=70).astype(np.float32)
-    got = last_output(cumulative("cumsum", x, 0), [x], target=replace(hx.A5, register_bytes=64))
+    got = last_output(cumulative("cumsum", x, 0), [x], target=NARROW)
     np.testing.assert_allclose(got, x.astype(float).cumsum(), atol=1e-5)
 
 
-@pytest.mark.parametrize("shape", [(0, 3), (1, 3), (6, 70)])
-def test_a_length_that_is_known_at_run_time(shape):
+@pytest.mark.parametrize(("shape", "axis"), [((0, 3), 0), ((6, 70), 0), ((2, 150), 1)])
+def test_a_length_that_is_known_at_run_time(shape, axis):
     x = sample(shape, np.int32)
-    got = last_output(cumulative("cumsum", x, 0, True, shape="??"), [x])
-    np.testing.assert_array_equal(got, along(np.cumsum, x, 0, True))
+    got = last_output(cumulative("cumsum", x, axis, True, shape="??"), [x], target=NARROW)
+    np.testing.assert_array_equal(got, along(np.cumsum, x, axis, True))
 
 
 def test_a_call_in_a_dump():
@@ -104,10 +105,10 @@ def composed(gain, shift, axis):
     return np.moveaxis(shift, 0, axis)
 
 
-def combined(kind, body, arrays, like, axis, reverse=False):
+def combined(kind, body, arrays, like, axis, reverse=False, is_vector=True):
     text = ttir.combining(kind, body, arrays, axis, reverse) + "\ntt.store %out_all, %r : !out_all"
     arrays = arrays | {"out": np.zeros_like(like)}
-    return last_output(ttir.kernel(text, arrays), arrays, grid=1).reshape(np.shape(like))
+    return last_output(ttir.kernel(text, arrays), arrays, is_vector, grid=1).reshape(np.shape(like))
 
 
 @pytest.mark.parametrize(("shape", "axis", "reverse"), [((2, 11), 1, True), ((5, 128), 0, False)])
@@ -141,3 +142,35 @@ def test_only_a_marked_reduction_is_regrouped(mark):
     }}"""
     x = np.arange(1, 6, dtype=np.int32)
     assert last_output(text, [x, np.array(9, np.int32)], bool(mark)) == 10 * np.prod(x + 1) - 1
+
+
+def test_the_comparison_allows_for_a_halved_scan_of_floats():
+    gain, shift = RANDOM.random((2, 8, 300), np.float32)
+    body = COMPOSE.replace("i32", "f32").replace("muli", "mulf").replace("addi", "addf")
+    want = composed(gain, shift, 0)
+    got = combined("scan", body, {"g": gain, "s": shift}, want, 0)
+    np.testing.assert_allclose(got, want, 1e-5)
+
+
+SUM_BY_COUNTING = """%zero = arith.constant 0 : i32
+  %one = arith.constant 1 : i32
+  %c0 = scf.for %k = %zero to %b0 step %one iter_args(%sum = %a0) -> (i32) : i32 {
+    %next = arith.addi %sum, %one : i32
+    scf.yield %next : i32
+  }"""
+
+
+@pytest.mark.parametrize("kind", ["scan", "reduce"])
+def test_a_combiner_with_a_loop_takes_the_scalar_unit(kind):
+    x = abs(sample((2, 4), np.int32))
+    want = along(np.cumsum, x, 1, True) if kind == "scan" else x.sum(1)
+    got = combined(kind, SUM_BY_COUNTING, {"x": x}, want.astype(np.int32), 1, True, is_vector=False)
+    np.testing.assert_array_equal(got, want)
+
+
+def test_a_combiner_that_may_trap_sees_only_real_elements():
+    body = "%all = arith.muli %a0, %b0 : i32\n%c0 = arith.divsi %all, %a0 : i32"
+    x = np.arange(1, 6, dtype=np.int32)
+    text = ttir.combining("scan", body, {"x": x}, 0) + "\ntt.store %x_all, %r : !x_all"
+    got = last_output(ttir.kernel(text, {"x": x}), [x.copy()], grid=1, level="loops")
+    np.testing.assert_array_equal(got, x)

@@ -6,7 +6,7 @@ any other combiner is applied as a tree. A comparison also asks for them one ele
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith, scf
@@ -23,13 +23,9 @@ from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for
 from hfusion_xdsl.execution.reference.folds import FoldingLanes, shifter_for
+from hfusion_xdsl.execution.reference.groupings import Function, Row, doubling, halving, rows, tree
 from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 from hfusion_xdsl.execution.reference.tt.elementwise import ELEMENTWISE
-
-_Row: TypeAlias = list[Tensor]
-"""One tensor for each operand."""
-_Function: TypeAlias = Callable[[Sequence[Tensor]], _Row]
-"""A region, applied to each element of tensors of one shape."""
 
 _MAX_INLINED = 8
 _MAX_OPS = 10_000
@@ -89,13 +85,13 @@ def _suits_lanes(op: Operation) -> bool:
 
 def _function(
     region: Region, results: Sequence[DType], builder: Builder
-) -> Callable[[Operands], _Function]:
+) -> Callable[[Operands], Function]:
     """A region runs on all elements at once, unless it loops, branches by `cf` or has effects."""
     engine, entry = builder.engine, region.blocks[0]
     ops = list(islice(_ops_run(entry, engine), _MAX_OPS))
 
-    def at_once(given: Operands) -> _Function:
-        def apply(arguments: Sequence[Tensor]) -> _Row:
+    def at_once(given: Operands) -> Function:
+        def apply(arguments: Sequence[Tensor]) -> Row:
             engine.meter.spend(len(ops) * (1 + arguments[0].data.size // ELEMENTS_PER_STEP))
             found = _Lanes(engine, given.raw).block(entry, arguments)
             return [each.repeated(arguments[0].shape) for each in found]
@@ -106,8 +102,8 @@ def _function(
         return at_once
     run = builder.region(region)
 
-    def one_by_one(given: Operands) -> _Function:
-        def apply(arguments: Sequence[Tensor]) -> _Row:
+    def one_by_one(given: Operands) -> Function:
+        def apply(arguments: Sequence[Tensor]) -> Row:
             shape = arguments[0].shape
             found = [(np.zeros(shape, of), np.ones(shape, BOOL)) for of in results]
             for at in np.ndindex(shape):
@@ -122,7 +118,7 @@ def _function(
     return one_by_one
 
 
-def _only_op(block: Block, engine: Engine) -> Operation | None:
+def only_op(block: Block, engine: Engine) -> Operation | None:
     """The associative op that a block applies to its two arguments, if that is all it does."""
     for _ in range(_MAX_INLINED):
         first, *rest = block.ops
@@ -161,35 +157,19 @@ def _directly(op: Operation, terms: Array, is_scan: bool, engine: Engine) -> Arr
     return found if wide is terms else np.asarray(to_float(found, terms.dtype))
 
 
-def _rows(terms: _Row, key: Any) -> _Row:
-    return [each.at(key) for each in terms]
-
-
-def _joined(first: _Row, second: _Row) -> _Row:
-    return [move(lambda *parts: np.concatenate(parts), *pair) for pair in zip(first, second)]
-
-
-def _tree(combine: _Function, terms: _Row) -> _Row:
-    """Combine neighbours, so that the elements keep their order."""
-    while (count := len(terms[0].data)) > 1:
-        halved = combine([*_rows(terms, slice(0, count - 1, 2)), *_rows(terms, slice(1, count, 2))])
-        terms = _joined(halved, _rows(terms, slice(-1, None))) if count % 2 else halved
-    return _rows(terms, 0)
-
-
 def _ranks_floats(op: Operation, inside: Sequence[Operation]) -> bool:
     compares = any(isinstance(inner, arith.CmpfOp) for inner in inside)
     return compares and is_float(dtype_of(op.operands[0].type))
 
 
-def _nans_first(terms: _Row) -> _Row:
+def _nans_first(terms: Row) -> Row:
     """The combiner of `tl.argmax` keeps its second element if either is a NaN, so the order decides
     whether a NaN wins. In this order none does, as on Ascend."""
     order = np.argsort(~np.isnan(terms[0].data), axis=0, kind="stable")
     return [each.rearranged(lambda x: np.take_along_axis(x, order, 0)) for each in terms]
 
 
-def _nans_as_worst(combine: _Function, terms: _Row) -> _Row:
+def _nans_as_worst(combine: Function, terms: Row) -> Row:
     """Ascend's argmax takes a NaN as -inf, which shows if there is nothing better.
 
     A comparison accepts that too, unless the combiner itself sees to it that a NaN wins.
@@ -204,19 +184,10 @@ def _nans_as_worst(combine: _Function, terms: _Row) -> _Row:
     return [Tensor(np.where(np.isnan(data), worst, data), marks), *others]
 
 
-def _doubling(combine: _Function, terms: _Row) -> _Row:
-    """Hillis and Steele's scan."""
-    reach = 1
-    while reach < len(terms[0].data):
-        later = combine([*_rows(terms, slice(-reach)), *_rows(terms, slice(reach, None))])
-        terms, reach = _joined(_rows(terms, slice(reach)), later), 2 * reach
-    return terms
-
-
-def _in_order(combine: _Function, terms: _Row, is_scan: bool) -> _Row:
-    prefixes = [_rows(terms, 0)]
+def _in_order(combine: Function, terms: Row, is_scan: bool) -> Row:
+    prefixes = [rows(terms, 0)]
     for index in range(1, len(terms[0].data)):
-        prefixes.append(combine([*prefixes[-1], *_rows(terms, index)]))
+        prefixes.append(combine([*prefixes[-1], *rows(terms, index)]))
     if not is_scan:
         return prefixes[-1]
     return [move(lambda *rows: np.stack(rows), *column) for column in zip(*prefixes)]
@@ -228,12 +199,12 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
     is_scan = isinstance(op, tt.ScanOp)
     direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
     function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
-    only = _only_op(op.body.block, engine)
+    only = only_op(op.body.block, engine)
     inside = list(islice(_ops_run(op.body.block, engine), _MAX_OPS))
     ranks = not is_scan and len(op.srcs) > 1 and _ranks_floats(op, inside)
     has_fold = any(shifter_for(engine, inner) for inner in inside)
 
-    def fold(terms: _Row, given: Operands) -> _Row:
+    def fold(terms: Row, given: Operands) -> Row:
         (data, marks), *_ = terms
         engine.meter.spend(data.size // ELEMENTS_PER_STEP)
         if only is not None and (found := _directly(only, data, is_scan, engine)) is not None:
@@ -242,12 +213,15 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
             return [scalar_ops.with_marks(found, marks)]
         if only is None and (engine.in_order or has_fold):
             return _in_order(function(given), terms, is_scan)
+        if (limit := engine.halves_above) is not None:
+            combine = function(given)
+            return halving(combine, terms, limit) if is_scan else tree(combine, terms)
         if ranks and np.isnan(data).any():
             is_shifted = shifter_for(engine, op) is not None
             terms = _nans_as_worst(function(given), terms) if is_shifted else _nans_first(terms)
-        return (_doubling if is_scan else _tree)(function(given), terms)
+        return (doubling if is_scan else tree)(function(given), terms)
 
-    def meaning(op: Any, given: Operands) -> _Row:
+    def meaning(op: Any, given: Operands) -> Row:
         terms = [given[v].rearranged(lambda x: np.moveaxis(x, axis, 0)[direction]) for v in op.srcs]
         if not len(terms[0].data):
             raise Fault(f"there is nothing to combine, as dim {axis} is empty")
@@ -264,7 +238,7 @@ def _map(op: tt.MapElementwiseOp, builder: Builder) -> Step | None:
     pack = op.pack.value.data
     function = _function(op.body, [dtype_of(type) for type in op.packed(op.result_types)], builder)
 
-    def meaning(op: Any, given: Operands) -> _Row:
+    def meaning(op: Any, given: Operands) -> Row:
         groups = [given[value].reshaped((-1, pack)) for value in op.srcs]
         found = function(given)([each.at((..., lane)) for each in groups for lane in range(pack)])
         packs = (found[first : first + pack] for first in range(0, len(found), pack))

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
-from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects import tt, upstream
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
@@ -19,6 +19,7 @@ from ...nests.views import is_tensor
 from ...support.func import bodies, check_nesting, lowering
 from . import control as control
 from . import views as views
+from .combiners import Combining, ReduceAsLoops, ScanAsLoops, combines_in_loops
 from .generic import GenericAsLoops, needs_loops
 
 
@@ -64,6 +65,8 @@ _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     (upstream.TransposeOp,): views.TransposeAsStrides(),
     (memref.ViewOp,): views.ViewsAsBuffers(),
     (linalg.GenericOp,): GenericAsLoops(),
+    (tt.ScanOp,): ScanAsLoops(),
+    (upstream.ReduceOp, linalg.ReduceOp): ReduceAsLoops(),
 }
 EXPANDED = (
     *(op_class for classes in _PATTERNS for op_class in classes),
@@ -80,6 +83,8 @@ def is_expanded(op: Operation) -> bool:
     """Whether `hfusion-expand-ops` does away with this op."""
     if isinstance(op, linalg.GenericOp):
         return needs_loops(op)
+    if isinstance(op, Combining):
+        return combines_in_loops(op)
     if isinstance(op, _NEWER_MATH):
         return not is_tensor(op.results[0])
     if isinstance(op, Print):
