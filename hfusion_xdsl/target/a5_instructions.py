@@ -51,6 +51,10 @@ def _op(name: str) -> Meaning:
     return unary if SCALAR_OPS[name].arity == 1 else binary
 
 
+def _high_half(a: Element, b: Element) -> Element:
+    return high_product(a, b)
+
+
 def _add(kind: Kind) -> str:
     return "float add" if kind.is_float else "integer add"
 
@@ -126,7 +130,7 @@ A5_INSTRUCTIONS = (
         Instruction(ave.VMulOp, _multiply, Element.__mul__, (I16, I32, *FLOATS)), ave.VMulsOp
     ),
     Instruction(ave.VMulaOp, _multiply, lambda c, a, b: apply("math.fma", a, b, c), FLOATS),
-    Instruction(ave.MullOp, _multiply, lambda a, b: high_product(a, b), [I32], gives_second=True),
+    Instruction(ave.MullOp, _multiply, _high_half, [I32], gives_second=True),
     Instruction(ave.VDivOp, _function, _op("arith.divf"), _IEEE),
     Instruction(ave.VNegOp, "simple", _op("arith.negf"), _IEEE),
     Instruction(ave.VAbsOp, "simple", _op("math.absf"), _IEEE),
