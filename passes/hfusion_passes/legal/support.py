@@ -30,6 +30,10 @@ def check_supported(nest: Nest, target: Target) -> None:
             raise NeedsScalarUnit(f"the vector unit has no instruction for {_named(node)}")
 
 
+def is_supported(node: Node, target: Target) -> bool:
+    return _timings(node, target) is not None
+
+
 def _named(node: Apply) -> str:
     """An op, with the least usual of its types."""
     kinds = [part.kind for part in (*node.operands, node)]

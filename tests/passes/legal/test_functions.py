@@ -11,6 +11,7 @@ from xdsl.passes import ModulePass
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
+from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target import A5
 from support.vendor import lowering_fault, needs_vendor
 
@@ -117,6 +118,13 @@ def test_f64(name, x):
     text = f"func.func @f(%x: f64) -> f64 {{\n%r = math.{name} %x : f64\nreturn %r : f64\n}}"
     got = run(text, [np.float64(x)]).outputs["result0"]
     np.testing.assert_allclose(got, getattr(math, name)(x), rtol=2e-15)
+
+
+def test_a_target_with_no_exponential():
+    fewer = tuple(each for each in A5.instructions if each.op is not ave.VExpOp)
+    report = run(on_tensors(["%r = math.tanh %x"]), [X], target=replace(A5, instructions=fewer))
+    np.testing.assert_allclose(report.outputs["result0"], np.tanh(X), rtol=3e-7)
+    assert "no instruction for 'math.tanh'" in report.remarks[0].message
 
 
 MANY = on_tensors(

@@ -7,6 +7,7 @@ from xdsl.ir import Operation
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.elements import kind_of
+from hfusion_xdsl.algebra.from_ir import arithmetic
 from hfusion_xdsl.algebra.index import ONE, ZERO
 from hfusion_xdsl.algebra.ops import scalar_op
 from hfusion_xdsl.dialects import hivm
@@ -14,7 +15,8 @@ from hfusion_xdsl.target.a5_instructions import FLOATS
 from hfusion_xdsl.target.description import Target
 
 from ...legal.scalars import is_function
-from ...legal.support import check_supported
+from ...legal.support import check_supported, is_supported
+from ...legal.values import Held
 from ...nests.emit import Emitter
 from ...nests.nest import NeedsScalarUnit
 from ...nests.normalize import flat
@@ -33,7 +35,8 @@ def move_functions_to_lanes(kernel: func.FuncOp, target: Target) -> None:
 
     functions = [op for op in kernel.walk() if (entry := scalar_op(op)) and is_function(entry)]
     for op in [op for op in functions if not is_vectorized(op.parent_op())]:
-        if kind_of(op.results[0].type) in FLOATS:
+        in_registers = [Held(kind_of(type), n) for n, type in enumerate(op.operand_types)]
+        if (node := arithmetic(op, in_registers)).kind in FLOATS and is_supported(node, target):
             _through_cell(op, kernel)
 
 

@@ -29,6 +29,7 @@ class Work:
         self.handed = handed_over(nest, target)
         self.bytes = sum(stored_kind(value.kind).bytes for value in self.handed)
         """The UB that each point needs apart from its footprints."""
+        self._scalar_accesses = len(self.handed) if self.handed and scalar_only(nest, target) else 0
         values = (n for n in nest.nodes if isinstance(n, Element) and n.axes)
         kinds = [n.kind for n in (*values, *nest.accesses) if n.kind is not INDEX]
         self._lanes = target.register_bytes // max((carrier(k).bytes for k in kinds), default=4)
@@ -42,7 +43,7 @@ class Work:
 
     def cycles(self, points: int, row: int) -> float:
         """Of a tile with so many points, `row` of them along the lanes."""
-        scalar = points * len(self.handed) * self._target.scalar_access_cycles
+        scalar = points * self._scalar_accesses * self._target.scalar_access_cycles
         return self._per_call + self._registers(points, row) * self._per_register + scalar
 
     def piece_cycles(self, points: int, row: int) -> float:
