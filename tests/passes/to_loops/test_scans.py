@@ -155,7 +155,8 @@ def test_the_comparison_allows_for_a_halved_scan_of_floats():
 SUM_BY_COUNTING = """%zero = arith.constant 0 : i32
   %one = arith.constant 1 : i32
   %c0 = scf.for %k = %zero to %b0 step %one iter_args(%sum = %a0) -> (i32) : i32 {
-    %next = arith.addi %sum, %one : i32
+    %more = arith.addi %sum, %one : i32
+    %next = arith.maxsi %more, %one : i32
     scf.yield %next : i32
   }"""
 
@@ -174,3 +175,21 @@ def test_a_combiner_that_may_trap_sees_only_real_elements():
     text = ttir.combining("scan", body, {"x": x}, 0) + "\ntt.store %x_all, %r : !x_all"
     got = last_output(ttir.kernel(text, {"x": x}), [x.copy()], grid=1, level="loops")
     np.testing.assert_array_equal(got, x)
+
+
+def test_the_comparison_allows_for_a_regrouped_reduction_of_floats():
+    text = """func.func @f(%g: tensor<3x40xf32>, %s: tensor<3x40xf32>) -> tensor<3xf32> attributes {global_kernel = "local"} {
+      %none = tensor.empty() : tensor<3xf32>
+      %y:2 = linalg.reduce ins(%g, %s : tensor<3x40xf32>, tensor<3x40xf32>)
+        outs(%none, %none : tensor<3xf32>, tensor<3xf32>) dimensions = [1]
+        (%b0: f32, %b1: f32, %a0: f32, %a1: f32) {
+          %gain = arith.mulf %a0, %b0 : f32
+          %t = arith.mulf %a1, %b0 : f32
+          %shift = arith.addf %t, %b1 : f32
+          linalg.yield %gain, %shift : f32, f32
+        }
+      return %y#1 : tensor<3xf32>
+    }"""
+    gain, shift = RANDOM.random((2, 3, 40), np.float32) + np.float32(0.5)
+    got = last_output(text, [gain, shift])
+    np.testing.assert_allclose(got, composed(gain, shift, 1)[:, -1], 1e-5)
