@@ -31,7 +31,7 @@ tt.func private @add(%a: f32, %b: f32) -> f32 {
 // CHECK-LABEL: @from_first
 // CHECK-NEXT:  %[[FIRST:.*]] = tensor.extract_slice %x[0, 0] [4, 1] [1, 1]
 // CHECK-NEXT:  %[[REST:.*]] = tensor.extract_slice %x[0, 1] [4, 7] [1, 1]
-// CHECK-NEXT:  linalg.reduce ins(%[[REST]] : tensor<4x7xi32>) outs(%[[FIRST]] : tensor<4xi32>) dimensions = [1] (%next: i32, %total: i32)
+// CHECK-NEXT:  linalg.reduce ins(%[[REST]] : tensor<4x7xi32>) outs(%[[FIRST]] : tensor<4xi32>) dimensions = [1] {hfusion.associative} (%next: i32, %total: i32)
 // CHECK-NEXT:  arith.subi %total, %next
 tt.func public @from_first(%x: tensor<4x8xi32>) -> tensor<4xi32> {
   %r = "tt.reduce"(%x) <{axis = 1 : i32}> ({
