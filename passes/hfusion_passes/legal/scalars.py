@@ -1,7 +1,5 @@
 """Scalar `math` ops as `arith` ops. The vendor's last stage is not known to take the former."""
 
-from collections.abc import Callable
-
 from xdsl.dialects import builtin
 from xdsl.ir import Operation
 
@@ -22,7 +20,7 @@ from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.algebra.ops import ScalarOp, scalar_op
 
 from . import doubles, exponentials
-from .expansions import expand, integer_power
+from .expansions import Expansion, expand, integer_power
 from .floats import bits_of, magnitude, shift_right, times_sign
 from .values import Splat
 
@@ -53,14 +51,15 @@ def _in_arith(node: Node) -> Node:
     if not isinstance(node, Apply) or not _is_math(node.op):
         return node
     if node.name in _DIRECT:
-        return without_math(_DIRECT[node.name](node, *node.operands))
-    if node.name == "math.fma":
-        return _fma(*node.operands)
-    if node.kind is not F64:
+        found = _DIRECT[node.name](node, *node.operands)
+    elif node.name == "math.fma":
+        found = _fma(*node.operands)
+    elif node.kind is not F64:
         wide = (convert(x, F64) if x.kind.is_float else x for x in node.operands)
-        return without_math(convert(apply(node.name, *wide), node.kind))
-    found = expand(node)
-    assert found is not None, f"'{node.name}' has no expansion for f64"
+        found = convert(apply(node.name, *wide), node.kind)
+    else:
+        found = expand(node)
+    assert found is not None, f"'{node.name}' has no expansion for {node.kind}"
     return without_math(found)
 
 
@@ -124,7 +123,7 @@ def _trailing_zeros(node: Apply, n: Element) -> Element:
     return apply("math.ctpop", ~n & n - 1)
 
 
-_DIRECT: dict[str, Callable[..., Element]] = {
+_DIRECT: dict[str, Expansion] = {
     "math.absf": _magnitude,
     "math.copysign": _copysign,
     **dict.fromkeys(ROUNDERS.values(), _round),

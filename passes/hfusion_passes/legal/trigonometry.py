@@ -89,7 +89,7 @@ def _window(size: Element) -> list[Element]:
     skips = compare("oge", size, 2.0**64), compare("slt", shift_left(exponent, 3), 0)
     for count, skip in zip((2, 1), skips):
         words = [select(skip, far, near) for near, far in zip(words, words[count:])]
-    shift = shift_right(exponent, 23) & 31
+    shift = shift_right(shift_left(exponent, 4), 27)  # A mask would take a register.
     # The machine's shift by 32 gives 0.
     return [shift_left(a, shift) | shift_right(b, 32 - shift) for a, b in pairwise(words)]
 
@@ -104,7 +104,7 @@ def _payne_hanek(size: Element, rounds_once: bool) -> _Reduced:
     significand = bits_of(size) & 0x7FFFFF | 0x800000
     scaled = to_float(significand) * 2.0**-24
     high = to_float(shift_right(second, 8))
-    low = to_float(shift_left(second & 0xFF, 23) | shift_right(third, 9))
+    low = to_float(shift_right(shift_left(second, 24), 1) | shift_right(third, 9))
     carry = nearest_integer(scaled * high)
     fraction = fma(scaled * 2.0**-31, low, fma(scaled, high, -to_float(carry)))
     units = significand * first + carry
