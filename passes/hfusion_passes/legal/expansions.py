@@ -264,7 +264,6 @@ def _integer_magnitude(node: Apply, a: Element) -> Element:
     return apply("arith.maxsi", a, 0 - a)
 
 
-@expansion("math.ipowi", [*INTEGERS, I64, INDEX])
 def integer_power(node: Apply, base: Element, exponent: Element) -> Element:
     """By squaring. A negative power is the truncated quotient: 0, unless the base is 1 or -1."""
     power, square, bits = base.like(1), base, known(exponent)
@@ -278,3 +277,6 @@ def integer_power(node: Apply, base: Element, exponent: Element) -> Element:
         return power
     vanishes = compare("slt", exponent, 0) & compare("ne", base, 1) & compare("ne", base, -1)
     return select(vanishes, 0, power)
+
+
+expansion("math.ipowi", [*INTEGERS, I64, INDEX])(integer_power)

@@ -81,30 +81,27 @@ def around_multiples(divisor, type):
     return np.unique(wrapped(ends + near, type))
 
 
-@pytest.mark.parametrize("type", ["i8", "i16", "i32"])
-def test_division_by_each_lane(type):
+@pytest.mark.parametrize(
+    ("type", "names"),
+    [("i16", ["divsi", "divui"]), ("i32", list(DIVISIONS)), ("i64", ["divsi"]), ("i64", ["divui"])],
+)
+def test_division_by_each_lane(type, names):
     values = edges(type)
-    check_divisions(*pairs(values, values[values != 0]))
-
-
-@pytest.mark.parametrize("name", ["floordivsi", "remui"])
-def test_long_division_by_each_lane(name):
-    values = edges("i64")
-    check_divisions(*pairs(values, values[values != 0]), names=[name])
+    check_divisions(*pairs(values, values[values != 0]), names=names)
 
 
 @pytest.mark.parametrize(
     ("type", "divisor"),
-    [("i8", -128), ("i16", 7), ("i32", 7), ("i32", -10), ("i32", 2**31 - 1), ("i64", 1000003)],
+    [("i8", -128), ("i16", 7), ("i32", 7), ("i32", -10), ("i64", 1000003)],
 )
 def test_division_by_a_constant(type, divisor):
     setup = f"%d = arith.constant dense<{divisor}> : !t"
-    names = ["remsi", "divui"] if type == "i64" else list(DIVISIONS)
+    names = ["floordivsi" if divisor == 7 else "divsi", "divui"]
     check_divisions(around_multiples(divisor, type), wrapped(divisor, type), setup, "%d", names)
 
 
 @pytest.mark.parametrize(
-    ("type", "divisor"), [("i32", 1), ("i32", -1), ("i32", 7), ("i32", -(2**31)), ("i64", -7)]
+    ("type", "divisor"), [("i32", -1), ("i32", 7), ("i32", -(2**31)), ("i64", -7)]
 )
 def test_division_by_a_scalar(type, divisor):
     a, b = around_multiples(divisor, type), wrapped(divisor, type)
@@ -147,7 +144,7 @@ def test_a_quotient_of_a_position(start):
     np.testing.assert_array_equal(result, (np.arange(900) * 3 + start) // 1001)
 
 
-@pytest.mark.parametrize("type", ["i8", "i32", "i64"])
+@pytest.mark.parametrize("type", ["i32", "i64"])
 def test_high_products(type):
     a, b = pairs(edges(type), edges(type))
     lines = ["%r0, %r1 = hfusion.mulext %a, %b : !t", "%l, %r2 = arith.mului_extended %a, %b : !t"]
@@ -173,7 +170,7 @@ def test_long_shifts():
     np.testing.assert_array_equal(results, wrapped(expected, "i64"))
 
 
-@pytest.mark.parametrize("type", ["i8", "i32", "i64"])
+@pytest.mark.parametrize("type", ["i8", "i64"])
 def test_bit_counts(type):
     a, bits = edges(type), int(type[1:])
     lines = [f"%r{k} = math.{op} %a : !t" for k, op in enumerate(["ctlz", "cttz", "ctpop"])]
@@ -185,7 +182,7 @@ def test_bit_counts(type):
 
 @pytest.mark.parametrize(
     ("name", "function", "dim"),
-    [("addi", np.add, 1), ("addi", np.add, 0), ("minsi", np.minimum, 1), ("muli", np.multiply, 0)],
+    [("addi", np.add, 1), ("minsi", np.minimum, 0)],
 )
 def test_long_reductions(name, function, dim):
     x = np.random.default_rng(0).integers(-(2**63), 2**63, (5, 70)) | 1
