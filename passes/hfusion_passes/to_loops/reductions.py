@@ -67,8 +67,11 @@ def _as_tree(op: Operation, tensors: Tensors, lengths: tuple[Index, ...], inputs
     def combine(earlier: Row, later: Row) -> Row:
         return list(map(tensors.expand, inline(block, [*later, *earlier])))
 
+    def with_first(k: Index) -> Row:
+        return either(k >= 1, later(k), first)
+
     # The front end cuts one tensor into its first element and the rest, which need no seam.
-    term = later if later(ZERO) == first else lambda k: either(k >= 1, later(k), first)
+    term = later if later(ZERO) == first else with_first
     totals = Tree(tensors, box, dim, combine).total(Terms(box[dim] + 1, term))
     dropped = substitution((*counters[:dim], ZERO, *counters[dim:-1]))
     for result, total in zip(op.results, totals):

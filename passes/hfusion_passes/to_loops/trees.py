@@ -90,7 +90,8 @@ class Tree:
         """Each term combined with all before it."""
         if self.is_halved(terms.length):
             return self._from_pairs(terms)
-        if (most := upper_bound(terms.length)) is not None:
+        most = upper_bound(terms.length)
+        if most is not None and most <= max(self.tensors.tuning.max_doubled_scan, 2):
             return self._windows(terms, most)
         # Along the last dim, each step in order must have enough elements to fill the lanes.
         width = self.tensors.target.register_bytes if self.dim == len(self.box) - 1 else 1

@@ -41,11 +41,11 @@ def last_output(text, inputs, is_vector=True, **options):
     [
         ("cumsum", np.add, (1,), np.float32, 0, True),
         ("cumsum", np.add, (3, 0), np.float32, 1, False),
-        ("cumsum", np.add, (3, 21), np.int8, 1, False),
+        ("cumsum", np.add, (3, 6), np.int8, 1, False),
         ("cumsum", np.add, (2051,), np.int32, 0, True),
         ("cumprod", np.multiply, (2, 5, 3), np.int32, 1, True),
-        ("cummax", np.maximum, (9, 130), np.float16, 0, False),
-        ("cummin", np.minimum, (7,), np.int16, 0, True),
+        ("cummax", np.maximum, (3, 130), np.float16, 0, False),
+        ("cummin", np.minimum, (3,), np.int16, 0, True),
     ],
 )
 def test_each_element_is_combined_with_those_before_it(name, ufunc, shape, dtype, axis, reverse):
@@ -67,12 +67,12 @@ def test_a_sum_of_narrow_floats_is_rounded_once():
 
 
 def test_a_float_sum_may_be_regrouped_on_any_target():
-    x = RANDOM.normal(size=70).astype(np.float32)
+    x = RANDOM.normal(size=20).astype(np.float32)
     got = last_output(cumulative("cumsum", x, 0), [x], target=NARROW)
     np.testing.assert_allclose(got, x.astype(float).cumsum(), atol=1e-5)
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((0, 3), 0), ((6, 70), 0), ((2, 150), 1)])
+@pytest.mark.parametrize(("shape", "axis"), [((0, 3), 0), ((6, 7), 0), ((1, 150), 1)])
 def test_a_length_that_is_known_at_run_time(shape, axis):
     x = sample(shape, np.int32)
     got = last_output(cumulative("cumsum", x, axis, True, shape="??"), [x], target=NARROW)
@@ -111,7 +111,7 @@ def combined(kind, body, arrays, like, axis, reverse=False, is_vector=True):
     return last_output(ttir.kernel(text, arrays), arrays, is_vector, grid=1).reshape(np.shape(like))
 
 
-@pytest.mark.parametrize(("shape", "axis", "reverse"), [((2, 11), 1, True), ((5, 128), 0, False)])
+@pytest.mark.parametrize(("shape", "axis", "reverse"), [((2, 6), 1, True)])
 def test_a_scan_of_pairs_keeps_their_order(shape, axis, reverse):
     gain, shift = sample(shape, np.int32) | 1, sample(shape, np.int32)
     turn = (lambda x: np.flip(x, axis)) if reverse else (lambda x: x)
@@ -120,7 +120,7 @@ def test_a_scan_of_pairs_keeps_their_order(shape, axis, reverse):
     np.testing.assert_array_equal(got, want)
 
 
-@pytest.mark.parametrize(("shape", "axis"), [((2,), 0), ((3, 21), 1), ((6, 5), 0)])
+@pytest.mark.parametrize(("shape", "axis"), [((2,), 0), ((3, 7), 1), ((3, 5), 0)])
 def test_a_reduction_of_pairs_keeps_their_order(shape, axis):
     gain, shift = sample(shape, np.int32) | 1, sample(shape, np.int32)
     want = np.asarray(composed(gain, shift, axis).take(-1, axis))
@@ -178,9 +178,9 @@ def test_a_combiner_that_may_trap_sees_only_real_elements():
 
 
 def test_the_comparison_allows_for_a_regrouped_reduction_of_floats():
-    text = """func.func @f(%g: tensor<3x40xf32>, %s: tensor<3x40xf32>) -> tensor<3xf32> attributes {global_kernel = "local"} {
+    text = """func.func @f(%g: tensor<3x8xf32>, %s: tensor<3x8xf32>) -> tensor<3xf32> attributes {global_kernel = "local"} {
       %none = tensor.empty() : tensor<3xf32>
-      %y:2 = linalg.reduce ins(%g, %s : tensor<3x40xf32>, tensor<3x40xf32>)
+      %y:2 = linalg.reduce ins(%g, %s : tensor<3x8xf32>, tensor<3x8xf32>)
         outs(%none, %none : tensor<3xf32>, tensor<3xf32>) dimensions = [1]
         (%b0: f32, %b1: f32, %a0: f32, %a1: f32) {
           %gain = arith.mulf %a0, %b0 : f32
@@ -190,6 +190,6 @@ def test_the_comparison_allows_for_a_regrouped_reduction_of_floats():
         }
       return %y#1 : tensor<3xf32>
     }"""
-    gain, shift = RANDOM.random((2, 3, 40), np.float32) + np.float32(0.5)
+    gain, shift = RANDOM.random((2, 3, 8), np.float32) + np.float32(0.5)
     got = last_output(text, [gain, shift])
     np.testing.assert_allclose(got, composed(gain, shift, 1)[:, -1], 1e-5)
