@@ -37,9 +37,9 @@ class Tuning:
     """A nest that would be cut into more pieces is written whole, with branches. See "concat of 40
     parts"."""
 
-    max_doubled_scan: int = 2048
-    """A scan of more elements is first halved, which takes more nests and less work. See "running
-    sum"."""
+    max_doubled_scan: int = 1024
+    """A scan of more elements is first halved, which takes more nests and less work. Less than
+    this gains 3% on one row, and loses a quarter on rows of one register. See "running sum"."""
 
     # When nests that read the same memory share their loops.
     max_joined_stores: int = 8

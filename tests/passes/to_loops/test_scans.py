@@ -42,7 +42,7 @@ def last_output(text, inputs, is_vector=True, **options):
         ("cumsum", np.add, (1,), np.float32, 0, True),
         ("cumsum", np.add, (3, 0), np.float32, 1, False),
         ("cumsum", np.add, (3, 6), np.int8, 1, False),
-        ("cumsum", np.add, (2051,), np.int32, 0, True),
+        ("cumsum", np.add, (1027,), np.int32, 0, True),
         ("cumprod", np.multiply, (2, 5, 3), np.int32, 1, True),
         ("cummax", np.maximum, (3, 130), np.float16, 0, False),
         ("cummin", np.minimum, (3,), np.int16, 0, True),
@@ -145,7 +145,7 @@ def test_only_a_marked_reduction_is_regrouped(mark):
 
 
 def test_the_comparison_allows_for_a_halved_scan_of_floats():
-    gain, shift = RANDOM.random((2, 8, 300), np.float32)
+    gain, shift = RANDOM.random((2, 8, 130), np.float32)
     body = COMPOSE.replace("i32", "f32").replace("muli", "mulf").replace("addi", "addf")
     want = composed(gain, shift, 0)
     got = combined("scan", body, {"g": gain, "s": shift}, want, 0)
