@@ -334,3 +334,16 @@ def test_index_select_reads_the_listed_rows():
     rows = np.int32([5, 0, 2])
     report = hx.run(text, [X, rows, 8, 3], "loops")
     assert report.outputs["result0"].tolist() == X.reshape(8, 8)[rows, 3:7].tolist()
+
+
+@pytest.mark.parametrize("rounds", [0, 1])
+def test_an_unused_lane_of_a_gather_may_have_an_undefined_index(rounds):
+    def kernel(x, rounds, out):
+        i = tl.arange(0, 64)
+        picks = 60 // tl.load(x + i, mask=i < 9)
+        for _ in range(rounds):
+            picks = 50 % tl.load(x + i, mask=i < 9)
+        tl.store(out + i, tl.where(i < 9, tl.gather(tl.load(x + i), picks, 0), -1))
+
+    out, _ = launched(kernel, X.copy(), rounds, level="a5")
+    assert out.tolist() == [*X[50 % X[:9] if rounds else 60 // X[:9]], *[-1] * 55]

@@ -13,6 +13,7 @@ from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.levels import modules_in
 
 from . import computation, device, elementwise, movement
+from .divisors import guard_divisors
 from .functions import convert_functions
 
 _NOT_LOWERED = (
@@ -46,6 +47,7 @@ def convert_ttir(module: ModuleOp) -> None:
         return
     for each in list(modules_in(module)):
         convert_functions(each)
+    guard_divisors(module)
     # The first patterns look at the splats and ranges among their operands, and make more.
     for patterns in (
         _OnTritonOps(*computation.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS),
