@@ -114,6 +114,8 @@ class Seeder:
             return None
         if isinstance(op, hfusion.GatherOp):
             return self._shape(op.source)[int(op.axis)]
+        if isinstance(op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp):
+            return min(self._shape(op.memory), default=1)
         if isinstance(op, tt.GatherOp):
             return self._shape(op.src)[op.axis.value.data]
         if isinstance(op, func.CallOp) and triton.declared_callee(op) == triton.GATHER:

@@ -39,8 +39,8 @@ def test_a_kernel_with_one_mark_is_still_a_kernel():
 
 
 def test_a_fault_names_the_program():
-    with pytest.raises(hx.CompileError, match=r"out of bounds.* in program \(0, 3, 0\)"):
-        hx.run(hx.compile(IDS), [np.zeros((4, 3, 2), np.int32)], grid=(2, 4, 4))
+    with pytest.raises(hx.CompileError, match=r"out of bounds.* in program \(0, 0, 4\)"):
+        hx.run(hx.compile(IDS), [np.zeros((4, 3, 2), np.int32)], grid=(2, 3, 5))
 
 
 @vendor.needs_vendor
