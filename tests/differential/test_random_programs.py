@@ -39,7 +39,7 @@ def test_text_round_trips_after_every_pass(family):
 
 @pytest.mark.parametrize("family", ["movement", "computation"])
 def test_unfused_code_agrees(family):
-    sample(family, 2, range(300, 350), unfused=True)
+    sample(family, 2, range(350, 400), unfused=True)
 
 
 @needs_vendor

@@ -88,20 +88,21 @@ GENERIC = """linalg.generic {indexing_maps = [affine_map<(i, j) -> (i, j)>, affi
   iterator_types = ["parallel", "reduction"]} ins(%x : tensor<2x2xf32>) outs(%init : tensor<2xf32>)"""
 
 
-def test_a_generic_prints_in_the_order_of_its_loops(capsys):
-    text = REGION.format(op=GENERIC, label="^bb0(%v: f32, %t: f32):", result="-> tensor<2xf32>")
-    report = hx.run(text, [abs(X) * np.float32([[1, 1], [1, -1]]), X[0]])
-    assert capsys.readouterr().out == "".join(report.printed) == "1.0 2.5 3.0 "
+REDUCE = "linalg.reduce ins(%x : tensor<2x2xf32>) outs(%init : tensor<2xf32>) dimensions = [1] (%v: f32, %t: f32)"
 
 
 @pytest.mark.parametrize(
-    "op",
-    [
-        "linalg.map ins(%x : tensor<2x2xf32>) outs(%x : tensor<2x2xf32>) (%v: f32)",
-        "linalg.reduce ins(%x : tensor<2x2xf32>) outs(%init : tensor<2xf32>) dimensions = [1] (%v: f32, %t: f32)",
-    ],
+    ("op", "label", "result"),
+    [(GENERIC, "^bb0(%v: f32, %t: f32):", "-> tensor<2xf32>"), (REDUCE, "", "")],
 )
-def test_a_print_that_cannot_be_lowered_runs_and_is_then_refused(op, capsys):
+def test_a_region_prints_in_the_order_of_its_loops(op, label, result, capsys):
+    code = hx.compile(REGION.format(op=op, label=label, result=result))
+    report = hx.run(code, [abs(X) * np.float32([[1, 1], [1, -1]]), X[0]])
+    assert capsys.readouterr().out == "".join(report.printed) == "1.0 2.5 3.0 "
+
+
+def test_a_print_that_cannot_be_lowered_runs_and_is_then_refused(capsys):
+    op = "linalg.map ins(%x : tensor<2x2xf32>) outs(%x : tensor<2x2xf32>) (%v: f32)"
     with pytest.raises(hx.CompileError, match=r":3:3: error: cannot lower .*: its body holds"):
         hx.run(REGION.format(op=op, label="", result=""), [X, X[0]])
     assert capsys.readouterr().out == "1.0 2.5 4.0 "
