@@ -3,12 +3,16 @@
 
 from hfusion_xdsl.dialects._members import dialect_of
 
-from . import attributes, computation, device, elementwise, memory, movement
+from . import atomics, attributes, computation, device, elementwise, indirect, movement, strided
+from .atomics import *
 from .attributes import *
 from .computation import *
 from .device import *
 from .elementwise import *
-from .memory import *
+from .indirect import *
 from .movement import *
+from .strided import *
 
-HFusion = dialect_of("hfusion", attributes, movement, elementwise, computation, memory, device)
+HFusion = dialect_of(
+    "hfusion", attributes, movement, elementwise, computation, indirect, strided, atomics, device
+)

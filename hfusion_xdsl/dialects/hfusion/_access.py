@@ -1,0 +1,61 @@
+"""The syntax and the checks that the ops on global memory share."""
+
+from abc import ABC
+from typing import ClassVar
+
+from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType, TensorType
+from xdsl.ir import SSAValue
+from xdsl.irdl import (
+    IRDLOperation,
+)
+
+from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects.shapes import shape_of
+
+Shaped = TensorType | MemRefType
+Integer = IntegerType | IndexType
+RESULT = " attr-dict (`->` type($result)^)?"
+
+
+def group(keyword: str, fields: str) -> str:
+    """The format of `keyword(%a : A, [%b, %c : B, C])`, from `"a [b]"`. `?a` is optional."""
+
+    def typed(field: str) -> str:
+        name = field.strip("[]")
+        plain = f"${name} `:` type(${name})"
+        return plain if name == field else f"`[` {plain} `]`"
+
+    text = ""
+    for field in fields.split():
+        if field.startswith("?"):
+            anchored = typed(field[1:]).replace(" ", "^ ", 1)
+            text += f" (`,` {anchored})?"
+        else:
+            text += f" `,` {typed(field)}" if text else typed(field)
+    return f" `{keyword}` `(` {text} `)`"
+
+
+class GlobalAccess(IRDLOperation, ABC):
+    """Moves elements between `memory` and `values`. A load's constructor calls those `init`."""
+
+    STORES: ClassVar[bool] = False
+    PER_ELEMENT: ClassVar[tuple[str, ...]] = ()
+    """The operands that have an entry for each of the values."""
+
+    def verify_(self) -> None:
+        memory, values = self.operand("memory"), self.operand("values")
+        assert memory is not None and values is not None
+        shapes.expect_element("the values", values.type, "the memory", memory.type)
+        for name in self.PER_ELEMENT:
+            if (operand := self.operand(name)) is not None and shape_of(operand.type):
+                shapes.expect_shape(
+                    f"the {name}", operand.type, shape_of(values.type), "the values'"
+                )
+        if (indices := self.operand("indices")) is not None:
+            shapes.expect_integers("indices", indices.type)
+        if self.results:
+            written = memory if self.STORES else values
+            shapes.expect_alike("the result", self.result_types[0], "the output", written.type)
+
+    def operand(self, name: str) -> SSAValue | None:
+        return getattr(self, name, None)
