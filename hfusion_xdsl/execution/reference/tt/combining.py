@@ -162,26 +162,26 @@ def _ranks_floats(op: Operation, inside: Sequence[Operation]) -> bool:
     return compares and is_float(dtype_of(op.operands[0].type))
 
 
-def _nans_first(terms: Row) -> Row:
-    """The combiner of `tl.argmax` keeps its second element if either is a NaN, so the order decides
-    whether a NaN wins. In this order none does, as on Ascend."""
-    order = np.argsort(~np.isnan(terms[0].data), axis=0, kind="stable")
-    return [each.rearranged(lambda x: np.take_along_axis(x, order, 0)) for each in terms]
+def _with_nans_losing(combine: Function, terms: Row, as_worst: bool) -> Row:
+    """The combiner of `tl.argmax` keeps the same side whichever is a NaN, so the order decides
+    whether a NaN wins. This gives an order in which none does, as on Ascend.
 
-
-def _nans_as_worst(combine: Function, terms: Row) -> Row:
-    """Ascend's argmax takes a NaN as -inf, which shows if there is nothing better.
-
-    A comparison accepts that too, unless the combiner itself sees to it that a NaN wins.
+    Ascend takes a NaN as -inf, which shows if there is nothing better; `as_worst` does that. The
+    terms of any other combiner stay as they are.
     """
     (data, marks), *others = terms
-    rest = [Tensor(np.zeros(2, each.data.dtype)) for each in others]
-    first, second = (Tensor(np.array(x).astype(data.dtype)) for x in ([np.nan, 1], [0, 2]))
-    against_nan, winner = combine([first, *rest, second, *rest])[0].data
-    if np.isnan(against_nan):
+    rest = [Tensor(np.zeros(4, each.data.dtype)) for each in others]
+    probes = [1, 2, np.nan, 1], [2, 1, 1, np.nan]
+    first, second = (Tensor(np.array(x).astype(data.dtype)) for x in probes)
+    winner, swapped, *with_nan = combine([first, *rest, second, *rest])[0].data
+    keeps_first, keeps_second = np.isnan(with_nan)
+    if winner != swapped or keeps_first == keeps_second:
         return terms
-    worst = np.array(-np.inf if winner == 2 else np.inf).astype(data.dtype)
-    return [Tensor(np.where(np.isnan(data), worst, data), marks), *others]
+    if as_worst:
+        worst = np.array(-np.inf if winner == 2 else np.inf).astype(data.dtype)
+        return [Tensor(np.where(np.isnan(data), worst, data), marks), *others]
+    order = np.argsort(np.isnan(data) == keeps_first, axis=0, kind="stable")
+    return [each.rearranged(lambda x: np.take_along_axis(x, order, 0)) for each in terms]
 
 
 def _in_order(combine: Function, terms: Row, is_scan: bool) -> Row:
@@ -217,8 +217,7 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
             combine = function(given)
             return halving(combine, terms, limit) if is_scan else tree(combine, terms)
         if ranks and np.isnan(data).any():
-            is_shifted = shifter_for(engine, op) is not None
-            terms = _nans_as_worst(function(given), terms) if is_shifted else _nans_first(terms)
+            terms = _with_nans_losing(function(given), terms, shifter_for(engine, op) is not None)
         return (doubling if is_scan else tree)(function(given), terms)
 
     def meaning(op: Any, given: Operands) -> Row:

@@ -3,10 +3,11 @@
 import operator
 from collections.abc import Callable
 from itertools import product
+from math import isnan, nan
 from typing import Any, NamedTuple
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import i1
+from xdsl.dialects.builtin import AnyFloat, i1
 from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.algebra.ops import (
@@ -70,18 +71,22 @@ _LOGIC: dict[type[Operation], Callable[[bool, bool], bool]] = {
 }
 _FLOAT_COMPARISONS = {sign + each: Comparison(each) for sign in "ou" for each in RELATIONS}
 """Without a NaN, the ordered and the unordered predicates agree."""
+_UNORDERED = {"u" + each for each in RELATIONS}
+"""Those that hold if either side is a NaN."""
 
 
 class _Ranked(NamedTuple):
     """Stands for a value (`operand` 0) or a position, of which only the order is known."""
 
     operand: int
-    rank: int
+    rank: float
 
 
 def choice_of(body: Block) -> Choice | None:
     """Recognise an argmax or an argmin, by running it on each order of values and positions."""
     if len(body.args) != 4 or not _is_pure(body):
+        return None
+    if isinstance(body.args[0].type, AnyFloat) and _provides_for_nan(body):
         return None
     signs: set[bool] = set()
     cases = list(product(_ORDERS, _ORDERS))
@@ -98,8 +103,17 @@ def choice_of(body: Block) -> Choice | None:
     return None
 
 
-def _pairs(values: int, positions: int) -> list[_Ranked]:
-    return [_Ranked(0, values), _Ranked(1, positions), _Ranked(0, 0), _Ranked(1, 0)]
+def _provides_for_nan(body: Block) -> bool:
+    """Triton's own argmax does not: it keeps the same side whichever is a NaN. The result then
+    depends on the order, and so is unspecified. Any other combiner must run as it is written."""
+    values = (nan, 0), (0, nan), (nan, nan)
+    cases = [_pairs(a, positions, b) for (a, b), positions in product(values, _ORDERS)]
+    kept = [_run(body, case, set()) for case in cases]
+    return kept not in ([case[:2] for case in cases], [case[2:] for case in cases])
+
+
+def _pairs(value: float, position: int, other_value: float = 0) -> list[_Ranked]:
+    return [_Ranked(0, value), _Ranked(1, position), _Ranked(0, other_value), _Ranked(1, 0)]
 
 
 def _run(body: Block, arguments: list[_Ranked], signs: set[bool]) -> list[Any]:
@@ -122,7 +136,9 @@ def _run(body: Block, arguments: list[_Ranked], signs: set[bool]) -> list[Any]:
             case arith.CmpiOp() | arith.CmpfOp(), _Ranked() as a, _Ranked() as b:
                 table = COMPARISONS if isinstance(op, arith.CmpiOp) else _FLOAT_COMPARISONS
                 test = table.get(predicate_of(op))
-                if test and a.operand == b.operand and not (a.operand and test.is_unsigned):
+                if test and (isnan(a.rank) or isnan(b.rank)):
+                    values[op.results[0]] = predicate_of(op) in _UNORDERED
+                elif test and a.operand == b.operand and not (a.operand and test.is_unsigned):
                     values[op.results[0]] = getattr(operator, test.relation)(a.rank, b.rank)
                     if not a.operand and test.relation not in ("eq", "ne"):
                         signs.add(test.is_unsigned)
