@@ -7,7 +7,10 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
+from math import copysign, isfinite, isinf
 from typing import cast
+
+from xdsl.dialects.builtin import AnyFloat
 
 from .elements import (
     Apply,
@@ -105,6 +108,16 @@ def walk_into_folds(roots: Iterable[Node]) -> list[Node]:
     return walk(roots, children=children)
 
 
+def identity_of(op: ScalarOp, kind: Kind) -> float:
+    """What a fold by `op` starts from. A type with no infinity has its last number instead."""
+    assert op.identity is not None
+    value, type = op.identity(kind.bits), kind.type
+    if isinf(value) and isinstance(type, AnyFloat) and not isinf(type.round(value)):
+        numbers = type.unpack(bytes(range(2**kind.bits)), 2**kind.bits)
+        return copysign(max(filter(isfinite, numbers)), value)
+    return value
+
+
 def as_accumulation(step: Element, total: Total) -> tuple[ScalarOp, Element] | None:
     """`(op, term)` if a step is `op(total, term)` for an op that may be reordered.
 
@@ -118,10 +131,7 @@ def as_accumulation(step: Element, total: Total) -> tuple[ScalarOp, Element] | N
     if len(ops) != 1:
         return None
     (op,) = ops
-    assert op.identity is not None
-    identity = constant(op.identity(total.kind.bits), total.kind)
-    # Some 8-bit floats have no infinity, and so no identity for `maximumf`.
-    may_skip = not (total.kind.is_float and total.kind.bits == 8)
+    identity = constant(identity_of(op, total.kind), total.kind)
     terms: dict[Node, Element] = {}
     for node in users:
         parts = node.children
@@ -133,7 +143,7 @@ def as_accumulation(step: Element, total: Total) -> tuple[ScalarOp, Element] | N
         elif isinstance(node, Apply) and node.op is op and len(inside) == 1:
             before, other = node.operands[inside[0]], node.operands[1 - inside[0]]
             terms[node] = other if before is total else apply(op.name, terms[before], other)
-        elif is_choice and may_skip and inside == [len(parts) - 2, len(parts) - 1]:
+        elif is_choice and inside == [len(parts) - 2, len(parts) - 1]:
             terms[node] = cast(Element, node.rebuild([terms.get(part, part) for part in parts]))
         else:
             return None

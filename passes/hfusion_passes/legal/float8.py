@@ -43,7 +43,7 @@ class _Format(NamedTuple):
 
 E4M3, E5M2 = kind_of(builtin.Float8E4M3FNType()), kind_of(builtin.Float8E5M2Type())
 _FORMATS = {E4M3: _Format(3, 7, 0x7F, 0x7F), E5M2: _Format(2, 15, 0x7C, 0x7E)}
-_KINDS = tuple(_FORMATS)
+KINDS = tuple(_FORMATS)
 
 
 def _decode(x: Element) -> Element:
@@ -87,31 +87,31 @@ def _from_integer(node: Apply, x: Element) -> Element | None:
     return _encode(apply(node.name, x, to=F32), node.kind) if node.kind in _FORMATS else None
 
 
-@expansion("arith.extf", _KINDS)
+@expansion("arith.extf", KINDS)
 def _to_float(node: Apply, x: Element) -> Element | None:
     if node.kind not in FLOATS:
         return None
     return _decode(x) if node.kind is F32 else apply("arith.truncf", _decode(x), to=node.kind)
 
 
-@expansion("arith.negf", _KINDS)
+@expansion("arith.negf", KINDS)
 def _negate(node: Apply, x: Element) -> Element:
     return bitcast(bitcast(x, I8) ^ 0x80, x.kind)
 
 
-@expansion(["math.absf", "math.copysign"], _KINDS)
+@expansion(["math.absf", "math.copysign"], KINDS)
 def _with_sign(node: Apply, x: Element, signed: Element | None = None) -> Element:
     sign = 0 if signed is None else bitcast(signed, I8) & 0x80
     return bitcast(bitcast(x, I8) & 0x7F | sign, x.kind)
 
 
-@expansion("math.fma", _KINDS)
+@expansion("math.fma", KINDS)
 def _fused(node: Apply, a: Element, b: Element, c: Element) -> Element:
     """The product is exact in f32, but the sum is not."""
     return _encode(sum_to_odd(_decode(a) * _decode(b), _decode(c)), node.kind)
 
 
-@expansion([op.name for op in SCALAR_OPS.values() if op.takes == "floats"], _KINDS)
+@expansion([op.name for op in SCALAR_OPS.values() if op.takes == "floats"], KINDS)
 def _in_f32(node: Apply, *operands: Element) -> Element | None:
     """f32 has over twice the digits, so a sum, product, quotient or root may be rounded twice."""
     wide = (_decode(x) if x.kind in _FORMATS else x for x in operands)

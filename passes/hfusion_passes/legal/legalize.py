@@ -81,7 +81,7 @@ def legalize(nest: Nest, target: Target) -> Nest:
             legal.halves(node)
     for store in nest.stores:
         if nest.reduces(store) and (total := store.accumulation):
-            if (kind := store.value.kind) not in (*INTEGERS, I64, *FLOATS):
+            if (kind := store.value.kind) not in (*INTEGERS, I64, *FLOATS, *float8.KINDS):
                 raise NeedsScalarUnit(f"the vector unit cannot reduce {kind}")
             # Not by `apply`, which would drop the op if the legal addend is 0.
             operands = store.target, joined(kind, legal.halves(total.addend))
@@ -169,6 +169,8 @@ class Legalizer:
             return Read(kind, value.source, (self._address(value.index[0]),))
         if isinstance(value, Splat | Ramp | Held):
             return value
+        if isinstance(value, Joined):
+            return value.halves[0]
         if is_uniform(value):
             if isinstance(value, Apply) and is_function(value.op) and value.kind in FLOATS:
                 first, *rest = value.operands

@@ -48,7 +48,8 @@ class Held(Element):
 
 @dataclass(eq=False)
 class Joined(Element):
-    """A value of 64 bits, whose halves are legal already."""
+    """A value that registers hold as another type, which is legal already: two i32 for an i64, or
+    one i8 for an f8."""
 
     kind: Kind
     halves: tuple[Element, ...]
@@ -62,7 +63,7 @@ class Joined(Element):
 
 def joined(kind: Kind, halves: Sequence[Element]) -> Element:
     """The inverse of `Legalizer.halves`."""
-    return Joined(kind, tuple(halves)) if len(halves) > 1 else halves[0]
+    return Joined(kind, tuple(halves)) if halves[0].kind is not kind else halves[0]
 
 
 @dataclass(eq=False)

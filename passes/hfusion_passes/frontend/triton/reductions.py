@@ -1,6 +1,5 @@
 """Gives an explicit initial value to Triton's reductions that have none."""
 
-import math
 from collections.abc import Callable
 
 from xdsl.dialects import arith
@@ -21,7 +20,9 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.support.first_element import fold_into_first
 from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.algebra.elements import kind_of
 from hfusion_xdsl.algebra.ops import BY_CLASS
+from hfusion_xdsl.algebra.recurrences import identity_of
 from hfusion_xdsl.dialects import triton, upstream
 from hfusion_xdsl.dialects.shapes import element_of
 
@@ -56,12 +57,12 @@ def _extreme(
             (arith.MinUIOp, arith.MaxUIOp) if unsigned else (arith.MinSIOp, arith.MaxSIOp)
         )
         combine = greatest if largest else least
-        identity = BY_CLASS[combine].identity
-        assert identity is not None
-        return combine, new.value(arith.ConstantOp(IntegerAttr(int(identity(type.bitwidth)), type)))
+        worst = int(identity_of(BY_CLASS[combine], kind_of(type)))
+        return combine, new.value(arith.ConstantOp(IntegerAttr(worst, type)))
     assert isinstance(type, AnyFloat)
-    worst = arith.ConstantOp(FloatAttr(-math.inf if largest else math.inf, type))
-    return arith.MaxnumfOp if largest else arith.MinnumfOp, new.value(worst)
+    end = identity_of(BY_CLASS[arith.MaximumfOp if largest else arith.MinimumfOp], kind_of(type))
+    combine = arith.MaxnumfOp if largest else arith.MinnumfOp
+    return combine, new.value(arith.ConstantOp(FloatAttr(end, type)))
 
 
 def _filled(init: SSAValue, value: SSAValue, new: Replacement) -> SSAValue:

@@ -4,18 +4,20 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import TensorType, i1, i32
+from xdsl.dialects.builtin import TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.utils.hints import isa
 
 from hfusion_passes.support.first_element import fold_into_first
+from hfusion_xdsl.algebra.elements import kind_of
 from hfusion_xdsl.algebra.ops import ScalarOp
+from hfusion_xdsl.algebra.recurrences import identity_of
 from hfusion_xdsl.dialects import hfusion, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
-from .build import Builder, bits_of, is_integer
+from .build import Builder, is_integer
 from .combiners import choice_of, plain_folds
 from .elementwise import end_with_yield
 
@@ -28,12 +30,9 @@ def _finish(new: Builder, results: Sequence[SSAValue]) -> None:
 
 def fold(new: Builder, value: SSAValue, dims: Sequence[int], by: ScalarOp) -> SSAValue:
     """Reduce by an associative op, starting from its identity."""
-    assert by.identity is not None
-    if (element := element_of(value.type)) == i1 and 0 not in shape_of(value.type):
-        # The vector unit reduces no masks. As 0 and -1, each such op gives the same in 32 bits.
-        return new.resize(fold(new, new.resize(value, i32), dims, by), i1)
+    element = element_of(value.type)
     kept = [size for dim, size in enumerate(shape_of(value.type)) if dim not in dims]
-    init = new.fill(new.constant(by.identity(bits_of(element)), element), kept)
+    init = new.fill(new.constant(identity_of(by, kind_of(element)), element), kept)
     body = Block(arg_types=[element] * 2)
     body.add_op(end := linalg.YieldOp())
     end.location = new.old.location

@@ -11,7 +11,16 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl import convention
-from hfusion_xdsl.algebra.elements import I1, I8, Scalar, UnsupportedError, compare, resize
+from hfusion_xdsl.algebra.elements import (
+    I1,
+    I8,
+    Element,
+    Scalar,
+    UnsupportedError,
+    apply,
+    compare,
+    resize,
+)
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import annotation, hacc, hivm
 from hfusion_xdsl.dialects.effects import Print
@@ -40,6 +49,12 @@ from ..tuning import Tuning
 from .entry import make_entry
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
+_ON_BYTES = {
+    **dict.fromkeys(("arith.andi", "arith.muli", "arith.minui", "arith.maxsi"), "arith.andi"),
+    **dict.fromkeys(("arith.ori", "arith.maxui", "arith.minsi"), "arith.ori"),
+    **dict.fromkeys(("arith.xori", "arith.addi"), "arith.xori"),
+}
+"""What each associative op on i1 does to bytes of 0 and 1. As a signed number, true is -1."""
 KNOWN = (
     *_ACCESSES,
     memref.CopyOp,
@@ -183,12 +198,26 @@ def _widen(op: Operation, widened: dict[SSAValue, SSAValue]) -> None:
         widened[flag] = byte
     elif not op.results and (flag := op.operands[0]).type == builtin.i1:
         emitter = Emitter(InsertPoint.before(op), op)
-        byte = widened.get(flag) or emitter.value(resize(Scalar(I1, flag), I8, signed=False))
+        byte = widened.get(flag) or emitter.value(_as_byte(flag, widened))
         if isinstance(op, linalg.FillOp):
             emitter.insert(linalg.FillOp([byte], list(op.outputs), []))
             Rewriter.erase_op(op)
         else:
             op.operands[0] = byte
+
+
+def _as_byte(flag: SSAValue, widened: dict[SSAValue, SSAValue]) -> Element:
+    """An update of a loaded i1 is done on its byte, so that a reduction is still seen as one."""
+
+    def byte(flag: SSAValue) -> Element:
+        if flag in widened:
+            return Scalar(I8, widened[flag])
+        return resize(Scalar(I1, flag), I8, signed=False)
+
+    op = flag.owner
+    if isinstance(op, Operation) and op.name in _ON_BYTES and widened.keys() & set(op.operands):
+        return apply(_ON_BYTES[op.name], *map(byte, op.operands))
+    return byte(flag)
 
 
 def _retype_global(table: memref.GlobalOp) -> None:

@@ -23,6 +23,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.index import Index, axis, total
 from hfusion_xdsl.algebra.nodes import Instances, Node
 from hfusion_xdsl.algebra.ops import ScalarOp
+from hfusion_xdsl.algebra.recurrences import identity_of
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
@@ -111,9 +112,10 @@ class Selector:
             op, addend = store.accumulation
             kind, places = addend.kind, [store.target]
             if isinstance(addend, Joined):  # Each half has an accumulator.
-                if not across and lanes.packing.digits and lanes.packing.digits[-1][1] > 1:
-                    raise PlanFailed("only consecutive halves can be interleaved")
                 places = cast(Sequence[Read], self._legal(store.target))
+                digits = lanes.packing.digits
+                if len(places) > 1 and not across and digits and digits[-1][1] > 1:
+                    raise PlanFailed("only consecutive halves can be interleaved")
             addends = addend.halves if isinstance(addend, Joined) else [addend]
             before, buffer = list(map(self.value, places)), buffer_of(places[0])
             numbered = list(enumerate(places, len(program.accumulators)))
@@ -125,8 +127,7 @@ class Selector:
                     after = [
                         lanes.op("arith.select", lanes.active, *x) for x in zip(after, running)
                     ]
-                assert op.identity is not None
-                initial = map(lanes.splat, self._legal(constant(op.identity(kind.bits), kind)))
+                initial = map(lanes.splat, self._legal(constant(identity_of(op, kind), kind)))
                 whole = self._combine(op, kind, before, self._across_lanes(op, kind, result))
                 for place, half in zip(places, whole):
                     start = lanes.first(place.index[0])
