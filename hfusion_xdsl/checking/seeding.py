@@ -9,9 +9,11 @@ from xdsl.dialects import affine, arith, func, memref, scf, tensor
 from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, ShapedType
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.algebra.elements import known
+from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.checking.dataflow import Dataflow
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import buffer, hfusion, triton, tt, upstream
+from hfusion_xdsl.dialects import buffer, hfusion, indexed, triton, tt, upstream
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, is_float
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.signature import Parameter, Signature
@@ -102,12 +104,25 @@ class Seeder:
                     self._ask(parameter, "which sets an offset or a mask")
                 if isinstance(op, tt.AddPtrOp) and value is op.offset:
                     yield 1
+                elif access := indexed.access_of(op):
+                    yield from self._indexed_limits(access, value, parameter)
                 elif (limit := self._gather_limit(op, use.index)) is not None:
                     yield limit
                 elif (limit := self._index_limit(op, value)) is not None:
                     # The limit holds for the index. If that is computed from the input, seed 0.
                     direct = _origin(value) is parameter.value or not is_scalar
                     yield limit if direct else 1
+
+    def _indexed_limits(
+        self, access: indexed.IndexedAccess, value: SSAValue, parameter: Parameter
+    ) -> Iterator[int]:
+        if value is access.indices and access.window is None:
+            yield math.prod(self._shape(access.memory))
+        elif value is access.indices:
+            bound = access.window and access.window.bound
+            yield (bound and known(scalar(bound))) or 1
+        elif access.window and value not in (access.tile, access.other, access.memory):
+            self._ask(parameter, "which sets an offset or a mask")
 
     def _gather_limit(self, op: Operation, position: int) -> int | None:
         if position != 1:

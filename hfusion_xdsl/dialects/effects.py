@@ -47,6 +47,7 @@ from hfusion_xdsl.dialects import (
     upstream,
 )
 from hfusion_xdsl.dialects.hfusion import device
+from hfusion_xdsl.dialects.hfusion._access import GlobalAccess
 from hfusion_xdsl.dialects.hfusion.computation import GroupMatmulOp
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.dialects.upstream.linalg import Contraction
@@ -104,8 +105,6 @@ _INTO_SECOND = (
 
 _INTO_LAST = (upstream.MapOp, hfusion.GatherOp, hfusion.ArangeOp)
 
-_INDIRECT = (hfusion.IndirectLoadOp, hfusion.IndirectStoreOp)
-
 _WITH_OUTS = (
     structured.StructuredOperation,
     abstract_ops.LinalgStructuredOperation,
@@ -117,6 +116,7 @@ _ACCUMULATING = (
     *(linalg.GenericOp, linalg.ReduceOp, upstream.ReduceOp, hfusion.ReduceWithIndexOp),
     *(linalg.MatmulOp, linalg.QuantizedMatmulOp, Contraction, GroupMatmulOp),
     *(abstract_ops.PoolingOperation, abstract_ops.ConvOperation, hfusion.GatherOp),
+    *(hfusion.GatherTOp, hfusion.EmbeddingGatherOp),
 )
 """What these give depends on what their destination held."""
 
@@ -144,8 +144,9 @@ def _is_atomic(op: Operation) -> bool:
 def _output_range(op: Operation) -> slice:
     if isinstance(op, _INTO_SECOND):
         return slice(1, 2)
-    if isinstance(op, _INDIRECT):
-        return slice(2, 3) if isinstance(op, hfusion.IndirectLoadOp) else slice(0, 1)
+    if isinstance(op, GlobalAccess):
+        at = list(op.operands).index(op.destination)
+        return slice(at, at + 1)
     if isinstance(op, _INTO_LAST):
         return slice(-1, None)
     if isinstance(op, _WITH_OUTS):
@@ -182,7 +183,7 @@ def _own(op: Operation, callers: tuple[Operation, ...]) -> Effects:
         return Effects(tuple(op.operands[:reads]), tuple(op.operands[:writes]))
     if isinstance(op, _READING):
         return Effects(_memrefs(op.operands))
-    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *_INDIRECT, *_WITH_OUTS)):
+    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, GlobalAccess, *_WITH_OUTS)):
         reads, writes = _memrefs(inputs_of(op)), _memrefs(outputs_of(op))
         # An atomic whose destination is a tensor still stands for an update of memory.
         return Effects(

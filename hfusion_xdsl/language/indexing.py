@@ -7,7 +7,7 @@ from . import dtypes
 from .casts import cast
 from .memory import as_pointer, load, store
 from .movement import arange
-from .operators import and_
+from .operators import and_, where
 from .shapes import broadcast_to, expand_dims, ravel
 from .tracing import fail
 from .values import Operand, Shape, as_block, as_int, as_ints, as_list, as_offset, as_tensor, tensor
@@ -59,6 +59,7 @@ def _tile(
     strides, ends, starts = _per_dim(len(shape), **lists)
     positions = _positions(shape, starts)
     inside = [each < end for each, end in zip(positions, ends)]
+    index = where(index < 0, index + boundary, index)
     positions[dim] = index + starts[dim] if adds_start else index
     mask = reduce(and_, inside, (index >= 0) & (index < boundary))
     return _pointers(base, positions, strides), mask

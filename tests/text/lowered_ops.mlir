@@ -258,6 +258,40 @@ tt.func public @pointers(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
 
 // -----
 
+!f = tensor<2x2xf32>
+tt.func public @windows(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
+  %0 = arith.constant 0 : i32
+  %1 = arith.constant 1 : i32
+  %2 = arith.constant 2 : i32
+  %i = tt.make_range {end = 2 : i32, start = 0 : i32} : tensor<2xi32>
+  %j = tt.splat %1 : i32 -> tensor<2x2xi32>
+  %a = tt.embedding_gather %x : <f32>, %i : tensor<2xi32>, %2 : i32, %2 : i32, [%0, %0 : i32, i32], [%2, %2 : i32, i32] -> !f
+  %b = tt.gather_out_to_ub %x : <f32>, %j : tensor<2x2xi32>, %2 : i32, %0 : i32, [%2, %1 : i32, i32], [%2, %2 : i32, i32], [%0, %0 : i32, i32] -> !f
+  tt.index_put %y : <f32>, %i : tensor<2xi32>, %a : !f, %0 : i32, [%2, %2 : i32, i32], [%0, %0 : i32, i32]
+  ascend.index_put %y : <f32>, %i : tensor<2xi32>, %b : !f, %0 : i32, %2 : i32, [%1, %2 : i32, i32], [%0, %0 : i32, i32], [%2, %1 : i32, i32]
+  ascend.scatter_ub_to_out %y : <f32>, %a : !f, , %j : tensor<2x2xi32>, %2 : i32, %0 : i32, [%2, %1 : i32, i32], [%1, %1 : i32, i32], [%0, %0 : i32, i32]
+  tt.return
+}
+
+// -----
+
+!f = tensor<2x2xf32>
+!m = memref<8xf32>
+func.func @windows(%x: !m, %y: !m, %i: tensor<2xi32>, %j: tensor<2x2xi32>, %init: !f, %pad: f32) {
+  %0 = arith.constant 0 : i32
+  %1 = arith.constant 1 : i32
+  %2 = arith.constant 2 : i32
+  %a = hfusion.embedding_gather ins(%x : !m, %i : tensor<2xi32>, %2 : i32, [%0, %0 : i32, i32], [%2, %2 : i32, i32]) outs(%init : !f) -> !f
+  %b = hfusion.gatherT ins(%x : !m, %j : tensor<2x2xi32>, %2 : i32, %0 : i32, [%2, %1 : i32, i32], [%1, %2 : i32, i32], [%0, %0 : i32, i32]) outs(%a : !f) -> !f
+  %c = hfusion.stride_load ins(%x : !m) outs(%init : !f) offset(%1 : i32) other(%pad : f32) strides([%2, %1 : i32, i32]) numels([%1, %2 : i32, i32]) -> !f
+  hfusion.index_put ins(%y : !m, %i : tensor<2xi32>, %b : !f, %0 : i32, %2 : i32, [%2, %2 : i32, i32], [%0, %0 : i32, i32], [%2, %1 : i32, i32])
+  hfusion.scatterT ins(%y : !m, %c : !f, %j : tensor<2x2xi32>, %2 : i32, %0 : i32, [%2, %1 : i32, i32], [%1, %1 : i32, i32], [%0, %0 : i32, i32])
+  hfusion.stride_store ins(%c : !f) outs(%y : !m) offset(%2 : i32) strides([%2, %1 : i32, i32]) numels([%2, %2 : i32, i32])
+  return
+}
+
+// -----
+
 func.func @checked(%n: i32) {
   %same = arith.cmpi eq, %n, %n : i32
   cf.assert %same, "must hold"

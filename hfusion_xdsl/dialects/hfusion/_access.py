@@ -54,8 +54,12 @@ class GlobalAccess(IRDLOperation, ABC):
         if (indices := self.operand("indices")) is not None:
             shapes.expect_integers("indices", indices.type)
         if self.results:
-            written = memory if self.STORES else values
-            shapes.expect_alike("the result", self.result_types[0], "the output", written.type)
+            written = self.destination.type
+            shapes.expect_alike("the result", self.result_types[0], "the output", written)
+
+    @property
+    def destination(self) -> SSAValue:
+        return getattr(self, "memory" if self.STORES else "values")
 
     def operand(self, name: str) -> SSAValue | None:
         return getattr(self, name, None)

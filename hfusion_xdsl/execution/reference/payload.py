@@ -15,8 +15,8 @@ from hfusion_xdsl.execution.common.printing import text_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands
-from hfusion_xdsl.execution.reference.calls import library_call
 from hfusion_xdsl.execution.reference.folds import FoldingLanes
+from hfusion_xdsl.execution.reference.library import library_call
 from hfusion_xdsl.execution.reference.overflow import cast_as_triton
 
 

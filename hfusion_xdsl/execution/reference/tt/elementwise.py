@@ -14,7 +14,7 @@ from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, bits, dtype_of, is_float, signed
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for, meaning_of
-from hfusion_xdsl.execution.reference.calls import library_call
+from hfusion_xdsl.execution.reference.library import library_call
 
 
 def _same_bits(op: tt.CastOperation, x: Tensor) -> Tensor:

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
-from hfusion_xdsl.dialects import tt, upstream
+from hfusion_xdsl.dialects import indexed, tt, upstream
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
@@ -21,6 +21,7 @@ from . import control as control
 from . import views as views
 from .combiners import Combining, ReduceAsLoops, ScanAsLoops, combines_in_loops
 from .generic import GenericAsLoops, needs_loops
+from .indexed import AsIndirect
 
 
 class DropHint(RewritePattern):
@@ -65,6 +66,7 @@ _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     (upstream.TransposeOp,): views.TransposeAsStrides(),
     (memref.ViewOp,): views.ViewsAsBuffers(),
     (linalg.GenericOp,): GenericAsLoops(),
+    tuple(op for op in indexed.OPS if op.dialect_name() == "hfusion"): AsIndirect(),
     (tt.ScanOp,): ScanAsLoops(),
     (upstream.ReduceOp, linalg.ReduceOp): ReduceAsLoops(),
 }

@@ -7,6 +7,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 
+from hfusion_passes.frontend.expand.indexed import as_indirect
 from hfusion_passes.frontend.triton.elementwise import named_op
 from hfusion_passes.frontend.triton.movement import static_shape
 from hfusion_passes.frontend.tt.build import known as constant_of
@@ -24,7 +25,7 @@ from hfusion_xdsl.algebra.functions import (
 )
 from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.diagnostics import CompileError
-from hfusion_xdsl.dialects import hfusion, triton, upstream
+from hfusion_xdsl.dialects import hfusion, indexed, triton, upstream
 from hfusion_xdsl.rules.elementwise import apply_function
 
 _OPERAND_COUNTS = {triton.FLIP: 2, triton.GATHER: 3}
@@ -47,6 +48,10 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
     name = triton.declared_callee(op)
     if scan := triton.called_scan(op):
         return _scan_call(op, scan, new)
+    if access := indexed.access_of(op):
+        if not all(map(static_shape, op.results)):
+            raise CompileError(f"{name} needs a result of static shape", op)
+        return list(as_indirect(access, op))
     if name not in _OPERAND_COUNTS:
         return _scalar_call(op, new)
     constant = op.arguments[-1].owner if op.arguments else None
@@ -128,7 +133,7 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
-    known = {*_OPERAND_COUNTS, *LIBRARY, *(name for name, _ in triton.SCANS)}
+    known = {*_OPERAND_COUNTS, *LIBRARY, *indexed.CALLS, *(name for name, _ in triton.SCANS)}
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     if declarations := [op for op in functions if triton.declared_name(op) in known]:
         called = {op.callee.root_reference for op in module.walk() if isinstance(op, func.CallOp)}

@@ -2,10 +2,11 @@
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import i8, i64
-from xdsl.ir import SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from hfusion_xdsl.dialects import tt
+from hfusion_passes.frontend.expand.indexed import offsets_and_mask
+from hfusion_xdsl.dialects import indexed, tt
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
 from .build import Builder
@@ -54,6 +55,21 @@ class IndexSelectAsLoad(RewritePattern):
         new.finish([new.value(tt.LoadOp(_at(new, op.ptr, offsets), mask))])
 
 
+class WindowAsPointers(RewritePattern):
+    """The gathers and scatters of the SIMT unit."""
+
+    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
+        if not isinstance(op, tt.IndexedOperation) or (access := indexed.access_of(op)) is None:
+            return
+        new, (offsets, mask) = Builder(op, rewriter), offsets_and_mask(access, op)
+        pointers, type = _at(new, access.memory, offsets), access.tile.type
+        if access.is_store:
+            new.add(tt.StoreOp(pointers, access.tile, mask))
+            return new.finish([])
+        other = new.spread(access.other, type) if access.other else new.constant(0, type)
+        new.finish([new.value(tt.LoadOp(pointers, mask, other))])
+
+
 class AddressAsOffset(RewritePattern):
     """An address that is a pointer's, plus some bytes, still points into that pointer's array."""
 
@@ -81,5 +97,6 @@ PATTERNS = (
     IndirectLoadAsLoad(),
     IndirectStoreAsStore(),
     IndexSelectAsLoad(),
+    WindowAsPointers(),
     AddressAsOffset(),
 )

@@ -19,14 +19,13 @@ from .functions import convert_functions
 _NOT_LOWERED = (
     *(tt.AtomicOperation, tt.SortOp, tt.HistogramOp),
     *(tt.DotOp, tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
-    *(tt.EmbeddingGatherOp, tt.GatherOutToUbOp, tt.IndexPutOp),
     *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
 )
 
 
 def is_converted(op_class: type[Operation]) -> bool:
     """Whether ops of this class become ones that the later passes lower."""
-    return op_class.dialect_name() == "tt" and not issubclass(op_class, _NOT_LOWERED)
+    return op_class.dialect_name() in ("tt", "ascend") and not issubclass(op_class, _NOT_LOWERED)
 
 
 class _OnTritonOps(RewritePattern):
