@@ -200,21 +200,29 @@ LIBRARY: dict[str, str | _Op] = {
 """What each symbol of the vendor's maths library is: a key of `FUNCTIONS`, or else a scalar op."""
 
 
-class Unlowered(NamedTuple):
+class Composed(NamedTuple):
+    """A function that the kernel language's `libdevice` composes of scalar ops."""
+
     name: str
     arity: int
+    errs_like: _Op
+    """A scalar op whose bound on the error it has too."""
 
 
-UNLOWERED: dict[str, Unlowered] = {
-    f"__hmf_{name}{precision}": Unlowered(name, arity)
-    for arity, names in (
-        (1, ("cyl_bessel_i0", "erfinv", "float_as_int", "lgamma", "signbit")),
-        (2, ("div_rz", "hypot", "nextafter")),
-    )
-    for name in names
-    for precision in _PRECISIONS
+_COMPOSED = (
+    Composed("cyl_bessel_i0", 1, math.PowFOp),
+    Composed("erfinv", 1, math.PowFOp),
+    Composed("lgamma", 1, math.PowFOp),
+    Composed("hypot", 2, math.Atan2Op),
+    Composed("div_rz", 2, upstream.RemFOp),
+    Composed("nextafter", 2, upstream.RemFOp),
+    Composed("signbit", 1, math.AbsFOp),
+)
+COMPOSED: dict[str, Composed] = {
+    **{f"__hmf_{each.name}{precision}": each for each in _COMPOSED for precision in _PRECISIONS},
+    "__hmf_float_as_int_fp32": Composed("float_as_int", 1, math.AbsFOp),
 }
-"""The library's other symbols. They are no scalar op, and only the reference runs them."""
+"""The library's other symbols."""
 
 
 def arity_of(meaning: str | _Op) -> int:
@@ -247,6 +255,8 @@ _TRITON: dict[_Op, _Op] = {
 
 def float_op_of(op: Operation) -> ScalarOp | None:
     """The scalar op that stands for what `op` does to floats, in whichever way it is spelt."""
+    if composed := COMPOSED.get(library_symbol(op)):
+        return BY_CLASS[composed.errs_like]
     meaning = function_name(op) or library_function(op) or _TRITON.get(type(op))
     if isinstance(meaning, str):
         return FUNCTIONS[meaning].op_for(is_float=True) if meaning in FUNCTIONS else None

@@ -144,7 +144,8 @@ def lgamma(x: tensor) -> tensor:
     large = (size - 0.5) * (logarithm - 1) + (_stirling_remainder(size) - 0.5)
     positive = where(size < _STIRLING_FROM, small, large)
     reflected = (math.log(math.pi) - log(abs(sinpi(x)))) - (logarithm + positive)
-    return where(size == math.inf, size, where(x < 0, reflected, positive))
+    is_infinite = (size == math.inf) | (x < 0) & (x == floor(x))
+    return where(is_infinite, math.inf, where(x < 0, reflected, positive))
 
 
 def gamma(x: tensor) -> tensor:

@@ -100,6 +100,7 @@ def test_lgamma_is_accurate_at_its_positive_zeros():
     got = evaluate("lgamma", X)
     np.testing.assert_allclose(got[X > 0], expected[X > 0], 1e-6)
     np.testing.assert_allclose(got, expected, 1e-6, 3e-6)
+    assert evaluate("lgamma", np.float32([-3e38])) == np.inf
 
 
 @pytest.mark.parametrize("type", [np.float16, ml_dtypes.bfloat16, np.float32])

@@ -2,7 +2,7 @@
 
 from xdsl.dialects import func
 
-from hfusion_xdsl.algebra.functions import LIBRARY, UNLOWERED
+from hfusion_xdsl.algebra.functions import COMPOSED, LIBRARY
 from hfusion_xdsl.dialects import indexed, triton
 from hfusion_xdsl.execution.common.control import build_call
 from hfusion_xdsl.execution.engine.closures import Builder, Step
@@ -39,5 +39,5 @@ def _call(op: func.CallOp, builder: Builder) -> Step | None:
     key = triton.declared_callee(op), len(op.operands)
     if key[0] in indexed.CALLS:
         return build_access(op, builder)
-    meaning = _library if key[0] in LIBRARY or key[0] in UNLOWERED else _MOVES.get(key)
+    meaning = _library if key[0] in LIBRARY or key[0] in COMPOSED else _MOVES.get(key)
     return build_call(op, builder) if meaning is None else builder_for(meaning)(op, builder)

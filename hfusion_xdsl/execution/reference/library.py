@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import Operation
 
-from hfusion_xdsl.algebra.functions import LIBRARY, UNLOWERED, Unlowered, arity_of, library_symbol
+from hfusion_xdsl.algebra.functions import COMPOSED, LIBRARY, Composed, arity_of, library_symbol
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.engine.dtypes import dtype_of, is_float, wrap
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -17,9 +17,9 @@ from hfusion_xdsl.execution.reference.special import SPECIAL
 def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
     """An integer beside a float, as the exponent of `ldexp`, is converted first."""
     symbol = library_symbol(op)
-    if (function := LIBRARY.get(symbol) or UNLOWERED.get(symbol)) is None:
+    if (function := LIBRARY.get(symbol) or COMPOSED.get(symbol)) is None:
         raise Fault(f"'{symbol}' is no function of the Ascend back end's library")
-    count = function.arity if isinstance(function, Unlowered) else arity_of(function)
+    count = function.arity if isinstance(function, Composed) else arity_of(function)
     if (len(operands), len(op.results)) != (count, 1):
         raise Fault(f"this library function takes {count} arguments, and gives one result")
     first, dtype = operands[0].data.dtype, dtype_of(op.results[0].type)
@@ -30,7 +30,7 @@ def library_call(op: Operation, operands: Sequence[Tensor]) -> Tensor:
         ]
     elif not isinstance(function, str):
         raise Fault(f"'{symbol}' takes floats, but is given {first}")
-    if isinstance(function, Unlowered):
+    if isinstance(function, Composed):
         data = np.asarray(SPECIAL[function.name](*(x.data for x in operands)))
         result = scalar_ops.with_marks(data, *(x.undefined for x in operands))
     elif isinstance(function, str):

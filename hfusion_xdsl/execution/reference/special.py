@@ -59,4 +59,4 @@ SPECIAL: dict[str, Callable[..., Array]] = {
     "nextafter": _next_after,
     "signbit": np.signbit,
 }
-"""By the name in `functions.UNLOWERED`."""
+"""By the name in `functions.COMPOSED`."""

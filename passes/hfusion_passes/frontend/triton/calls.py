@@ -9,6 +9,7 @@ from xdsl.utils.hints import isa
 
 from hfusion_passes.frontend.expand.indexed import as_indirect
 from hfusion_passes.frontend.triton.elementwise import named_op
+from hfusion_passes.frontend.triton.libdevice import inline_composed
 from hfusion_passes.frontend.triton.movement import static_shape
 from hfusion_passes.frontend.tt.build import known as constant_of
 from hfusion_passes.nests.emit import Emitter
@@ -18,6 +19,7 @@ from hfusion_xdsl.algebra.convert import convert
 from hfusion_xdsl.algebra.elements import apply
 from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.algebra.functions import (
+    COMPOSED,
     FLOAT_TESTS,
     LIBRARY,
     arity_of,
@@ -52,6 +54,8 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
         if not all(map(static_shape, op.results)):
             raise CompileError(f"{name} needs a result of static shape", op)
         return list(as_indirect(access, op))
+    if name in COMPOSED:
+        return inline_composed(op, COMPOSED[name], new)
     if name not in _OPERAND_COUNTS:
         return _scalar_call(op, new)
     constant = op.arguments[-1].owner if op.arguments else None
@@ -133,7 +137,8 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
-    known = {*_OPERAND_COUNTS, *LIBRARY, *indexed.CALLS, *(name for name, _ in triton.SCANS)}
+    known = {*_OPERAND_COUNTS, *LIBRARY, *COMPOSED, *indexed.CALLS}
+    known |= {name for name, _ in triton.SCANS}
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     if declarations := [op for op in functions if triton.declared_name(op) in known]:
         called = {op.callee.root_reference for op in module.walk() if isinstance(op, func.CallOp)}

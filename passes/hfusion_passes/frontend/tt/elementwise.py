@@ -11,7 +11,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.hints import isa
 
 from hfusion_passes.support.func import fresh_symbol
-from hfusion_xdsl.algebra.functions import LIBRARY
+from hfusion_xdsl.algebra.functions import COMPOSED, LIBRARY
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
@@ -86,7 +86,7 @@ class ExternAsLibraryCall(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.ExternElementwiseOp, rewriter: PatternRewriter) -> None:
-        if op.symbol.data not in LIBRARY:
+        if op.symbol.data not in LIBRARY and op.symbol.data not in COMPOSED:
             return
         new, module = Builder(op, rewriter), op.parent_op()
         while not isinstance(module, ModuleOp):
