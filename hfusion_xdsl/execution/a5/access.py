@@ -293,7 +293,7 @@ def _writer(op: Operation, machine: Machine) -> Write:
         place = slice(low, high) if scattered is None else scattered
         ub.bytes[place] = value.data[taken]
         ub.codes[place] = 0 if value.undefined is None else value.undefined[taken]
-        log.stores.append(Access(low, high, log.tick(), op, scattered))
+        log.stores.append(Access(low, high, log.tick(), op, scattered, taken))
 
     return write
 

@@ -291,7 +291,7 @@ def _cast(op: ave.CastOperation, builder: Builder) -> Step:
         raise Fault(f"the lanes of a 4:1 '{op.name}' are not documented, so it cannot be run")
     part, every = slice(op.position % ratio, None, ratio), slice(None)
     taken, filled = (part, every) if source.itemsize < to.itemsize else (every, part)
-    count, has_sat = register_bytes(builder) // to.itemsize, "sat" in op.properties
+    has_sat = "sat" in op.properties
 
     def cast(slots: Slots) -> Register:
         if has_sat and not machine.casts_heed_sat:
@@ -308,7 +308,7 @@ def _cast(op: ave.CastOperation, builder: Builder) -> Step:
         if unknown is not None and unknown.any():
             code = ub.code(op, "a value that is out of the range of {}")
             codes = either(codes, unknown * np.uint8(code))
-        if len(lanes) == count:
+        if len(lanes) == (count := len(value.data) // to.itemsize):
             return register(lanes, codes)
         data = np.zeros(count, to)
         spread = np.full(count, ub.code(op, "a lane that {} does not fill"), np.uint8)

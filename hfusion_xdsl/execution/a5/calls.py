@@ -1,6 +1,6 @@
 """Runs a call of a vector function, and its loops."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 
 from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block
@@ -16,6 +16,7 @@ from hfusion_xdsl.execution.a5.legality import (
 )
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import Race
+from hfusion_xdsl.execution.a5.replay import Repeats
 from hfusion_xdsl.execution.common import control
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -55,6 +56,7 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
     tallies = [tally for nest in nests for tally in nest]
     overhead = machine.target.call_cycles + fill_cycles(callee, machine.target)
+    places, repeats = builder.slots(op.operands), Repeats(machine, callee, tallies)
 
     def run(slots: Slots) -> None:
         for tally in tallies:
@@ -62,9 +64,10 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
         call(slots)
 
     def step(slots: Slots) -> None:
-        read, written = _run_in_any_order(machine, lambda: run(slots))
+        arguments = [slots[place] for place in places]
+        read, written = repeats.run(arguments, lambda: _run_in_any_order(machine, run, slots))
         for footprint, write in ((read, False), (written, True)):
-            for place in footprint.places():
+            for place in footprint.places:
                 try:
                     machine.access(hivm.Pipe.V, op, machine.ub, place, write=write)
                 except Race as race:
@@ -76,13 +79,13 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     return step
 
 
-def _run_in_any_order(machine: Machine, run: Callable[[], None]) -> tuple[Footprint, Footprint]:
+def _run_in_any_order(machine: Machine, run: Step, slots: Slots) -> tuple[Footprint, Footprint]:
     """Run a call so that whatever depends on the order of its accesses is undefined."""
     ub, log, trace = machine.ub, machine.log, machine.recording
     before = ub.bytes.copy(), ub.codes.copy()
     traced = len(trace.registers) if trace else 0
     log.restart({})
-    run()
+    run(slots)
     read, written = Footprint(log.loads.copy()), Footprint(log.stores.copy())
     try:
         check_stores(log, written)
@@ -93,5 +96,5 @@ def _run_in_any_order(machine: Machine, run: Callable[[], None]) -> tuple[Footpr
         if trace:
             del trace.registers[traced:]
         log.restart(unordered)
-        run()
+        run(slots)
     return read, written

@@ -42,6 +42,8 @@ class Access(NamedTuple):
     op: Operation
     scattered: Array | None = None
     """The bytes that it touches, if not all of those."""
+    taken: slice | Array = slice(0)
+    """For a store, the bytes of its register that go there."""
 
     @property
     def addresses(self) -> Array:
@@ -110,6 +112,7 @@ class Footprint:
         """Disjoint ranges, in order, that cover the accesses and their gaps."""
         return _merge(self.accesses)
 
+    @cached_property
     def places(self) -> list[slice | Array]:
         """The exact bytes, as a few indices into UB."""
         scattered = [each.scattered for each in self.accesses if each.scattered is not None]

@@ -22,6 +22,9 @@ from hfusion_xdsl.target import Target, target_of
 class Machine(Engine):
     """An engine with a UB and pipes."""
 
+    replays = True
+    """Whether a repeated call of a vector function runs in batches. It changes only the time."""
+
     def __init__(self, module: ModuleOp, table: Table, meter: Meter | None):
         super().__init__(module, table, meter)
         self.set_target(target_of(module))
@@ -43,6 +46,11 @@ class Machine(Engine):
         self.target = target
         self.ub = UnifiedBuffer(target.ub_bytes)
         self.statistics = Statistics(target=target)
+
+    @property
+    def takes_snapshots(self) -> bool:
+        """Whether the trace still wants to hear of each vector op that runs."""
+        return False
 
     def tally(self, block: Block | None) -> Tally:
         assert block is not None

@@ -1,8 +1,9 @@
 """Vector registers and masks as slots hold them. None of their arrays is ever written to."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache, reduce
-from typing import NamedTuple, TypeAlias
+from types import NoneType
+from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects.builtin import VectorType
@@ -114,6 +115,21 @@ class Mask:
         return lanes
 
 
+VectorT = TypeVar("VectorT", Register, Mask)
+
+
+def joined(rows: Sequence[VectorT]) -> VectorT:
+    """Registers, or masks, end to end."""
+    if len(rows) == 1:
+        return rows[0]
+    contents = [each.bits if isinstance(each, Mask) else each.data for each in rows]
+    codes = [each.undefined for each in rows]
+    if all(each is None for each in codes):
+        return type(rows[0])(np.concatenate(contents))
+    filled = [zeros(len(row)) if each is None else each for each, row in zip(codes, contents)]
+    return type(rows[0])(np.concatenate(contents), np.concatenate(filled))
+
+
 @cache
 def first_lanes(count: int, lanes: int, width: int) -> Mask:
     return Mask.of_lanes(np.arange(lanes) < count, width)
@@ -151,19 +167,28 @@ def mask_width(value: SSAValue, builder: Builder) -> int:
 def splat(
     op: Operation, scalar: SSAValue, dtype: DType, builder: Builder
 ) -> Callable[[Slots], Register]:
-    """A reader of a scalar operand, as a register with it in every lane."""
+    """A reader of a scalar operand, as a register with it in every lane.
+
+    A batch has a tuple in the slot, and gets a row for each of its scalars.
+    """
     place, ub = builder.slot(scalar), machine_of(builder).ub
     blank = zeros(register_bytes(builder))
     lanes = len(blank) // dtype.itemsize
-    last: list[object] = [None]
+    last = [object()]
     made = [Register(blank)]
 
-    def read(slots: Slots) -> Register:
-        if (value := slots[place]) is None:
+    def fill(value: Any) -> Register:
+        if value is None:
             return Register(blank, blank + ub.code(op, "an undefined scalar operand of {}"))
-        if value is not last[0]:
-            lane = np.asarray(value).astype(dtype)  # Of a wider integer, the low bits count.
-            last[0], made[0] = value, Register(np.full(lanes, lane).view(np.uint8))
+        rows = cast(tuple[Any, ...], value) if isinstance(value, tuple) else ()
+        if NoneType in map(type, rows):
+            return joined([fill(each) for each in rows])
+        lane = np.asarray(rows or value).astype(dtype)  # Of a wider integer, the low bits count.
+        return Register(lane.repeat(lanes).view(np.uint8))
+
+    def read(slots: Slots) -> Register:
+        if (value := slots[place]) is not last[0]:
+            last[0], made[0] = value, fill(value)
         return made[0]
 
     return read

@@ -64,20 +64,21 @@ def _shuffle(op: ave.VIntlvOp | ave.VDintlvOp, builder: Builder) -> Step:
     size = register_bytes(builder)
     both = np.arange(2 * size // lanes.itemsize)
     order = both.reshape((2, -1) if isinstance(op, ave.VIntlvOp) else (-1, 2)).T.ravel()
+    halves = order.reshape(2, -1)
 
-    def deal(a: Array, b: Array) -> Array:
-        return np.concatenate((a, b)).view(lanes)[order].view(np.uint8)
+    def deal(a: Array, b: Array) -> list[Array]:
+        pairs = np.concatenate((a.reshape(-1, size), b.reshape(-1, size)), 1).view(lanes)
+        return [pairs.take(half, 1).ravel().view(np.uint8) for half in halves]
 
     def step(slots: Slots) -> None:
         a, b = slots[lhs], slots[rhs]
-        data = deal(a.data, b.data)
-        low, high = data[:size], data[size:]
+        low, high = deal(a.data, b.data)
         if a.undefined is None and b.undefined is None:
             slots[first], slots[second] = Register(low), Register(high)
         else:
             codes = deal(a.codes(), b.codes())
-            slots[first] = register(low, codes[:size])
-            slots[second] = register(high, codes[size:])
+            slots[first] = register(low, codes[0])
+            slots[second] = register(high, codes[1])
 
     return step
 
@@ -127,7 +128,9 @@ def _ramp(op: ave.VciOp, builder: Builder) -> Step:
 
     def count(slots: Slots) -> Register:
         first = start(slots)
-        return register(first.data.view(dtype) + steps, first.undefined)
+        return register(
+            (first.data.view(dtype).reshape(-1, len(steps)) + steps).ravel(), first.undefined
+        )
 
     return builder.assign(op.res, count)
 
@@ -157,8 +160,13 @@ def _scalar_broadcast(op: ave.ScalarBroadcastOp, builder: Builder) -> Step:
 @SHUFFLES.register(ave.BroadcastOp)
 def _broadcast(op: ave.BroadcastOp, builder: Builder) -> Step:
     dtype, mask = lane_dtype(op.res, builder), builder.slot(op.mask)
-    value, zero = splat(op, op.scalar, dtype, builder), Register(zeros(register_bytes(builder)))
-    return builder.assign(op.res, lambda s: _select(s[mask], dtype.itemsize, value(s), zero))
+    read = splat(op, op.scalar, dtype, builder)
+
+    def broadcast(slots: Slots) -> Register:
+        value = read(slots)
+        return _select(slots[mask], dtype.itemsize, value, Register(zeros(len(value.data))))
+
+    return builder.assign(op.res, broadcast)
 
 
 @SHUFFLES.register(ave.VectorBroadcastOp)

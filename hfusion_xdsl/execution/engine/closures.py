@@ -275,6 +275,9 @@ class Builder:
 
         return run
 
+    def step(self, op: Operation) -> Step | None:
+        return self.engine.build(op, self)
+
     def body(self, block: Block) -> Body:
         engine, ops = self.engine, list(block.ops)
         results = self.slots(ops.pop().operands) if ops else []
@@ -284,7 +287,7 @@ class Builder:
         self.depth += 1
         for op in ops:
             try:
-                step = engine.build(op, self)
+                step = self.step(op)
             except Fault as fault:
                 raise CompileError(str(fault), op) from None
             if step is not None:

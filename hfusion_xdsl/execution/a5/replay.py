@@ -1,0 +1,94 @@
+"""Runs a repeated call of a vector function in batches, without repeating its checks.
+
+A call's addresses, store masks and trip counts follow from its *steering* arguments. So do its
+faults, hazards and cycles. The first call with given values of those runs in order, with every
+check. Later ones only move and compute data, with the independent runs of each op as one batch.
+"""
+
+from collections import Counter
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from xdsl.dialects import func
+from xdsl.ir import Operation
+
+from hfusion_xdsl.execution.a5.cost import Tally
+from hfusion_xdsl.execution.a5.hazards import Footprint
+from hfusion_xdsl.execution.a5.machine import Machine
+from hfusion_xdsl.execution.a5.planning import Plan, Planner
+from hfusion_xdsl.execution.a5.steering import steering_arguments
+from hfusion_xdsl.execution.a5.ub import BufferView
+from hfusion_xdsl.execution.engine.memory import MemRef
+
+MAX_CALLS = 32
+"""That are remembered for one call site."""
+MAX_STEPS = 200_000
+"""Of a call that is replayed. These two bound the memory that plans take."""
+
+Footprints = tuple[Footprint, Footprint]
+"""What a call reads, and what it writes."""
+
+
+@dataclass
+class _Call:
+    footprints: Footprints
+    steps: int
+    counts: list[tuple[int, Counter[Operation], Counter[Operation]]]
+    """What it left in each tally."""
+    plan: Plan | None = None
+
+
+def _key(value: Any) -> Hashable:
+    if isinstance(value, MemRef):
+        buffer = value.buffer if isinstance(value, BufferView) else None
+        return value.allocation, value.base, value.offset, value.shape, value.strides, buffer
+    return value.tobytes() if isinstance(value, np.generic) else value
+
+
+class Repeats:
+    """The calls that one call site has made."""
+
+    def __init__(self, machine: Machine, function: func.FuncOp, tallies: Sequence[Tally]):
+        self._machine, self._function, self._tallies = machine, function, tallies
+        self._steers = steering_arguments(function, machine.target)
+        self._calls: dict[Hashable, _Call] = {}
+
+    @cached_property
+    def _planner(self) -> Planner:
+        return Planner(self._machine, self._function)
+
+    def run(self, arguments: Sequence[Any], in_order: Callable[[], Footprints]) -> Footprints:
+        """Leave UB, the tallies and the meter as `in_order` would."""
+        machine, meter = self._machine, self._machine.meter
+        if (steers := self._steers) is None or not machine.replays or machine.takes_snapshots:
+            return in_order()
+        key = machine.casts_heed_sat, *(_key(v) for v, each in zip(arguments, steers) if each)
+        call, steps = self._calls.get(key), meter.steps
+        if call is None or steps + call.steps > meter.max_steps:
+            footprints = in_order()
+            if not machine.log.unordered and meter.steps - steps <= MAX_STEPS:
+                self._remember(key, footprints, meter.steps - steps)
+            return footprints
+        if call.plan is None:
+            read, written = call.footprints
+            reads_back = any(written.meets(span.start, span.stop) for span in read.hulls)
+            revisits = reads_back or written.may_overlap_itself()
+            call.plan = self._planner.plan(arguments, steers, revisits)
+        call.plan(arguments)
+        meter.steps = steps + call.steps
+        for tally, (runs, gathering, waiting) in zip(self._tallies, call.counts):
+            tally.reset()
+            tally.runs = runs
+            if gathering or waiting:
+                tally.gathering.update(gathering)
+                tally.waiting.update(waiting)
+        return call.footprints
+
+    def _remember(self, key: Hashable, footprints: Footprints, steps: int) -> None:
+        if len(self._calls) == MAX_CALLS:
+            self._calls.popitem()  # The newest, so that a longer cycle of calls still finds some.
+        counts = [(each.runs, each.gathering.copy(), each.waiting.copy()) for each in self._tallies]
+        self._calls[key] = _Call(footprints, steps, counts)

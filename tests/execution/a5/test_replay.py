@@ -1,0 +1,113 @@
+"""A repeated call runs in batches, and nothing but the time shows it."""
+
+import numpy as np
+import pytest
+
+import hfusion_xdsl as hx
+from hfusion_xdsl.execution.a5 import Simulator
+from hfusion_xdsl.execution.a5.planning import Planner
+from hfusion_xdsl.language import jit, tl
+from support.a5 import assert_fault, check, edit, program, run, sample
+
+X = sample(np.int32, 1024) % 1000
+
+
+@jit
+def mixed(x, y, z, n, BLOCK: tl.constexpr):
+    row, c = tl.program_id(0), tl.arange(0, BLOCK)
+    v = tl.load(x + row * n + c, mask=c < n, other=0).to(tl.float32)
+    even, odd = tl.split(tl.where(v > row, v / tl.max(v, 0), c + row).reshape(BLOCK // 2, 2))
+    tl.store(y + row * n + c, tl.interleave(odd, even), mask=c < n)
+    tl.store(z + row * BLOCK + c, tl.flip(tl.cumsum(v.to(tl.int32), 0), 0) // (row + 1))
+
+
+def test_a_launch_has_the_same_results_counts_and_cycles(monkeypatch):
+    monkeypatch.undo()
+    plans, plan = [], Planner.plan
+    monkeypatch.setattr(Planner, "plan", lambda *given: plans.append(1) or plan(*given))
+    x = sample(np.float16, 4 * 500)
+
+    def launch():
+        return mixed[(4,)](x, np.zeros_like(x), np.zeros(2048, np.int32), 500, 512).report
+
+    fast, count = launch(), len(plans)
+    monkeypatch.setattr(Simulator, "replays", False)
+    slow = launch()
+    assert len(plans) == count > 0
+    assert all(np.array_equal(fast.outputs[key], slow.outputs[key]) for key in slow.outputs)
+    assert fast.statistics == slow.statistics
+    assert fast.statistics.profile == slow.statistics.profile
+
+
+def loop(body):
+    return f"scf.for %i = %c0 to %c256 step %c64 {{\n{body}\n}}"
+
+
+def load(name, buffer, at="%i"):
+    return f"{name} = ave.hir.vload <NORM> %{buffer}[{at}] : !{buffer} into !i32\n"
+
+
+def store(name, buffer, at="%i", mask="%m64"):
+    return (
+        f"ave.hir.masked_store <NORM_B32> %{buffer}[{at}], {mask}, {name} : !{buffer}, !m64, !i32\n"
+    )
+
+
+def test_iterations_that_depend_through_memory_keep_their_order(replayed):
+    body = f"""%next = arith.addi %i, %c64 : index
+    {load("%a", "in0")}{load("%b", "in0", "%next")}
+    %sum = ave.hir.vadd %a, %b, %m64 : !i32, !m64
+    {store("%sum", "in0", "%next")}{store("%sum", "out0")}
+    %all = arith.constant 0 : i32
+    ave.hir.membar %all"""
+    check(loop(body), [X], [X[:320].reshape(5, 64).cumsum(0, np.int32)[1:].ravel()])
+    assert replayed
+
+
+@pytest.mark.parametrize(
+    ("use", "expected"),
+    [
+        ("%r = ave.hir.vgather %in0[%c0] [%a], %m64 : !in0, !i32, !m64 into !i32\n" + store("%r", "out0"), X[X[:256]]),
+        ("%p = ave.hir.vcmp <EQ> %a, %a, %m64 : !i32, !m64 -> !m64\n" + store("%a", "out0", mask="%p"), X[:256]),
+    ],
+)  # fmt: skip
+def test_a_call_that_data_steers_runs_in_order(replayed, use, expected):
+    check(loop(load("%a", "in0") + use), [X], [expected])
+    assert not replayed
+
+
+def called_thrice(body):
+    """`body` sees a register of the input as `%a`, and 1 less as `%less`."""
+    function = f"""%one = arith.constant 1 : i32
+    %ones = ave.hir.scalar_broadcast %one : i32 -> !i32
+    {loop(load("%a", "in0") + "%less = ave.hir.vsub %a, %ones, %m64 : !i32, !m64" + body)}"""
+    head = """%zero = arith.constant 0 : index
+    %step = arith.constant 1 : index
+    %three = arith.constant 3 : index
+    scf.for %k = %zero to %three step %step {
+    func.call"""
+    return edit(program(function, [X], [X[:256]]), "func.call", head, "-> ()", "-> ()\n}")
+
+
+COUNT_DOWN = f"""
+%q = ave.hir.vmod %a, %less, %m64 : !i32, !m64
+{store("%less", "in0")}{store("%q", "out0")}"""
+
+
+def test_a_fault_that_data_causes_in_a_replay_is_found(monkeypatch):
+    monkeypatch.undo()
+    text, x = called_thrice(COUNT_DOWN), X + 5
+    assert np.array_equal(run(text, [x, x[:256]]).outputs["arg1"], (x[:256] - 2) % (x[:256] - 3))
+    x[70] = 3
+    assert_fault(text, [x, x[:256]], r"reaches arg1\[70\] .*division by 0", "hivm.hir.store")
+
+
+def test_the_limit_on_steps_is_met_at_the_same_op(monkeypatch):
+    monkeypatch.undo()
+    messages = []
+    for replays in (True, False):
+        monkeypatch.setattr(Simulator, "replays", replays)
+        with pytest.raises(hx.CompileError, match="more than 170 steps") as caught:
+            run(called_thrice(COUNT_DOWN), [X + 5, X[:256]], max_steps=170)
+        messages.append(str(caught.value))
+    assert messages[0] == messages[1]
