@@ -180,10 +180,10 @@ def splat(
     def fill(value: Any) -> Register:
         if value is None:
             return Register(blank, blank + ub.code(op, "an undefined scalar operand of {}"))
-        rows = cast(tuple[Any, ...], value) if isinstance(value, tuple) else ()
+        rows = cast(tuple[Any, ...], value if isinstance(value, tuple) else (value,))
         if NoneType in map(type, rows):
             return joined([fill(each) for each in rows])
-        lane = np.asarray(rows or value).astype(dtype)  # Of a wider integer, the low bits count.
+        lane = np.array(rows).astype(dtype)  # Of a wider integer, the low bits count.
         return Register(lane.repeat(lanes).view(np.uint8))
 
     def read(slots: Slots) -> Register:
