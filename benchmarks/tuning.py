@@ -31,6 +31,8 @@ ALTERNATIVES: dict[str, Sequence[float]] = {
     "cycle_weight": (0, 1),
     "loop_weight": (0, 2),
     "assumed_trips": (2, 128),
+    "max_unrolled_fold": (1, 32),
+    "min_unrolled_trips": (1, 16),
     "max_shuffled_stride": (2, 16),
     "max_shuffled_slots": (2, 64),
 }
@@ -71,6 +73,15 @@ def _staged(length: int) -> Case:
     return Case(f"temporary of {length}xf32", text)
 
 
+def _row_sums(rows: int, length: int) -> Case:
+    x, y = f"tensor<{rows}x{length}xi32>", f"tensor<{rows}xi32>"
+    text = f"""func.func @main(%x: {x}, %start: {y}) -> {y} {{
+      %y = linalg.reduce {{ arith.addi }} ins(%x : {x}) outs(%start : {y}) dimensions = [1]
+      return %y : {y}
+    }}"""
+    return Case(f"row sums of {rows}x{length}xi32", text)
+
+
 def suite() -> list[Case]:
     static = [
         programs.interleave((256, 1024), "f32"),
@@ -98,9 +109,9 @@ def suite() -> list[Case]:
         _window((8, 12), 8),
         _window((512, 12), 8),
     ]
-    staged = map(_staged, [24000, 48000])
+    others = [*map(_staged, [24000, 48000]), _row_sums(2, 8000), _row_sums(8, 700)]
     dynamic = map(_dynamic_flip, [(300, 700), (64, 4096), (2000, 40), (300000,), (20000,)])
-    return [*(Case(program.title, program.function()) for program in static), *dynamic, *staged]
+    return [*(Case(program.title, program.function()) for program in static), *dynamic, *others]
 
 
 def _with_tuning(step: ModulePass, tuning: Tuning) -> ModulePass:

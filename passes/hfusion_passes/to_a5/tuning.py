@@ -61,6 +61,12 @@ class Tuning:
     Moves: `transpose 8x2048xf32`."""
     assumed_trips: int = 16
     """The trip count at which a vector loop is priced if it has no known bound. Moves: none."""
+    max_unrolled_fold: int = 8
+    """The most registers that one iteration of a reduction combines before it adds them to its
+    total. Moves: the sums of long rows."""
+    min_unrolled_trips: int = 4
+    """It takes fewer if its loop could then not run this often, since what is left over is taken
+    one register at a time. Moves: the sums of short rows."""
     max_shuffled_stride: int = 4
     """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions.
     Moves: `transpose 4096x4xf32`."""

@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Hashable, Sequence
 from dataclasses import dataclass
+from enum import IntEnum
 from functools import cached_property
-from typing import ClassVar
+from typing import ClassVar, cast
 
 from xdsl.dialects import vector
 from xdsl.ir import Operation, SSAValue
@@ -17,6 +18,13 @@ from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target.cost import load_timing, store_timing
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Instruction, Timing
+
+from ...support.liveness import byte_size
+
+_SINGLE = (
+    *(ave.LoadDist.BRC_B8, ave.LoadDist.BRC_B16, ave.LoadDist.BRC_B32),
+    *(ave.StoreDist.ONEPT_B8, ave.StoreDist.ONEPT_B16, ave.StoreDist.ONEPT_B32),
+)
 
 
 class PlanFailed(Exception):
@@ -118,6 +126,15 @@ class Shuffle(Named):
 class Reduction(Named):
     def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
         return ave.ReductionOp(ave.CombiningKind(dict(self.attributes)["kind"]), *values)
+
+
+class Membar(IntEnum):
+    """Which earlier accesses a `membar` keeps ahead of which later ones."""
+
+    ALL = 0
+    STORE_LOAD = 1
+    LOAD_STORE = 2
+    STORE_STORE = 3
 
 
 @dataclass(eq=False)
@@ -248,6 +265,19 @@ class MaskedStore(Access):
 
 def is_unaligned(node: VectorOp) -> bool:
     return isinstance(node, Load | MaskedStore) and node.is_unaligned
+
+
+def is_single(node: VectorOp) -> bool:
+    """Whether it loads one element into all lanes, or stores that of lane 0."""
+    return isinstance(node, Load | MaskedStore) and node.pattern in _SINGLE
+
+
+def single_element(node: VectorOp) -> int | None:
+    """The index of that element, if it is a constant that is in the buffer."""
+    if not isinstance(node, Access) or not is_single(node):
+        return None
+    index, size = cast(Index, node.operands[0]).constant, byte_size(node.buffer.root) or 0
+    return index if index is not None and 0 <= index * node.kind.bytes < size else None
 
 
 def view(register: VectorOp, kind: Kind) -> VectorOp:

@@ -1,9 +1,11 @@
-"""Write a vector program as a function of `ave` ops, and call it."""
+"""Write vector programs as a function of `ave` ops, and call it."""
 
 from __future__ import annotations
 
 from collections.abc import Sequence
 from contextlib import ExitStack
+from dataclasses import dataclass, replace
+from functools import cached_property, reduce
 from math import prod
 from typing import cast
 
@@ -11,8 +13,18 @@ from xdsl.dialects import arith, builtin, func
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl.algebra.elements import Element, kind_of, known
+from hfusion_xdsl.algebra.elements import (
+    I32,
+    Element,
+    compare,
+    index_of,
+    kind_of,
+    known,
+    position,
+    resize,
+)
 from hfusion_xdsl.algebra.index import Axis, Index, as_index
+from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.dialects import hivm
 
@@ -20,6 +32,7 @@ from ...nests.emit import Emitter, finish
 from ...nests.views import memref_type
 from ...support.cleanup import clean
 from ...support.func import fresh_symbol
+from .forwarding import Forwarding, emit_barrier
 from .graph import Access, Anchor, Barrier, Buffer, MaskedStore, Prefix, Second, VectorOp
 from .program import Program
 
@@ -28,34 +41,103 @@ def _marks() -> dict[str, Attribute]:
     return {hivm.VECTOR_FUNCTION: builtin.UnitAttr(), "no_inline": builtin.UnitAttr()}
 
 
-def outline(program: Program, caller: Emitter, kernel: func.FuncOp, origin: Operation) -> None:
-    """Loops beyond the depth that the vector unit has stay in the caller."""
-    guarded = any(isinstance(i, MaskedStore) and i.trips is not None for i in program.instructions)
-    outside = max(len(program.order) + guarded - program.target.max_loop_depth, 0)
-    with ExitStack() as stack:
-        for number in program.order[:outside]:
-            stack.enter_context(caller.loop(program.loops[number], number))
-        buffers = list(
-            dict.fromkeys(i.buffer for i in program.instructions if isinstance(i, Access))
+@dataclass(frozen=True)
+class Piece:
+    """A program that runs if `condition` holds and no guard is negative."""
+
+    program: Program
+    guards: tuple[Index, ...]
+    origin: Operation
+    condition: Element | None = None
+
+    @cached_property
+    def trips(self) -> Index | None:
+        """Of the loop that stands for its guards in a vector function, which has no branches."""
+        tests = [compare("sge", position(margin), 0) for margin in self.guards]
+        tests += [] if self.condition is None else [self.condition]
+        return (
+            index_of(resize(reduce(Element.__and__, tests), I32, signed=False)) if tests else None
         )
-        scalars = [*map(Axis, program.order[:outside]), *_given(program)]
+
+    @cached_property
+    def outside(self) -> int:
+        """How many loops stay in the caller, as they are beyond the depth that the unit has."""
+        return max(self._depth - self.program.target.max_loop_depth, 0)
+
+    @cached_property
+    def may_join(self) -> bool:
+        """Whether it can follow other programs in a function. Its scalars are then worked out
+        before those run, and whatever its guards say."""
+        scalars = [*self.guards, *_given(self.program)]
+        return self._depth < self.program.target.max_loop_depth and not may_fault(*scalars)
+
+    @property
+    def _depth(self) -> int:
+        stores = (node for node in self.program.effects if isinstance(node, MaskedStore))
+        return len(self.program.order) + any(store.trips is not None for store in stores)
+
+
+def outline(pieces: Sequence[Piece], caller: Emitter, kernel: func.FuncOp) -> None:
+    """One function, and its call. The guards that all the pieces have are tested by the caller."""
+    first = pieces[0]
+    shared = [guard for guard in first.guards if all(guard in piece.guards for piece in pieces)]
+    pieces = [replace(p, guards=tuple(g for g in p.guards if g not in shared)) for p in pieces]
+    with caller.guard(shared), ExitStack() as stack:
+        outside = first.program.order[: first.outside]
+        for number in outside:
+            stack.enter_context(caller.loop(first.program.loops[number], number))
+        nodes = (node for piece in pieces for node in piece.program.instructions)
+        buffers = list(dict.fromkeys(node.buffer for node in nodes if isinstance(node, Access)))
+        given = (scalar for piece in pieces for scalar in _given(piece.program, piece.trips))
+        scalars = [*map(Axis, outside), *dict.fromkeys(given)]
         operands = [_whole(buffer, caller) for buffer in buffers]
         operands += [caller.value(s if isinstance(s, Element) else as_index(s)) for s in scalars]
         body = Block([end := func.ReturnOp()], arg_types=[value.type for value in operands])
-        writer = _Writer(program, Emitter(InsertPoint.before(end), origin), outside)
-        writer.buffers = dict(zip(buffers, body.args))
-        for scalar, argument in zip(scalars, body.args[len(buffers) :]):
-            writer.emitter.bind(scalar, argument)
-        writer.write()
+        bound = list(zip(scalars, body.args[len(buffers) :]))
+        _write(pieces, end, dict(zip(buffers, body.args)), bound)
         module = kernel.parent_op()
         assert module is not None
         name = fresh_symbol(module, f"{kernel.sym_name.data}_vector")
         function = func.FuncOp(name, (body.arg_types, ()), Region(body))
         function.attributes |= _marks()
         function.attributes["hivm.func_core_type"] = hivm.FuncCoreTypeAttr(hivm.FuncCoreType.AIV)
-        end.location = origin.location
-        clean(Emitter(InsertPoint.before(kernel), origin).insert(function))
+        end.location = first.origin.location
+        clean(Emitter(InsertPoint.before(kernel), first.origin).insert(function))
         caller.insert(func.CallOp(name, operands, [])).attributes |= _marks()
+
+
+def _write(
+    pieces: Sequence[Piece],
+    end: Operation,
+    buffers: dict[Buffer, SSAValue],
+    scalars: Sequence[tuple[Node, SSAValue]],
+) -> None:
+    def at(point: Operation | None, origin: Operation) -> Emitter:
+        assert point is not None
+        emitter = Emitter(InsertPoint.before(point), origin)
+        for scalar, argument in scalars:
+            emitter.bind(scalar, argument)
+        return emitter
+
+    first = pieces[0]
+    if len(pieces) == 1:
+        return _Writer(first.program, at(end, first.origin), buffers, first.outside).write()
+    forwarding = Forwarding(at(end, first.origin), buffers, first.program.target)
+    for piece in pieces:
+        emitter = forwarding.emitter = at(end, piece.origin)
+        loaded, deferred, barrier = forwarding.before(piece.program, piece.trips is not None)
+        if piece.trips is not None:
+            with emitter.loop(piece.trips) as guard:
+                emitter = at(guard.body.block.last_op, piece.origin)
+        if barrier is not None:
+            emit_barrier(barrier, emitter)
+        writer = _Writer(piece.program, emitter, buffers)
+        writer.results |= {load: [value] for load, value in loaded.items()}
+        writer.results |= dict.fromkeys(piece.program.effects if deferred else (), ())
+        writer.write()
+        for store in deferred:
+            forwarding.after(store, writer.results[store.inputs[1]][0])
+    forwarding.finish()
 
 
 def _whole(buffer: Buffer, caller: Emitter) -> SSAValue:
@@ -69,7 +151,7 @@ def _whole(buffer: Buffer, caller: Emitter) -> SSAValue:
     )
 
 
-def _given(program: Program) -> list[Node]:
+def _given(program: Program, trips: Index | None = None) -> list[Node]:
     """The largest scalars that no loop changes, which the caller works out."""
     found: dict[Node, None] = {}
 
@@ -81,14 +163,15 @@ def _given(program: Program) -> list[Node]:
                 found[node] = None
             return True
 
-    walk([*program.instructions, *program.loops], Uniform())
+    walk([*program.instructions, *program.loops, *([] if trips is None else [trips])], Uniform())
     return list(found)
 
 
 class _Writer:
-    def __init__(self, program: Program, emitter: Emitter, outside: int):
-        self.program, self.emitter, self.outside = program, emitter, outside
-        self.buffers: dict[Buffer, SSAValue] = {}
+    def __init__(
+        self, program: Program, emitter: Emitter, buffers: dict[Buffer, SSAValue], outside: int = 0
+    ):
+        self.program, self.emitter, self.buffers, self.outside = program, emitter, buffers, outside
         self.results: dict[VectorOp, Sequence[SSAValue]] = {}
 
     def write(self) -> None:

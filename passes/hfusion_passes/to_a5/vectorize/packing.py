@@ -52,6 +52,12 @@ class Packing:
     phased: tuple[int, int] = (0, 1)
     """A loop, and into how many phases it is split: phase `p` runs its iterations `p`, `p + phases`
     and so on. A gather's base then moves by whole blocks within a phase."""
+    unrolled: tuple[int, int] = (0, 1)
+    """A reducing loop, and how many of its steps make one iteration of the vector loop."""
+
+    def step(self, number: int) -> int:
+        """How many iterations of a loop one register takes it on."""
+        return self.rows if self.digits and self.digits[0][0] == number else 1
 
     @property
     def selects(self) -> bool:
@@ -94,7 +100,7 @@ class Lanes:
     def _start(self, number: int, is_digit: bool) -> Index:
         if is_digit and number != self.top:
             return ZERO
-        step = self.packing.rows if is_digit else 1
+        step = self.packing.step(number) * dict([self.packing.unrolled]).get(number, 1)
         trips, start = ceil_div(self.nest.extents[number], step), ZERO
         phases = dict([self.packing.phased]).get(number, 1)
         if phases > 1:

@@ -21,9 +21,10 @@ from ...legal.support import check_supported
 from ...legal.values import NoInstruction, log2
 from ...nests.bounds import upper_bound
 from ...nests.nest import NeedsScalarUnit, Nest, Store
-from ...nests.normalize import distribute, normalize
+from ...nests.normalize import distribute, natural, normalize
 from ..tuning import Tuning
 from .addressing import buffer_of
+from .folding import Folder
 from .graph import Buffer, Gather, Named, PlanFailed, Selected, is_unaligned
 from .packing import Packing
 from .program import Program
@@ -33,6 +34,8 @@ from .select import Group, Selector
 class Plan(NamedTuple):
     program: Program
     uses_one_lane: bool = False
+    part: Nest | None = None
+    """What it runs, if that is only some of the iterations."""
 
 
 def plans(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
@@ -82,8 +85,8 @@ def _direction(store: Store) -> tuple[frozenset[int], int | None]:
 
 def _whole_or_parts(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     """One loop for all stores, or else one for each group, or else one lane for each store."""
-    if program := _cheapest(nest, target, tuning):
-        return [Plan(program)]
+    if found := _cheapest(nest, target, tuning):
+        return _unrolled_fold(nest, *found) or [Plan(found[0])]
     groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
     parts = distribute(nest, lambda store: [(store.root, groups[store])])
     if len(parts) > 1:
@@ -113,7 +116,7 @@ def _groups(nest: Nest) -> list[Group]:
 def _build(nest: Nest, packing: Packing, target: Target, tuning: Tuning) -> Program:
     selector = Selector(nest, packing, target, tuning)
     if nest.fold:
-        program = selector.folding(nest.fold)
+        program = Folder(selector, nest.fold).program()
     elif packing.digits:
         program = selector.moving(_groups(nest))
     else:
@@ -131,28 +134,61 @@ def _attempt(nest: Nest, packing: Packing, target: Target, tuning: Tuning) -> Pr
         return None
 
 
-def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> Program | None:
+def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> tuple[Program, Packing] | None:
     narrowest = lane_width(nest, target)
     gathering = max(narrowest, 2)  # The index of a gather needs 16 bits.
-    if not nest.extents:
-        return _attempt(nest, Packing(gathering, (), 1), target, tuning)
-    found: list[Program] = []
-    for width in sorted({narrowest, gathering}):
-        for variant in _unrollings(nest, width, target, tuning):
-            for packing in _packings(variant, width, target.register_bytes // width):
-                # Lanes that select their store compute every store's value: a last resort.
-                if (found and packing.selects) or not (
-                    program := _attempt(variant, packing, target, tuning)
-                ):
-                    continue
-                phased = (
-                    _attempt(variant, p, target, tuning)
-                    for p in _phasings(variant, packing, program)
-                )
-                found += [program, *filter(None, phased)]
-                if _is_ideal(variant, packing, program):
-                    return min(found, key=lambda program: program.score)
-    return min(found, key=lambda program: program.score, default=None)
+    found: list[tuple[Program, Packing]] = []
+
+    def attempt(variant: Nest, packing: Packing) -> Program | None:
+        if program := _attempt(variant, packing, target, tuning):
+            found.append((program, packing))
+        return program
+
+    def search() -> None:
+        for width in sorted({narrowest, gathering}):
+            for variant in _unrollings(nest, width, target, tuning):
+                for packing in _packings(variant, width, target.register_bytes // width):
+                    # Lanes that select their store compute every store's value: a last resort.
+                    if (found and packing.selects) or not (program := attempt(variant, packing)):
+                        continue
+                    for phased in _phasings(variant, packing, program):
+                        attempt(variant, phased)
+                    if _is_ideal(variant, packing, program):
+                        return
+
+    if nest.extents:
+        search()
+    else:
+        attempt(nest, Packing(gathering, (), 1))
+    return min(found, key=lambda each: each[0].score, default=None)
+
+
+def _unrolled_fold(nest: Nest, program: Program, packing: Packing) -> list[Plan]:
+    """An iteration of a fold waits for the last one's total. Where that sets the pace, most of
+    the loop takes several full registers at a time, and a second program does the rest."""
+    if not program.reducing or packing.phased[1] > 1:
+        return []
+    loop, target, tuning = max(program.reducing), program.target, program.tuning
+    number, factor = program.origins[loop], 1
+    most = min(tuning.max_unrolled_fold, program.trips[loop] / tuning.min_unrolled_trips)
+    while factor < program.latency_ratio() and 2 * factor <= most:
+        factor *= 2
+    if factor == 1:
+        return []
+    extent, span = natural(nest.extents[number]), factor * packing.step(number)
+    done = extent // span * span
+    parts = [
+        (nest.subdivide(number, [done], axis(number)), replace(packing, unrolled=(number, factor)))
+    ]
+    if extent is not done:
+        parts.append((nest.subdivide(number, [extent - done], axis(number) + done), packing))
+    try:
+        found = [Plan(_build(part, how, target, tuning), part=part) for part, how in parts]
+    except PlanFailed:
+        return []
+    # The programs share a call, and its latency. A barrier between them takes about as long.
+    busy = sum(plan.program.busy_cycles() for plan in found) + (len(found) - 1) * target.call_cycles
+    return found if busy < program.busy_cycles() else []
 
 
 def _is_ideal(nest: Nest, packing: Packing, program: Program) -> bool:
@@ -263,7 +299,7 @@ def _phasings(nest: Nest, packing: Packing, program: Program) -> Iterator[Packin
     indices in every iteration. Split into phases, the loop lets them be hoisted."""
     indices = [i.inputs[0] for i in program.instructions if isinstance(i, Gather)]
     for number in sorted({program.origins[k] for index in indices for k in index.axes}):
-        step = packing.rows if packing.digits[0][0] == number else 1
+        step = packing.step(number)
         moves = (
             read.index[0].stride(number).offset * step * read.kind.bytes for read in nest.reads
         )

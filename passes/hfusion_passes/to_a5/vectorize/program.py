@@ -16,8 +16,8 @@ from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain
 from ..tuning import Tuning
-from .graph import Gather, Load, MaskedStore, PlanFailed, VectorOp, is_unaligned
-from .registers import rematerialise, victims, worst_shortage
+from .graph import Gather, Load, MaskedStore, PlanFailed, Prefix, VectorOp, is_unaligned
+from .registers import Shortage, rematerialise, victims, worst_shortage
 
 _SPARE_REGISTERS, _SPARE_MASKS = 2, 1
 """A margin: the vendor's last stage allocates the registers, and may need temporaries."""
@@ -71,12 +71,26 @@ class Program:
 
     def cycles(self) -> float:
         """The modelled cycles of one call, once it is scheduled."""
+        longest = max(self._ready(self.instructions).values())
+        return self.target.call_cycles + longest + self.busy_cycles()
+
+    def busy_cycles(self) -> float:
+        """Those that its loops take."""
         runs = [prod(self.trips[k] for k in self.order[:n]) for n in range(len(self.order) + 1)]
         bodies = [[i for i in self.instructions if self.depth(i) == n] for n in range(len(runs))]
         demands = ([n * c for c in _ports(self.target, nodes)] for n, nodes in zip(runs, bodies))
-        recurrence = max((self._ready([a.running])[a.next] for a in self.accumulators), default=0)
-        busiest = max(*map(sum, zip(*demands)), runs[-1] * recurrence)
-        return self.target.call_cycles + max(self._ready(self.instructions).values()) + busiest
+        return max(*map(sum, zip(*demands)), runs[-1] * self._recurrence)
+
+    def latency_ratio(self) -> float:
+        """How many times longer an iteration waits for its accumulators than full registers would
+        keep the ports busy."""
+        inner = (node for node in self.body if self.depth(node) == len(self.order))
+        full = [n for n in inner if not any(isinstance(x, Prefix) for x in (n, *n.inputs))]
+        return self._recurrence / max(*_ports(self.target, full), 1 / self.target.decode_width)
+
+    @cached_property
+    def _recurrence(self) -> int:
+        return max((self._ready([a.running])[a.next] for a in self.accumulators), default=0)
 
     def _ready(self, sources: Sequence[VectorOp]) -> dict[VectorOp, int]:
         """When each result that depends on `sources` is there."""
@@ -132,11 +146,18 @@ class Program:
             if all(self.loops[k].axes <= set(order[:depth]) for depth, k in enumerate(order)):
                 yield order
 
-    def _fit_registers(self) -> bool:
-        """Make values again where they are used, until the live ones are within the limits."""
+    def spares(self, registers: int) -> bool:
+        """Whether it leaves so many vector registers unused."""
+        return self._shortage(registers) is None
+
+    def _shortage(self, taken: int = 0) -> Shortage | None:
         vectors = self.target.vector_registers - _SPARE_REGISTERS - 2 * len(self.accumulators)
         masks = self.target.mask_registers - _SPARE_MASKS
-        while shortage := worst_shortage(self.instructions, self.depth, vectors, masks):
+        return worst_shortage(self.instructions, self.depth, vectors - taken, masks)
+
+    def _fit_registers(self) -> bool:
+        """Make values again where they are used, until the live ones are within the limits."""
+        while shortage := self._shortage():
             if not (chosen := victims(shortage, self.instructions)):
                 return False
             new = rematerialise(self.instructions, chosen)

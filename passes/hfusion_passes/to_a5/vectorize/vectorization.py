@@ -1,16 +1,17 @@
 """The pass that turns loops over UB into vector functions."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from xdsl.context import Context
-from xdsl.dialects import builtin, func
+from xdsl.dialects import arith, builtin, func, memref, scf
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl.algebra.from_ir import arithmetic, scalar
+from hfusion_xdsl.algebra.elements import may_trap
+from hfusion_xdsl.algebra.from_ir import arithmetic, is_arithmetic, scalar
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hivm
@@ -24,48 +25,113 @@ from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import flat
 from ...nests.parallel import Loop, parallel_pieces
 from ...nests.raising import raise_nest
-from ...support.cleanup import clean
+from ...support.cleanup import clean, is_basic
 from ...support.func import kernels, lowering
 from ..tuning import Tuning
-from .graph import Gather, Load, Prefix
-from .outline import outline
-from .plans import plans
+from .graph import Access, Prefix, VectorOp, single_element
+from .outline import Piece, outline
+from .plans import Plan, plans
 from .program import Program
 
 
 @dataclass(frozen=True)
 class VectorizeLoops(ModulePass):
-    """Turn each parallel nest over placed UB buffers into a call of a vector function."""
+    """Turn each run of parallel nests over placed UB buffers into a call of a vector function."""
 
     name = "a5-vectorize"
     tuning: ClassVar[Tuning] = Tuning()
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
-            pattern = VectorizeNest(kernel, target_of(kernel), self.tuning)
-            PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(kernel.body)
-            if pattern.count:
+            vectorizer = _Vectorizer(kernel, target_of(kernel), self.tuning)
+            vectorizer.visit(kernel)
+            if vectorizer.has_calls:
                 _set_controls(kernel)
             _expand_math(kernel)
             clean(kernel)
 
 
-class VectorizeNest(RewritePattern):
+class _Vectorizer:
     def __init__(self, kernel: func.FuncOp, target: Target, tuning: Tuning):
-        self.kernel, self.target, self.tuning, self.count = kernel, target, tuning, 0
-        self.refused: set[Operation] = set()
+        self.kernel, self.target, self.tuning, self.has_calls = kernel, target, tuning, False
+        self._planned: dict[Operation, list[Piece] | None] = {}
 
-    def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
-        if not isinstance(op, Loop) or op in self.refused:
+    def visit(self, outer: Operation) -> None:
+        """Nests with only scalar arithmetic between them become one function."""
+        for block in (block for region in outer.regions for block in region.blocks):
+            run: dict[Operation, list[Piece]] = {}
+            for op in list(block.ops):
+                if is_basic(op):
+                    continue
+                if (pieces := self._joinable(op)) is not None:
+                    run[op] = pieces
+                else:
+                    self._join(run)
+                    self._alone(op)
+                    run = {}
+            self._join(run)
+
+    def _joinable(self, op: Operation) -> list[Piece] | None:
+        """The pieces of a nest, or of a branch around nests, if all may share a function."""
+        if not isinstance(op, scf.IfOp):
+            pieces = self._plan(op)
+            return pieces if pieces is not None and all(p.may_join for p in pieces) else None
+        if op.results or any(len(block.ops) > 1 for block in op.false_region.blocks):
+            return None
+        found: list[Piece] = []
+        for inner in list(op.true_region.block.ops)[:-1]:
+            if _may_speculate(inner):
+                continue
+            if (pieces := self._joinable(inner)) is None:
+                return None
+            found += pieces
+        test = scalar(op.cond)
+        return [
+            replace(p, condition=test if p.condition is None else test & p.condition) for p in found
+        ]
+
+    def _join(self, run: dict[Operation, list[Piece]]) -> None:
+        """A call is made only where one of its pieces is sure to run."""
+        pieces = [piece for found in run.values() for piece in found]
+        shared = set[Index].intersection(*({*p.guards} for p in pieces)) if pieces else set[Index]()
+        is_sure = any(p.condition is None and shared.issuperset(p.guards) for p in pieces)
+        if not is_sure or len(pieces) < 2:
+            for op in run:
+                self._alone(op)
             return
+        for op in run:
+            for inner in list(_speculated(op)):
+                inner.detach()
+                Rewriter.insert_op(inner, InsertPoint.before(op))
+        self._call(pieces, list(run)[-1])
+        for op in run:
+            Rewriter.erase_op(op)
+
+    def _alone(self, op: Operation) -> None:
+        if (pieces := self._plan(op)) is None:
+            return self.visit(op)
+        for piece in pieces:
+            self._call([piece], op)
+        Rewriter.erase_op(op)
+
+    def _call(self, pieces: Sequence[Piece], before: Operation) -> None:
+        outline(pieces, Emitter(InsertPoint.before(before), pieces[0].origin), self.kernel)
+        self.has_calls = True
+
+    def _plan(self, op: Operation) -> list[Piece] | None:
+        if op not in self._planned:
+            self._planned[op] = self._pieces(op) if isinstance(op, Loop) else None
+        return self._planned[op]
+
+    def _pieces(self, op: Loop) -> list[Piece] | None:
         try:
             with lowering(op):
                 pieces = [flat(piece) for piece in parallel_pieces(raise_nest(op))]
         except NeedsScalarUnit:
-            return  # A loop over tiles, or one of the program's own that `a5-tile` has remarked on.
+            return None  # A loop over tiles, or one that `a5-tile` has remarked on.
         roots = {root for piece in pieces for root in piece.read_roots | piece.written_roots}
         if not all(isinstance(root.owner, hivm.PointerCastOp) for root in roots):
-            return
+            return None
         try:
             planned = [
                 (piece, plan)
@@ -74,26 +140,44 @@ class VectorizeNest(RewritePattern):
             ]
         except NeedsScalarUnit as reason:
             remark(f"this loop runs on the scalar unit: {reason}", op)
-            self.refused.update(op.walk())
-            return
+            self._planned |= dict.fromkeys(op.walk())
+            return None
         if any(plan.uses_one_lane for _, plan in planned):
             remark("this loop uses one lane of each register: its stores are too far apart", op)
-        emitter = Emitter(InsertPoint.before(op), op)
-        for piece, plan in planned:
-            with emitter.guard([*piece.guards, *_not_empty(piece, plan.program)]):
-                outline(plan.program, emitter, self.kernel, op)
-            self.count += 1
-        rewriter.erase(op)
+        return [Piece(plan.program, _guards(piece, plan), op) for piece, plan in planned]
+
+
+def _guards(nest: Nest, plan: Plan) -> tuple[Index, ...]:
+    boxes = [nest] if plan.part is None else [nest, plan.part]
+    margins = (margin for box in boxes for margin in _not_empty(box, plan.program))
+    return tuple(dict.fromkeys((*nest.guards, *margins)))
+
+
+def _may_speculate(op: Operation) -> bool:
+    """Whether an op may leave its branch."""
+    if not is_arithmetic(op):
+        return isinstance(op, arith.ConstantOp | hivm.PointerCastOp | memref.ReinterpretCastOp)
+    return not may_trap(arithmetic(op, [*map(scalar, op.operands)]))
+
+
+def _speculated(op: Operation) -> Iterator[Operation]:
+    for inner in op.true_region.block.ops if isinstance(op, scf.IfOp) else ():
+        yield from [inner] if _may_speculate(inner) else _speculated(inner)
 
 
 def _not_empty(nest: Nest, program: Program) -> list[Index]:
     """Margins that keep a program from running on an empty box, where its hoisted code would fault.
-    One loop with nothing of that kind ahead of it needs none."""
-    is_one_loop = len(program.loops) == len(nest.extents) == 1 and not program.accumulators
-    hoists = any(isinstance(i, Load | Gather | Prefix) and not i.axes for i in program.instructions)
-    if is_one_loop and not hoists:
-        return []
+    One loop needs none, if all that is outside it touches only elements that are there."""
+    if len(program.loops) == len(nest.extents) == 1:
+        outside = (node for node in program.instructions if not node.axes)
+        if all(map(_is_harmless, outside)):
+            return []
     return [extent - 1 for extent in nest.extents if not Domain().holds(extent - 1)]
+
+
+def _is_harmless(node: VectorOp) -> bool:
+    """Even if its nest is empty. A fold then stores the total that it has loaded."""
+    return single_element(node) is not None or not isinstance(node, Access | Prefix)
 
 
 def _expand_math(kernel: func.FuncOp) -> None:
