@@ -24,7 +24,7 @@ from .frontend.triton.recognise import ConvertTritonToHFusion
 from .frontend.tt.conversion import is_converted
 from .order import check_lowered, in_order
 from .support.cleanup import BASIC_OPS
-from .to_a5 import place
+from .to_a5.place import placement
 from .to_a5.prepare import PrepareLoops
 from .to_a5.spaces import assignment
 from .to_a5.sync import synchronisation
@@ -35,7 +35,7 @@ from .to_loops import lower
 LowerTensors = in_order(lower.LowerTensors)
 AssignSpaces = in_order(assignment.AssignSpaces)
 TileLoops = in_order(tiling.TileLoops)
-PlaceBuffers = in_order(place.PlaceBuffers)
+PlaceBuffers = in_order(placement.PlaceBuffers)
 VectorizeLoops = in_order(vectorization.VectorizeLoops)
 SynchronisePipes = in_order(synchronisation.SynchronisePipes)
 

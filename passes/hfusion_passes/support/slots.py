@@ -1,6 +1,9 @@
 """What tiling, placement and synchronisation agree on about a loop that is double buffered."""
 
+from collections.abc import Iterator
+
 from xdsl.dialects import scf
+from xdsl.ir import Operation
 
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import Index
@@ -16,6 +19,23 @@ INDEPENDENT = "hivm.parallel_loop"
 
 def slot_of(loop: scf.ForOp) -> Index:
     """The slot of the current iteration: 0 and 1 in turn."""
-    index = Scalars().index
-    trip = opaque("arith.divui", index(loop.body.block.args[0]) - index(loop.lb), index(loop.step))
-    return opaque("arith.remui", trip, SLOTS)
+    return opaque("arith.remui", _turn(loop), SLOTS)
+
+
+def loops_around(op: Operation) -> Iterator[scf.ForOp]:
+    """From the innermost outwards."""
+    around = op
+    while around := around.parent_op():
+        if isinstance(around, scf.ForOp):
+            yield around
+
+
+def _turn(loop: scf.ForOp) -> Index:
+    """Counts the iterations. An inner loop goes on from where it stopped, if its trip count stays
+    the same, so that a loop of one trip also takes turns. Only speed depends on that."""
+    counter, first, end, step = map(Scalars().index, (loop.body.block.args[0], *loop.operands[:3]))
+    turn = opaque("arith.divui", counter - first, step)
+    outer, trips = next(loops_around(loop), None), (end - first + step - 1).constant
+    if outer is None or (trips and step.constant and trips // step.constant % SLOTS == 0):
+        return turn
+    return turn + opaque("arith.divui", end - first + step - 1, step) * _turn(outer)

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from xdsl.dialects import affine, arith, func, memref, scf
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 from xdsl.traits import SymbolTable
 
 from hfusion_xdsl.algebra.from_ir import Scalars
@@ -17,7 +18,7 @@ from hfusion_xdsl.target.description import Target
 
 from ...nests.views import memref_type, root_of
 from ...support.liveness import byte_size
-from ...support.slots import SLOTS, slot_of
+from ...support.slots import SLOTS, loops_around, slot_of
 
 _PIPES: dict[type[Operation], Pipe] = {
     hivm.LoadOp: Pipe.MTE2,
@@ -42,49 +43,79 @@ class Access:
         overlap = self.root is other.root and self.start < other.end and other.start < self.end
         return overlap and (self.writes or other.writes)
 
+    def takes_turns_with(self, other: Access, loop: Operation) -> bool:
+        """Whether the two meet only in iterations that have the same slot."""
+        is_same = (self.start, self.end) == (other.start, other.end)
+        return is_same and self.slotted is loop and other.slotted is loop
+
 
 @dataclass(eq=False)
 class Step:
-    """An op that touches memory, perhaps in its regions."""
+    """What an op does on one pipe, perhaps in its regions."""
 
     op: Operation
-    accesses: set[Access]
     pipe: Pipe
-    """`ALL` if it uses several pipes, or holds an opaque op."""
-    is_opaque: bool
-    """Whether the op itself may touch any memory, on any pipe."""
+    accesses: set[Access]
 
     def conflicts(self, other: Step) -> list[tuple[Access, Access]]:
         return [(a, b) for a in self.accesses for b in other.accesses if a.conflicts(b)]
 
 
+class SlowPath(NamedTuple):
+    """A side of a branch that is a scalar loop. It gets a barrier at each end, and is no step: flags
+    for it would hold up the scalar unit even where the branch is not taken."""
+
+    first: Operation
+    last: Operation
+    accesses: set[Access]
+
+
 class Accesses:
-    """Those of each op in a kernel whose buffers are placed."""
+    """Those of each op in a kernel whose buffers are placed. Reads of GM that the kernel never
+    writes are left out, as nothing has to wait for them."""
 
     def __init__(self, kernel: func.FuncOp, target: Target):
         self.target = target
-        self._own: dict[Operation, list[Access]] = {}
-        self._opaque: set[Operation] = set()
+        self.own: dict[Operation, list[Access]] = {}
+        self.opaque: set[Operation] = set()
+        """The ops that may touch any memory, on any pipe."""
+        self.observable: set[Operation] = set()
         for op in kernel.body.walk():
             effects, pipe = own_effects(op), _pipe_of(op)
             roots = map(root_of, (*effects.reads, *effects.writes))
             if pipe is not None and all(_is_known(root, kernel) for root in roots):
-                self._own[op] = [
+                self.own[op] = [
                     *(self._access(pipe, False, value) for value in effects.reads),
                     *(self._access(pipe, True, value) for value in effects.writes),
                 ]
             elif effects.is_unknown or effects.reads or effects.writes:
-                self._opaque.add(op)
+                self.opaque.add(op)
+            elif effects.is_observable:
+                self.observable.add(op)
+        if not self.opaque:
+            written = {None, *(a.root for found in self.own.values() for a in found if a.writes)}
+            for found in self.own.values():
+                found[:] = [access for access in found if access.root in written]
+        self.slow_paths = list(self._take_slow_paths(kernel))
 
-    def steps(self, block: Block) -> Iterator[Step]:
-        for op in list(block.ops):
-            inside = list(op.walk())
-            found = {access for inner in inside for access in self._own.get(inner, ())}
-            pipes = {access.pipe for access in found}
-            if len(pipes) > 1 or not self._opaque.isdisjoint(inside):
-                yield Step(op, found, Pipe.ALL, op in self._opaque)
-            elif pipes:
-                yield Step(op, found, pipes.pop(), False)
+    def steps(self, op: Operation) -> list[Step]:
+        """One for each pipe that an op uses."""
+        found = {access for inner in op.walk() for access in self.own.get(inner, ())}
+        used = [pipe for pipe in Pipe if any(access.pipe is pipe for access in found)]
+        return [Step(op, pipe, {a for a in found if a.pipe is pipe}) for pipe in used]
+
+    def holds_opaque(self, op: Operation) -> bool:
+        return any(map(op.is_ancestor, self.opaque))
+
+    def _take_slow_paths(self, kernel: func.FuncOp) -> Iterator[SlowPath]:
+        branches = (op for op in kernel.walk() if isinstance(op, scf.IfOp))
+        for branch in (op for op in branches if any(loops_around(op))):
+            for side in (block for region in branch.regions for block in region.blocks):
+                steps = [step for op in side.ops for step in self.steps(op)]
+                is_scalar = all(step.pipe is Pipe.S for step in steps)
+                if is_scalar and any(isinstance(step.op, scf.ForOp) for step in steps):
+                    taken = {access for op in side.walk() for access in self.own.pop(op, ())}
+                    yield SlowPath(steps[0].op, steps[-1].op, taken)
 
     def _access(self, pipe: Pipe, writes: bool, value: SSAValue) -> Access:
         root, ub_bytes = root_of(value), self.target.ub_bytes
@@ -96,7 +127,7 @@ class Accesses:
         address = Scalars().index(source)
         if address.constant is not None:
             return Access(pipe, writes, None, address.offset, address.offset + size)
-        for loop in _loops_around(placed):
+        for loop in loops_around(placed):
             if (start := (address - slot_of(loop) * size).constant) is not None:
                 return Access(pipe, writes, None, start, start + SLOTS * size, loop)
         return Access(pipe, writes, None, 0, ub_bytes)
@@ -118,10 +149,3 @@ def _pipe_of(op: Operation) -> Pipe | None:
     if callee is None or hivm.VECTOR_FUNCTION not in callee.attributes:
         return None
     return None if any(isinstance(o, hivm.PointerCastOp) for o in callee.walk()) else Pipe.V
-
-
-def _loops_around(op: Operation) -> Iterator[scf.ForOp]:
-    around = op
-    while around := around.parent_op():
-        if isinstance(around, scf.ForOp):
-            yield around

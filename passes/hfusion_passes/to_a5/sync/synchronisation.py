@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from collections import Counter
+from collections.abc import Container, Iterable, Iterator
 from dataclasses import dataclass
 
 from xdsl.context import Context
 from xdsl.dialects import affine, builtin, scf
 from xdsl.ir import Block, Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import InsertPoint
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.elements import I64, position, resize
 from hfusion_xdsl.dialects import hivm
@@ -18,64 +20,71 @@ from hfusion_xdsl.target.record import target_of
 from ...nests.emit import Emitter
 from ...support.cleanup import clean
 from ...support.func import kernels
-from ...support.slots import INDEPENDENT, SLOTS, slot_of
+from ...support.slots import INDEPENDENT, slot_of
 from .accesses import Accesses, Step
-from .order import DMA_PIPES, Flag, Order, Overlap, overlap_of
+from .order import DMA_PIPES, Flag, Order, Route
+from .overlap import AT_ONCE, Overlap, overlap_of
 
 
 @dataclass(frozen=True)
 class SynchronisePipes(ModulePass):
     """Put a flag between each two ops on different pipes that touch the same memory.
 
-    A loop of plain steps keeps its pipes running from one iteration into the next. Any other loop
-    or branch that uses several pipes is fenced by barriers, as is an op with unknown effects.
+    A `for` loop keeps its pipes running from one iteration into the next, through the branches and
+    loops that it holds. Barriers fence the outermost loop, any other op that uses several pipes,
+    and an op with unknown effects.
     """
 
     name = "a5-synchronise"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
-            _order_block(kernel.body.block, Accesses(kernel, target_of(kernel)))
+            accesses = Accesses(kernel, target_of(kernel))
+            _order_block(kernel.body.block, accesses)
+            for path in accesses.slow_paths:
+                _before(path.first).insert(hivm.PipeBarrierOp(Pipe.ALL))
+                _after(path.last).insert(hivm.PipeBarrierOp(Pipe.ALL))
             clean(kernel)
 
 
 def _order_block(block: Block, accesses: Accesses) -> None:
     """Order a block that starts with all pipes idle, and leave them idle."""
-    order = Order(accesses.target.event_ids)
-    for step in accesses.steps(block):
-        if step.pipe is Pipe.ALL:
-            order = _drain(order, before=step.op)
-            _order_fenced(step, accesses)
+    order = Order()
+    for op in list(block.ops):
+        steps = accesses.steps(op)
+        if len(steps) > 1 or accesses.holds_opaque(op):
+            order = _drain(order, before=op)
+            _order_fenced(op, accesses)
             continue
-        _order_transfers_in(step)
-        if not order.add(step):
-            order = _drain(order, before=step.op)
-            order.add(step)
+        for step in steps:
+            _order_transfers_in(step)
+            if not order.has_flags_for(step, accesses.target.event_ids):
+                order = _drain(order, before=op)
+        order.add(steps)
     if block.last_op is not None:
         _drain(order, before=block.last_op)
 
 
 def _drain(order: Order, before: Operation) -> Order:
     """Write the flags of a run of steps, wait for all pipes, and start a new run."""
+    used = Counter[Route]()
     for flag in order.flags:
-        _write_forward(flag, flag.number)
+        _write_flag(flag, used[flag.route])
+        used[flag.route] += 1
     _write_barriers(order.barriers)
-    if order.steps:
+    if order.numbers:
         _before(before).insert(hivm.PipeBarrierOp(Pipe.ALL))
-    return Order(order.flags_per_route)
+    return Order()
 
 
-def _order_fenced(step: Step, accesses: Accesses) -> None:
-    """Order a step on several pipes, which are idle before it, and leave them idle."""
-    op = step.op
-    if isinstance(op, scf.ForOp):
-        steps = list(accesses.steps(op.body.block))
-        if plan := overlap_of(op, steps, accesses.target):
-            _write_overlap(op, plan)
-            return
+def _order_fenced(op: Operation, accesses: Accesses) -> None:
+    """Order an op on several pipes, which are idle before it, and leave them idle."""
+    if isinstance(op, scf.ForOp) and (plan := overlap_of(op, accesses)):
+        _write_nest(plan)
+        return
     for block in (block for region in op.regions for block in region.blocks):
         _order_block(block, accesses)
-    if step.is_opaque and op.next_op is not None:
+    if op in accesses.opaque and op.next_op is not None:
         _after(op).insert(hivm.PipeBarrierOp(Pipe.ALL))
 
 
@@ -93,38 +102,77 @@ def _order_transfers_in(step: Step) -> None:
                 _before(transfer).insert(hivm.PipeBarrierOp(step.pipe))
 
 
-def _write_overlap(loop: scf.ForOp, plan: Overlap) -> None:
-    """Flag `n` has the event ids from `SLOTS * n` on, and an iteration uses that of its slot."""
-    for step in plan.within.steps:
-        _order_transfers_in(step)
-    top = Emitter(InsertPoint.at_start(loop.body.block), loop)
-    events = [
-        top.value(resize(position(SLOTS * number + slot_of(loop)), I64))
-        for number in range(plan.within.flags_per_route)
-    ]
-    for flag in plan.within.flags:
-        _write_forward(flag, events[flag.number])
-    _write_barriers([*plan.within.barriers, *plan.barriers])
-    prologue, epilogue = _before(loop), _after(loop)
-    for flag in plan.back:
-        # As many are up at once as its distance. The first waits have no iteration to set them,
-        # and the last sets none to wait for them.
-        ids = [SLOTS * flag.number + slot for slot in range(flag.distance)]
-        event = ids[0] if len(ids) == 1 else events[flag.number]
-        _before(flag.sink.op).insert(hivm.WaitFlagOp(*flag.route, event))
-        _after(flag.source.op).insert(hivm.SetFlagOp(*flag.route, event))
-        for id in ids:
-            prologue.insert(hivm.SetFlagOp(*flag.route, id))
-            epilogue.insert(hivm.WaitFlagOp(*flag.route, id))
+def _write_nest(root: Overlap) -> None:
+    # The first waits have no iteration to set their flags, and the last sets none to wait for them.
+    prologue, epilogue = _before(root.loop), _after(root.loop)
+    for plan in root.walk():
+        for flag in plan.back:
+            for event in plan.events[flag]:
+                prologue.insert(hivm.SetFlagOp(*flag.route, event))
+                epilogue.insert(hivm.WaitFlagOp(*flag.route, event))
     epilogue.insert(hivm.PipeBarrierOp(Pipe.ALL))
+    at_once: set[Operation] = set()
+    for plan in root.walk():
+        _write_body(plan, at_once)
+    for plan in root.walk():
+        if plan.prefetch:
+            plan.prefetch.write(staying=at_once)
 
 
-def _write_forward(flag: Flag, event: int | SSAValue) -> None:
+def _write_body(plan: Overlap, at_once: set[Operation]) -> None:
+    """Adds to `at_once` the sets that the scalar unit waits for at once."""
+    for step in plan.within.numbers:
+        if step.op not in plan.inner:
+            _order_transfers_in(step)
+    top = Emitter(InsertPoint.at_start(plan.loop.body.block), plan.loop)
+    by_slot = {
+        ids: top.value(resize(position(ids.start + slot_of(plan.loop)), I64))
+        for ids in plan.events.values()
+        if len(ids) > 1
+    }
+    for flag in (*plan.back, *plan.within.flags):
+        if ids := plan.events.get(flag):
+            _write_flag(flag, by_slot.get(ids, ids.start))
+        else:
+            emitter, route = _before(flag.sink.op), (flag.source.pipe, Pipe.S)
+            at_once.add(emitter.insert(hivm.SetFlagOp(*route, AT_ONCE)))
+            emitter.insert(hivm.WaitFlagOp(*route, AT_ONCE))
+    _write_barriers(dict.fromkeys([*plan.within.barriers, *plan.barriers]))
+    for loop in plan.drained:
+        _after(loop).insert(hivm.PipeBarrierOp(Pipe.ALL))
+    for branch in reversed(plan.branches):
+        _mirror(branch, plan.branches, at_once)
+
+
+def _mirror(branch: scf.IfOp, mirrored: Container[Operation], at_once: set[Operation]) -> None:
+    """Give both sides of a branch the flags and barriers of the first, then those of the second."""
+    if not branch.false_region.blocks:
+        branch.false_region.add_block(Block([scf.YieldOp()]))
+    then, otherwise = branch.true_region.block, branch.false_region.block
+    assert then.last_op is not None
+    firsts, seconds = list(_flags_in(then, mirrored)), list(_flags_in(otherwise, mirrored))
+    for ops, point in (
+        (firsts, InsertPoint.at_start(otherwise)),
+        (seconds, InsertPoint.before(then.last_op)),
+    ):
+        Rewriter.insert_op(copies := [op.clone() for op in ops], point)
+        at_once.update([copy for op, copy in zip(ops, copies) if op in at_once])
+
+
+def _flags_in(block: Block, mirrored: Container[Operation]) -> Iterator[Operation]:
+    for op in block.ops:
+        if isinstance(op, hivm.SetFlagOp | hivm.WaitFlagOp | hivm.PipeBarrierOp):
+            yield op
+        elif op in mirrored:
+            yield from _flags_in(op.regions[0].block, mirrored)
+
+
+def _write_flag(flag: Flag, event: int | SSAValue) -> None:
     _after(flag.source.op).insert(hivm.SetFlagOp(*flag.route, event))
     _before(flag.sink.op).insert(hivm.WaitFlagOp(*flag.route, event))
 
 
-def _write_barriers(steps: list[Step]) -> None:
+def _write_barriers(steps: Iterable[Step]) -> None:
     for step in steps:
         _before(step.op).insert(hivm.PipeBarrierOp(step.pipe))
 

@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
+from enum import IntEnum, auto
 from itertools import chain
+from types import UnionType
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func, memref, scf
@@ -18,23 +20,29 @@ from hfusion_xdsl.diagnostics import CompileError, position_of
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.record import target_of
 
-from ..nests.emit import Emitter
-from ..nests.views import VIEW_OPS, memref_type
-from ..support.cleanup import clean
-from ..support.func import is_triton_kernel, kernels
-from ..support.liveness import Lifetime, Lifetimes, byte_size
-from ..support.options import buffer_bytes
-from ..support.slots import SLOTS, slot_of
+from ...nests.emit import Emitter
+from ...nests.views import VIEW_OPS, memref_type
+from ...support.cleanup import clean
+from ...support.func import is_triton_kernel, kernels
+from ...support.liveness import Lifetime, Lifetimes, byte_size
+from ...support.options import buffer_bytes
+from ...support.slots import SLOTS, loops_around, slot_of
+from .invariants import invariant_loads
 
 
-def is_pipelined(op: Operation | None) -> bool:
-    """Whether a loop moves data by DMA, and holds no loop that has buffers of its own."""
-    if not isinstance(op, scf.ForOp):
-        return False
-    inside = list(op.body.walk())
-    buffers = (o for o in inside if isinstance(o, memref.AllocOp))
-    flat = all(buffer.parent is op.body.block for buffer in buffers)
-    return flat and any(isinstance(o, hivm.LoadOp | hivm.StoreOp) for o in inside)
+class _Room(IntEnum):
+    """What the buffers that DMA moves in a loop are given, from the most to the least."""
+
+    NEST = auto()
+    """Two slots each, which nothing else uses in all the loops around."""
+    LOOP = auto()
+    """Two slots each, which nothing else uses in the loop."""
+    LOADS = auto()
+    """Only those that are loaded have two slots."""
+    APART = auto()
+    """One slot each, so that a load waits only for those that read the last."""
+    SHARED = auto()
+    """Their live ranges alone, like any other buffer."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,7 +54,8 @@ class _Request:
 
 @dataclass(frozen=True)
 class PlaceBuffers(ModulePass):
-    """Place buffers by live range. Those of a loop that runs DMA get two slots if they fit."""
+    """Place buffers by live range. If there is room, a load that a loop repeats is made once,
+    and the buffers that DMA moves in a loop get two slots."""
 
     name = "a5-place"
 
@@ -60,31 +69,31 @@ class PlaceBuffers(ModulePass):
             clean(kernel)
 
     def _place(self, kernel: func.FuncOp) -> None:
-        lifetimes, room = Lifetimes(kernel), buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
-        single = [_Request(life, byte_size(life.alloc.memref) or 0, 1) for life in lifetimes.all]
-        loops = {r.life.alloc.parent_op() for r in single}
-        doubled = {loop for loop in loops if self.double_buffer and is_pipelined(loop)}
+        room = buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
+        lifetimes = _hoist_loads(kernel, room)
+        loops = {life.alloc: loop for life in lifetimes.all if (loop := _moving_loop(life.alloc))}
+        given = dict.fromkeys(loops.values(), _Room.NEST if self.double_buffer else _Room.SHARED)
         while True:
             requests = [
-                replace(r, life=Lifetime(r.life.alloc, *lifetimes.spans[loop]), copies=SLOTS)
-                if (loop := r.life.alloc.parent_op()) and loop in doubled
-                else r
-                for r in single
+                _in_loop(life, given[loop], lifetimes)
+                if (loop := loops.get(life.alloc))
+                else _single(life)
+                for life in lifetimes.all
             ]
             if isinstance(found := _fit(requests, room), dict):
                 break
             crowd = [r for r in requests if r.life.overlaps(found.life)]
-            if not (culprits := doubled & {r.life.alloc.parent_op() for r in crowd}):
+            culprits = {loops[r.life.alloc] for r in crowd if r.life.alloc in loops}
+            if not _take_room(given, culprits):
                 raise _overflow(crowd, room)
-            doubled -= culprits
         if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
             early = [_loaded_early(request, lifetimes) for request in requests]
             if isinstance(apart := _fit(early, room), dict):
                 requests, found = early, apart
         for request in requests:
             alloc, where = request.life.alloc, as_index(found[request])
-            if request.copies == SLOTS and isinstance(loop := alloc.parent_op(), scf.ForOp):
-                where += slot_of(loop) * request.size
+            if request.copies == SLOTS:
+                where += slot_of(loops[alloc]) * request.size
             emitter = Emitter(InsertPoint.before(alloc), alloc)
             placed = hivm.PointerCastOp(
                 emitter.value(resize(position(where), I64)), memref_type(alloc.memref)
@@ -93,19 +102,62 @@ class PlaceBuffers(ModulePass):
             placed.result.name_hint = "buffer"
 
 
+def _single(life: Lifetime) -> _Request:
+    return _Request(life, byte_size(life.alloc.memref) or 0, 1)
+
+
+def _hoist_loads(kernel: func.FuncOp, room: int) -> Lifetimes:
+    """Hoist each invariant load whose buffer still fits. Gives the lifetimes after that."""
+    lifetimes = Lifetimes(kernel)
+    for found in invariant_loads(kernel):
+        longer = Lifetime(found.alloc, *lifetimes.spans[found.loop])
+        lives = (longer if life.alloc is found.alloc else life for life in lifetimes.all)
+        if isinstance(_fit(list(map(_single, lives)), room), dict):
+            found.hoist()
+            lifetimes = Lifetimes(kernel)
+    return lifetimes
+
+
+def _moving_loop(alloc: memref.AllocOp) -> scf.ForOp | None:
+    """The loop that makes a buffer, if DMA moves it."""
+    is_moved = _is_used_by(hivm.LoadOp | hivm.StoreOp, alloc.memref)
+    return next(loops_around(alloc), None) if is_moved else None
+
+
+def _in_loop(life: Lifetime, given: _Room, lifetimes: Lifetimes) -> _Request:
+    if given is _Room.SHARED:
+        return _single(life)
+    loops, is_loaded = list(loops_around(life.alloc)), _is_used_by(hivm.LoadOp, life.alloc.memref)
+    span = lifetimes.spans[loops[-1 if given is _Room.NEST else 0]]
+    is_doubled = given <= (_Room.LOADS if is_loaded else _Room.LOOP)
+    return replace(_single(Lifetime(life.alloc, *span)), copies=SLOTS if is_doubled else 1)
+
+
+def _take_room(given: dict[scf.ForOp, _Room], culprits: Iterable[scf.ForOp]) -> bool:
+    """Give some loops less: first those that lose least, then the outer ones. False if none can."""
+    ranks = {
+        loop: 0 if given[loop] is _Room.NEST else 1 + len(list(loops_around(loop)))
+        for loop in culprits
+        if given[loop] is not _Room.SHARED
+    }
+    for loop in (loop for loop, rank in ranks.items() if rank == min(ranks.values())):
+        given[loop] = _Room(given[loop] + 1)
+    return bool(ranks)
+
+
 def _loaded_early(request: _Request, lifetimes: Lifetimes) -> _Request:
     """Fusion moves a load down to its use. With bytes of its own from the start of its block, it
     still need not wait for the vector code before it."""
     life = request.life
     first = life.alloc.parent.first_op if life.alloc.parent else None
-    if first is None or not _is_loaded(life.alloc.memref):
+    if first is None or not _is_used_by(hivm.LoadOp, life.alloc.memref):
         return request
     return replace(request, life=replace(life, start=min(life.start, lifetimes.spans[first][0])))
 
 
-def _is_loaded(buffer: SSAValue) -> bool:
+def _is_used_by(kind: type[Operation] | UnionType, buffer: SSAValue) -> bool:
     return any(
-        isinstance(op, hivm.LoadOp) or (isinstance(op, VIEW_OPS) and _is_loaded(op.results[0]))
+        isinstance(op, kind) or (isinstance(op, VIEW_OPS) and _is_used_by(kind, op.results[0]))
         for op in (use.operation for use in buffer.uses)
     )
 

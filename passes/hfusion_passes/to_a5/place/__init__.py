@@ -1,0 +1,1 @@
+"""Where each buffer is in UB, and for how long."""
