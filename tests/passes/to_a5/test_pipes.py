@@ -104,10 +104,8 @@ class Kernel:
                 self.add(f"hivm.hir.store ins({source} : {UB}) outs({row} : {ROW})")
             elif kind == "read":
                 word = self.value(f"memref.load {source}[%c0] : {UB}")
-                index = self.value(f"arith.index_cast {word} : i32 to index")
-                self.add(
-                    f"hivm.hir.store ins({source} : {UB}) outs({self.row('%c', [index])} : {ROW})"
-                )
+                row = self.row("%c", [self.value(f"arith.index_cast {word} : i32 to index")])
+                self.add(f"hivm.hir.store ins({source} : {UB}) outs({row} : {ROW})")
             elif kind == "scalar":
                 self.scalar(buffers, source)
             else:

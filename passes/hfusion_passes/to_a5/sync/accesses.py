@@ -62,8 +62,8 @@ class Step:
 
 
 class SlowPath(NamedTuple):
-    """A side of a branch that is a scalar loop. It gets a barrier at each end, and is no step: flags
-    for it would hold up the scalar unit even where the branch is not taken."""
+    """A side of a branch that is a scalar loop. It gets a barrier at each end, and is no step:
+    flags for it would hold up the scalar unit even where the branch is not taken."""
 
     first: Operation
     last: Operation

@@ -19,7 +19,6 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass
 from functools import reduce
 from itertools import product
-from operator import and_
 
 from xdsl.dialects import arith, memref, scf
 from xdsl.ir import Block, BlockArgument, Operation, SSAValue
@@ -89,7 +88,7 @@ class Prefetch:
             tests.append(
                 compare("slt", last, position(low)) | compare("sgt", first, position(high))
             )
-        return now.value(reduce(and_, tests))
+        return now.value(reduce(Element.__and__, tests))
 
 
 def prefetch_of(loop: scf.ForOp, order: Order, accesses: Accesses) -> Prefetch | None:
