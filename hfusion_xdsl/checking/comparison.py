@@ -175,7 +175,7 @@ class Comparison:
 
         sources = defaultdict[float, list[SSAValue]](list)
         sources[0.0] = floats_of(filter(_leaves_nan_open, ops))
-        sources[0.0] += (value for op in filter(has_open_order, ops) for value in op.results)
+        sources[0.0] += (value for op in filter(has_open_order, ops) for value in written_by(op))
         for ulps in set(map(_ulps, ops)) - {0}:
             inexact = floats_of(op for op in ops if _ulps(op) == ulps)
             for value in filter(_holds_floats, flow.downstream(inexact)):

@@ -27,6 +27,8 @@ ATOMIC = "GenericAtomicRMW"
 """Marks a `linalg.generic` that stands for an atomic."""
 FLIP, GATHER = "triton_flip", "triton_gather"
 """Functions that Triton declares in place of ops. The last argument is the axis."""
+SORT = "triton_sort"
+"""It takes a tensor, `axis` and `descending`."""
 SCANS: dict[tuple[str, int], type[hfusion.Cumulative]] = {
     ("triton_cumsum", 3): hfusion.CumsumOp,
     ("triton_cumprod", 3): hfusion.CumprodOp,
@@ -141,7 +143,7 @@ class ArgReduction(NamedTuple):
     dims: tuple[int, ...]
     values: SSAValue
     positions: SSAValue | None
-    """What to report for each value. By default, its index along the one reduced dim."""
+    """What to report for each value. By default, its row-major index in the reduced dims."""
     largest: bool
     tie_break_left: bool
     unsigned: bool
@@ -151,7 +153,9 @@ def arg_reduction_of(op: Operation) -> ArgReduction | None:
     """From `hfusion.reduce_with_index`, or from a `linalg.reduce` that has a `reduce_mode`."""
     if not isinstance(op, ReduceWithIndexOp | upstream.ReduceOp | linalg.ReduceOp):
         return None
-    if len(op.results) != 2 or not integer_bits(op.results[1]):
+    if not isinstance(op, ReduceWithIndexOp) and (
+        len(op.results) != 2 or not integer_bits(op.results[1])
+    ):
         return None
     values, *positions = op.operands[:-2]
     dims = tuple(op.dimensions.get_values())
@@ -162,8 +166,6 @@ def arg_reduction_of(op: Operation) -> ArgReduction | None:
         largest = _MODES[mode]
         unsigned |= _is_ordered_as_unsigned(op.regions[0].block.args[0])
     else:
-        return None
-    if not positions and len(dims) != 1:
         return None
     left = op.get_attr_or_prop("tie_break_left")
     position = positions[0] if positions else None

@@ -23,6 +23,7 @@ from hfusion_xdsl.algebra.recurrences import fold
 
 from . import elementwise as elementwise
 from . import movement as movement
+from . import sums as sums
 from .registry import element_rule, has_rule, numpy_reference
 
 __all__ = [

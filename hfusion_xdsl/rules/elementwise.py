@@ -101,10 +101,10 @@ def _converted(op: Operation, inputs: Sequence[SSAValue], i: At) -> list[Element
     """Inputs at an index, each converted to the element type of the op's `outs`."""
     kind = kind_of(op.operands[-1].type)
     unsigned = isinstance(op, Named) and op.type_fn == hfusion.TypeFn.CAST_UNSIGNED
-    return [_implicit(x, kind, unsigned) for x in _at(inputs, i)]
+    return [implicit(x, kind, unsigned) for x in _at(inputs, i)]
 
 
-def _implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
+def implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
     """The conversion of `linalg`, to which a signed true is -1."""
     if value.kind is kind:
         return value
@@ -117,7 +117,7 @@ def _has_sign(value: SSAValue) -> bool:
     return isinstance(type, builtin.IntegerType) and type != builtin.IntegerType(type.bitwidth)
 
 
-def _expect_signless(op: Operation) -> None:
+def expect_signless(op: Operation) -> None:
     if any(map(_has_sign, op.operands)):
         raise UnsupportedError("arithmetic needs signless integer types")
 
@@ -128,7 +128,7 @@ def named_function(op: Operation, i: At) -> Element:
     assert name is not None
     if name == "select":
         return select(convert(_at(inputs, i)[0], I1), *_converted(op, inputs[1:], i))
-    _expect_signless(op)
+    expect_signless(op)
     return apply_function(name, *_converted(op, inputs, i))
 
 
@@ -137,7 +137,7 @@ def transfer(op: Operation, i: At) -> Element:
     if isinstance(op, hfusion.StoreOp) and op.atomic_kind and str(op.atomic_kind.data) != "none":
         raise UnsupportedError("atomic stores are not implemented")
     if isinstance(op, linalg.FillOp):
-        _expect_signless(op)
+        expect_signless(op)
     return _converted(op, op.operands[:1], i)[0]
 
 
@@ -217,13 +217,13 @@ _EXTENDED = (arith.MulSIExtendedOp, arith.MulUIExtendedOp, arith.AddUIExtendedOp
 @element_rule(*BY_CLASS, upstream.IndexCastUIOp, shape=like_last)
 def on_tensors(op: Operation, i: At) -> Element:
     if not isinstance(op, arith.SelectOp):
-        _expect_signless(op)
+        expect_signless(op)
     return arithmetic(op, _at(op.operands, i))
 
 
 @element_rule(*_EXTENDED, hfusion.MulExtOp, shape=like_last)
 def extended(op: Operation, i: At) -> list[Element]:
-    _expect_signless(op)
+    expect_signless(op)
     a, b = _at(op.operands, i)
     if isinstance(op, arith.AddUIExtendedOp):
         return [a + b, compare("ult", a + b, a)]

@@ -238,8 +238,11 @@ def test_shape_faults_at_run_time_are_located(body, message):
 
 
 def test_an_op_that_cannot_run_says_so():
-    body = "%r = linalg.dot ins(%a, %a : !a, !a) outs(%b : !b) -> !r"
-    with pytest.raises(hx.CompileError, match=r"6:1: error: 'linalg\.dot' can be read but not run"):
-        evaluate(body, "tensor<f32>", X[0], np.zeros((), np.float32))
-    assert not can_run(upstream.BY_VENDOR_NAME["linalg.dot"])
+    body = "%r = hfusion.group_matmul ins(%a, %b, %c : !a, !b, !c) outs(%b : !b) -> !r"
+    square = np.zeros((2, 2), np.float32)
+    with pytest.raises(
+        hx.CompileError, match=r"7:1: error: 'hfusion\.group_matmul' can be read but"
+    ):
+        evaluate(body, "tensor<2x2xf32>", square[None], square, np.int32([2]))
+    assert not can_run(hfusion.GroupMatmulOp)
     assert all(map(can_run, (hfusion.FlipOp, arith.AddfOp, tensor.PadOp, ave.VLoadOp)))

@@ -297,3 +297,32 @@ func.func @checked(%n: i32) {
   cf.assert %same, "must hold"
   return
 }
+
+// -----
+
+!s = tensor<f32>
+!v = tensor<2xf32>
+!m = tensor<2x2xf32>
+!b = tensor<1x2x2xf32>
+func.func @products(%s: !s, %v: !v, %m: !m, %b: !b) -> (!s, !m, !b) {
+  %0 = linalg.matvec ins(%m, %v : !m, !v) outs(%v : !v) -> !v
+  %1 = linalg.vecmat ins(%v, %m : !v, !m) outs(%v : !v) -> !v
+  %2 = linalg.dot ins(%0, %1 : !v, !v) outs(%s : !s) -> !s
+  %3 = linalg.matmul ins(%m, %m : !m, !m) outs(%m : !m) -> !m
+  %4 = linalg.matmul_transpose_a ins(%m, %m : !m, !m) outs(%3 : !m) -> !m
+  %5 = linalg.matmul_transpose_b ins(%m, %m : !m, !m) outs(%4 : !m) -> !m
+  %6 = linalg.batch_matmul ins(%b, %b : !b, !b) outs(%b : !b) -> !b
+  %7 = linalg.batch_matmul_transpose_a ins(%b, %b : !b, !b) outs(%6 : !b) -> !b
+  %8 = linalg.batch_matmul_transpose_b ins(%b, %b : !b, !b) outs(%7 : !b) -> !b
+  return %2, %5, %8 : !s, !m, !b
+}
+
+// -----
+
+!m = tensor<2x2xi32>
+tt.func @counts(%m: !m, %x: tensor<4xi32>) -> (!m, tensor<3xi32>) {
+  %0 = tt.dot %m, %m, %m : !m * !m -> !m
+  %1 = tt.sort %0, 1, true : !m -> !m
+  %2 = tt.histogram %x : tensor<4xi32> -> tensor<3xi32>
+  tt.return %1, %2 : !m, tensor<3xi32>
+}

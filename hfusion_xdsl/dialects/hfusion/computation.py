@@ -126,7 +126,8 @@ class CumminOp(_CumulativeExtreme):
 
 @irdl_op_definition
 class SortOp(IRDLOperation):
-    """Sorts along an axis. A second result says where each element came from.
+    """Sorts along an axis. A second result says where each element came from. NaN is the
+    greatest value, and equal elements keep their order.
 
     Syntax: `%r = hfusion.sort ins(%x : tensor<4xf32>) descending = true sort_axis = 0
     -> tensor<4xf32>`
@@ -167,7 +168,8 @@ class SortOp(IRDLOperation):
 
 @irdl_op_definition
 class ReduceWithIndexOp(StructuredOperation):
-    """The minimum or maximum along a dim, with its position. A second input gives the positions.
+    """The minimum or maximum along some dims, with its position. A second input gives the
+    positions, which otherwise count through those dims in row-major order.
 
     Syntax: `%v, %i = hfusion.reduce_with_index {tie_break_left = true, unsigned_src = false} <max>
     ins(%x : tensor<2x4xf32>) outs(%best, %at : tensor<2xf32>, tensor<2xi32>) dimensions = [1]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any, ClassVar, Self, TypeVar
 
 from xdsl.dialects.builtin import DYNAMIC_INDEX
+from xdsl.dialects.linalg.ops import MatmulOp
 from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.irdl import irdl_op_definition, opt_prop_def
 from xdsl.parser import Parser
@@ -107,6 +108,11 @@ class Contraction(StructuredOperation, ABC):
 
     cast = opt_prop_def(TypeFnAttr)
 
+    @property
+    def type_fn(self) -> TypeFn:
+        """How the factors are converted to the element type of the output."""
+        return TypeFn.CAST_SIGNED if self.cast is None else self.cast.data
+
     @classmethod
     def indexing_maps(cls) -> list[AffineMap]:
         """The map of each operand. The loops are the output's dims, then the one that is summed."""
@@ -131,6 +137,22 @@ class Contraction(StructuredOperation, ABC):
             known = [sizes.get(letter, DYNAMIC_INDEX) for letter in letters]
             shapes.expect_shape(f"operand {number}", type, known, f"by {self.DIMS}")
             sizes |= {k: size for k, size in zip(letters, shape_of(type)) if size != DYNAMIC_INDEX}
+
+
+Product = Contraction | MatmulOp
+"""xDSL's own `linalg.matmul` is what stock `xdsl-opt` reads."""
+
+
+def subscripts_of(op: Product) -> list[str] | None:
+    """The letters of each operand's dims, as in `DIMS`. None if the op is no such product."""
+    if isinstance(op, Contraction):
+        return op.DIMS.replace("->", ",").split(",")
+    letters: dict[object, str] = {AffineDimExpr(n): letter for n, letter in enumerate("mnk")}
+    found = ["".join(letters.get(dim, "?") for dim in map.data.results) for map in op.indexing_maps]
+    allowed = (("mk", "km", "k"), ("kn", "nk", "k"), ("mn",))
+    ranks = [len(shape_of(type)) for type in op.operand_types]
+    fits = len(found) == 3 and [*map(len, found)] == ranks
+    return found if fits and all(dims in each for dims, each in zip(found, allowed)) else None
 
 
 _Base = TypeVar("_Base", bound=StructuredOperation)

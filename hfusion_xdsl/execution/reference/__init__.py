@@ -20,7 +20,9 @@ from . import calls as calls
 from . import elementwise as elementwise
 from . import indexed as indexed
 from . import movement as movement
+from . import products as products
 from . import regions as regions
+from . import sorting as sorting
 from . import tt as tt
 from . import user_ops
 

@@ -12,6 +12,7 @@ from hfusion_xdsl.execution.reference.indexed import build_access
 from hfusion_xdsl.execution.reference.library import library_call
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
 from hfusion_xdsl.execution.reference.scans import scan_call
+from hfusion_xdsl.execution.reference.sorting import sort_call
 
 
 def _library(op: func.CallOp, given: Operands) -> Tensor:
@@ -28,7 +29,11 @@ def _gather(op: func.CallOp, given: Operands) -> Tensor:
     return gathered(source, index, missed, *given.integers(op.operands[2:]))
 
 
-_MOVES: dict[tuple[str, int], Meaning] = {(triton.FLIP, 2): _flip, (triton.GATHER, 3): _gather}
+_MOVES: dict[tuple[str, int], Meaning] = {
+    (triton.FLIP, 2): _flip,
+    (triton.GATHER, 3): _gather,
+    (triton.SORT, 3): sort_call,
+}
 """By the callee and the number of its arguments."""
 
 

@@ -77,7 +77,7 @@ def evaluate(name: str, *operands: Tensor) -> Tensor:
     return scalar_ops.apply(op.name, spelt or operands, dtype)
 
 
-def _converted(op: Any, value: Tensor, dtype: DType) -> Tensor:
+def converted(op: Any, value: Tensor, dtype: DType) -> Tensor:
     """linalg's implicit conversion of an input to the output's element type."""
     source, how = value.data.dtype, getattr(op, "type_fn", "cast_signed")
     if source == dtype:
@@ -119,7 +119,7 @@ def _function(op: Any, given: Operands) -> Tensor:
     function = function_name(op)
     assert function is not None
     dtypes = [BOOL if function == "select" else dtype, dtype, dtype]
-    operands = [_converted(op, value, to) for value, to in zip(inputs, dtypes)]
+    operands = [converted(op, value, to) for value, to in zip(inputs, dtypes)]
     return evaluate(function, *operands).repeated(shape)
 
 
@@ -129,7 +129,7 @@ def _copy(op: Any, given: Operands) -> Tensor:
     if atomic is not None and atomic.data != "none":
         raise Fault("an atomic 'hfusion.store' can be read but not run")
     (value,), shape, dtype = _inputs(op, given)
-    return _converted(op, value, dtype).repeated(shape)
+    return converted(op, value, dtype).repeated(shape)
 
 
 @meaning_of(hfusion.CompareOp)

@@ -95,16 +95,15 @@ def _stacked(value: Tensor, dims: Sequence[int]) -> Tensor:
 
 @meaning_of(ReduceWithIndexOp)
 def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
-    if (found := triton.arg_reduction_of(op)) is None:
-        raise Fault("this form of 'hfusion.reduce_with_index' can be read but not run")
-    source, dtype = given[found.values], dtype_of(op.results[1].type)
-    positions = (
-        _positions(source.shape)[found.dims[0]].repeated(source.shape)
-        if found.positions is None
-        else given[found.positions]
-    )
-    check_shape(positions.shape, source.shape, "input 1")
-    values, positions = (_stacked(each, found.dims) for each in (source, positions))
+    found = triton.arg_reduction_of(op)
+    assert found is not None
+    source, dtype = given[found.values], dtype_of(op.operands[-1].type)
+    values = _stacked(source, found.dims)
+    if found.positions is None:
+        positions = _positions(values.shape)[0].repeated(values.shape)
+    else:
+        check_shape(given.shape(found.positions), source.shape, "input 1")
+        positions = _stacked(given[found.positions], found.dims)
     if not len(data := values.data):
         return [Tensor.empty(data.shape[1:], of) for of in (data.dtype, dtype)]
     if is_float(data.dtype):

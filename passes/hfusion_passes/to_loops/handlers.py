@@ -25,6 +25,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
+from hfusion_xdsl.dialects.upstream.linalg import Product
 from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, Rule, destinations, has_rule, rule_for
 
@@ -35,8 +36,10 @@ from ..support.func import fresh_symbol
 from . import access, carry
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
+from .products import prepare_factors
 from .reductions import reduce
 from .scans import scan
+from .sorts import sort
 
 Handler = Callable[[Any, Tensors], None]
 
@@ -53,6 +56,10 @@ def handler_for(op: Operation) -> Handler | None:
         return reduce
     if isinstance(op, Scan):
         return scan
+    if isinstance(op, hfusion.SortOp):
+        return sort
+    if isinstance(op, Product):
+        return _product
     if isinstance(op, hfusion.IndirectLoadOp):
         return access.load
     if isinstance(op, hfusion.IndirectStoreOp):
@@ -74,6 +81,11 @@ def apply_rule(op: Operation, tensors: Tensors, rule: Rule | None = None) -> Non
             tensors.write(definition, view_of(destination))
         else:
             tensors.produce(destination, definition)
+
+
+def _product(op: Product, tensors: Tensors) -> None:
+    prepare_factors(op, tensors)
+    apply_rule(op, tensors)
 
 
 def _insert_slice(op: tensor.InsertSliceOp, tensors: Tensors) -> None:

@@ -41,6 +41,7 @@ WITHOUT_RULES = (
     upstream.AffineMaxOp,
     annotation.MarkOp,
     hfusion.Cumulative,
+    hfusion.SortOp,
     hfusion.IndirectLoadOp,
     hfusion.IndirectStoreOp,
     hivm.CopyOp,

@@ -219,7 +219,6 @@ ATOMIC = """linalg.generic {indexing_maps = [affine_map<(i) -> (i)>, affine_map<
     %y = tensor.empty() : !t"""
 NOT_IMPLEMENTED = {
     "tl.cumsum": "%y = call @triton_cumsum_0(%x) : (!t) -> !t",
-    "tl.dot": "%y = linalg.matmul ins(%x, %x : !t, !t) outs(%x : !t) -> !t",
     "tl.atomic_add": ATOMIC,
 }
 

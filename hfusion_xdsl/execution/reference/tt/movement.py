@@ -1,4 +1,4 @@
-"""The ops that make a tensor, or move, sort or count its elements."""
+"""The ops that make a tensor, or move its elements."""
 
 import math
 from typing import Any
@@ -7,9 +7,8 @@ import numpy as np
 
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import shape_of
-from hfusion_xdsl.execution.common.scalar_ops import with_marks
 from hfusion_xdsl.execution.engine.closures import Builder, Step
-from hfusion_xdsl.execution.engine.dtypes import INDEX, bits, dtype_of, is_float, signed
+from hfusion_xdsl.execution.engine.dtypes import dtype_of
 from hfusion_xdsl.execution.engine.values import Tensor, move
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
 from hfusion_xdsl.execution.reference.movement import flipped, gathered
@@ -65,28 +64,3 @@ def _gather(op: tt.GatherOp, given: Operands) -> Tensor:
     """An index that is out of range gives an undefined element."""
     source, index = given[op.src], given[op.indices]
     return gathered(source, index, Tensor.empty(index.shape, source.data.dtype), op.axis.value.data)
-
-
-@meaning_of(tt.SortOp)
-def _sort(op: tt.SortOp, given: Operands) -> Tensor:
-    """A NaN is greater than any number, and -0 is less than +0."""
-    (data, undefined), axis = given[op.src], op.dim.value.data
-    keys = data
-    if is_float(data.dtype):
-        code = signed(bits(data))
-        greatest = np.iinfo(code.dtype).max
-        keys = np.where(np.isnan(data), greatest, np.where(code < 0, code ^ greatest, code))
-    data = np.take_along_axis(data, np.argsort(keys, axis, kind="stable"), axis)
-    marks = None if undefined is None else np.asarray(undefined.any(axis, keepdims=True))
-    return with_marks(np.flip(data, axis) if op.descending.value.data else data, marks)
-
-
-@meaning_of(tt.HistogramOp)
-def _histogram(op: tt.HistogramOp, given: Operands) -> Tensor:
-    source, (bins,) = given[op.src], shape_of(op.result.type)
-    mask = Tensor(np.array(True)) if op.mask is None else given[op.mask]
-    given.make_room([bins], INDEX)
-    values = source.data.astype(INDEX)
-    counts = np.bincount(values[mask.data & (values >= 0) & (values < bins)], minlength=bins)
-    is_unknown = np.asarray((mask.mask() | (mask.data & source.mask())).any())
-    return with_marks(counts.astype(dtype_of(op.result.type)), is_unknown)

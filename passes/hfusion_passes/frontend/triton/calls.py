@@ -1,5 +1,7 @@
 """Calls of the functions that Triton declares in place of ops: flip, gather and its library."""
 
+from collections.abc import Callable
+
 from xdsl.dialects import arith, func, tensor
 from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, ModuleOp, TensorType, i1
 from xdsl.ir import Operation, SSAValue
@@ -49,7 +51,9 @@ def _checked(named: Operation, name: str, new: Replacement) -> list[SSAValue]:
 def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
     name = triton.declared_callee(op)
     if scan := triton.called_scan(op):
-        return _scan_call(op, scan, new)
+        return _axis_call(op, scan, new)
+    if (name, len(op.arguments), len(op.res)) == (triton.SORT, 3, 1):
+        return _axis_call(op, hfusion.SortOp, new)
     if access := indexed.access_of(op):
         if not all(map(static_shape, op.results)):
             raise CompileError(f"{name} needs a result of static shape", op)
@@ -75,16 +79,19 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
     return _checked(hfusion.GatherOp(source, op.arguments[1], init, axis), name, new)
 
 
-def _scan_call(op: func.CallOp, scan: type[hfusion.Cumulative], new: Replacement) -> list[SSAValue]:
+def _axis_call(
+    op: func.CallOp, named: Callable[..., Operation], new: Replacement
+) -> list[SSAValue]:
+    """A scan or a sort, which takes a tensor, an axis, and some flags."""
     name, (source, *options) = triton.declared_callee(op), op.arguments
     numbers = [number for number in map(constant_of, options) if number is not None]
     if len(numbers) < len(options) or not isa(source.type, TensorType):
         raise CompileError(f"{name} needs a tensor, and constants for the rest", op)
-    axis, reverse, *propagate_nan = numbers
+    axis, *flags = numbers
     if -(rank := source.type.get_num_dims()) <= axis < 0:
         axis += rank
     new.leftovers.extend(options)
-    return _checked(scan(source, axis, bool(reverse), *map(bool, propagate_nan)), name, new)
+    return _checked(named(source, axis, *map(bool, flags)), name, new)
 
 
 def _scalar_call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
@@ -137,7 +144,7 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
-    known = {*_OPERAND_COUNTS, *LIBRARY, *COMPOSED, *indexed.CALLS}
+    known = {*_OPERAND_COUNTS, *LIBRARY, *COMPOSED, *indexed.CALLS, triton.SORT}
     known |= {name for name, _ in triton.SCANS}
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     if declarations := [op for op in functions if triton.declared_name(op) in known]:

@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 
-from xdsl.dialects import arith
+from xdsl.dialects import arith, tensor
 from xdsl.dialects.builtin import (
     AffineMapAttr,
     AnyFloat,
     FloatAttr,
+    IndexType,
     IntegerAttr,
     IntegerType,
     TensorType,
@@ -18,6 +19,7 @@ from xdsl.ir.affine import AffineDimExpr, AffineMap
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.utils.hints import isa
 
+from hfusion_passes.nests.views import is_memref
 from hfusion_passes.support.first_element import fold_into_first
 from hfusion_passes.support.replacement import Replacement
 from hfusion_xdsl.algebra.elements import kind_of
@@ -39,13 +41,23 @@ class SplitArgReduction(RewritePattern):
         if (found := triton.arg_reduction_of(op)) is None:
             return
         new = Replacement(op, rewriter)
-        best_init, position_init = op.operands[-2:]
+        values, *given, best_init, position_init = (
+            new.value(upstream.ToTensorOp(v)) if is_memref(v) else v for v in op.operands
+        )
+        found = found._replace(values=values, positions=given[0] if given else None)
         combine, worst = _extreme(element_of(best_init.type), found.largest, found.unsigned, new)
         block = Block(arg_types=[worst.type] * 2)
         block.add_ops([step := combine(*block.args), linalg.YieldOp(step)])
         start = _filled(best_init, worst, new)
         best = new.value(upstream.ReduceOp([found.values], [start], found.dims, Region(block)))
-        new.finish([best, _position(found, best, combine, worst, position_init, new)])
+        results: list[SSAValue] = []
+        position = _position(found, best, combine, worst, position_init, new)
+        for result, output in zip((best, position), op.operands[-2:]):
+            if is_memref(output):
+                new.add(upstream.MaterializeInDestinationOp(result, output))
+            else:
+                results.append(result)
+        new.finish(results)
 
 
 def _extreme(
@@ -94,9 +106,7 @@ def _position(
         hit = add(arith.CmpiOp(value, wanted, "eq"))
     else:
         hit = add(arith.CmpfOp(add(combine(value, worst)), wanted, "oeq"))
-    here = (
-        block.args[2] if given else add(arith.IndexCastOp(add(linalg.IndexOp(found.dims[0])), type))
-    )
+    here = block.args[2] if given else add(arith.IndexCastOp(_row_major(found, add, new), type))
     block.add_op(linalg.YieldOp(add(choose(add(arith.SelectOp(hit, here, nowhere)), running))))
     assert isa(found.values.type, TensorType)
     dims = range(found.values.type.get_num_dims())
@@ -107,6 +117,21 @@ def _position(
     kinds = [kind.reduction() if dim in found.dims else kind.parallel() for dim in dims]
     start = _filled(init, nowhere, new)
     return new.value(linalg.GenericOp(inputs, [start], Region(block), maps, kinds, [init.type]))
+
+
+def _row_major(
+    found: triton.ArgReduction, add: Callable[[Operation], SSAValue], new: Replacement
+) -> SSAValue:
+    """The position in the reduced dims, for the body of a `linalg.generic`."""
+
+    def index(number: int) -> SSAValue:
+        return new.value(arith.ConstantOp(IntegerAttr(number, IndexType())))
+
+    position = add(linalg.IndexOp(found.dims[0])) if found.dims else index(0)
+    for dim in found.dims[1:]:
+        length = new.value(tensor.DimOp(found.values, index(dim)))
+        position = add(arith.AddiOp(add(arith.MuliOp(position, length)), add(linalg.IndexOp(dim))))
+    return position
 
 
 class StartFromFirstElement(RewritePattern):

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import TensorType, i1
+from xdsl.dialects.builtin import TensorType, i1, i32
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -17,7 +17,7 @@ from hfusion_xdsl.algebra.recurrences import identity_of
 from hfusion_xdsl.dialects import hfusion, tt, upstream
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
-from .build import Builder, is_integer
+from .build import Builder, bits_of, is_integer
 from .combiners import choice_of, plain_folds
 from .elementwise import end_with_yield
 
@@ -146,7 +146,10 @@ class ConvertHistogram(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.HistogramOp, rewriter: PatternRewriter) -> None:
         new, (bins,) = Builder(op, rewriter), shape_of(op.result.type)
-        counts = new.value(hfusion.HistogramOp(op.src, bins, op.mask))
+        values = op.src
+        if 1 < bits_of(values.type) < 32:  # `hfusion.histogram` would read them as unsigned.
+            values = new.resize(values, i32)
+        counts = new.value(hfusion.HistogramOp(values, bins, op.mask))
         new.finish([new.resize(counts, element_of(op.result.type))])
 
 
