@@ -5,6 +5,7 @@ The meaning of each function is that of the scalar op, from `scalar_ops.KERNELS`
 
 from collections.abc import Callable
 from itertools import takewhile
+from operator import itemgetter
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -118,8 +119,7 @@ Reader: TypeAlias = Callable[[Slots], Register]
 def _reader(op: Operation, value: SSAValue, dtype: DType, builder: Builder) -> Reader:
     if not isinstance(value.type, VectorType):
         return splat(op, value, dtype, builder)
-    place = builder.slot(value)
-    return lambda slots: slots[place]
+    return itemgetter(builder.slot(value))
 
 
 def masked_codes(lanes: LaneMask, codes: Codes, op: Operation, ub: UnifiedBuffer) -> Codes:

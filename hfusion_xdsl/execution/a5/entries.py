@@ -2,7 +2,6 @@
 
 from xdsl.dialects.builtin import VectorType
 from xdsl.ir import Operation
-from xdsl.utils.hints import isa
 
 from hfusion_xdsl.algebra.elements import Kind, kind_of
 from hfusion_xdsl.dialects import ave
@@ -31,7 +30,7 @@ def is_unaligned(op: Operation) -> bool:
 def lane_kind(op: Operation) -> Kind | None:
     """The kind of an op's first vector result, or else of its first vector operand."""
     types = (*op.result_types, *op.operand_types)
-    return next((kind_of(of) for of in types if isa(of, VectorType)), None)
+    return next((kind_of(of) for of in types if isinstance(of, VectorType)), None)
 
 
 def entry_of(op: Operation, target: Target) -> Instruction | None:

@@ -1,7 +1,7 @@
 """Vector registers and masks as slots hold them. None of their arrays is ever written to."""
 
 from collections.abc import Callable, Sequence
-from functools import cache, reduce
+from functools import cache
 from types import NoneType
 from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
@@ -14,8 +14,9 @@ from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.ave.attributes import FuncDist
 from hfusion_xdsl.execution.a5.machine import machine_of
 from hfusion_xdsl.execution.engine.closures import Builder, Slots
-from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, DType, dtype_of
+from hfusion_xdsl.execution.engine.dtypes import BOOL, UNSIGNED, Array, DType, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
+from hfusion_xdsl.execution.engine.memory import UNDEFINED_WORD
 from hfusion_xdsl.execution.engine.values import Tensor
 
 Codes: TypeAlias = Array | None
@@ -56,21 +57,31 @@ def register(data: Array, codes: Codes) -> Register:
     """A register from lanes of any type, and from codes for each lane or for each byte."""
     if codes is None or not np.count_nonzero(codes):
         return Register(data.view(np.uint8))
-    return Register(data.view(np.uint8), codes.repeat(data.nbytes // len(codes)))
+    return Register(data.view(np.uint8), each_byte(codes, data.nbytes // len(codes)))
+
+
+def each_byte(lanes: Array, width: int) -> Array:
+    """Codes or booleans, each `width` times over. A product is quicker than `np.repeat`."""
+    ones = UNSIGNED[width].type(UNDEFINED_WORD[width])
+    return lanes if width == 1 else (lanes.astype(ones.dtype) * ones).view(lanes.dtype)
 
 
 def rearrange(function: Callable[..., Array], *registers: Register) -> Register:
     """Apply a function that only moves bytes, or puts in zeros, to the data and to the codes."""
-    data = function(*(each.data for each in registers))
-    if all(each.undefined is None for each in registers):
-        return Register(data)
-    return register(data, function(*(each.codes() for each in registers)))
+    data = function(*[each.data for each in registers])
+    for each in registers:
+        if each.undefined is not None:
+            return register(data, function(*[each.codes() for each in registers]))
+    return Register(data)
 
 
 def either(*codes: Codes) -> Codes:
     """Undefined wherever one of them is."""
-    found = [each for each in codes if each is not None]
-    return reduce(np.maximum, found) if found else None
+    found = None
+    for each in codes:
+        if each is not None:
+            found = each if found is None else np.maximum(found, each)
+    return found
 
 
 class LaneMask(NamedTuple):

@@ -139,8 +139,12 @@ def _select(mask: Mask, width: int, chosen: Register, other: Register) -> Regist
     lanes = mask.lanes(width)
     if lanes.full:
         return chosen
-    active = lanes.active.repeat(width)
-    result = rearrange(lambda a, b: np.where(active, a, b), chosen, other)  # type: ignore
+
+    def pick(a: Array, b: Array) -> Array:
+        whole = UNSIGNED[width]
+        return np.where(lanes.active, a.view(whole), b.view(whole)).view(np.uint8)
+
+    result = rearrange(pick, chosen, other)
     if lanes.undefined is None:
         return result
     return Register(result.data, either(lanes.undefined.repeat(width), result.undefined))

@@ -102,7 +102,7 @@ class Simulator(Machine):
         check_placement(op, self.target)
         # In a vector function a subview is only a base for accesses, which are checked.
         self.check_subviews = not in_vector_function(op)
-        entry = entry_of(op, self.target)
+        entry = entry_of(op, self.target) if self.target.added else None
         if entry and entry in self.target.added and self.table.lookup(type(op)) is None:
             step = build_added(op, entry, builder)
         else:

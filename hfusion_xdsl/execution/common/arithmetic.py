@@ -86,9 +86,11 @@ def _elementwise(op: Operation, builder: Builder) -> Step:
         if not shaped:
             slots[out] = scalar_ops.apply(name, operands, dtype, predicate).scalar()
             return
+        first = operands[0].data
         for position, operand in enumerate(operands):
-            check_shape(operand.shape, operands[0].shape, f"operand {position}")
-        meter.make_room(operands[0].data.size * dtype.itemsize)
+            if operand.data.shape != first.shape:
+                check_shape(operand.shape, first.shape, f"operand {position}")
+        meter.make_room(first.size * dtype.itemsize)
         slots[out] = scalar_ops.apply(name, operands, dtype, predicate).charged_to(meter)
 
     if shaped:

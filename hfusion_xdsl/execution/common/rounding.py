@@ -58,7 +58,7 @@ def sum_to_odd(a: Array, b: Array) -> Array:
     part = total - a
     error = (a - (total - part)) + (b - part)
     nudge = np.isfinite(total) & (error != 0) & (bits(total) & 1 == 0)
-    return np.where(nudge, np.nextafter(total, np.copysign(np.inf, error)), total)
+    return np.nextafter(total, np.copysign(np.inf, error), out=total, where=nudge)
 
 
 def _redirect(x: Array, nearest: Array, mode: str) -> Array:

@@ -53,8 +53,12 @@ def _integral(mode: str) -> Kernel:
 
 def _extreme(*, largest: bool, nan_wins: bool) -> Kernel:
     """A maximum or minimum in which -0 is less than +0."""
+    usual = np.maximum if largest else np.minimum
 
     def kernel(a: Array, b: Array) -> Array:
+        found = np.asarray(usual(a, b))
+        if np.count_nonzero(abs(found) > 0) == found.size:  # There is no zero and no NaN.
+            return found
         first = (a > b if largest else a < b) | ((a == b) & (np.signbit(a) != largest))
         return np.where(first | np.isnan(a if nan_wins else b), a, b)
 
@@ -108,7 +112,13 @@ def _trailing_zeros(x: Array) -> Array:
 
 def _fused_multiply_add(a: Array, b: Array, c: Array) -> Array:
     product = a.astype(F64) * b.astype(F64)
-    return product + c if a.dtype == F64 else to_float(sum_to_odd(product, c.astype(F64)), a.dtype)
+    total = np.asarray(product + (addend := c.astype(F64)))
+    if a.dtype == F64:
+        return total
+    # Rounding twice can go wrong only at a float or a midpoint, whose low 28 bits are all 0.
+    if np.count_nonzero(bits(total) << 36) < total.size:
+        total = sum_to_odd(product, addend)
+    return to_float(total, a.dtype)
 
 
 def _reciprocal_root(x: Array) -> Array:
@@ -226,8 +236,11 @@ _COMPARISONS: dict[str, dict[str, Kernel]] = {
         **{f"u{name}": _test(function, bits) for name, function in _ORDERS.items()},
     },
     "arith.cmpf": {
-        **{f"o{name}": _ordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
+        "one": _ordered(np.not_equal),
         **{f"u{name}": _unordered(f) for name, f in (_EQUALITIES | _ORDERS).items()},
+        **{f"o{name}": f for name, f in _ORDERS.items()},  # These are false for a NaN as they are.
+        "oeq": np.equal,
+        "une": np.not_equal,
         "ord": _ordered(_always(True)),
         "uno": _unordered(_always(False)),
         "true": _always(True),
@@ -276,7 +289,13 @@ def apply(name: str, operands: Sequence[Tensor], dtype: DType, predicate: str = 
     """One op, by its name in MLIR, with undefined elements tracked. Operands broadcast."""
     arrays = [operand.data for operand in operands]
     data = CASTS[name](arrays[0], dtype) if name in CASTS else kernel_of(name, predicate)(*arrays)
-    if name == "arith.select" and any(operand.undefined is not None for operand in operands):
+    for operand in operands:
+        if operand.undefined is not None:
+            break
+    else:
+        if not divides(name):
+            return Tensor(np.asarray(data))
+    if name == "arith.select":
         condition, first, second = operands
         marks = [condition.undefined, np.where(condition.data, first.mask(), second.mask())]
     else:

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Callable, Iterable, Sequence
+from functools import cache
 from typing import IO, Any, TypeAlias, TypeVar
 
 import numpy as np
@@ -100,6 +101,7 @@ class Engine:
     def __init__(self, module: ModuleOp, table: Table, meter: Meter | None = None):
         self.module = module
         self.table = table
+        self.lookup = cache(table.lookup)
         self.meter = meter or Meter()
         self.symbols = {
             name: op for each in reversed([*modules_in(module)]) for name, op in _symbols(each)
@@ -147,7 +149,7 @@ class Engine:
 
     def build(self, op: Operation, builder: "Builder") -> Step | None:
         """The closure for one op. Every op passes through here."""
-        if (build := self.table.lookup(type(op))) is None:
+        if (build := self.lookup(type(op))) is None:
             raise Fault(f"'{vendor_name(op)}' can be read but not run")
         return build(op, builder)
 

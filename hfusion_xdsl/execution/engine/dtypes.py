@@ -35,10 +35,20 @@ _SMALL_FLOATS: dict[type[Attribute], str] = {
 SIGNED: dict[int, DType] = {size: np.dtype(f"i{size}") for size in (1, 2, 4, 8)}
 """By size in bytes."""
 UNSIGNED: dict[int, DType] = {size: np.dtype(f"u{size}") for size in (1, 2, 4, 8)}
+_recent: dict[int, tuple[Attribute, DType]] = {}
+"""By identity, since a type is slow to hash. An entry keeps its type alive."""
 
 
 def dtype_of(of: Attribute) -> DType:
     """The dtype of a scalar type, or of a shaped type's elements. Signless integers are signed."""
+    if (found := _recent.get(id(of))) is None:
+        if len(_recent) >= 4096:
+            _recent.clear()
+        found = _recent[id(of)] = of, _dtype_of(of)
+    return found[1]
+
+
+def _dtype_of(of: Attribute) -> DType:
     element = element_of(of)
     if isinstance(element, builtin.IndexType | PointerType):
         return INDEX
@@ -71,6 +81,8 @@ def bits(array: Array) -> Array:
 
 def signed(array: Array) -> Array:
     """Integers read as signed; a true i1 is -1."""
+    if array.dtype.kind == "i":
+        return array
     if array.dtype == BOOL:
         return np.negative(array.astype(np.int8))
     return array.view(SIGNED[array.dtype.itemsize])
@@ -78,6 +90,8 @@ def signed(array: Array) -> Array:
 
 def wrap(array: Array, dtype: DType) -> Array:
     """The low bits of integers, as `dtype`."""
+    if array.dtype is dtype:
+        return array
     if dtype == BOOL and array.dtype != BOOL:
         array = array & 1
     return array.astype(dtype, copy=False)

@@ -1,6 +1,7 @@
 """How much a run may do, and how much it has done."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from weakref import ref
 
 MAX_STEPS = 2**30
 MAX_MEMORY = 2 * 2**30
@@ -20,6 +21,7 @@ class Meter:
     max_memory: int = MAX_MEMORY
     steps: int = 0
     memory: int = 0
+    _held: dict[int, tuple[object, int]] = field(default_factory=lambda: {}, init=False, repr=False)
 
     def expect(self, steps: int) -> None:
         """Refuse work that is sure to pass the step limit."""
@@ -29,7 +31,8 @@ class Meter:
             )
 
     def spend(self, steps: int) -> None:
-        self.expect(steps)
+        if self.steps + steps > self.max_steps:
+            self.expect(steps)
         self.steps += steps
 
     def make_room(self, size: int) -> None:
@@ -44,5 +47,11 @@ class Meter:
         self.make_room(size)
         self.memory += size
 
-    def release(self, size: int) -> None:
-        self.memory -= size
+    def hold(self, owner: object, size: int) -> None:
+        """Reserve bytes for as long as their owner lives."""
+        self.reserve(size)
+        watch = ref(owner, self._release)
+        self._held[id(watch)] = watch, size
+
+    def _release(self, watch: object) -> None:
+        self.memory -= self._held.pop(id(watch))[1]

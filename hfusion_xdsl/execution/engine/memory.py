@@ -1,7 +1,6 @@
 """Allocations, and memrefs as strided views on them."""
 
 import math
-import weakref
 from collections.abc import Sequence
 from typing import Any, NamedTuple, Protocol
 
@@ -46,8 +45,7 @@ class Allocation:
 
     def __init__(self, size: int, name: str, meter: Meter | None = None, *, defined: bool = False):
         if meter is not None:
-            meter.reserve(size)
-            weakref.finalize(self, meter.release, size)
+            meter.hold(self, size)
         self.name = name
         self.size = size
         self.bytes: Array = np.zeros(size, np.uint8)
@@ -66,14 +64,22 @@ class Allocation:
 
 
 def row_major(shape: Sequence[int]) -> tuple[int, ...]:
+    if len(shape) == 1:
+        return (1,)
     return tuple(math.prod(shape[dim + 1 :]) for dim in range(len(shape)))
 
 
 def strided(flat: Array, offset: int, shape: Sequence[int], strides: Sequence[int]) -> Array:
     """A window on a contiguous array, with offset and strides in elements."""
+    if len(shape) == 1 and strides[0] == 1 and 0 <= offset <= len(flat) - shape[0]:
+        return flat[offset : offset + shape[0]]
     size = flat.itemsize
     steps = [stride * size if extent > 1 else 0 for extent, stride in zip(shape, strides)]
     return np.ndarray(tuple(shape), flat.dtype, flat.view(np.uint8), offset * size, steps)
+
+
+def _undefined(marks: Array) -> Array | None:
+    return np.asarray(marks != 0) if np.count_nonzero(marks) else None
 
 
 class MemRef:
@@ -155,9 +161,7 @@ class MemRef:
         data, marks = self.windows("read")
         if self.allocation.watcher is not None and data.size:
             self.allocation.watcher.before_read(self, Place(self))
-        return Tensor(
-            data.copy() if copy else data, np.asarray(marks != 0) if marks.any() else None
-        )
+        return Tensor(data.copy() if copy else data, _undefined(marks))
 
     def write(self, value: Tensor, op: Operation | None = None) -> None:
         """Write a tensor of this shape, or one of rank 0 to every element."""
@@ -173,8 +177,7 @@ class MemRef:
         """The elements at these places in the allocation, which the caller has checked."""
         if self.allocation.watcher is not None:
             self.allocation.watcher.before_read(self, Place(self, at))
-        marks = np.asarray(self.marks[at] != 0)
-        return Tensor(np.asarray(self.data[at]), marks if marks.any() else None)
+        return Tensor(np.asarray(self.data[at]), _undefined(self.marks[at]))
 
     def scatter(self, at: Array, value: Tensor, op: Operation | None = None) -> None:
         if self.allocation.watcher is not None:

@@ -4,7 +4,6 @@ An integer or index is a Python `int`, signed, and an i1 is 0 or 1. A float is a
 undefined scalar is `None`. A tensor is a `Tensor`, and a memref a `memory.MemRef`.
 """
 
-import weakref
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, NamedTuple
 
@@ -52,6 +51,8 @@ class Tensor(NamedTuple):
 
     def rearranged(self, function: Callable[[Array], Array]) -> "Tensor":
         """`move`, for one tensor."""
+        if self.undefined is None:
+            return Tensor(np.asarray(function(self.data)))
         return move(function, self)
 
     def at(self, key: Any) -> "Tensor":
@@ -64,15 +65,22 @@ class Tensor(NamedTuple):
     def repeated(self, shape: Sequence[int]) -> "Tensor":
         if self.shape == tuple(shape):
             return self
-        return self.rearranged(lambda array: np.broadcast_to(array, shape))
+        return self.rearranged(lambda array: _broadcast(array, shape))
 
     def charged_to(self, meter: Meter) -> "Tensor":
         """Count the work of making this tensor, and its bytes for as long as they live."""
-        meter.spend(self.data.size // ELEMENTS_PER_STEP)
-        if self.data.base is None and self.data.nbytes >= _SMALL:
-            meter.reserve(self.data.nbytes)
-            weakref.finalize(self.data, meter.release, self.data.nbytes)
+        data = self.data
+        meter.spend(data.size // ELEMENTS_PER_STEP)
+        if data.nbytes >= _SMALL and data.base is None:
+            meter.hold(data, data.nbytes)
         return self
+
+
+def _broadcast(array: Array, shape: Sequence[int]) -> Array:
+    """`np.broadcast_to`, which is slow to start, with a shortcut for a splat."""
+    if array.ndim:
+        return np.broadcast_to(array, shape)
+    return np.ndarray(shape, array.dtype, array.tobytes(), 0, (0,) * len(shape))
 
 
 def move(function: Callable[..., Array], *tensors: Tensor) -> Tensor:
@@ -102,7 +110,7 @@ def show_shape(shape: Iterable[int]) -> str:
 
 def check_shape(got: tuple[int, ...], want: tuple[int, ...], what: str) -> None:
     """Check sizes against a shape, in which a negative size stands for `?`."""
-    if len(got) != len(want) or any(0 <= w != g for g, w in zip(got, want)):
+    if got != want and (len(got) != len(want) or any(0 <= w != g for g, w in zip(got, want))):
         raise Fault(f"{what} has shape {show_shape(got)}, but {show_shape(want)} is needed")
 
 

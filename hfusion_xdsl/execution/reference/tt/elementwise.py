@@ -66,7 +66,11 @@ def pointee_size(op: Operation) -> int:
 
 
 def add_pointer(op: Operation, pointer: Tensor, offset: Tensor) -> Tensor:
-    distance = np.multiply(signed(offset.data), pointee_size(op), dtype=INDEX)
+    return _moved(pointer, offset, pointee_size(op))
+
+
+def _moved(pointer: Tensor, offset: Tensor, size: int) -> Tensor:
+    distance = np.multiply(signed(offset.data), size, dtype=INDEX)
     return with_marks(np.asarray(pointer.data + distance), pointer.undefined, offset.undefined)
 
 
@@ -90,12 +94,12 @@ def _elementwise(op: Any, given: Operands) -> Tensor:
 
 
 @TENSORS.register(tt.AddPtrOp)
-def _add_to_scalar(op: tt.AddPtrOp, builder: Builder) -> Step | None:
+def _add_pointer(op: tt.AddPtrOp, builder: Builder) -> Step | None:
     """A single pointer is moved in plain Python."""
-    general = builder_for(_elementwise)(op, builder)
-    if not isinstance(op.ptr.type, tt.PointerType) or dtype_of(op.offset.type).kind != "i":
-        return general
-    (pointer, offset, out), size = builder.slots((*op.operands, op.result)), pointee_size(op)
+    (start, by), size = op.operands, pointee_size(op)
+    if not isinstance(start.type, tt.PointerType) or dtype_of(by.type).kind != "i":
+        return builder_for(lambda _, given: _moved(given[start], given[by], size))(op, builder)
+    pointer, offset, out = builder.slots((start, by, op.result))
 
     def step(slots: Slots) -> None:
         a, b = slots[pointer], slots[offset]

@@ -1,5 +1,6 @@
 """Loads and stores, through pointers, block pointers and descriptors."""
 
+from collections.abc import Callable
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -11,7 +12,7 @@ from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.dtypes import BOOL, INDEX, Array, DType, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, Tensor, defined, move
-from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
+from hfusion_xdsl.execution.reference.base import TENSORS, Operands, builder_for, meaning_of
 from hfusion_xdsl.execution.reference.tt.elementwise import add_pointer
 
 ACCESS_STEPS = 32
@@ -29,7 +30,8 @@ class Access(NamedTuple):
     def of(pointers: Tensor, mask: Tensor | None) -> "Access":
         if mask is not None and mask.undefined is not None:
             raise Fault("an undefined value is used as a mask")
-        access = Access(pointers.data, None if mask is None or mask.data.all() else mask.data)
+        is_whole = mask is None or np.count_nonzero(mask.data) == mask.data.size
+        access = Access(pointers.data, None if mask is None or is_whole else mask.data)
         if pointers.undefined is not None and access.active(pointers.undefined).any():
             raise Fault("an undefined value is used as an address")
         return access
@@ -128,26 +130,35 @@ def _advance(op: tt.AdvanceOp, builder: Builder) -> Step:
     return builder.assign(op.result, advance)
 
 
-def _access(op: tt.LoadOp | tt.StoreOp, given: Operands) -> Access:
-    if not tt.is_block_pointer(op.ptr.type):
-        return Access.of(given[op.ptr], optional(given, op.mask))
-    sizes = shape_of(tt.pointee_of(op.ptr.type))
-    return _block(given, op.ptr).access(given, sizes, op.boundary_check.get_values())
+def _accessor(op: tt.LoadOp | tt.StoreOp) -> Callable[[Operands], Access]:
+    pointer, mask = op.ptr, op.mask
+    if not tt.is_block_pointer(pointer.type):
+        return lambda given: Access.of(given[pointer], optional(given, mask))
+    sizes, checked = shape_of(tt.pointee_of(pointer.type)), op.boundary_check.get_values()
+    return lambda given: _block(given, pointer).access(given, sizes, checked)
 
 
-@meaning_of(tt.LoadOp)
-def _load(op: tt.LoadOp, given: Operands) -> Tensor:
-    if op.is_volatile.value.data:
-        given.engine.ordering.acquire()
+@TENSORS.register(tt.LoadOp)
+def _load(op: tt.LoadOp, builder: Builder) -> Step | None:
+    access, other, is_volatile = _accessor(op), op.other, op.is_volatile.value.data
     dtype = dtype_of(op.result.type)
-    loaded = _access(op, given).load(given, optional(given, op.other) or filler(dtype, op.padding))
-    # Any byte but 0 is true.
-    return Tensor(loaded.data.view(np.uint8) != 0, loaded.undefined) if dtype == BOOL else loaded
+    padding = filler(dtype, op.padding)
+
+    def meaning(_: Any, given: Operands) -> Tensor:
+        if is_volatile:
+            given.engine.ordering.acquire()
+        loaded = access(given).load(given, optional(given, other) or padding)
+        if dtype == BOOL:  # Any byte but 0 is true.
+            return Tensor(loaded.data.view(np.uint8) != 0, loaded.undefined)
+        return loaded
+
+    return builder_for(meaning)(op, builder)
 
 
-@meaning_of(tt.StoreOp)
-def _store(op: tt.StoreOp, given: Operands) -> list[Tensor]:
-    return _access(op, given).store(given, given[op.value], op)
+@TENSORS.register(tt.StoreOp)
+def _store(op: tt.StoreOp, builder: Builder) -> Step | None:
+    access, value = _accessor(op), op.value
+    return builder_for(lambda op, given: access(given).store(given, given[value], op))(op, builder)
 
 
 def _described(op: Any, given: Operands) -> Access:
