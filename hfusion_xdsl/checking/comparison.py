@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from copy import copy
 from dataclasses import dataclass, field
 from functools import cached_property
-from itertools import tee
+from itertools import islice, tee
 from typing import Any
 
 import numpy as np
@@ -27,6 +27,7 @@ from hfusion_xdsl.execution.reference.folds import Fold, Shift
 
 _MOST_ULPS = {2: 2, 1: 1}
 """By size in bytes. Rounding to a narrow float hides most of a function's error."""
+_FIRST_SHIFTS = 3
 
 Outputs = Mapping[str, Array]
 
@@ -106,6 +107,22 @@ class Comparison:
 
         if tolerance or key in self._folded:
             close |= is_near(want)
+
+        def admit(runs: Iterable[tuple[Shift, Outputs]]) -> None:
+            low = high = np.where(np.isfinite(y), y, np.nan)
+            for shift, outputs in runs if key in self._folded and not close.all() else ():
+                close[...] |= is_near(outputs[key])
+                if not (shift.high or shift.low):
+                    moved = outputs[key].astype(np.float64)
+                    for end in (moved, y + (y - moved)):
+                        end = np.where(np.isfinite(end), end, np.nan)
+                        low, high = np.fmin(low, end), np.fmax(high, end)
+                    close[...] |= (low < high) & (low - allowed <= x) & (x <= high + allowed)
+                if close.all():
+                    break
+
+        # A rerun only ever admits more, so the few that usually suffice come first.
+        admit(islice(copy(self._shifted), _FIRST_SHIFTS))
         # What follows a function may magnify its error. To first order, those of several add up.
         for runs in copy(self._nudged) if key in self._inexact and not close.all() else ():
             moves = (abs(outputs[key].astype(np.float64) - y) for outputs in runs)
@@ -114,19 +131,7 @@ class Comparison:
                 close |= is_near(other)
             if close.all():
                 break
-        if close.all() or key not in self._folded:
-            return close
-        low = high = np.where(np.isfinite(y), y, np.nan)
-        for shift, outputs in copy(self._shifted):
-            close |= is_near(outputs[key])
-            if not (shift.high or shift.low):
-                moved = outputs[key].astype(np.float64)
-                for end in (moved, y + (y - moved)):
-                    end = np.where(np.isfinite(end), end, np.nan)
-                    low, high = np.fmin(low, end), np.fmax(high, end)
-                close |= (low < high) & (low - allowed <= x) & (x <= high + allowed)
-            if close.all():
-                break
+        admit(copy(self._shifted))
         return close
 
     @cached_property

@@ -45,6 +45,8 @@ class AddressSpace:
         return address
 
     def read(self, addresses: Array, dtype: DType, access: str = "read") -> Tensor:
+        if (row := self._row(addresses, dtype)) is not None:
+            return row.read()
         data, undefined = np.empty(addresses.shape, dtype), None
         for lanes, view, at in self._parts(addresses, dtype, access):
             found, marks = view.gather(at)
@@ -60,12 +62,30 @@ class AddressSpace:
     def write(self, addresses: Array, value: Tensor, op: Any) -> None:
         """Of lanes with one address, the last wins."""
         self.writes += 1
+        if (row := self._row(addresses, value.data.dtype)) is not None:
+            return row.write(value, op)
         for lanes, view, at in self._parts(addresses, value.data.dtype, "write"):
             part = value.at(lanes)
             if at.ndim > 1:
                 data = np.ascontiguousarray(part.data).view(_BYTE).reshape(at.shape)
                 part = Tensor(data, None if part.undefined is None else part.undefined[:, None])
             view.scatter(at, part, op)
+
+    def _row(self, addresses: Array, dtype: DType) -> MemRef | None:
+        """The usual access, as a view: to neighbouring elements that are aligned and in bounds."""
+        if not (count := len(addresses)):
+            return None
+        first, size = int(addresses[0]), dtype.itemsize
+        owner, offset = divmod(first, _SPACING)
+        if int(addresses[-1]) - first != (count - 1) * size or offset % size:
+            return None
+        if not 0 < owner <= len(self._allocations):
+            return None
+        if offset + count * size > (allocation := self._allocations[owner - 1]).size:
+            return None
+        if count > 2 and np.count_nonzero(addresses[1:] - addresses[:-1] != size):
+            return None
+        return MemRef(allocation, dtype, offset // size, (count,))
 
     def _parts(self, addresses: Array, dtype: DType, access: str) -> Iterator[_Part]:
         if not addresses.size:

@@ -133,7 +133,7 @@ class Engine:
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         """Run an entry function once, as program or core `block_index`."""
-        if isinstance(home := function.parent_op(), ModuleOp):
+        if function not in self._functions and isinstance(home := function.parent_op(), ModuleOp):
             self.symbols.update(_symbols(home))
         with np.errstate(all="ignore"):
             try:

@@ -13,6 +13,8 @@ from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
 from hfusion_xdsl.execution.engine.values import Tensor, first_index
 
+_NOWHERE = np.array(False)
+
 
 class WriteLog:
     """Stamps each written element with the number of a record: the op, and who ran it.
@@ -72,6 +74,8 @@ class WriteLog:
     def _foreign(self, stamps: Array) -> Array:
         if self._records[-1][1] != self._engine.block_index:
             self._own.clear()
+        if not np.count_nonzero(stamps):
+            return _NOWHERE
         return np.asarray((stamps != 0) & (stamps < len(self._records) - len(self._own)))
 
     def _unordered(self, stamps: Array) -> Array:

@@ -22,7 +22,8 @@ class Nudging(Engine):
 
     def nudged(self, op: Operation, result: Tensor) -> Tensor:
         data = result.data
-        wide, error = data.astype(F64), self.errors[op] * self.random.choice(self.signs, data.shape)
+        picks = self.random.integers(len(self.signs), size=data.shape) if self.signs[1:] else 0
+        wide, error = data.astype(F64), self.errors[op] * np.array(self.signs)[picks]
         step = np.maximum(abs(wide), float(finfo(data.dtype).smallest_normal)) * error
         moved = to_float(np.asarray(wide + step), data.dtype)
         return Tensor(np.where(np.isfinite(wide) & (wide != 0), moved, data), result.undefined)

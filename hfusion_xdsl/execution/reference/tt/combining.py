@@ -15,6 +15,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 
 from hfusion_xdsl.algebra.ops import BY_CLASS, ScalarOp
 from hfusion_xdsl.dialects import triton, tt
+from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step
@@ -196,7 +197,8 @@ def _in_order(combine: Function, terms: Row, is_scan: bool) -> Row:
 @TENSORS.register(tt.CombiningOperation)
 def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
     engine, axis = builder.engine, op.axis.value.data
-    is_scan = isinstance(op, tt.ScanOp)
+    is_scan, dims = isinstance(op, tt.ScanOp), range(len(shape_of(op.operand_types[0])))
+    order = dims[axis], *(dim for dim in dims if dim != dims[axis])
     direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
     function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
     only = only_op(op.body.block, engine)
@@ -221,7 +223,7 @@ def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
         return (doubling if is_scan else tree)(function(given), terms)
 
     def meaning(op: Any, given: Operands) -> Row:
-        terms = [given[v].rearranged(lambda x: np.moveaxis(x, axis, 0)[direction]) for v in op.srcs]
+        terms = [given[v].rearranged(lambda x: x.transpose(order)[direction]) for v in op.operands]
         if not len(terms[0].data):
             raise Fault(f"there is nothing to combine, as dim {axis} is empty")
         found = fold(terms, given)
