@@ -47,6 +47,9 @@ class Report:
     """What each print wrote at this level, in order."""
     names: dict[str, str] = field(default_factory=dict[str, str])
     """By key, what the kernel's source calls each argument."""
+    sample: tuple[int, int] | None = None
+    """If only some programs ran at this level: how many, and of how many. The verdict and the
+    statistics are then theirs, and the outputs are the reference's."""
 
     @property
     def compared(self) -> bool:
@@ -69,7 +72,8 @@ class Report:
         return summary(self).html()
 
     def headline(self) -> str:
-        return f"@{self.function} at level {self.level}: {self._verdict()}"
+        part = ", on a sample of {} of {} programs".format(*self.sample) if self.sample else ""
+        return f"@{self.function} at level {self.level}{part}: {self._verdict()}"
 
     def lines(self) -> list[tuple[str, str]]:
         """A label and a text for each line below the headline."""

@@ -1,5 +1,6 @@
 """Runs a program before and after it is changed, and compares the two."""
 
+import math
 import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
@@ -41,6 +42,8 @@ class _Runner:
     max_memory: int = MAX_MEMORY
     trace: "bool | Trace" = False
     progress: bool = False
+    programs: Sequence[int] | None = None
+    """Those of the grid that run, if not all do."""
 
     def meter(self) -> Meter:
         return Meter(self.max_steps, self.max_memory)
@@ -67,7 +70,8 @@ class _Runner:
             showing_progress(level, engine) if self.progress else nullcontext(),
             _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
         ):
-            outputs = launch(engine, signature := find_entry(module, name), inputs, self.grid)
+            signature = find_entry(module, name)
+            outputs = launch(engine, signature, inputs, self.grid, self.programs)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
         report = Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
         return replace(
@@ -84,7 +88,13 @@ class _Runner:
             key: _like(array, before.outputs.get(key)) for key, array in after.outputs.items()
         }
         expected = before.outputs | {k: a for k, a in kept.items() if k not in before.outputs}
-        rerun = partial(launch, signature=signature, inputs=before.inputs, grid=self.grid)
+        rerun = partial(
+            launch,
+            signature=signature,
+            inputs=before.inputs,
+            grid=self.grid,
+            programs=self.programs,
+        )
         comparison = Comparison(
             before.module,
             signature,
@@ -104,6 +114,22 @@ class _Runner:
             mismatch=mismatch,
             exact=mismatch is None and not comparison.used_tolerance,
         )
+
+    def on_sample(self, whole: Report, module: ModuleOp, level: Level, count: int) -> Report:
+        """As `against`, for `count` programs from the first to the last. The outputs are `whole`'s.
+
+        If those programs cannot run without the others, all are run.
+        """
+        total = math.prod(self.grid)
+        programs = [number * (total - 1) // max(count - 1, 1) for number in range(count)]
+        some = replace(self, programs=programs)
+        try:
+            with collect_remarks():
+                before = some.once(whole.module, whole.level, whole.function, whole.inputs)
+        except CompileError:
+            return self.against(whole, module, level)
+        report = some.against(before, module, level)
+        return replace(report, outputs=whole.outputs, printed=whole.printed, sample=(count, total))
 
 
 def _like(array: Array, other: Array | None) -> Array:
@@ -199,17 +225,23 @@ class Executable:
         grid: int | Sequence[int] = 1,
         trace: "bool | Trace" = False,
         echo: bool = True,
+        sample: int | None = None,
         max_steps: int = MAX_STEPS,
         max_memory: int = MAX_MEMORY,
     ) -> Report:
-        """As the function `run`. The report has the compiler's remarks each time."""
+        """As the function `run`. The report has the compiler's remarks each time.
+
+        With `sample`, only so many programs run at `level`, and the outputs are the reference's.
+        """
         runner = _Runner(as_grid(grid), max_steps, max_memory, trace)
         arrays = checked_inputs(self.signature, inputs)
         with collect_remarks() as remarks:
             report = runner.once(
                 self.at("tensor"), "tensor", self.signature.name, arrays, echo=echo
             )
-            if level != "tensor":
+            if level != "tensor" and sample and sample < math.prod(runner.grid):
+                report = runner.on_sample(report, self.at(level), level, sample)
+            elif level != "tensor":
                 report = runner.against(report, self.at(level), level)
         return replace(report, remarks=[*self._levels[level][1], *remarks])
 

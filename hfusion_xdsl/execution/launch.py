@@ -1,7 +1,7 @@
 """Calls a function as its convention says: once, on each core, or at each point of a grid."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
@@ -27,11 +27,18 @@ _ALLOCATED = ("result", "workspace")
 
 
 def launch(
-    engine: Engine, signature: Signature, inputs: Mapping[str, Array], grid: Grid
+    engine: Engine,
+    signature: Signature,
+    inputs: Mapping[str, Array],
+    grid: Grid,
+    programs: Sequence[int] | None = None,
 ) -> dict[str, Array]:
-    """Run to the end. Returns the results, and what each memref input then holds."""
+    """Run to the end. Returns the results, and what each memref input then holds.
+
+    `programs` are the numbers of those that run, if not all do.
+    """
     try:
-        return _Launch(engine, signature, grid).run(inputs)
+        return _Launch(engine, signature, grid).run(inputs, programs)
     except Fault as fault:
         raise CompileError(str(fault), signature.function) from None
 
@@ -47,7 +54,7 @@ class _Launch:
         if signature.cores < 1 or (signature.cores > 1 and grid != (1, 1, 1)):
             raise Fault(f"@{signature.name} cannot run on {signature.cores} cores with this grid")
 
-    def run(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
+    def run(self, inputs: Mapping[str, Array], programs: Sequence[int] | None) -> dict[str, Array]:
         engine, signature = self.engine, self.signature
         values = {p: self._argument(p, inputs) for p in signature.parameters}
         sizes = self._sizes([v for p, v in values.items() if p.role not in _ALLOCATED])
@@ -69,7 +76,7 @@ class _Launch:
         }
         returned: list[Any] = []
         try:
-            for index in range(engine.block_count):
+            for index in programs or range(engine.block_count):
                 self._enter(index)
                 point = engine.program = self._point(index)
                 given = [point[p.number] if p.role == "program" else v for p, v in passed.items()]

@@ -29,8 +29,8 @@ def is_unaligned(op: Operation) -> bool:
 
 def lane_kind(op: Operation) -> Kind | None:
     """The kind of an op's first vector result, or else of its first vector operand."""
-    types = (*op.result_types, *op.operand_types)
-    return next((kind_of(of) for of in types if isinstance(of, VectorType)), None)
+    vectors = (v for v in (*op.results, *op.operands) if isinstance(v.type, VectorType))
+    return next((kind_of(value.type) for value in vectors), None)
 
 
 def entry_of(op: Operation, target: Target) -> Instruction | None:

@@ -1,6 +1,7 @@
 """`kernel[grid](...)`: specializes, compiles, runs, and writes the arrays."""
 
 import inspect
+import math
 import operator
 import os
 from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Sequence
@@ -27,7 +28,14 @@ from ..tracing import fail, is_tracing
 from .arguments import Arguments, KernelParam
 from .arrays import EXPOSED, MockTensor, element_type, exposed_pointers, write_back
 from .fingerprints import fingerprint
-from .options import SETTINGS, as_target, asks_for_simt, current_level, split_options
+from .options import (
+    SETTINGS,
+    as_target,
+    asks_for_simt,
+    current_level,
+    current_sample,
+    split_options,
+)
 
 if TYPE_CHECKING:
     from hfusion_xdsl.execution.a5 import Trace
@@ -98,9 +106,17 @@ class Launch:
 
     @property
     def cycles(self) -> float | None:
-        """Modelled, on the slowest core. There are none below the level `a5`."""
-        statistics = None if self.report is None else self.report.statistics
-        return None if statistics is None else statistics.cycles.total
+        """Modelled, on the slowest core. There are none below the level `a5`.
+
+        After a sample it is an estimate, in which each program takes the sample's mean.
+        """
+        if self.report is None or (statistics := self.report.statistics) is None:
+            return None
+        if self.report.sample is None:
+            return statistics.cycles.total
+        count, total = self.report.sample
+        mean = sum(core.total for core in statistics.cores.values()) / count
+        return mean * math.ceil(total / statistics.target.vector_cores)
 
     @property
     def metadata(self) -> SimpleNamespace:
@@ -274,6 +290,7 @@ class Launcher:
                 grid=grid,
                 trace=not _is_trial.get() and OBSERVERS.trace(self),
                 echo=not _is_trial.get(),
+                sample=current_sample(),
                 max_steps=SETTINGS.max_steps,
                 max_memory=SETTINGS.max_memory,
             )

@@ -13,6 +13,7 @@ from hfusion_xdsl.target import A5, Target
 from ..tracing import fail
 
 LEVEL_VARIABLE = "HFUSION_LEVEL"
+SAMPLE_VARIABLE = "HFUSION_SAMPLE"
 
 _TRITON = """
     debug sanitize_overflow num_warps num_ctas num_stages maxnreg warp_size cluster_dims stream
@@ -58,6 +59,14 @@ def current_level() -> Level:
     if level not in LEVELS:
         fail(f"{LEVEL_VARIABLE} is one of {', '.join(LEVELS)}, not '{level}'")
     return level
+
+
+def current_sample() -> int | None:
+    if not (text := os.environ.get(SAMPLE_VARIABLE)):
+        return None
+    if not (text.isascii() and text.isdigit() and len(text) < 20 and int(text)):
+        fail(f"{SAMPLE_VARIABLE} is a number of programs, 1 or more, not '{text}'")
+    return int(text)
 
 
 def split_options(

@@ -38,11 +38,14 @@ class Tally:
     cycles: dict[str, float] = field(default_factory=dict[str, float])
     """Modelled, by the unit that bound each launch."""
     warnings: set[str] = field(default_factory=set[str])
+    sampled: int = 0
+    """How many of the launches checked only a sample of their programs."""
 
     def add(self, other: "Tally") -> None:
         self.launches += other.launches
         self.cycles = dict(Counter(self.cycles) + Counter(other.cycles))
         self.warnings |= other.warnings
+        self.sampled += other.sampled
 
     def __str__(self) -> str:
         cost = "no cycles below the level a5"
@@ -50,6 +53,7 @@ class Tally:
             bound = max(self.cycles, key=self.cycles.__getitem__)
             cost = f"{sum(self.cycles.values()):,.0f} modelled cycles, {bound}-bound"
         launches = _count(self.launches, "launch", "launches")
+        launches += f" ({self.sampled} sampled)" if self.sampled else ""
         return f"{launches}, {cost}, {_count(len(self.warnings), 'warning', 'warnings')}"
 
 
@@ -63,8 +67,9 @@ class Session:
         report = launch.report
         assert report is not None
         tally = Tally(1, {}, {str(each) for each in report.remarks if each.severity == "warning"})
+        tally.sampled = int(report.sample is not None)
         if report.statistics is not None:
-            tally.cycles[report.statistics.cycles.bound] = report.statistics.cycles.total
+            tally.cycles[report.statistics.cycles.bound] = launch.cycles or 0
         self.add(place_of(launch.launcher), tally)
 
     def add(self, place: Place, tally: Tally) -> None:

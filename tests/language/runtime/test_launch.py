@@ -340,3 +340,32 @@ def test_an_object_that_may_have_changed_is_traced_again_but_compiled_once():
         put[(1,)](out, config)
         assert out[0] == config.value
     assert len(put.launcher.cache) == 2
+
+
+def test_a_sample_of_the_grid_runs_at_a5_and_all_of_it_in_the_reference(level, monkeypatch):
+    level("a5")
+    x, out = numbers(1029), np.zeros(1029, np.int32)
+    whole = copy[(129,)](x, out.copy(), x.size)
+    monkeypatch.setenv("HFUSION_SAMPLE", "3")
+    launch = copy[(129,)](x, out, x.size)
+    assert np.array_equal(out, x)
+    assert "on a sample of 3 of 129 programs: matches" in launch.report.headline()
+    assert launch.report.statistics.bytes_stored == 4 * (8 + 8 + 5)
+    assert launch.cycles == pytest.approx(whole.cycles, rel=0.05)
+    assert copy[(3,)](x, out, 24).report.sample is None
+    monkeypatch.setenv("HFUSION_SAMPLE", "0")
+    with pytest.raises(CompileError, match="HFUSION_SAMPLE is a number of programs"):
+        copy[(3,)](x, out, 24)
+
+
+def test_programs_that_need_the_others_are_not_sampled(level, monkeypatch):
+    @jit
+    def relay(places):
+        here = places + tl.program_id(0)
+        tl.store(here + 1, tl.load(places + tl.load(here)) + tl.program_id(0) + 1)
+
+    level("loops")
+    monkeypatch.setenv("HFUSION_SAMPLE", "2")
+    places = np.array([0, 99, 99, 99, 0, 0], np.int32)
+    assert relay[(3,)](places).report.sample is None
+    assert places.tolist() == [0, 1, 3, 102, 0, 0]

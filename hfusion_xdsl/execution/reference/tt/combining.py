@@ -197,7 +197,8 @@ def _in_order(combine: Function, terms: Row, is_scan: bool) -> Row:
 @TENSORS.register(tt.CombiningOperation)
 def _combining(op: tt.CombiningOperation, builder: Builder) -> Step | None:
     engine, axis = builder.engine, op.axis.value.data
-    is_scan, dims = isinstance(op, tt.ScanOp), range(len(shape_of(op.operand_types[0])))
+    is_scan = isinstance(op, tt.ScanOp)
+    dims = range(len(shape_of(op.operand_types[0])))
     order = dims[axis], *(dim for dim in dims if dim != dims[axis])
     direction = slice(None, None, -1 if is_scan and op.reverse.value.data else 1)
     function = _function(op.body, [dtype_of(type) for type in op.result_types], builder)
