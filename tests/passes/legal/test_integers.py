@@ -275,3 +275,19 @@ def test_the_vendor_lowers_them():
     ]
     _, report = run(lines, [np.int32([3, 4]), np.array(7, np.int32)], ["f8E4M3FN"])
     assert lowering_fault(hx.to_mlir(report.module)) is None
+
+
+def test_many_comparisons_of_i64_stay_vector_code():
+    """Each mask is needed twice, and is too long a computation to be made again."""
+    a, count = np.arange(-3, 9) * 2**31, 6
+    lines = ["%s0 = arith.addi %a, %a : !t"]
+    for k in range(count):
+        lines += [f"%c{k} = arith.constant dense<{k * 2**31}> : !t"]
+        lines += [f"%m{k} = arith.cmpi slt, %a, %c{k} : !t"]
+    expected = 2 * a
+    for step, k in enumerate([*range(count)] * 2):
+        lines += [f"%t{step} = arith.addi %s{step}, %a : !t"]
+        lines += [f"%s{step + 1} = arith.select %m{k}, %t{step}, %s{step} : tensor<12xi1>, !t"]
+        expected += a * (a < k * 2**31)
+    (got,), _ = run([*lines, f"%r0 = arith.subi %s{2 * count}, %a : !t"], [a], ["i64"])
+    np.testing.assert_array_equal(got, expected - a)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from hfusion_xdsl.algebra.elements import I1, Apply
+from hfusion_xdsl.algebra.elements import I1, I64, Apply
 from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.target import Target
 
@@ -23,9 +23,11 @@ def spilled(nest: Nest, target: Target) -> list[Apply]:
     last_use = {used: at for at, node in enumerate(order) for used in _operands(node)}
     expands = any(node.op.is_slow or node.kind.bits == 64 for node in order)
     reserved = _RESERVED_FOR_EXPANSIONS if expands else _RESERVED
+    # A comparison of pairs holds two masks beside its result.
+    masks = _RESERVED_MASKS + 2 * any(map(_compares_pairs, order))
     room = {
         False: max(target.vector_registers - reserved, 2),
-        True: max(target.mask_registers - _RESERVED_MASKS, 2),
+        True: max(target.mask_registers - masks, 2),
     }
     live: list[Apply] = []
     found: list[Apply] = []
@@ -47,5 +49,9 @@ def _operands(node: Node) -> Sequence[Apply]:
 
 
 def _is_held(node: Apply) -> bool:
-    """A comparison of loaded values is made again too."""
-    return not node.predicate or bool(_operands(node))
+    """A comparison of loaded values is made again too, if it is one instruction."""
+    return not node.predicate or bool(_operands(node)) or _compares_pairs(node)
+
+
+def _compares_pairs(node: Apply) -> bool:
+    return bool(node.predicate) and node.operands[0].kind is I64
