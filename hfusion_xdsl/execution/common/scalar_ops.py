@@ -131,6 +131,12 @@ def _float_power(x: Array, y: Array) -> Array:
     return np.float_power(x * 1, y * 1)
 
 
+def _integer_power(x: Array, n: Array) -> Array:
+    """The sign comes from `n` itself, since an odd i64 may round to an even f64."""
+    size = in_f64(_float_power)(_magnitude(x), n)
+    return np.where(n.astype(np.int64) % 2 == 1, _copy_sign(size, x), size)
+
+
 def _erf(x: Array) -> Array:
     return np.asarray(np.frompyfunc(math.erf, 1, 1)(x), F64)
 
@@ -169,7 +175,6 @@ _TRANSCENDENTAL: dict[str, Kernel] = {
     **{f"math.{name}": getattr(np, name) for name in ("asin", "acos", "atan", "atan2")},
     **{f"math.{name}": getattr(np, name) for name in ("asinh", "acosh", "atanh")},
     "math.powf": _float_power,
-    "math.fpowi": _float_power,
     "math.erf": _erf,
     "math.rsqrt": _reciprocal_root,
     "math.sqrt": np.sqrt,
@@ -206,6 +211,7 @@ KERNELS: dict[str, Kernel] = {
     "arith.mulf": np.multiply,
     "arith.divf": np.divide,
     "arith.remf": in_f64(np.fmod),
+    "math.fpowi": _integer_power,
     "math.fma": _fused_multiply_add,
     "arith.negf": _negate,
     "math.absf": _magnitude,

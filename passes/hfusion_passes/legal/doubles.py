@@ -191,7 +191,10 @@ def _pow(node: Apply, x: Element, y: Element) -> Element:
 
 @expansion("math.fpowi", [F64])
 def _pow_of_integer(node: Apply, x: Element, n: Element) -> Element:
-    return apply("math.powf", x, to_float(resize(n, I64), F64))
+    """The sign comes from `n` itself, since an odd i64 may round to an even f64."""
+    n = resize(n, I64)
+    power = apply("math.powf", magnitude(x), to_float(n, F64))
+    return times_sign(power, shift_left(n, 63) & bits_of(x))
 
 
 _WORDS = 19

@@ -120,6 +120,15 @@ def test_f64(name, x):
     np.testing.assert_allclose(got, getattr(math, name)(x), rtol=2e-15)
 
 
+@pytest.mark.parametrize("type", ["f32", "f64"])
+def test_an_odd_power_is_negative_however_large(type):
+    text = f"""func.func @f(%x: {type}, %n: i64) -> {type} {{
+      %r = math.fpowi %x, %n : {type}, i64
+      return %r : {type}
+    }}"""
+    assert run(text, [-1.0, 2**53 + 1]).outputs["result0"] == -1
+
+
 def test_a_target_with_no_exponential():
     fewer = tuple(each for each in A5.instructions if each.op is not ave.VExpOp)
     report = run(on_tensors(["%r = math.tanh %x"]), [X], target=replace(A5, instructions=fewer))
