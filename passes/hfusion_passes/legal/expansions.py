@@ -76,22 +76,15 @@ def _as_bits(value: Element) -> tuple[Element, int]:
     return bitcast(value, integer(value.kind.bits)), 1 << (value.kind.bits - 1)
 
 
-@expansion("math.copysign", FLOATS)
-def _copysign(node: Apply, magnitude: Element, signed: Element) -> Element:
-    bits, sign = _as_bits(magnitude)
-    return bitcast(bits & ~sign | _as_bits(signed)[0] & sign, node.kind)
+SIGN_OPS = ("math.absf", "math.copysign", "arith.negf")
 
 
-@expansion("arith.negf", FLOATS)
-def _negate(node: Apply, x: Element) -> Element:
+@expansion(SIGN_OPS, FLOATS)
+def set_sign(node: Apply, x: Element, signed: Element | None = None) -> Element:
     bits, sign = _as_bits(x)
-    return bitcast(bits ^ sign, node.kind)
-
-
-@expansion("math.absf", FLOATS)
-def _magnitude(node: Apply, x: Element) -> Element:
-    bits, sign = _as_bits(x)
-    return bitcast(bits & ~sign, node.kind)
+    if node.name == "arith.negf":
+        return bitcast(bits ^ sign, node.kind)
+    return bitcast(bits & ~sign | (0 if signed is None else _as_bits(signed)[0] & sign), node.kind)
 
 
 _WHERE_NAN_WINS = {"arith.maxnumf": "arith.maximumf", "arith.minnumf": "arith.minimumf"}
@@ -260,10 +253,11 @@ def _multiply_bytes(node: Apply, a: Element, b: Element) -> Element:
 
 
 @expansion("math.absi", [I64, INDEX])
-def _integer_magnitude(node: Apply, a: Element) -> Element:
+def integer_magnitude(node: Apply, a: Element) -> Element:
     return apply("arith.maxsi", a, 0 - a)
 
 
+@expansion("math.ipowi", [*INTEGERS, I64, INDEX])
 def integer_power(node: Apply, base: Element, exponent: Element) -> Element:
     """By squaring. A negative power is the truncated quotient: 0, unless the base is 1 or -1."""
     power, square, bits = base.like(1), base, known(exponent)
@@ -277,6 +271,3 @@ def integer_power(node: Apply, base: Element, exponent: Element) -> Element:
         return power
     vanishes = compare("slt", exponent, 0) & compare("ne", base, 1) & compare("ne", base, -1)
     return select(vanishes, 0, power)
-
-
-expansion("math.ipowi", [*INTEGERS, I64, INDEX])(integer_power)

@@ -28,7 +28,7 @@ from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
 
 from .casts import sum_to_odd
-from .expansions import expansion
+from .expansions import SIGN_OPS, expansion, set_sign
 from .floats import number_in
 
 
@@ -94,15 +94,7 @@ def _to_float(node: Apply, x: Element) -> Element | None:
     return _decode(x) if node.kind is F32 else apply("arith.truncf", _decode(x), to=node.kind)
 
 
-@expansion("arith.negf", KINDS)
-def _negate(node: Apply, x: Element) -> Element:
-    return bitcast(bitcast(x, I8) ^ 0x80, x.kind)
-
-
-@expansion(["math.absf", "math.copysign"], KINDS)
-def _with_sign(node: Apply, x: Element, signed: Element | None = None) -> Element:
-    sign = 0 if signed is None else bitcast(signed, I8) & 0x80
-    return bitcast(bitcast(x, I8) & 0x7F | sign, x.kind)
+expansion(SIGN_OPS, KINDS)(set_sign)
 
 
 @expansion("math.fma", KINDS)

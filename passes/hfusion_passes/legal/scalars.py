@@ -20,7 +20,7 @@ from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.algebra.ops import ScalarOp, scalar_op
 
 from . import doubles, exponentials
-from .expansions import Expansion, expand, integer_power
+from .expansions import Expansion, expand, integer_magnitude, integer_power, set_sign
 from .floats import bits_of, magnitude, shift_right, times_sign
 from .values import Splat
 
@@ -75,14 +75,6 @@ def _fma(a: Element, b: Element, c: Element) -> Element:
     return convert(select(compare("one", lost, 0), bitcast(odd, F64), total), kind)
 
 
-def _magnitude(node: Apply, x: Element) -> Element:
-    return times_sign(x, x)
-
-
-def _copysign(node: Apply, x: Element, signed: Element) -> Element:
-    return times_sign(magnitude(x), signed)
-
-
 def _round(node: Apply, x: Element) -> Element:
     """A sum with the first float that has no fraction bits rounds to the nearest integer."""
     if x.kind.bits < 32:
@@ -98,10 +90,6 @@ def _round(node: Apply, x: Element) -> Element:
     if node.name in goes_up:
         return times_sign(select(goes_up[node.name], down + 1, down), x)
     return times_sign(down if node.name == "math.trunc" else nearest, x)
-
-
-def _integer_magnitude(node: Apply, n: Element) -> Element:
-    return apply("arith.maxsi", n, -n)
 
 
 def _count_ones(node: Apply, n: Element) -> Element:
@@ -124,10 +112,10 @@ def _trailing_zeros(node: Apply, n: Element) -> Element:
 
 
 _DIRECT: dict[str, Expansion] = {
-    "math.absf": _magnitude,
-    "math.copysign": _copysign,
+    "math.absf": set_sign,
+    "math.copysign": set_sign,
     **dict.fromkeys(ROUNDERS.values(), _round),
-    "math.absi": _integer_magnitude,
+    "math.absi": integer_magnitude,
     "math.ctpop": _count_ones,
     "math.ctlz": _leading_zeros,
     "math.cttz": _trailing_zeros,
