@@ -34,6 +34,12 @@ GUARDED = "hfusion.guarded"
 """On an `scf.for`: it must touch only the memory that it does as written, so it is not taken for a
 nest, whose accesses may be clamped or made unconditional. A string says why, for remarks."""
 
+ATOMIC = "hfusion.atomic"
+"""On a `memref.store`, a unit: no other program comes between it and the load of that element."""
+
+ONLY_TEXT = "hfusion.only_text"
+"""On a `hivm.hir.debug`, a unit: its prefix is a format of no values. It has one as it must."""
+
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 
@@ -50,7 +56,10 @@ Such a kernel works out its program id from the block index."""
 ARG_TYPE = "hacc.arg_type"
 """On an argument that the vendor's runtime supplies, what it is for."""
 
-RUNTIME_PLACES = {"sync_block_lock": "SyncBlockLockArgIdx", "workspace": "WorkspaceArgIdx"}
+LOCK = "sync_block_lock"
+"""The `ARG_TYPE` of the bytes that hold a kernel's locks."""
+
+RUNTIME_PLACES = {LOCK: "SyncBlockLockArgIdx", "workspace": "WorkspaceArgIdx"}
 """By `ARG_TYPE`, the attribute of a Triton kernel that gives the position of that argument."""
 
 TRITON_MARKS = (*RUNTIME_PLACES.values(), GLOBAL_KERNEL, DYNAMIC_MEMREFS)
@@ -64,6 +73,14 @@ def recorded_target(op: Operation | None) -> Attribute | None:
     while op is not None and not (isinstance(op, ModuleOp) and TARGET in op.attributes):
         op = op.parent_op()
     return None if op is None else op.attributes[TARGET]
+
+
+def lock_functions(kernel: Operation) -> list[tuple[str, str]]:
+    """The name and the `hacc.host_func_type` of the two functions that Triton's launcher looks for.
+    They give the number of i64 in the `LOCK` argument, and then the value that each starts with."""
+    name = getattr(kernel.get_attr_or_prop("sym_name"), "data", "")
+    purposes = (f"infer_{LOCK}_{what}_function" for what in ("num", "init"))
+    return [(f"{name}_{purpose}", purpose) for purpose in purposes]
 
 
 class LaunchArguments(NamedTuple):

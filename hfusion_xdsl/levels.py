@@ -24,7 +24,7 @@ _MACHINE_OPS = frozenset(
     f"hivm.hir.{name}" for name in ("load", "store", "set_flag", "wait_flag", "pointer_cast")
 )
 _TENSOR_DIALECTS = ("hfusion", "buffer", "tt", "linalg")
-_PRINTS = ("hfusion.print", "printf.print_format")
+_DEBUGGING = ("hfusion.print", "hfusion.assert", "printf.print_format")
 
 
 def level_of(op: Operation) -> Level:
@@ -48,7 +48,7 @@ def modules_in(module: ModuleOp) -> Iterator[ModuleOp]:
 def levels_in(module: ModuleOp) -> dict[Operation, Level]:
     """The level of each function that has a body, and of each other op that is no symbol.
 
-    A function is at one level with those that it calls, and with its sizes function.
+    A function is at one level with those that it calls, and with those that give its sizes.
     """
     levels: dict[Operation, Level] = {}
     for each in modules_in(module):
@@ -74,7 +74,8 @@ def _groups(module: ModuleOp) -> Iterable[list[Operation]]:
             named[name], groups[op] = op, [op]
     for function in groups:
         calls = (op.callee for op in function.walk() if isinstance(op, func.CallOp))
-        for symbol in (*calls, function.attributes.get(convention.SIZES)):
+        hosts = (StringAttr(name) for name, _ in convention.lock_functions(function))
+        for symbol in (*calls, *hosts, function.attributes.get(convention.SIZES)):
             name = symbol.root_reference if isinstance(symbol, SymbolRefAttr) else symbol
             other = named.get(name, function) if isinstance(name, StringAttr) else function
             small, large = sorted((groups[function], groups[other]), key=len)
@@ -114,7 +115,7 @@ def is_tensor_op(op: Operation) -> bool:
     structured = op.dialect_name() == "upstream" and hasattr(op, "inputs")
     if convention.OVERFLOW_MODE in op.attributes:  # It changes what a cast means.
         return True
-    if op.name in _PRINTS:
+    if op.name in _DEBUGGING:
         return any(isinstance(of, TensorType | UnrankedTensorType) for of in op.operand_types)
     if structured or op.dialect_name() in _TENSOR_DIALECTS:
         return op.name not in ("linalg.fill", "linalg.yield") or bool(op.results)

@@ -129,7 +129,9 @@ class Seeder:
             return None
         if isinstance(op, hfusion.GatherOp):
             return self._shape(op.source)[int(op.axis)]
-        if isinstance(op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp):
+        if isinstance(
+            op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp | hfusion.IndirectAtomicOp
+        ):
             return min(self._shape(op.memory), default=1)
         if isinstance(op, tt.GatherOp):
             return self._shape(op.src)[op.axis.value.data]

@@ -16,6 +16,7 @@ from hfusion_xdsl.checking.dataflow import Dataflow, is_memory, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, triton, tt
+from hfusion_xdsl.dialects.atomics import adds_floats
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.upstream.linalg import Product
 from hfusion_xdsl.execution.a5 import Simulator
@@ -56,6 +57,8 @@ def _address(op: Operation) -> tuple[SSAValue, ...]:
 
 def has_open_order(op: Operation) -> bool:
     """Whether an op may take its elements in any order, and that could show."""
+    if adds_floats(op):
+        return True
     if isinstance(op, tt.DotOp | tt.DotScaledOp | Product):
         return isinstance(element_of((op.results or op.operands)[-1].type), AnyFloat)
     if (triton.called_scan(op) or type(op)) in (hfusion.CumsumOp, hfusion.CumprodOp):

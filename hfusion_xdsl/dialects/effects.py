@@ -42,10 +42,10 @@ from hfusion_xdsl.dialects import (
     hfusion,
     hivm,
     structured,
-    triton,
     tt,
     upstream,
 )
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.hfusion import device
 from hfusion_xdsl.dialects.hfusion._access import GlobalAccess
 from hfusion_xdsl.dialects.hfusion.computation import GroupMatmulOp
@@ -85,6 +85,7 @@ _OBSERVABLE = (
     *(annotation.MarkOp, upstream.AssumeOp, shaped.AssumeAlignmentOp, ave.MembarOp),
     *(tt.PrintOp, tt.AssertOp, tt.AnnotationOp),
     *(hivm.SetFlagOp, hivm.WaitFlagOp, hivm.PipeBarrierOp),
+    *(hivm.DebugOp, hivm.InitDebugOp, hivm.FinishDebugOp),
     *(hivm.SetCtrlOp, hivm.SetMaskNormOp, hivm.SetFftsBaseAddrOp),
 )
 
@@ -103,7 +104,10 @@ _INTO_SECOND = (
 )
 """Their destination is their second operand."""
 
-_INTO_LAST = (upstream.MapOp, hfusion.GatherOp, hfusion.ArangeOp)
+_INTO_LAST = (
+    *(upstream.MapOp, hfusion.GatherOp, hfusion.ArangeOp),
+    *(hfusion.AtomicCasOp, hfusion.AtomicXchgOp),
+)
 
 _WITH_OUTS = (
     structured.StructuredOperation,
@@ -128,17 +132,11 @@ def outputs_of(op: Operation) -> Sequence[SSAValue]:
 
 def inputs_of(op: Operation) -> Sequence[SSAValue]:
     """The operands whose contents an op uses: all but the destinations that it only overwrites."""
-    if _is_atomic(op) or isinstance(op, _ACCUMULATING):
+    if is_atomic(op) or isinstance(op, _ACCUMULATING):
         return op.operands
     inputs = list(op.operands)
     del inputs[_output_range(op)]
     return inputs
-
-
-def _is_atomic(op: Operation) -> bool:
-    if isinstance(op, hfusion.StoreOp | hivm.StoreOp):
-        return op.atomic_kind is not None and op.atomic_kind.data != "none"
-    return triton.ATOMIC in op.attributes
 
 
 def _output_range(op: Operation) -> slice:
@@ -147,6 +145,8 @@ def _output_range(op: Operation) -> slice:
     if isinstance(op, GlobalAccess):
         at = list(op.operands).index(op.destination)
         return slice(at, at + 1)
+    if isinstance(op, hfusion.IndirectAtomicOp):
+        return slice(0, 1)
     if isinstance(op, _INTO_LAST):
         return slice(-1, None)
     if isinstance(op, _WITH_OUTS):
@@ -183,12 +183,11 @@ def _own(op: Operation, callers: tuple[Operation, ...]) -> Effects:
         return Effects(tuple(op.operands[:reads]), tuple(op.operands[:writes]))
     if isinstance(op, _READING):
         return Effects(_memrefs(op.operands))
-    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, GlobalAccess, *_WITH_OUTS)):
+    accesses = (GlobalAccess, hfusion.IndirectAtomicOp)
+    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *accesses, *_WITH_OUTS)):
         reads, writes = _memrefs(inputs_of(op)), _memrefs(outputs_of(op))
         # An atomic whose destination is a tensor still stands for an update of memory.
-        return Effects(
-            reads, writes, isinstance(op, _OBSERVABLE) or (_is_atomic(op) and not writes)
-        )
+        return Effects(reads, writes, isinstance(op, _OBSERVABLE) or (is_atomic(op) and not writes))
     return _by_traits(op)
 
 

@@ -1,10 +1,10 @@
 """What Triton-Ascend says beside an op, in marks and attributes, rather than by the op itself."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from xdsl.dialects import arith, func, tensor
+from xdsl.dialects import arith, func, printf, tensor
 from xdsl.dialects.bufferization import AllocTensorOp
 from xdsl.dialects.builtin import BoolAttr, IntegerType, ModuleOp, StringAttr, TensorType, i1
 from xdsl.dialects.linalg import ops as linalg
@@ -29,6 +29,8 @@ FLIP, GATHER = "triton_flip", "triton_gather"
 """Functions that Triton declares in place of ops. The last argument is the axis."""
 SORT = "triton_sort"
 """It takes a tensor, `axis` and `descending`."""
+PRINT, ASSERT = "triton_print", "triton_assert"
+"""Their texts are attributes of the declaration."""
 SCANS: dict[tuple[str, int], type[hfusion.Cumulative]] = {
     ("triton_cumsum", 3): hfusion.CumsumOp,
     ("triton_cumprod", 3): hfusion.CumprodOp,
@@ -57,6 +59,26 @@ def called_scan(op: Operation) -> type[hfusion.Cumulative] | None:
     if not isinstance(op, func.CallOp) or len(op.results) != 1:
         return None
     return SCANS.get((declared_callee(op), len(op.operands)))
+
+
+def called_debugging(call: func.CallOp) -> list[Operation] | None:
+    """New ops that do what a call of `PRINT` or `ASSERT` does. They are in no block yet."""
+    callee = SymbolTable.lookup_symbol(call, call.callee)
+    if callee is None or (name := declared_name(callee)) not in (PRINT, ASSERT) or call.results:
+        return None
+    text = str(getattr(callee.attributes.get("prefix" if name == PRINT else "msg"), "data", ""))
+    if name == ASSERT:
+        return [hfusion.AssertOp(value, text) for value in call.arguments]
+    return prints(text, call.arguments, bool(callee.attributes.get("hex")))
+
+
+def prints(prefix: str, values: Sequence[SSAValue], in_hex: bool) -> list[Operation]:
+    """The ops for one `tl.device_print`."""
+    if values:
+        return [hfusion.PrintOp(value, prefix, in_hex) for value in values]
+    # xDSL takes `{}` for a field even where its braces are escaped.
+    text = prefix.replace("{}", "{ }").replace("{", "{{").replace("}", "}}")
+    return [printf.PrintFormatOp(text + "\n")]
 
 
 def is_pointer_kernel(function: Operation) -> bool:

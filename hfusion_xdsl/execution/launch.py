@@ -5,9 +5,11 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, cast
 
 import numpy as np
+from xdsl.dialects import scf
 from xdsl.dialects.builtin import MemRefType, NoneAttr, ShapedType
 from xdsl.ir import Operation
 
+from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.memrefs import allocate
@@ -65,7 +67,7 @@ class _Launch:
             if parameter.role in _ALLOCATED:
                 shape = [size if size >= 0 else next(sizes) for size in parameter.shape]
                 values[parameter] = allocate(parameter.type, shape, parameter.name, engine.meter)
-            if parameter.is_memref:
+            if parameter.is_memref and parameter.role != "runtime":
                 allocation = values[parameter].allocation
                 log = WriteLog(allocation, engine, self._name, exclusive=signature.cores > 1)
                 allocation.watcher = self.logs[parameter] = log
@@ -85,6 +87,11 @@ class _Launch:
             cause = error.diagnostic
             if signature.has_grid and adapter.may_ignore_a_mask(cause.op):
                 raise CompileError(cause.message + adapter.HINT, cause.op, cause.location) from None
+            if isinstance(cause.op, scf.WhileOp) and any(
+                map(adapter.read_after_swap, cause.op.walk())
+            ):
+                message = f"{cause.message}; {adapter.LATE_READ}"
+                raise CompileError(message, cause.op, cause.location) from None
             raise
         finally:
             for parameter in self.logs:
@@ -117,6 +124,8 @@ class _Launch:
         if parameter.role == "grid":
             return self.grid[parameter.number]
         if parameter.role == "runtime" and isinstance(parameter.type, ShapedType):
+            if (locks := self._locks(parameter)) is not None:
+                return MemRef.holding(locks.view(parameter.dtype), "the locks", meter)
             shape = [max(size, 0) for size in parameter.shape]
             if parameter.is_memref:
                 return allocate(type, shape, name, meter)
@@ -137,6 +146,20 @@ class _Launch:
         view = allocate(type, array.shape, name, meter)
         view.write(Tensor(array))
         return view
+
+    def _locks(self, parameter: Parameter) -> Array | None:
+        """What the launcher passes for locks, if this is that argument and the module says."""
+        engine, kernel = self.engine, self.signature.function
+        added = convention.launch_arguments(kernel)
+        hosts = [engine.symbols.get(name) for name, _ in convention.lock_functions(kernel)]
+        if not added or added.runtime.get(convention.LOCK) != parameter.number or None in hosts:
+            return None
+        host = Engine(engine.module, CORE, engine.meter)
+        numbers = [defined(n) for each in filter(None, hosts) for n in host.launch(each, [])]
+        if len(numbers) != 2 or numbers[0] < 0:
+            raise Fault("the host functions must give the number of locks, and their first value")
+        engine.meter.make_room(8 * numbers[0])
+        return np.full(int(numbers[0]), int(numbers[1]), np.int64)
 
     def _sizes(self, arguments: list[Any]) -> Iterator[int]:
         """Each `?` of the arguments that the caller allocates."""

@@ -34,10 +34,13 @@ from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FIXED, FUNCTIONS, 
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.algebra.ops import BY_CLASS, float_predicate
 from hfusion_xdsl.algebra.products import high_product
-from hfusion_xdsl.dialects import hfusion, triton, upstream
+from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.dialects.atomics import is_atomic
 
 from .movement import At, like_last
 from .registry import element_rule
+
+_ATOMIC = "it is atomic, which no element rule says. `hfusion-to-loops` lowers it"
 
 
 def _at_least_f32(x: Element) -> Element:
@@ -134,8 +137,8 @@ def named_function(op: Operation, i: At) -> Element:
 
 @element_rule(linalg.CopyOp, linalg.FillOp, hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
 def transfer(op: Operation, i: At) -> Element:
-    if isinstance(op, hfusion.StoreOp) and op.atomic_kind and str(op.atomic_kind.data) != "none":
-        raise UnsupportedError("atomic stores are not implemented")
+    if is_atomic(op):
+        raise UnsupportedError(_ATOMIC)
     if isinstance(op, linalg.FillOp):
         expect_signless(op)
     return _converted(op, op.operands[:1], i)[0]
@@ -235,14 +238,10 @@ def map_op(op: upstream.MapOp, i: At) -> list[Element]:
     return inline(op.body.block, _at(op.inputs, i), i)
 
 
-def is_atomic(op: linalg.GenericOp) -> bool:
-    return triton.ATOMIC in op.attributes
-
-
 def generic_operands(op: linalg.GenericOp, counters: Sequence[Index]) -> list[Element]:
     """The element of each operand of a `linalg.generic` at one point of its loops."""
     if is_atomic(op):
-        raise UnsupportedError("it is one of Triton's atomics, which are not implemented")
+        raise UnsupportedError(_ATOMIC)
     return [
         _at([value], tuple(evaluate_map(map.data, counters)))[0]
         for value, map in zip(op.operands, op.indexing_maps)

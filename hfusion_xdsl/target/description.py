@@ -11,7 +11,8 @@ from numbers import Integral
 from types import MappingProxyType
 from typing import ClassVar
 
-from xdsl.ir import Operation
+from xdsl.dialects.builtin import bf16, f16, f32, i8, i16, i32
+from xdsl.ir import Attribute, Operation
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave, hivm
@@ -66,6 +67,8 @@ class Target:
     block_bytes: ClassVar[int] = hivm.BLOCK_BYTES
     """The unit of alignment in UB. Load patterns and the subview rules are defined by it."""
     dma_max_rank: ClassVar[int] = 3
+    dma_atomic_types: ClassVar[tuple[Attribute, ...]] = (f32, f16, bf16, i32, i16, i8)
+    """A store of these can add to what memory holds, or keep the maximum or the minimum."""
     event_ids: ClassVar[int] = 6
     """Flags for each ordered pair of pipes. Ids 6 and 7 exist, but are reserved."""
     saturation_control_bit: ClassVar[int] = 60

@@ -115,6 +115,13 @@ module attributes {hacc.target = #hacc.target<"Ascend950PR_9589">, hivm.module_c
     hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_V>, %l]
     hivm.hir.pipe_barrier[<PIPE_ALL>]
     hivm.hir.set_ctrl true at ctrl[48]
+    %lock = hivm.hir.pointer_cast(%l) : memref<1xi64, #hivm.address_space<gm>>
+    hivm.hir.sync_block_lock lock_var(%lock : memref<1xi64, #hivm.address_space<gm>>)
+    hivm.hir.sync_block_unlock lock_var(%lock : memref<1xi64, #hivm.address_space<gm>>)
+    hivm.hir.free_lock_var lock_var(%lock : memref<1xi64, #hivm.address_space<gm>>)
+    hivm.hir.init_debug
+    hivm.hir.debug {debugtype = "print", hex = false, memscope = #hivm.address_space<ub>, prefix = "x", tcoretype = #hivm.tcore_type<VECTOR>} %ub : !ub
+    hivm.hir.finish_debug
     hivm.hir.set_mask_norm
     hivm.hir.set_ffts_base_addr %l
     %0 = hivm.hir.get_block_idx -> i64

@@ -66,6 +66,7 @@ DOCUMENTED = {
     h.StrideLoadOp: lambda m, init, o, s, n, pad: h.StrideLoadOp(m, init, o, [s], [n], pad),
     h.StrideStoreOp: lambda m, x, o, s, n: h.StrideStoreOp(m, x, o, [s], [n]),
     h.AtomicCasOp: lambda m, old, new: h.AtomicCasOp(m, old, new),
+    h.IndirectAtomicOp: lambda x, i, mask, m: h.IndirectAtomicOp("add", m, i, mask, [x]),
     h.AtomicXchgOp: lambda m, new: h.AtomicXchgOp(m, new),
     h.PrintOp: lambda x: h.PrintOp(x, "x = "),
     h.AssertOp: lambda ok: h.AssertOp(ok, "out of range"),

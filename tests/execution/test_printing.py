@@ -54,7 +54,7 @@ def test_lowered_text_keeps_its_prints(pipeline, capsys):
     hx.run(hx.to_mlir(hx.apply(PROGRAM, pipeline)), INPUTS)
     out, err = capsys.readouterr()
     assert out == PRINTED
-    assert err.count("remark: this print is kept for the simulator") == 4 * ("a5" in pipeline)
+    assert err.count("remark: this print is kept for the simulator") == 2 * ("a5" in pipeline)
 
 
 def test_a_loop_that_prints_is_neither_batched_nor_vectorized(capsys):

@@ -73,7 +73,7 @@ def test_a_public_function_that_can_be_no_kernel_is_only_inlined():
     [
         (
             """func.func @f(%t: tensor<8xf32>, %m: memref<8xf32>) {
-              hivm.hir.store ins(%t : tensor<8xf32>) outs(%m : memref<8xf32>) atomic = <add>
+              hivm.hir.store ins(%t : tensor<8xf32>) outs(%m : memref<8xf32>)
               return
             }""",
             ":2:15: error: cannot lower 'hivm.hir.store'",

@@ -92,9 +92,11 @@ def test_it_compiles_without(name, cores, absent):
     assert absent not in hfusion_xdsl.to_mlir(hfusion_xdsl.compile(program(name), cores=cores))
 
 
-def test_an_atomic_is_refused():
-    with pytest.raises(CompileError, match="atomics"):
-        hfusion_xdsl.compile(program("triton_atomic_add"))
+def test_each_program_adds_its_block_atomically():
+    x = np.arange(768, dtype=np.float32)
+    report = hfusion_xdsl.run(program("triton_atomic_add"), [x, x[:256]], grid=3)
+    assert report.outputs["arg3"].tolist() == (x[:256] + x.reshape(3, 256).sum(0)).tolist()
+    assert report.statistics.dma_stores == 3 and report.statistics.dma_loads == 3
 
 
 @pytest.mark.parametrize("type", ["i4", "i24", "i128"])

@@ -14,7 +14,8 @@ import pytest
 
 TARGET = "Ascend950PR_9589"
 _PACKAGE = find_spec("ascendnpuir")
-_LIBRARY_DMA = ("load_gm_to_ubuf_", "store_ubuf_to_gm_")
+_ROUTINES = re.compile(r"^(load_gm_to_ubuf|store_ubuf_to_gm|sync_block)_|print|assert|debug")
+"""DMA, the lock and debugging. All else must be instructions."""
 
 # In CI such a test runs anyway, and so fails if the package is missing.
 needs_vendor = pytest.mark.skipif(
@@ -64,7 +65,7 @@ def lowering_fault(text):
         return f"not lowered: {', '.join(left)}"
     defined = set(re.findall(r"func\.func[a-z ]*@([\w.$]+)", text))
     called = set(re.findall(r"call @([\w.$]+)", done.stdout))
-    if foreign := sorted(name for name in called - defined if not name.startswith(_LIBRARY_DMA)):
+    if foreign := sorted(name for name in called - defined if not _ROUTINES.search(name)):
         return f"calls the vendor's library: {', '.join(foreign)}"
     return None
 

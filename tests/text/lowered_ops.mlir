@@ -246,6 +246,9 @@ tt.func public @pointers(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
   %ab = arith.maxnumf %a, %b : !f
   %cd = arith.addf %c, %d : !f
   tt.indirect_store %y : <f32>, %range : tensor<8xi32>, %cd : !f
+  %term = tt.load %x : !tt.ptr<f32>
+  %before = tt.atomic_rmw fadd, acq_rel, gpu, %y, %term : (!tt.ptr<f32>, f32) -> f32
+  %seen = tt.atomic_cas acq_rel, gpu, %x, %term, %before : (!tt.ptr<f32>, f32, f32) -> f32
   %into = tt.make_tensor_descriptor %y, [%size], [%stride] : <f32>, <!f>
   tt.descriptor_store %into[%count], %ab : !tt.tensordesc<!f>, !f
   %address = tt.ptr_to_int %y : !tt.ptr<f32> -> i64

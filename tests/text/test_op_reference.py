@@ -9,6 +9,7 @@ from xdsl.traits import IsTerminator
 import hfusion_xdsl
 from hfusion_passes.pipelines import is_lowered
 from hfusion_xdsl import text
+from hfusion_xdsl.dialects.hfusion import IndirectAtomicOp
 from support import op_reference, vendor
 from support.examples import in_function
 from support.vendor import needs_vendor
@@ -41,7 +42,7 @@ def test_example_reads_back(op):
 
 @needs_vendor
 def test_the_vendor_reads_every_example():
-    modules = [in_function(example) for example in EXAMPLES.values()]
+    modules = [in_function(line) for op, line in EXAMPLES.items() if op is not IndirectAtomicOp]
 
     def normal_form(chunks):
         return vendor.normal_form("// -----\n".join(chunks), "--split-input-file")

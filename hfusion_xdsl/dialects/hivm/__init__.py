@@ -3,10 +3,11 @@
 
 from hfusion_xdsl.dialects._members import dialect_of
 
-from . import attributes, control, dma, routines
+from . import attributes, control, debug, dma, routines
 from .attributes import *
 from .control import *
+from .debug import *
 from .dma import *
 from .routines import *
 
-Hivm = dialect_of("hivm", attributes, control, dma, routines)
+Hivm = dialect_of("hivm", attributes, control, debug, dma, routines)

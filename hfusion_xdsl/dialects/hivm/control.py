@@ -1,8 +1,8 @@
-"""Flags and barriers between pipes, and the core's own registers."""
+"""Flags and barriers between pipes, the lock between cores, and the core's own registers."""
 
 from abc import ABC
 
-from xdsl.dialects.builtin import I64, BoolAttr, IntegerAttr, i64
+from xdsl.dialects.builtin import I64, BoolAttr, IntegerAttr, MemRefType, i64
 from xdsl.ir import Operation, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -18,6 +18,7 @@ from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects.hivm.attributes import Event, EventAttr, Pipe, PipeAttr
+from hfusion_xdsl.dialects.shapes import shape_of
 
 
 class FlagOperation(IRDLOperation, ABC):
@@ -164,3 +165,39 @@ class GetSubBlockNumOp(LaunchQueryOperation):
     """`result` = how many vector cores share a cube core."""
 
     name = "hivm.hir.get_sub_block_num"
+
+
+class LockOperation(IRDLOperation, ABC):
+    """An op on a variable in GM that holds the index of the block whose turn it is."""
+
+    lock_var = operand_def(MemRefType[I64])
+
+    assembly_format = "attr-dict `lock_var` `(` $lock_var `:` type($lock_var) `)`"
+
+    def __init__(self, lock_var: SSAValue | Operation):
+        super().__init__(operands=[lock_var])
+
+    def verify_(self) -> None:
+        if len(shape_of(self.lock_var.type)) != 1:
+            raise VerifyException(f"needs a memref of rank 1, not {self.lock_var.type}")
+
+
+@irdl_op_definition
+class SyncBlockLockOp(LockOperation):
+    """Wait until `lock_var[0]` is this block's index."""
+
+    name = "hivm.hir.sync_block_lock"
+
+
+@irdl_op_definition
+class SyncBlockUnlockOp(LockOperation):
+    """Finish the work of all pipes, then set `lock_var[0]` to the next block's index."""
+
+    name = "hivm.hir.sync_block_unlock"
+
+
+@irdl_op_definition
+class FreeLockVarOp(LockOperation):
+    """Lock and unlock, unless this block has had its turn."""
+
+    name = "hivm.hir.free_lock_var"

@@ -8,7 +8,9 @@ from xdsl.dialects import affine, memref
 from xdsl.ir import Operation
 
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.hfusion import AtomicKind
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.a5.cost import copy_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.ub import (
@@ -21,6 +23,7 @@ from hfusion_xdsl.execution.a5.ub import (
     show,
 )
 from hfusion_xdsl.execution.common import memrefs
+from hfusion_xdsl.execution.common.atomics import update_view
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import BOOL, UNSIGNED, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -193,11 +196,19 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
     return step
 
 
+def _atomic_kind(op: hivm.StoreOp) -> AtomicKind | None:
+    """The vendor's tools pass the kinds and types that DMA lacks, and then store wrongly."""
+    if op.atomic_kind is None or (kind := op.atomic_kind.data) is hivm.AtomicKind.NONE:
+        return None
+    element = element_of(op.dst.type)
+    if kind.value not in ("add", "max", "min") or element not in Target.dma_atomic_types:
+        raise Fault(f"illegal DMA: it has no atomic {kind.value} of {element}; use a lock")
+    return AtomicKind(kind.value)
+
+
 @DMA.register(hivm.StoreOp)
 def _store(op: hivm.StoreOp, builder: Builder) -> Step:
-    if op.atomic_kind is not None and op.atomic_kind.data is not hivm.AtomicKind.NONE:
-        raise Fault("an atomic store can be read but not run")
-    machine, (src, dst) = machine_of(builder), _operands(op, builder)
+    machine, (src, dst), kind = machine_of(builder), _operands(op, builder), _atomic_kind(op)
 
     def step(slots: Slots) -> None:
         source, destination = slots[src], slots[dst]
@@ -208,8 +219,13 @@ def _store(op: hivm.StoreOp, builder: Builder) -> Step:
         if value.undefined is not None and op not in machine.undefined_stores:
             machine.undefined_stores[op] = machine.ub.explain(rows.windows("read")[1])
         machine.access(Pipe.MTE3, op, machine.ub, rows, write=False)
-        destination.write(value, op)
+        if kind is None:
+            destination.write(value, op)
+        else:
+            update_view(kind, destination, value, op)
         machine.access(Pipe.MTE3, op, destination.allocation, destination, write=True)
+        if kind is not None:  # The vendor's routine waits for the store, to leave atomic mode.
+            machine.pipes.barrier(Pipe.MTE3)
         machine.statistics.dma_stores += 1
         machine.statistics.bytes_stored += value.data.nbytes
         machine.statistics.profile.bytes_moved[op] += value.data.nbytes

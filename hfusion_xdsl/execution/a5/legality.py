@@ -21,6 +21,8 @@ _KERNEL_ONLY = (
     | hivm.TransferOperation
     | hivm.FlagOperation
     | hivm.PipeBarrierOp
+    | hivm.LockOperation
+    | hivm.DebugOp
     | memref.AllocOp
     | memref.AllocaOp
     | memref.LoadOp

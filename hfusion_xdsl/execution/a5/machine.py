@@ -38,6 +38,8 @@ class Machine(Engine):
         self.casts_heed_sat = False
         self.undefined_stores: dict[Operation, str] = {}
         """For each DMA store that has written undefined bytes to GM, where the first came from."""
+        self.held_locks: dict[tuple[Allocation, int], Operation] = {}
+        """By its place, the op that took each lock that the running program holds."""
         self.tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
 

@@ -21,6 +21,7 @@ from hfusion_xdsl.execution.a5.legality import (
     in_vector_function,
     is_vector_function,
 )
+from hfusion_xdsl.execution.a5.locks import LOCKS
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
 from hfusion_xdsl.execution.a5.registers import as_tensor
@@ -28,13 +29,15 @@ from hfusion_xdsl.execution.a5.schedule import Schedule
 from hfusion_xdsl.execution.a5.shuffles import SHUFFLES
 from hfusion_xdsl.execution.a5.statistics import Cycles, Snapshot, Trace
 from hfusion_xdsl.execution.a5.ub import describe
+from hfusion_xdsl.execution.common.printing import build_debugging
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
+from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import Tensor, defined
 from hfusion_xdsl.target import target_of
 
-SIMULATOR = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, SHUFFLES, CORE)
+SIMULATOR = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LOCKS, SHUFFLES, CORE)
 
 
 class Simulator(Machine):
@@ -54,6 +57,8 @@ class Simulator(Machine):
         results = super().launch(function, arguments)
         for flag, (op, _) in self.pipes.raised.items():
             raise self.error(f"{flag} is left up when the kernel ends", op)
+        for op in self.held_locks.values():
+            raise self.error("this lock is still held when the kernel ends", op)
         self._account(core)
         return results
 
@@ -196,6 +201,20 @@ def _set_ctrl(op: hivm.SetCtrlOp, builder: Builder) -> Step | None:
     return step if op.idx.value.data == machine.target.saturation_control_bit else None
 
 
+@SIMULATOR.register(hivm.DebugOp)
+def _debug(op: hivm.DebugOp, builder: Builder) -> Step:
+    """The scalar unit reads the buffer. The time that this takes is not modelled."""
+    machine, place, run = machine_of(builder), builder.slot(op.value), build_debugging(op, builder)
+
+    def step(slots: Slots) -> None:
+        run(slots)
+        if isinstance(view := slots[place], MemRef) and 0 not in view.shape:
+            machine.access(Pipe.S, op, view.allocation, view, write=False)
+
+    return step
+
+
+@SIMULATOR.register(hivm.InitDebugOp, hivm.FinishDebugOp)
 @SIMULATOR.register(hivm.SetMaskNormOp, hivm.SetFftsBaseAddrOp)
 def _no_effect(op: Operation, builder: Builder) -> None:
-    """These set registers that nothing here reads."""
+    """These set registers and buffers that nothing here reads."""

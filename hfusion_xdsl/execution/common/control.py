@@ -6,7 +6,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from xdsl.dialects import affine, func, scf
+from xdsl.dialects import affine, func, memref, scf
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
@@ -21,7 +21,8 @@ from xdsl.ir.affine import (
 )
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
-from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects import tt, upstream
+from hfusion_xdsl.dialects.effects import effects_of, viewed
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import MAX_OPEN_REGIONS, Fault
 from hfusion_xdsl.execution.engine.values import Tensor, defined
@@ -29,7 +30,7 @@ from hfusion_xdsl.execution.engine.values import Tensor, defined
 CONTROL = Table()
 
 _STALL_CHECK = 64
-"""A `while` is tested for progress once in so many iterations."""
+"""A `while` is tested for progress after so many iterations, and whenever they have doubled."""
 
 Formula: TypeAlias = Callable[[Sequence[Any]], Any]
 Batch: TypeAlias = Callable[[Slots, range], range]
@@ -214,25 +215,42 @@ def _scope(op: Operation, builder: Builder) -> Step:
 def _while(op: scf.WhileOp, builder: Builder) -> Step:
     before, after = (builder.body(_only_block(region)) for region in op.regions)
     inits, outs, meter = builder.slots(op.operands), builder.slots(op.results), builder.engine.meter
-    memory, may_stall = builder.engine.memory, _writes_only_through_pointers(op)
+    state = _memory_state(op, builder)
 
     def step(slots: Slots) -> None:
         carried = [slots[init] for init in inits]
         for turn in itertools.count(1):
             meter.spend(before.cost + after.cost)
-            earlier, writes = carried, memory.writes
+            is_due = turn >= _STALL_CHECK and turn.bit_count() == 1
+            earlier, held = carried, state(slots) if state and is_due else None
             condition, *carried = before(slots, carried)
             if not defined(condition, "a condition"):
                 return _assign(slots, outs, carried)
             carried = after(slots, carried)
-            is_due = may_stall and not turn % _STALL_CHECK and writes == memory.writes
-            if is_due and all(map(_is_same, earlier, carried)):
+            if state and is_due and held == state(slots) and all(map(_is_same, earlier, carried)):
                 raise Fault(
                     "this loop never ends, whatever the limit on steps: an iteration changes "
                     "nothing, and no other program runs meanwhile"
                 )
 
     return step
+
+
+def _memory_state(loop: scf.WhileOp, builder: Builder) -> Callable[[Slots], object] | None:
+    """A reader of something that changes if an iteration changes memory, where that can be told."""
+    memory = builder.engine.memory
+    if _writes_only_through_pointers(loop):
+        return lambda _: memory.writes
+    effects = effects_of(loop)
+    made = (memref.AllocOp, memref.AllocaOp, upstream.ToMemrefOp)
+    roots = dict.fromkeys(map(viewed, effects.writes))
+    inner = [root for root in roots if loop.is_ancestor(root.owner)]
+    if effects.is_unknown or not all(isinstance(root.owner, made) for root in inner):
+        return None
+    if not all(isinstance(root.type, MemRefType) for root in roots):
+        return None
+    places = builder.slots([root for root in roots if root not in inner])
+    return lambda slots: [slots[place].allocation.bytes.tobytes() for place in places]
 
 
 def _writes_only_through_pointers(loop: scf.WhileOp) -> bool:

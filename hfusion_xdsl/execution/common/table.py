@@ -13,7 +13,8 @@ from hfusion_xdsl.execution.engine.closures import Builder, Step, Table
 CORE = Table(ARITHMETIC, CONTROL, MEMREFS, PRINTING)
 
 
-@CORE.register("annotation.mark", "gpu.barrier", upstream.AssumeOp, shaped.AssumeAlignmentOp)
+@CORE.register("gpu.barrier", "hfusion.barrier")
+@CORE.register("annotation.mark", upstream.AssumeOp, shaped.AssumeAlignmentOp)
 def _hint(op: Operation, builder: Builder) -> None:
     """A hint to the compiler does nothing. Nor does a barrier: a program has one thread."""
 

@@ -6,7 +6,9 @@ from typing import Any
 import numpy as np
 from xdsl.ir import Operation
 
-from hfusion_xdsl.dialects import tt
+from hfusion_xdsl import convention
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array, bits
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -14,6 +16,14 @@ from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
 from hfusion_xdsl.execution.engine.values import Tensor, first_index
 
 _NOWHERE = np.array(False)
+
+
+def _is_atomic(op: Operation | None) -> bool:
+    return op is not None and is_atomic(op)
+
+
+def _is_lowered(atomic: Operation) -> bool:
+    return isinstance(atomic, hivm.StoreOp) or convention.ATOMIC in atomic.attributes
 
 
 class WriteLog:
@@ -36,12 +46,17 @@ class WriteLog:
         """The stamps of the running program. All earlier ones are other programs'."""
         self._stamps: dict[int, Array] = {}
         """By the bytes of an element, since one buffer may be written as several types."""
+        self._orders = False
+        """Whether lowered code has updated the buffer atomically. Such code does not say which of
+        its loads wait for that, so each is taken to."""
 
     def writer(self, view: MemRef, at: int) -> tuple[Operation | None, int]:
         """The op and the program that last wrote an element; `(None, -1)` if none is known."""
         return self._records[int(self._latest(view, Place(view, np.array(at))))]
 
     def before_read(self, view: MemRef, place: Place) -> None:
+        if self._orders:
+            self._engine.ordering.acquire()
         if self._exclusive and self._stamps:
             stamps = self._latest(view, place)
             if (foreign := self._foreign(stamps)).any():
@@ -51,10 +66,15 @@ class WriteLog:
         shared = self._engine.block_count > 1
         if not shared and value.undefined is None:
             return
+        if (atomic := _is_atomic(op)) and _is_lowered(op):
+            self._orders = True
+            self._engine.ordering.release()
+            if convention.ATOMIC in op.attributes:
+                self._engine.ordering.acquire()
         if (grain := view.dtype.itemsize) not in self._stamps:
             self._stamps[grain] = np.zeros(-(-self._size // grain), np.uint32)
         clash = self._foreign(stamps := self._latest(view, place))
-        if shared and clash.any() and not isinstance(op, tt.AtomicOperation):
+        if shared and clash.any() and not atomic:
             if self._exclusive:
                 raise self._race(view, place, clash, "is written here and by")
             old = np.asarray(place.get(view.data))
@@ -84,8 +104,7 @@ class WriteLog:
         ordered = [
             stamp
             for stamp, op, program in records
-            if isinstance(op, tt.AtomicOperation)
-            or (ordering.has_acquired and program in ordering.released)
+            if _is_atomic(op) or (ordering.has_acquired and program in ordering.released)
         ]
         return np.isin(stamps, ordered, invert=True)
 

@@ -6,9 +6,11 @@ It shares no index arithmetic with the lowering.
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 
+from hfusion_xdsl.dialects.atomics import MAY_BE_ATOMIC, is_atomic
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine.closures import Builder, Engine, Step, Table
 from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.reference.atomics import build_atomic
 from hfusion_xdsl.execution.reference.base import TENSORS, builder_for
 from hfusion_xdsl.execution.reference.batching import BATCHING
 from hfusion_xdsl.execution.reference.by_rule import scalar_sources
@@ -41,6 +43,8 @@ class Reference(Engine):
         super().__init__(module, REFERENCE, meter)
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
+        if isinstance(op, MAY_BE_ATOMIC) and is_atomic(op):
+            return build_atomic(op, builder)
         if is_user_op(op):
             return builder_for(user_ops.evaluate, scalar_sources(op))(op, builder)
         return super().build(op, builder)

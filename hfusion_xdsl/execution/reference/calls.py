@@ -1,11 +1,14 @@
 """The ops that Triton spells as calls of functions with no body."""
 
+from collections.abc import Sequence
+
 from xdsl.dialects import func
+from xdsl.ir import Operation
 
 from hfusion_xdsl.algebra.functions import COMPOSED, LIBRARY
 from hfusion_xdsl.dialects import indexed, triton
 from hfusion_xdsl.execution.common.control import build_call
-from hfusion_xdsl.execution.engine.closures import Builder, Step
+from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Meaning, Operands, builder_for
 from hfusion_xdsl.execution.reference.indexed import build_access
@@ -37,8 +40,25 @@ _MOVES: dict[tuple[str, int], Meaning] = {
 """By the callee and the number of its arguments."""
 
 
+def _build_instead(ops: Sequence[Operation], builder: Builder) -> Step:
+    """Build ops that are in no block, and that must leave no trace in the module."""
+    try:
+        steps = [step for op in ops if (step := builder.engine.build(op, builder))]
+    finally:
+        for op in ops:
+            op.operands = ()
+
+    def run(slots: Slots) -> None:
+        for step in steps:
+            step(slots)
+
+    return run
+
+
 @TENSORS.register(func.CallOp)
 def _call(op: func.CallOp, builder: Builder) -> Step | None:
+    if (ops := triton.called_debugging(op)) is not None:
+        return _build_instead(ops, builder)
     if triton.called_scan(op):
         return builder_for(scan_call)(op, builder)
     key = triton.declared_callee(op), len(op.operands)

@@ -125,9 +125,6 @@ def _function(op: Any, given: Operands) -> Tensor:
 
 @meaning_of(linalg.FillOp, linalg.CopyOp, hfusion.LoadOp, hfusion.StoreOp)
 def _copy(op: Any, given: Operands) -> Tensor:
-    atomic = op.properties.get("atomic_kind")
-    if atomic is not None and atomic.data != "none":
-        raise Fault("an atomic 'hfusion.store' can be read but not run")
     (value,), shape, dtype = _inputs(op, given)
     return converted(op, value, dtype).repeated(shape)
 

@@ -14,10 +14,12 @@ import numpy as np
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.dialects.hfusion import AtomicKind
+from hfusion_xdsl.execution.common.atomics import updated
 from hfusion_xdsl.execution.common.rounding import F64, to_float
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
 from hfusion_xdsl.execution.engine.closures import Engine
-from hfusion_xdsl.execution.engine.dtypes import Array, DType, finfo
+from hfusion_xdsl.execution.engine.dtypes import Array, DType, bits, finfo
 from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.nudging import Nudging
@@ -121,6 +123,7 @@ class Shifter:
         self._shift = shift
         self._random = random
         self._running: dict[tuple[Operation, Hashable], _Running] = {}
+        self._in_memory: dict[tuple[int, int], Array] = {}
 
     def total(self, op: Operation, terms: Array) -> Array:
         """A whole fold along the first axis."""
@@ -143,6 +146,22 @@ class Shifter:
         tally = _Tally(positive, negative, np.zeros(exact.shape), terms)
         moved = self._value(tally, self._signs(exact.shape), False, dtype)
         return np.where(np.isfinite(magnitude), moved, to_float(exact, dtype))
+
+    def accumulated(self, addresses: Array, before: Array, cells: Array, terms: Array) -> Array:
+        """What atomic additions leave at some addresses. `cells` says which gets each term.
+        The sum at an address goes on if it is found there with the same bits."""
+
+        def tallied(values: Array) -> Array:
+            return np.stack([wide := values.astype(F64), abs(wide), np.ones(len(wide))], axis=1)
+
+        totals, places = tallied(before), addresses.tolist()
+        for cell, key in enumerate(zip(places, bits(before).tolist())):
+            totals[cell] = self._in_memory.pop(key, totals[cell])
+        np.add.at(totals, cells, tallied(terms))
+        exact, magnitude, counts = totals.T
+        after = self.sum_of(exact, magnitude, int(counts.max(initial=1)), before.dtype)
+        self._in_memory.update(zip(zip(places, bits(after).tolist()), totals))
+        return after
 
     def step(
         self,
@@ -234,6 +253,26 @@ class Shifting(Engine):
 def shifter_for(engine: Engine, op: Operation) -> Shifter | None:
     """The shifter that is to work out `op`, if the run is shifted and `op` is a fold."""
     return engine.shifter if isinstance(engine, Shifting) and op in engine.shifter.folds else None
+
+
+def updated_atomically(
+    engine: Engine,
+    op: Operation,
+    kind: AtomicKind,
+    addresses: Array,
+    before: Tensor,
+    cells: Array,
+    values: Sequence[Tensor],
+) -> tuple[Tensor, Tensor]:
+    """As `updated`, for an op that orders programs, and whose sums move in a shifted run."""
+    engine.ordering.release()
+    if is_used := any(result.first_use for result in op.results):
+        engine.ordering.acquire()
+    after, found = updated(kind, before, cells, values, is_used)
+    if shifter := shifter_for(engine, op):
+        moved = shifter.accumulated(addresses, before.data, cells, values[0].data)
+        after = Tensor(moved, after.undefined)
+    return after, found
 
 
 class FoldingLanes(Lanes):

@@ -174,8 +174,6 @@ def _key(of: AffineMap, counters: list[Tensor], shape: tuple[int, ...]) -> tuple
 @meaning_of(linalg.GenericOp)
 def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
     """Loops that index every output run as lanes; the others run in order."""
-    if triton.ATOMIC in op.attributes:
-        raise Fault("Triton's atomics can be read but not run")
     operands, maps = [given[value] for value in op.operands], [m.data for m in op.indexing_maps]
     extents, count = _extents(maps, operands), len(op.inputs)
     if 0 in extents:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Generator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import dataclass, field, replace
 from typing import TypeVar, cast
 
@@ -27,6 +27,7 @@ from hfusion_xdsl.algebra.elements import (
     apply,
     compare,
     index_of,
+    known,
     may_trap,
     position,
 )
@@ -166,7 +167,7 @@ class Emitter:
         earlier = dict(self._scopes[-1].values)
         loaded = [self._operands(store) for store in nest.stores]
         for store, (value, target, *index) in zip(nest.stores, loaded):
-            with nullcontext() if store.mask is None else self._branch(self.value(store.mask)):
+            with nullcontext() if store.mask is None else self.branch(store.mask):
                 self.insert(memref.StoreOp.get(value, target, index))
         self._scopes[-1].values = earlier
 
@@ -177,6 +178,10 @@ class Emitter:
         parts = store.value, *map(position, store.target.index)
         value, *index = (self.value(masked(mask, part, Undefined(part.kind))) for part in parts)
         return [value, self.memref(source_of(store.target)), *index]
+
+    def branch(self, condition: Element) -> AbstractContextManager[None]:
+        """Run where an i1 is true."""
+        return nullcontext() if known(condition) else self._branch(self.value(condition))
 
     @contextmanager
     def _branch(self, condition: SSAValue) -> Generator[None]:

@@ -50,7 +50,7 @@ from .rows import join_rows
 _MIN_SEGMENT = 8
 """Fewer neighbours than this are moved one by one rather than by DMA."""
 
-_MAX_BOXES = 16
+MAX_BOXES = 16
 """In the body of a loop of boxes, counted as `refine` does."""
 
 _NOT_LINEAR = "its offsets or its mask are not linear"
@@ -58,7 +58,7 @@ _NEGATIVE = "it is the slow path of an access, taken only if a side of a divisio
 
 
 def load(op: hfusion.IndirectLoadOp, tensors: Tensors) -> None:
-    access = _Access(op, tensors)
+    access = Access(op, tensors)
     other = access.per_lane(op.other)
     lanes = access.lanes(Linear(access.shape), other)
     loaded = Definition(access.shape, lanes.loaded(other))
@@ -86,7 +86,7 @@ def _is_boxes(lanes: Lanes, tensors: Tensors) -> bool:
 
 def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     """Of several lanes with one address, the last wins."""
-    access = _Access(op, tensors)
+    access = Access(op, tensors)
     lanes = access.lanes(Linear(access.shape), access.per_lane(op.values))
     boxes = partial(
         store_boxes, limit=tensors.tuning.max_pieces_in_triton, trusts_strides=tensors.in_triton
@@ -106,7 +106,7 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     tensors.queue.add_disjoint(join_rows(pieces, tensors.target, tensors.tuning), op)
 
 
-class _Access:
+class Access:
     def __init__(self, op: hfusion.IndirectLoadOp | hfusion.IndirectStoreOp, tensors: Tensors):
         self.op, self.tensors = op, tensors
         self.shape, self.memory = tensors[op.values].shape, view_of(op.memory)
@@ -187,6 +187,9 @@ class _Access:
         with emitter.guard(lanes.guards):
             lanes = replace(lanes, guards=())
             if all(extent is ONE for extent in lanes.extents):
+                while lanes.extents:
+                    lanes = lanes.at(0, ZERO)
+                lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter))
                 return self._element(lanes, emitter)
             if (pieces := self._boxes(lanes)) is not None:
                 for piece in pieces:
@@ -210,9 +213,6 @@ class _Access:
                 self._loop(inside.within((rest >= 0) & (rest < quotient.divisor)), emitter, reason)
 
     def _element(self, lanes: Lanes, emitter: Emitter) -> None:
-        while lanes.extents:
-            lanes = lanes.at(0, ZERO)
-        lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter))
         place, data = lanes.place(), lanes.data
         target, value = (place, data) if self.is_store else (cast(Read, data), place)
         if known(lanes.mask) != 0:
@@ -221,9 +221,9 @@ class _Access:
 
     def _boxes(self, lanes: Lanes) -> list[Nest] | None:
         if not self.is_store:
-            return load_boxes(lanes, _MAX_BOXES)
+            return load_boxes(lanes, MAX_BOXES)
         trusts = self.tensors.in_triton
-        return None if apart(lanes, trusts) else store_boxes(lanes, _MAX_BOXES, trusts)
+        return None if apart(lanes, trusts) else store_boxes(lanes, MAX_BOXES, trusts)
 
 
 def _reads(node: Node, root: SSAValue) -> bool:

@@ -296,7 +296,9 @@ def _flowing_into_addresses(scope: Operation) -> set[SSAValue]:
     """The integer tensors from which offsets and masks are computed, back to loads and sums."""
     found: set[SSAValue] = set()
     for op in scope.walk(reverse=True):
-        if isinstance(op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp):
+        if isinstance(
+            op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp | hfusion.IndirectAtomicOp
+        ):
             found.difference_update(op.results)
             found.update(value for value in (op.indices, op.mask) if value is not None)
         elif not found.isdisjoint(op.results) and not (is_reduction(op) or isinstance(op, Scan)):

@@ -25,6 +25,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
+from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC, MAY_BE_ATOMIC, is_atomic
 from hfusion_xdsl.dialects.upstream.linalg import Product
 from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, Rule, destinations, has_rule, rule_for
@@ -34,6 +35,7 @@ from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
 from . import access, carry
+from .atomics import atomic
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
 from .products import prepare_factors
@@ -52,6 +54,8 @@ def has_tensors(op: Operation) -> bool:
 
 
 def handler_for(op: Operation) -> Handler | None:
+    if isinstance(op, (*ALWAYS_ATOMIC, *MAY_BE_ATOMIC)) and is_atomic(op):
+        return atomic
     if is_reduction(op):
         return reduce
     if isinstance(op, Scan):

@@ -13,6 +13,7 @@ from xdsl.rewriter import Rewriter
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
 from hfusion_xdsl.dialects import annotation, hfusion, hivm, upstream
+from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 
@@ -44,9 +45,11 @@ WITHOUT_RULES = (
     hfusion.SortOp,
     hfusion.IndirectLoadOp,
     hfusion.IndirectStoreOp,
+    *ALWAYS_ATOMIC,
     hivm.CopyOp,
     hivm.GetBlockIdxOp,
     cf.AssertOp,
+    hfusion.AssertOp,
 )
 _LOOPS_DIALECTS = ("affine", "arith", "func", "math", "memref", "scf")
 

@@ -300,7 +300,7 @@ def stored_pointer(x, y, n, out):
 
 
 def atomic(x, y, n, out):
-    tl.atomic_xchg(out, n)
+    tl.atomic_xchg(out.to(tl.pointer_type(tl.int64)), n)
 
 
 @pytest.mark.parametrize(
@@ -309,7 +309,7 @@ def atomic(x, y, n, out):
         (narrow_store, "part of an element"),
         (loaded_pointer, "made from data"),
         (stored_pointer, "used as data"),
-        (atomic, "tl.atomic_xchg"),
+        (atomic, "a type of that width"),
     ],
 )
 def test_what_has_no_lowering_is_refused_at_its_line(kernel, words):

@@ -6,10 +6,10 @@ from xdsl.ir import Attribute
 
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.control import build_call
+from hfusion_xdsl.execution.common.printing import check_assertion
 from hfusion_xdsl.execution.engine.closures import Builder, Step
 from hfusion_xdsl.execution.engine.dtypes import BOOL, bits, is_float
-from hfusion_xdsl.execution.engine.limits import Fault
-from hfusion_xdsl.execution.engine.values import Tensor, first_index
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
 
 _BYTES_PER_LINE = 512
@@ -37,12 +37,7 @@ def _program_count(op: tt.GetNumProgramsOp, builder: Builder) -> Step:
 
 @meaning_of(tt.AssertOp)
 def _assert(op: tt.AssertOp, given: Operands) -> list[Tensor]:
-    holds = given[op.condition]
-    if holds.undefined is not None:
-        raise Fault("an undefined value is used as a condition")
-    if not holds.data.all():
-        lane = f" (at index {list(first_index(~holds.data))})" if holds.shape else ""
-        raise Fault(f"assertion failed: {op.message.data}{lane}")
+    check_assertion(op.message.data, given[op.condition])
     return []
 
 

@@ -10,7 +10,7 @@ from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 
-from hfusion_xdsl.dialects import indexed, tt, upstream
+from hfusion_xdsl.dialects import hfusion, indexed, tt, upstream
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
@@ -41,7 +41,7 @@ class ScalarByRule(RewritePattern):
 
 
 class PrintFromMemory(RewritePattern):
-    """A print stays through all levels. A tensor that it shows is stored first."""
+    """A print or an assertion stays through all levels. A tensor that it takes is stored first."""
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         insert = control.before(op).insert
@@ -50,12 +50,15 @@ class PrintFromMemory(RewritePattern):
         ]
 
 
-_HINTS = (gpu.BarrierOp, upstream.AssumeOp, shaped.AssumeAlignmentOp, memref.AssumeAlignmentOp)
+_HINTS = (
+    *(gpu.BarrierOp, hfusion.BarrierOp),
+    *(upstream.AssumeOp, shaped.AssumeAlignmentOp, memref.AssumeAlignmentOp),
+)
 _NEWER_MATH = (upstream.ClassifyOperation, upstream.ClampFOp)
 _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     _HINTS: DropHint(),
     _NEWER_MATH: ScalarByRule(),
-    get_args(Print): PrintFromMemory(),
+    (*get_args(Print), hfusion.AssertOp): PrintFromMemory(),
     (scf.ParallelOp,): control.ParallelAsLoops(),
     (upstream.ForallOp,): control.ForallAsLoops(),
     (scf.IndexSwitchOp,): control.SwitchAsIfs(),
@@ -89,7 +92,7 @@ def is_expanded(op: Operation) -> bool:
         return combines_in_loops(op)
     if isinstance(op, _NEWER_MATH):
         return not is_tensor(op.results[0])
-    if isinstance(op, Print):
+    if isinstance(op, Print | hfusion.AssertOp):
         return any(map(is_tensor, op.operands))
     return isinstance(op, EXPANDED)
 

@@ -13,8 +13,9 @@ from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import inline, scalar
 from hfusion_xdsl.algebra.index import as_index, axes
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import own_effects
-from hfusion_xdsl.rules.elementwise import inverse_of_outputs, is_atomic
+from hfusion_xdsl.rules.elementwise import inverse_of_outputs
 
 from ...nests.views import is_memref, is_tensor
 from .control import Bound, Values, applied, before, loops, splice

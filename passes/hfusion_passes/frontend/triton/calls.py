@@ -60,6 +60,10 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
         return list(as_indirect(access, op))
     if name in COMPOSED:
         return inline_composed(op, COMPOSED[name], new)
+    if (ops := triton.called_debugging(op)) is not None:
+        for each in ops:
+            new.add(each)
+        return []
     if name not in _OPERAND_COUNTS:
         return _scalar_call(op, new)
     constant = op.arguments[-1].owner if op.arguments else None
@@ -145,7 +149,7 @@ RULES: dict[str, Rule] = {func.CallOp.name: _call, upstream.MapOp.name: _map}
 def erase_unused_declarations(module: ModuleOp) -> None:
     """Erase the declarations of those functions, unless something still calls them."""
     known = {*_OPERAND_COUNTS, *LIBRARY, *COMPOSED, *indexed.CALLS, triton.SORT}
-    known |= {name for name, _ in triton.SCANS}
+    known |= {triton.PRINT, triton.ASSERT, *(name for name, _ in triton.SCANS)}
     functions = (op for op in module.ops if isinstance(op, func.FuncOp))
     if declarations := [op for op in functions if triton.declared_name(op) in known]:
         called = {op.callee.root_reference for op in module.walk() if isinstance(op, func.CallOp)}

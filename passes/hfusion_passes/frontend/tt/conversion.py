@@ -17,7 +17,7 @@ from .divisors import guard_divisors
 from .functions import convert_functions
 
 _NOT_LOWERED = (
-    *(tt.AtomicOperation, tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
+    *(tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
     *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
 )
 

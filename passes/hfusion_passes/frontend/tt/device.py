@@ -1,30 +1,18 @@
 """Patterns for the `tt` ops that compute nothing."""
 
-from xdsl.dialects import arith, cf, printf
-from xdsl.dialects.builtin import TensorType
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
-from xdsl.utils.hints import isa
 
-from hfusion_xdsl.algebra.ops import BY_CLASS
-from hfusion_xdsl.dialects import annotation, hfusion, tt, upstream
-from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.dialects import annotation, hfusion, triton, tt, upstream
 
 from .build import Builder
-from .computation import fold
-
-_ESCAPES = str.maketrans({"{": "{{", "}": "}}"})
 
 
 class ConvertPrint(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.PrintOp, rewriter: PatternRewriter) -> None:
         new = Builder(op, rewriter)
-        for value in op.args:
-            new.add(hfusion.PrintOp(value, op.prefix.data, bool(op.hex.value.data)))
-        if not op.args:
-            # xDSL takes `{}` for a field even where its braces are escaped.
-            text = op.prefix.data.replace("{}", "{ }").translate(_ESCAPES)
-            new.add(printf.PrintFormatOp(text + "\n"))
+        for each in triton.prints(op.prefix.data, op.args, bool(op.hex.value.data)):
+            new.add(each)
         new.finish([])
 
 
@@ -47,15 +35,10 @@ class DropAssumption(RewritePattern):
 
 
 class ConvertAssert(RewritePattern):
-    """A tensor is reduced to one condition, by a maximum, since true is -1."""
-
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: tt.AssertOp, rewriter: PatternRewriter) -> None:
-        new, holds = Builder(op, rewriter), op.condition
-        if isa(holds.type, TensorType):
-            dims = range(len(shape_of(holds.type)))
-            holds = new.only_element(fold(new, holds, dims, BY_CLASS[arith.MaxSIOp]))
-        new.add(cf.AssertOp(holds, op.message))
+        new = Builder(op, rewriter)
+        new.add(hfusion.AssertOp(op.condition, op.message.data))
         new.finish([])
 
 

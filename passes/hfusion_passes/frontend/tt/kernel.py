@@ -86,6 +86,8 @@ def _root_type(argument: SSAValue, function: func.FuncOp) -> MemRefType:
 
 def _tensor_kind(root: SSAValue) -> dict[str, Attribute]:
     users = {type(use.operation) for use in root.uses}
+    if hfusion.IndirectAtomicOp in users:
+        users |= {hfusion.IndirectLoadOp, hfusion.IndirectStoreOp}
     is_read = not users.isdisjoint((hfusion.IndirectLoadOp, memref.LoadOp))
     kind = _TENSOR_KINDS.get((is_read, hfusion.IndirectStoreOp in users))
     return {} if kind is None else {"tt.tensor_kind": IntegerAttr(kind, i32)}

@@ -15,6 +15,7 @@ from hfusion_xdsl.dialects import annotation, tt
 from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 
 from .accesses import Place, load, store
+from .atomics import atomic
 from .build import Builder, uniform
 from .movement import ramp
 from .provenance import Provenance, block_of, is_address, pointee_bytes, provenances
@@ -31,7 +32,6 @@ _MOVES = (
     *(tensor.ExtractOp, tensor.ExtractSliceOp, tensor.InsertSliceOp, tensor.ConcatOp),
 )
 """Each lane of their results is a lane of an operand."""
-_ATOMIC_NAMES = {"fadd": "add", "umax": "max", "umin": "min", "exch": "xchg"}
 
 
 @dataclass(frozen=True)
@@ -130,6 +130,8 @@ class PointerSplitter:
                 self._store(op, op.value, new)
             case tt.DescriptorStoreOp():
                 self._store(op, op.src, new)
+            case tt.AtomicRMWOp() | tt.AtomicCASOp() if not is_address(op.result.type):
+                new.finish(self._atomic(op, new))
             case annotation.MarkOp() | tt.AnnotationOp():
                 Rewriter.erase_op(op)
             case _ if isinstance(op, _MOVES):
@@ -235,6 +237,13 @@ class PointerSplitter:
         self._at_each_root(new, pointer, offsets, mask, [], access)
         new.finish([])
 
+    def _atomic(self, op: tt.AtomicRMWOp | tt.AtomicCASOp, new: Builder) -> Sequence[SSAValue]:
+        pointer, mask = self.pointers[op.ptr], op.mask if isinstance(op, tt.AtomicRMWOp) else None
+        offsets, zeros = pointer.offsets(new, op.ptr.type), new.constant(0, op.result.type)
+        return self._at_each_root(
+            new, pointer, offsets, mask, [zeros], lambda at, to, old: [atomic(at, to, op, *old)]
+        )
+
     def _at_each_root(
         self,
         new: Builder,
@@ -269,9 +278,6 @@ class PointerSplitter:
 
 
 def _refusal(op: Operation) -> str:
-    if isinstance(op, tt.AtomicOperation):
-        kind = op.kind.keyword if isinstance(op, tt.AtomicRMWOp) else "cas"
-        return f"cannot lower tl.atomic_{_ATOMIC_NAMES.get(kind, kind)}: atomics have no lowering"
     if isinstance(op, tt.IntToPtrOp | tt.LoadOp):
         return "cannot lower a pointer that is made from data: it must derive from an argument"
     if isinstance(op, tt.PtrToIntOp | tt.StoreOp):

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import ClassVar
 
 from xdsl.context import Context
-from xdsl.dialects import affine, builtin, cf, func, memref, scf
+from xdsl.dialects import affine, builtin, func, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.passes import ModulePass
@@ -21,9 +21,8 @@ from hfusion_xdsl.algebra.elements import (
     compare,
     resize,
 )
-from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, hacc, hivm
-from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.target.record import target_of
 from hfusion_xdsl.text.writer import vendor_name
@@ -46,6 +45,7 @@ from ...support.options import planned_ub_bytes
 from ...support.sizes import publish_sizes
 from ...support.slots import INDEPENDENT
 from ..tuning import Tuning
+from .debugging import Debugging, lower_debugging
 from .entry import make_entry
 
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
@@ -89,6 +89,7 @@ class AssignSpaces(ModulePass):
         for function in functions:
             _check(function)
         for function in entries:
+            lower_debugging(function)
             self._choose_workspaces(function)
             make_entry(function)
         for function in dict.fromkeys([*functions, *filter(None, map(sizes_function, entries))]):
@@ -143,10 +144,7 @@ def _check(function: func.FuncOp) -> None:
                 raise CompileError(f"the vector core has no access to {space}", op)
         if isinstance(op, annotation.MarkOp | memref.DeallocOp) and is_memref(op.operands[0]):
             Rewriter.erase_op(op)
-        elif isinstance(op, Print | cf.AssertOp):
-            what = "print" if isinstance(op, Print) else "assertion"
-            remark(f"this {what} is kept for the simulator; a device cannot run it", op)
-        elif not (is_basic(op) or isinstance(op, KNOWN)):
+        elif not (is_basic(op) or isinstance(op, (*KNOWN, Debugging))):
             raise CompileError(f"cannot lower '{vendor_name(op)}' to the A5", op)
         elif not isinstance(op, VIEW_OPS):
             with lowering(op):

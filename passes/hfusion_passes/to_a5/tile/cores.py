@@ -103,7 +103,8 @@ def _obstacles(
     """Each reason why two cores might use one element of `shared`, and one of them write it."""
     for op in others:
         effects = own_effects(op)
-        if op.regions or effects.writes or effects.is_unknown or isinstance(op, Print):
+        prints = op.prints if isinstance(op, hivm.DebugOp) else isinstance(op, Print)
+        if op.regions or effects.writes or effects.is_unknown or prints:
             yield f"it holds '{op.name}' outside a parallel nest"
         if not shared.isdisjoint(map(root_of, effects.reads)):
             yield "it reads back one element of what it wrote to GM"

@@ -23,14 +23,18 @@ class ScalarStoreAsTransfer(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: memref.StoreOp, rewriter: PatternRewriter) -> None:
-        if on_chip(op.memref) or (view := view_of(op.memref)).kind in UNMOVABLE:
-            return
-        emitter = Emitter(InsertPoint.before(op), op)
-        cell = emitter.alloc(view.kind, [ONE], hivm.UB)
-        emitter.insert(memref.StoreOp.get(op.value, cell, [emitter.value(ZERO)]))
-        element = View(view.root, view.address(list(map(offset, op.indices))), (ONE,), (ONE,))
-        Transfer(element, view_of(cell)).emit(emitter, load=False)
-        rewriter.erase(op)
+        if not on_chip(op.memref) and view_of(op.memref).kind not in UNMOVABLE:
+            store_by_transfer(op, rewriter)
+
+
+def store_by_transfer(op: memref.StoreOp, rewriter: PatternRewriter) -> hivm.StoreOp:
+    emitter, view = Emitter(InsertPoint.before(op), op), view_of(op.memref)
+    cell = emitter.alloc(view.kind, [ONE], hivm.UB)
+    emitter.insert(memref.StoreOp.get(op.value, cell, [emitter.value(ZERO)]))
+    element = View(view.root, view.address(list(map(offset, op.indices))), (ONE,), (ONE,))
+    transfer = emitter.insert(hivm.StoreOp(cell, emitter.memref(element)))
+    rewriter.erase(op)
+    return transfer
 
 
 class LoadBackwardsByRows(RewritePattern):

@@ -35,6 +35,7 @@ from ...support.liveness import Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS
 from ..tuning import Tuning
+from .atomics import TileUpdates, plan_atomics, release_before_updates
 from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
 from .functions import move_functions_to_lanes
@@ -69,14 +70,16 @@ class TileLoops(ModulePass):
             target = target_of(function)
             room = buffer_bytes(self.ub_bytes, target, function)
             resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
-            pattern = TileNest(function, resources, spread(function, self.cores, target), shape)
-            patterns: list[RewritePattern] = [pattern]
+            cores, updates = spread(function, self.cores, target), plan_atomics(function)
+            pattern = TileNest(function, resources, cores, shape)
+            patterns: list[RewritePattern] = [TileUpdates(pattern, updates)]
             if is_triton_kernel(function):
                 patterns.append(ScalarStoreAsTransfer())
             if is_from_ttir(function):
                 patterns.append(LoadBackwardsByRows())
             for each in patterns:
                 PatternRewriteWalker(each, apply_recursively=False).rewrite_region(function.body)
+            release_before_updates(function)
             clean(function)
             move_functions_to_lanes(function, target)
         if shape:

@@ -69,9 +69,7 @@ tt.func public @map(%x: tensor<8xi1>, %a: f32, %b: f32) {
 // CHECK-LABEL: @device
 // CHECK:       hfusion.print " x: " {hex = true} %x
 // CHECK-NEXT:  printf.print_format " here\0A"
-// CHECK:       arith.extsi %ok : tensor<8xi1> to tensor<8xi32>
-// CHECK:       arith.maxsi
-// CHECK:       cf.assert %{{.*}}, "must hold"
+// CHECK-NEXT:  hfusion.assert "must hold" %ok
 // CHECK-NEXT:  annotation.mark %x {hivm.multi_buffer = 2 : i32}
 tt.func public @device(%x: tensor<8xi32>, %ok: tensor<8xi1>) {
   tt.print " x: " {hex = true, isSigned = array<i32: 1>} : %x : tensor<8xi32>

@@ -1,0 +1,82 @@
+"""One description for all the ways in which the tensor level spells an atomic on a memref."""
+
+from typing import NamedTuple
+
+from xdsl.dialects.builtin import AnyFloat, MemRefType
+from xdsl.dialects.linalg import ops as linalg
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl import convention
+from hfusion_xdsl.dialects import hfusion, hivm, triton, tt
+from hfusion_xdsl.dialects.hfusion import AtomicKind
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
+
+TRITON_KINDS = {kind.value: kind for kind in AtomicKind if kind is not AtomicKind.NONE} | {
+    "fadd": AtomicKind.ADD,
+    "exch": AtomicKind.XCHG,
+}
+"""By the word that TTIR and dumps use."""
+
+_ON_FLOATS = (AtomicKind.ADD, AtomicKind.MAX, AtomicKind.MIN, AtomicKind.XCHG, AtomicKind.CAS)
+ALWAYS_ATOMIC = (hfusion.IndirectAtomicOp, hfusion.AtomicCasOp, hfusion.AtomicXchgOp)
+MAY_BE_ATOMIC = (hfusion.StoreOp, hivm.StoreOp, linalg.GenericOp)
+"""These are if they have a kind, or Triton's mark."""
+
+
+class Atomic(NamedTuple):
+    """The op's result, if it has one, is what the memory held."""
+
+    kind: AtomicKind
+    memory: SSAValue
+    inputs: tuple[SSAValue, ...]
+    """The values. For `cas` the expected ones come first."""
+
+    @property
+    def is_float(self) -> bool:
+        return isinstance(element_of(self.inputs[-1].type), AnyFloat)
+
+
+def is_atomic(op: Operation) -> bool:
+    """At any level. At `loops` it is a store with a mark."""
+    if isinstance(op, hfusion.StoreOp | hivm.StoreOp):
+        return op.atomic_kind is not None and op.atomic_kind.data != "none"
+    is_marked = triton.ATOMIC in op.attributes or convention.ATOMIC in op.attributes
+    return is_marked or isinstance(op, (*ALWAYS_ATOMIC, tt.AtomicOperation))
+
+
+def atomic_of(op: Operation) -> Atomic | None:
+    """`None` also for an atomic that has no meaning, for which `FORM` is the message."""
+    if (found := _spelled(op)) is None or not isinstance(found.memory.type, MemRefType):
+        return None
+    kind, memory, inputs = found
+    if len(inputs) != 1 + (kind is AtomicKind.CAS) or (found.is_float and kind not in _ON_FLOATS):
+        return None
+    forms = {(element_of(v.type), len(shape_of(v.type))) for v in (memory, *inputs)}
+    return found if len(forms) == 1 or isinstance(op, hfusion.IndirectAtomicOp) else None
+
+
+FORM = "an atomic needs a memref, and values of its rank and type, which must suit its kind"
+
+
+def _spelled(op: Operation) -> Atomic | None:
+    if isinstance(op, hfusion.IndirectAtomicOp):
+        return Atomic(op.atomic_kind.data, op.memory, tuple(op.inputs))
+    if isinstance(op, hfusion.AtomicCasOp | hfusion.AtomicXchgOp):
+        kind = AtomicKind.CAS if isinstance(op, hfusion.AtomicCasOp) else AtomicKind.XCHG
+        return Atomic(kind, op.memory, tuple(op.inputs))
+    if isinstance(op, hfusion.StoreOp | hivm.StoreOp) and op.atomic_kind and is_atomic(op):
+        return Atomic(AtomicKind(op.atomic_kind.data.value), op.operands[1], (op.operands[0],))
+    if isinstance(op, linalg.GenericOp) and (mark := op.attributes.get(triton.ATOMIC)):
+        # The vendor's compiler goes by the mark too, and not by the region.
+        kind = TRITON_KINDS.get(str(getattr(mark, "data", "")))
+        is_pointwise = all(each.data.is_minor_identity() for each in op.indexing_maps)
+        if kind and is_pointwise and tuple(op.inputs[:1]) == tuple(op.outputs):
+            return Atomic(kind, op.inputs[0], tuple(op.inputs[1:]))
+    return None
+
+
+def adds_floats(op: Operation) -> bool:
+    """Whether an op is an atomic whose result depends, by rounding, on who comes first."""
+    if isinstance(op, tt.AtomicRMWOp):
+        return op.kind is tt.RMWOp.FADD
+    return (found := atomic_of(op)) is not None and found.kind is AtomicKind.ADD and found.is_float
