@@ -10,7 +10,6 @@ from importlib.util import find_spec
 from typing import TypeVar
 
 import numpy as np
-from xdsl.dialects.builtin import ModuleOp
 
 import hfusion_xdsl
 from hfusion_xdsl import CompileError, Report
@@ -101,20 +100,18 @@ def _vendor_code(kernel: str, ours: Report) -> VendorCode:
     # The vendor's code has one more leading argument.
     keys = {key: f"arg{int(key.removeprefix('arg')) + 1}" for key in ours.inputs}
     try:
-        module = hfusion_xdsl.parse(text)
-        if routines := _routines(module):
-            return VendorCode(None, f"library {', '.join(routines)}")
-        report = hfusion_xdsl.run(module, {keys[key]: x for key, x in ours.inputs.items()})
+        report = hfusion_xdsl.run(text, {keys[key]: x for key, x in ours.inputs.items()})
     except CompileError:
         return VendorCode(None, "not simulated")
     for key, array in ours.outputs.items():
         if not np.array_equal(report.outputs[keys[key]].view("u1"), array.view("u1")):
             return VendorCode(None, "other results")
-    counts = statistics_of(report).instructions
-    scalar = counts["memref.load"] + counts["memref.store"]
-    return VendorCode(report, "UB copy" if counts["hivm.hir.copy"] else "scalar" if scalar else "")
+    return VendorCode(report, caveat_of(report))
 
 
-def _routines(module: ModuleOp) -> list[str]:
-    names = {op.name for op in module.walk() if op.name.startswith("hivm.hir.v")}
-    return sorted(name.removeprefix("hivm.hir.") for name in names)
+def caveat_of(report: Report) -> str:
+    """What the vendor's code has beside `ave` instructions and DMA."""
+    statistics = statistics_of(report)
+    if routines := statistics.routines:
+        return f"library {', '.join(routines)}"
+    return "scalar" if statistics.cycles.scalar else ""

@@ -75,7 +75,7 @@ def instruction_ratio(contests: Sequence[Contest]) -> tuple[float, int]:
     """
     ratios: list[float] = []
     for contest in contests:
-        if contest.theirs.report is None:
+        if contest.theirs.report is None or contest.theirs.caveat not in ("", "library copy"):
             continue
         ours, theirs = statistics_of(contest.ours), statistics_of(contest.theirs.report)
         if theirs.vector_instructions:

@@ -42,9 +42,9 @@ def test_fewer_instructions_and_no_more_cycles_than_the_vendor():
 
 
 @needs_vendor
-def test_a_library_routine_gets_no_figures():
+def test_a_library_routine_is_named():
     theirs = measure.contest(side_by_side.KERNELS["flip_f32"]).theirs
-    assert (theirs.report, theirs.caveat) == (None, "library vflip")
+    assert theirs.report is not None and theirs.caveat == "library vflip"
 
 
 @pytest.mark.parametrize("name", ["complex_conj_strided_f32", "swap_pairs_loop_f32"])

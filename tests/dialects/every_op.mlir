@@ -111,6 +111,9 @@ module attributes {hacc.target = #hacc.target<"Ascend950PR_9589">, hivm.module_c
     hivm.hir.vbrc ins(%x : f32) outs(%ub : !ub)
     hivm.hir.vflip ins(%ub : !ub) outs(%ub : !ub) flip_axis = 0
     hivm.hir.vgather ins(%ub : !ub) indices(%at : memref<64xi32, #hivm.address_space<ub>>) outs(%ub : !ub) gather_axis = 0
+    hivm.hir.vcumsum ins(%ub : !ub) outs(%ub : !ub) temp_buffer(%ub : !ub) cum_dims = [0] reverse = false
+    hivm.hir.vcumprod ins(%ub : !ub) outs(%ub : !ub) cum_dims = [0] reverse = true
+    hivm.hir.vsort ins(%ub : !ub) outs(%ub : !ub) descending = true sort_axis = 0 temp_buffer(%ub : !ub)
     hivm.hir.set_flag[<PIPE_MTE2>, <PIPE_V>, <EVENT_ID3>]
     hivm.hir.wait_flag[<PIPE_MTE2>, <PIPE_V>, %l]
     hivm.hir.pipe_barrier[<PIPE_ALL>]

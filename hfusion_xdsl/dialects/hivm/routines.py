@@ -1,9 +1,10 @@
-"""Whole-buffer ops that the vendor's A5 code leaves to library routines. They are read, not run."""
+"""Whole-buffer ops that the vendor's A5 code leaves to library routines."""
 
 from abc import ABC
 
 from xdsl.dialects.builtin import (
     I64,
+    BoolAttr,
     DenseArrayBase,
     IntegerAttr,
     MemRefType,
@@ -12,6 +13,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
+    AttrSizedOperandSegments,
     IRDLOperation,
     irdl_op_definition,
     operand_def,
@@ -20,6 +22,7 @@ from xdsl.irdl import (
     opt_result_def,
     prop_def,
     traits_def,
+    var_operand_def,
 )
 from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 from xdsl.utils.exceptions import VerifyException
@@ -106,3 +109,60 @@ class VGatherOp(RoutineOperation):
         f"{_INS} `indices` `(` $indices `:` type($indices) `)` {_OUTS} {_SCRATCH}"
         f" (`gather_axis` `=` $gather_axis^)? {_RESULT}"
     )
+
+
+class ScanOperation(RoutineOperation, ABC):
+    src = operand_def(MemRefType | TensorType)
+    dst = operand_def(MemRefType | TensorType)
+    temp_buffer = opt_operand_def(MemRefType)
+    cum_dims = prop_def(DenseArrayBase[I64])
+    reverse = prop_def(BoolAttr)
+
+    assembly_format = (
+        f"{_INS} {_OUTS} {_SCRATCH} `cum_dims` `=` $cum_dims `reverse` `=` $reverse {_RESULT}"
+    )
+
+    def axes(self) -> tuple[int, ...]:
+        return self.cum_dims.get_values()
+
+
+@irdl_op_definition
+class VCumsumOp(ScanOperation):
+    """`dst[i] = src[0] + ... + src[i]` along `cum_dims`, or from the end with `reverse`."""
+
+    name = "hivm.hir.vcumsum"
+
+
+@irdl_op_definition
+class VCumprodOp(ScanOperation):
+    """`dst[i] = src[0] * ... * src[i]` along `cum_dims`, or from the end with `reverse`."""
+
+    name = "hivm.hir.vcumprod"
+
+
+@irdl_op_definition
+class VSortOp(RoutineOperation):
+    """`dst` is `src` sorted along `sort_axis`. A second destination gets the positions."""
+
+    name = "hivm.hir.vsort"
+
+    src = operand_def(MemRefType | TensorType)
+    dst = var_operand_def(MemRefType | TensorType)
+    temp_buffer = opt_operand_def(MemRefType)
+    descending = prop_def(BoolAttr)
+    sort_axis = prop_def(IntegerAttr[I64])
+
+    irdl_options = (AttrSizedOperandSegments(as_property=True),)
+    assembly_format = (
+        f"{_INS} {_OUTS} `descending` `=` $descending `sort_axis` `=` $sort_axis"
+        f" {_SCRATCH} {_RESULT}"
+    )
+
+    @property
+    def destination(self) -> SSAValue:
+        if not self.dst:
+            raise VerifyException("needs a destination")
+        return self.dst[0]
+
+    def axes(self) -> tuple[int, ...]:
+        return (self.sort_axis.value.data,)

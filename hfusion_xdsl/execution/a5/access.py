@@ -9,7 +9,7 @@ from xdsl.ir import Block, Operation
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.ave import LoadDist, StoreDist
 from hfusion_xdsl.execution.a5.cost import barrier_cycles
-from hfusion_xdsl.execution.a5.entries import is_unaligned
+from hfusion_xdsl.execution.a5.entries import CONTIGUOUS, is_unaligned
 from hfusion_xdsl.execution.a5.hazards import Access, Order
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.registers import (
@@ -87,7 +87,7 @@ _STORES = {
 Locate: TypeAlias = Callable[[Slots], tuple[int, range]]
 
 
-def _locator(op: ave.AccessOperation, builder: Builder, alignment: int) -> Locate:
+def locator(op: ave.AccessOperation, builder: Builder, alignment: int) -> Locate:
     """A reader of the byte at which an access starts, and of the bytes that are its to touch."""
     base, indices = builder.slot(op.base), builder.slots(op.indices)
     last: MemRef | None = None
@@ -123,19 +123,25 @@ def _check_in_ub(ub: UnifiedBuffer, start: int, end: int) -> None:
         )
 
 
-def _check_form(
-    op: ave.VLoadOp | ave.MaskedStoreOp, size: int, wanted: int, may_be_marked: bool
-) -> None:
+def _check_size(op: ave.VLoadOp | ave.MaskedStoreOp, size: int, wanted: int) -> None:
     if size != wanted:
         raise Fault(f"<{op.pattern.data}> does not fit elements of {8 * size} bits")
-    if op.unaligned and not may_be_marked:
+
+
+def _drops_pattern(op: ave.VLoadOp | ave.MaskedStoreOp, builder: Builder) -> bool:
+    """Whether the unaligned mark makes a plain access of another. Only the vendor means that."""
+    if not is_unaligned(op) or op.pattern.data in CONTIGUOUS:
+        return False
+    if not machine_of(builder).is_laid_out(op):
         raise Fault(f"the vendor miscompiles <{op.pattern.data}> with the unaligned mark")
+    return True
 
 
-def _load_layout(op: ave.VLoadOp, width: int, lanes: int) -> tuple[int, list[Array]]:
+def _load_layout(
+    op: ave.VLoadOp, pattern: LoadDist, width: int, lanes: int
+) -> tuple[int, list[Array]]:
     """How many elements a load reads, and for each result each lane's element, or -1 for zero."""
-    pattern, lane, per_block = op.pattern.data, np.arange(lanes), _BLOCK // width
-    may_be_marked = pattern in (LoadDist.NORM, LoadDist.DINTLV_B32, *_BROADCASTS)
+    lane, per_block = np.arange(lanes), _BLOCK // width
     layouts: list[Array]
     match pattern:
         case LoadDist.NORM:
@@ -160,7 +166,7 @@ def _load_layout(op: ave.VLoadOp, width: int, lanes: int) -> tuple[int, list[Arr
             elements, layouts = 0, []
     if len(layouts) != len(op.results):
         raise Fault(f"the vendor does not lower this <{pattern}> load, so it cannot be run")
-    _check_form(op, width, _ELEMENT_BYTES.get(pattern, width), may_be_marked)
+    _check_size(op, width, _ELEMENT_BYTES.get(pattern, width))
     return elements, layouts
 
 
@@ -168,10 +174,11 @@ def _load_layout(op: ave.VLoadOp, width: int, lanes: int) -> tuple[int, list[Arr
 def _load(op: ave.VLoadOp, builder: Builder) -> Step:
     machine, outs = machine_of(builder), builder.slots(op.results)
     ub, log, width = machine.ub, machine.log, lane_dtype(op.res, builder).itemsize
-    elements, layouts = _load_layout(op, width, register_bytes(builder) // width)
+    pattern = LoadDist.NORM if _drops_pattern(op, builder) else op.pattern.data
+    elements, layouts = _load_layout(op, pattern, width, register_bytes(builder) // width)
     size = elements * width
-    locate = _locator(op, builder, width if is_unaligned(op) else min(size, _BLOCK))
-    plain, lanes = op.pattern.data is LoadDist.NORM, UNSIGNED[width]
+    locate = locator(op, builder, width if is_unaligned(op) else min(size, _BLOCK))
+    plain, lanes = pattern is LoadDist.NORM, UNSIGNED[width]
     zero = np.zeros(1, lanes)
 
     def spread(content: Array, layout: Array) -> Array:
@@ -201,7 +208,7 @@ def _load(op: ave.VLoadOp, builder: Builder) -> Step:
     return step
 
 
-def _known_lanes(machine: Machine, mask: Mask, width: int) -> LaneMask:
+def known_lanes(machine: Machine, mask: Mask, width: int) -> LaneMask:
     lanes = mask.lanes(width)
     if lanes.undefined is not None:
         raise Fault(
@@ -215,7 +222,7 @@ def _known_lanes(machine: Machine, mask: Mask, width: int) -> LaneMask:
 def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
     machine, size = machine_of(builder), lane_dtype(op.res, builder).itemsize
     ub, log, tally, width = machine.ub, machine.log, machine.tally(op.parent), max(size, 2)
-    locate, within = _locator(op, builder, size), np.arange(size)
+    locate, within = locator(op, builder, size), np.arange(size)
     index, mask, out = builder.slots((op.index_vec, op.mask, op.res))
     lane_dtype(op.index_vec, builder)
     last: tuple[object, object, int] = None, None, 0
@@ -226,7 +233,7 @@ def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
     def decode(indices: Register, enabled: Mask, start: int) -> None:
         """Work out what stays the same while the indices and the mask do."""
         nonlocal last, offsets, places, cycles, first, end
-        active = np.flatnonzero(_known_lanes(machine, enabled, width).active)
+        active = np.flatnonzero(known_lanes(machine, enabled, width).active)
         if (codes := indices.lane_codes(width)) is not None and codes[active].any():
             raise Fault(
                 f"the index of active lane {active[codes[active] != 0][0]} is undefined: "
@@ -274,7 +281,7 @@ def _gather(op: ave.VGatherOp, builder: Builder) -> Step:
 Write: TypeAlias = Callable[[Register, int, range, slice | Array, int | Array], None]
 
 
-def _writer(op: Operation, machine: Machine) -> Write:
+def writer(op: Operation, machine: Machine) -> Write:
     """Stores the bytes `taken` of a register at `start`. `to` is their count, or their offsets."""
     ub, log = machine.ub, machine.log
 
@@ -316,13 +323,15 @@ def _store(op: ave.MaskedStoreOp, builder: Builder) -> Step:
     machine, size = machine_of(builder), lane_dtype(op.value, builder).itemsize
     if (form := _STORES.get(op.pattern.data)) is None:
         raise Fault(f"the vendor does not lower <{op.pattern.data}> rightly, so it cannot be run")
-    _check_form(op, size, form.element_bytes, may_be_marked=form.lane_bytes == size)
-    write, width = _writer(op, machine), form.lane_bytes
+    _check_size(op, size, form.element_bytes)
+    if _drops_pattern(op, builder):
+        form = _StoreForm(size, size)
+    write, width = writer(op, machine), form.lane_bytes
     (value, mask), byte = builder.slots((op.value, op.mask)), np.arange(register_bytes(builder))
     kept = byte[byte % width < size]
 
     if form.is_one_lane or is_unaligned(op):
-        locate, most = _locator(op, builder, size), len(byte) // size
+        locate, most = locator(op, builder, size), len(byte) // size
         length = builder.literal(1) if form.is_one_lane else _unaligned_count(op, builder)
 
         def counted(slots: Slots) -> None:
@@ -335,11 +344,11 @@ def _store(op: ave.MaskedStoreOp, builder: Builder) -> Step:
         return counted
 
     # As for loads, one of less than a block need only be aligned to its size.
-    locate = _locator(op, builder, min(len(kept), _BLOCK))
+    locate = locator(op, builder, min(len(kept), _BLOCK))
 
     def masked(slots: Slots) -> None:
         start, own = locate(slots)
-        lanes = _known_lanes(machine, slots[mask], width)
+        lanes = known_lanes(machine, slots[mask], width)
         if lanes.prefix is None:
             to = np.flatnonzero(lanes.active.repeat(size))
             write(slots[value], start, own, kept[to], to)
@@ -353,7 +362,7 @@ def _store(op: ave.MaskedStoreOp, builder: Builder) -> Step:
 @ACCESS.register(ave.StoreWithStrideOp)
 def _store_with_stride(op: ave.StoreWithStrideOp, builder: Builder) -> Step:
     machine, size = machine_of(builder), lane_dtype(op.value, builder).itemsize
-    locate, write = _locator(op, builder, _BLOCK), _writer(op, machine)
+    locate, write = locator(op, builder, _BLOCK), writer(op, machine)
     value, mask, stride = builder.slots((op.value, op.mask, op.stride))
     if builder.template[stride] is None or len(memrefs.shape_of(op.base)) != 2:
         raise Fault("the vendor needs a constant stride and a memref of rank 2 here")
@@ -364,7 +373,7 @@ def _store_with_stride(op: ave.StoreWithStrideOp, builder: Builder) -> Step:
     offsets = byte // _BLOCK * pitch + byte % _BLOCK
 
     def step(slots: Slots) -> None:
-        taken = np.flatnonzero(_known_lanes(machine, slots[mask], size).active.repeat(size))
+        taken = np.flatnonzero(known_lanes(machine, slots[mask], size).active.repeat(size))
         write(slots[value], *locate(slots), taken, offsets[taken])
 
     return step

@@ -61,13 +61,21 @@ def _reordered(name: str, *order: int) -> Kernel:
     return kernel
 
 
+def _exp_of_difference(a: Array, b: Array) -> Array:
+    return KERNELS["math.exp"](KERNELS["arith.subf"](a, b))
+
+
+def _add_product(total: Array, a: Array, b: Array) -> Array:
+    return total + a * b
+
+
 _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
     op: meaning
     for ops, meaning in {
         (ave.VAddOp, ave.VAddsOp): ("arith.addi", "arith.addf"),
         (ave.VSubOp,): ("arith.subi", "arith.subf"),
         (ave.VMulOp, ave.VMulsOp): ("arith.muli", "arith.mulf"),
-        (ave.VMulaOp,): (None, _reordered("math.fma", 1, 2, 0)),
+        (ave.VMulaOp,): (_add_product, _reordered("math.fma", 1, 2, 0)),
         (ave.VDivOp, ave.VDivFHPOp): ("arith.divsi", "arith.divf"),
         (ave.VModOp,): ("arith.remsi", "arith.remf"),
         (ave.VModUIOp,): ("arith.remui", None),
@@ -82,6 +90,7 @@ _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
         (ave.VNegOp,): (np.negative, "arith.negf"),
         (ave.VAbsOp,): ("math.absi", "math.absf"),
         (ave.VExpOp,): (None, "math.exp"),
+        (ave.VExpDifOp,): (None, _exp_of_difference),
         (ave.VLnOp,): (None, "math.log"),
         (ave.VSqrtOp,): (None, "math.sqrt"),
         (ave.VShlOp, ave.VShlsOp): ("arith.shli", None),
@@ -90,6 +99,7 @@ _MEANINGS: dict[type[Operation], tuple[Meaning, Meaning]] = {
     for op in ops
 }
 """For each lanewise instruction, its meaning for integers and for floats."""
+LANEWISE = tuple(_MEANINGS)
 _REDUCTIONS: dict[CombiningKind, tuple[str, str | None]] = {
     CombiningKind.ADD: ("arith.addi", "arith.addf"),
     CombiningKind.MIN: ("arith.minsi", "arith.minimumf"),
@@ -131,9 +141,10 @@ def masked_codes(lanes: LaneMask, codes: Codes, op: Operation, ub: UnifiedBuffer
     return codes if lanes.undefined is None else np.where(lanes.undefined, lanes.undefined, codes)
 
 
-def _meaning(op: Any, dtype: DType, builder: Builder) -> str | Kernel:
+def meaning_of(op: Any, dtype: DType, builder: Builder) -> str | Kernel:
     meaning = _MEANINGS[type(op)][is_float(dtype)]
-    if meaning is None or op.pass_thru is not None:
+    widens = meaning is _exp_of_difference and dtype.itemsize < 4
+    if meaning is None or widens or op.pass_thru is not None:
         raise Fault(f"this form of '{op.name}' can be read but not run")
     if meaning == "arith.divsi" and op.cast.data is hivm.Cast.UNSIGNED:
         return "arith.divui"
@@ -144,10 +155,10 @@ def _meaning(op: Any, dtype: DType, builder: Builder) -> str | Kernel:
     return meaning
 
 
-@ARITHMETIC.register(*_MEANINGS)
+@ARITHMETIC.register(*LANEWISE)
 def _lanewise(op: Any, builder: Builder) -> Step:
     dtype, ub = lane_dtype(op.res, builder), machine_of(builder).ub
-    meaning, width = _meaning(op, dtype, builder), dtype.itemsize
+    meaning, width = meaning_of(op, dtype, builder), dtype.itemsize
     values = takewhile(lambda value: value is not op.mask, op.operands)
     if isinstance(op, ave.VShlsOp | ave.VShrsOp) and op.amount.type != op.res.type.element_type:
         raise Fault("only a shift by a scalar of the element type can be run")
@@ -192,14 +203,17 @@ def _long_product(op: ave.MullOp, builder: Builder) -> Step:
     return step
 
 
+def comparison_of(op: ave.VCmpOp | ave.VCmpsOp, dtype: DType) -> Kernel:
+    if (predicate := _COMPARISONS[op.cmp.data][is_float(dtype)]) is None:
+        raise Fault(f"<{op.cmp.data}> compares integers, not floats")
+    return kernel_of("arith.cmpf" if is_float(dtype) else "arith.cmpi", predicate)
+
+
 @ARITHMETIC.register(ave.VCmpOp, ave.VCmpsOp)
 def _compare(op: ave.VCmpOp | ave.VCmpsOp, builder: Builder) -> Step:
     dtype = lane_dtype(op.operands[0], builder)
-    if (predicate := _COMPARISONS[op.cmp.data][is_float(dtype)]) is None:
-        raise Fault(f"<{op.cmp.data}> compares integers, not floats")
     lhs, rhs = (_reader(op, value, dtype, builder) for value in op.operands[:2])
-    kernel = kernel_of("arith.cmpf" if is_float(dtype) else "arith.cmpi", predicate)
-    mask, width = builder.slot(op.mask), dtype.itemsize
+    kernel, mask, width = comparison_of(op, dtype), builder.slot(op.mask), dtype.itemsize
 
     def compare(slots: Slots) -> Mask:
         a, b, lanes = lhs(slots), rhs(slots), slots[mask].lanes(width)
@@ -240,10 +254,12 @@ Conversion: TypeAlias = Callable[[Array], tuple[Array, Array | None]]
 """Gives the converted lanes, and those among them whose value is not documented."""
 
 
-def _conversion(op: ave.CastOperation, source: DType, to: DType) -> Conversion:
+def conversion_of(op: ave.CastOperation, source: DType, to: DType) -> Conversion:
     rnd, sat = op.properties.get("rnd"), op.properties.get("sat")
-    mode = rnd.data.value if isinstance(rnd, hivm.RoundModeAttr) else "rint"
-    if mode == hivm.RoundMode.TRUNCWITHOVERFLOW or (isinstance(op, ave.VTrcOp) and source != to):
+    mode: str = rnd.data.value if isinstance(rnd, hivm.RoundModeAttr) else "rint"
+    if mode == "truncwithoverflow" and isinstance(op, ave.VFpToSIOp | ave.VFpToUIOp):
+        mode = "trunc"  # The vendor lowers both to one intrinsic.
+    if mode == "truncwithoverflow" or (isinstance(op, ave.VTrcOp) and source != to):
         raise Fault(f"this form of '{op.name}' can be read but not run")
     read_as = UNSIGNED[source.itemsize] if isinstance(op, ave.VExtUIOp | ave.VUIToFpOp) else source
 
@@ -280,12 +296,9 @@ def _conversion(op: ave.CastOperation, source: DType, to: DType) -> Conversion:
 
 @ARITHMETIC.register(ave.CastOperation)
 def _cast(op: ave.CastOperation, builder: Builder) -> Step:
-    machine, source, to = (
-        machine_of(builder),
-        lane_dtype(op.src, builder),
-        lane_dtype(op.res, builder),
-    )
-    ub, convert, (place, mask) = machine.ub, _conversion(op, source, to), builder.slots(op.operands)
+    source, to = lane_dtype(op.src, builder), lane_dtype(op.res, builder)
+    machine, convert = machine_of(builder), conversion_of(op, source, to)
+    ub, (place, mask) = machine.ub, builder.slots(op.operands)
     ratio = max(source.itemsize, to.itemsize) // min(source.itemsize, to.itemsize)
     if ratio == 4 and "pp" not in op.properties:
         raise Fault(f"the lanes of a 4:1 '{op.name}' are not documented, so it cannot be run")

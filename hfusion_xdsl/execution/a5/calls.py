@@ -57,6 +57,7 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     tallies = [tally for nest in nests for tally in nest]
     overhead = machine.target.call_cycles + fill_cycles(callee, machine.target)
     places, repeats = builder.slots(op.operands), Repeats(machine, callee, tallies)
+    execute = _run_in_order if machine.is_laid_out(callee) else _run_in_any_order
 
     def run(slots: Slots) -> None:
         for tally in tallies:
@@ -65,7 +66,7 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
 
     def step(slots: Slots) -> None:
         arguments = [slots[place] for place in places]
-        read, written = repeats.run(arguments, lambda: _run_in_any_order(machine, run, slots))
+        read, written = repeats.run(arguments, lambda: execute(machine, run, slots))
         for footprint, write in ((read, False), (written, True)):
             for place in footprint.places:
                 try:
@@ -79,14 +80,19 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     return step
 
 
+def _run_in_order(machine: Machine, run: Step, slots: Slots) -> tuple[Footprint, Footprint]:
+    """Run a call as if it had every barrier that it needs."""
+    machine.log.restart({})
+    run(slots)
+    return Footprint(machine.log.loads.copy()), Footprint(machine.log.stores.copy())
+
+
 def _run_in_any_order(machine: Machine, run: Step, slots: Slots) -> tuple[Footprint, Footprint]:
     """Run a call so that whatever depends on the order of its accesses is undefined."""
     ub, log, trace = machine.ub, machine.log, machine.recording
     before = ub.bytes.copy(), ub.codes.copy()
     traced = len(trace.registers) if trace else 0
-    log.restart({})
-    run(slots)
-    read, written = Footprint(log.loads.copy()), Footprint(log.stores.copy())
+    read, written = _run_in_order(machine, run, slots)
     try:
         check_stores(log, written)
     except Overwrite as fault:

@@ -20,10 +20,10 @@ _KERNEL_OPS = frozenset(
 _LOAD_PORTS = PortCycles._fields.index("load")
 
 
-def copy_cycles(target: Target, rows: int, row_bytes: int) -> float:
-    """Assumed: a copy inside UB is a vector function that moves one register a cycle."""
+def routine_cycles(target: Target, result_bytes: int) -> float:
+    """A lower bound for a library routine: one call that stores a full register in each cycle."""
     load, store = load_timing(target, ave.LoadDist.NORM, False), store_timing(target, False)
-    registers = rows * math.ceil(row_bytes / target.register_bytes)
+    registers = math.ceil(result_bytes / target.register_bytes)
     return target.call_cycles + load.latency + store.latency + registers
 
 

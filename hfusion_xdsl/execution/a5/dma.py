@@ -5,13 +5,13 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import affine, memref
-from xdsl.ir import Operation
+from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hfusion import AtomicKind
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
 from hfusion_xdsl.dialects.shapes import element_of
-from hfusion_xdsl.execution.a5.cost import copy_cycles
+from hfusion_xdsl.execution.a5.cost import routine_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.ub import (
     BufferView,
@@ -28,7 +28,12 @@ from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import BOOL, UNSIGNED, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import UNDEFINED_WORD, MemRef, row_major
-from hfusion_xdsl.execution.engine.values import ELEMENTS_PER_STEP, check_shape, check_sizes
+from hfusion_xdsl.execution.engine.values import (
+    ELEMENTS_PER_STEP,
+    check_shape,
+    check_sizes,
+    defined,
+)
 from hfusion_xdsl.target import Target
 
 DMA = Table()
@@ -53,6 +58,8 @@ def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
         strides = [packed if s is None else s for s, packed in zip(static, row_major(shape))]
         first = start // dtype.itemsize + (offset or 0)
         buffer = range(start, extent(MemRef(machine.ub, dtype, first, shape, strides)).stop)
+        if dtype == BOOL and machine.packs_booleans:
+            buffer = buffer[: math.ceil(len(buffer) / 8)]
         if start < 0 or buffer.stop > machine.ub.size:
             raise Fault(
                 f"UB overflow: the buffer takes {show(buffer)}, but UB has {machine.ub.size} bytes"
@@ -106,19 +113,24 @@ def _operands(op: hivm.TransferOperation, builder: Builder) -> list[int]:
     return builder.slots(op.operands[:2])
 
 
+def _refuse_packed(buffer: SSAValue, builder: Builder) -> None:
+    if machine_of(builder).packs_booleans and dtype_of(buffer.type) == BOOL:
+        raise Fault("a buffer of i1 holds bits here, which only vector loads and stores can reach")
+
+
 def _is_empty(machine: Machine, source: MemRef, destination: MemRef) -> bool:
     check_shape(source.shape, destination.shape, "the source")
     machine.meter.spend(math.prod(source.shape) // ELEMENTS_PER_STEP)
     return 0 in source.shape
 
 
-def _rows(target: Target, local: MemRef, remote: MemRef, *, load: bool) -> MemRef:
+def _rows(target: Target, local: MemRef, remote: MemRef, *, load: bool, left: int = 0) -> MemRef:
     """Check that DMA can do a transfer, and give its bytes in UB, with a row as the last dim."""
     buffer, size = buffer_of(local), local.dtype.itemsize
     if is_in_ub(remote):
         raise Fault("illegal DMA: both sides are in UB")
     check_inside(extent(local), buffer, "write" if load else "read")
-    if (start := local.offset * size) % _BLOCK:
+    if ((start := local.offset * size) - left * size) % _BLOCK:
         raise Fault(f"misaligned DMA: it starts at byte {start} of UB, not a multiple of {_BLOCK}")
     shape, pitches = list(local.shape), [stride * size for stride in local.strides]
     if shape[-1] == 1 or pitches[-1] == size:
@@ -152,9 +164,8 @@ def _cycles(target: Target, rows: MemRef, remote: MemRef) -> float:
 
 def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:
     """The slot of the value for the rest of each row's last block. Without one it is undefined."""
-    left = builder.template[builder.slot(op.left_padding_num)] if op.left_padding_num else 0
-    if left != 0 or op.right_padding_num or op.init_out_buffer:
-        raise Fault("a load that pads more than the end of a row's last block cannot be run")
+    if op.right_padding_num or op.init_out_buffer:
+        raise Fault("a load that pads more than the blocks of its rows cannot be run")
     if op.pad_value and op.pad_mode and op.pad_mode.data is hivm.PadMode.VALUE:
         if dtype_of(op.pad_value.type) != dtype_of(op.dst.type):
             raise Fault(f"the pad value is {op.pad_value.type}, which is not the element type")
@@ -166,22 +177,28 @@ def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:
 def _load(op: hivm.LoadOp, builder: Builder) -> Step:
     machine, (src, dst) = machine_of(builder), _operands(op, builder)
     ub, pad = machine.ub, _pad_slot(op, builder)
+    before = builder.slot(op.left_padding_num) if op.left_padding_num else builder.literal(0)
 
     def step(slots: Slots) -> None:
         source, destination = slots[src], slots[dst]
         if _is_empty(machine, source, destination):
             return
-        rows = _rows(machine.target, destination, source, load=True)
+        left = defined(slots[before], "the padding of a load")
+        if not 0 <= left < _BLOCK // source.dtype.itemsize:
+            raise Fault(f"a load pads less than a block on the left, not {left} elements")
+        rows = _rows(machine.target, destination, source, load=True, left=left)
         value = source.read(copy=False)
         *outer, row_bytes = rows.shape
-        blocks = rows.view(rows.offset, (*outer, row_bytes + -row_bytes % _BLOCK), rows.strides)
+        # Off a block, the vendor's library moves the elements one by one, and pads neither end.
+        rest = 0 if left else -row_bytes % _BLOCK
+        blocks = rows.view(rows.offset, (*outer, row_bytes + rest), rows.strides)
         data, codes = blocks.windows("write")
         machine.access(Pipe.MTE2, op, source.allocation, source, write=False)
         machine.access(Pipe.MTE2, op, ub, blocks, write=True)
         if slots[pad] is not None:
             fill = np.full(_BLOCK // source.dtype.itemsize, slots[pad], source.dtype).view(np.uint8)
-            data[..., row_bytes:], codes[..., row_bytes:] = fill[: -row_bytes % _BLOCK], 0
-        elif row_bytes % _BLOCK:
+            data[..., row_bytes:], codes[..., row_bytes:] = fill[:rest], 0
+        elif rest:
             code = ub.code(op, "the rest of a row's last block, which {} clobbers")
             codes[..., row_bytes:] = code
         destination.write(value, op)
@@ -237,6 +254,7 @@ def _store(op: hivm.StoreOp, builder: Builder) -> Step:
 
 @DMA.register(hivm.CopyOp)
 def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
+    _refuse_packed(op.operands[0], builder)
     machine, (src, dst) = machine_of(builder), _operands(op, builder)
 
     def step(slots: Slots) -> None:
@@ -248,10 +266,7 @@ def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
             machine.access(Pipe.V, op, machine.ub, view, write=write)
         for into, taken in zip(destination.windows("write"), source.windows("read")):
             np.copyto(into, taken)
-        contiguous = source.shape and source.strides[-1] == destination.strides[-1] == 1
-        row = source.shape[-1] if contiguous else 1
-        count, size = math.prod(source.shape), source.dtype.itemsize
-        cycles = copy_cycles(machine.target, count // row, row * size)
+        cycles = routine_cycles(machine.target, math.prod(source.shape) * source.dtype.itemsize)
         machine.occupy(Pipe.V, op, cycles, [extent(source)], [extent(destination)])
 
     return step
@@ -259,6 +274,7 @@ def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
 
 @DMA.register(memref.LoadOp, affine.LoadOp, memref.StoreOp, affine.StoreOp)
 def _scalar_access(op: Any, builder: Builder) -> Step:
+    _refuse_packed(op.memref, builder)
     machine, write = machine_of(builder), not op.results
     access = (memrefs.build_store if write else memrefs.build_load)(op, builder)
     place, indices = builder.slot(op.memref), memrefs.indices_of(op, builder)

@@ -1,18 +1,26 @@
 """What the target's instruction table says about an op: whether it is listed, and its timing."""
 
-from xdsl.dialects.builtin import VectorType
+from xdsl.dialects.builtin import IntegerType, VectorType, i64
 from xdsl.ir import Operation
 
 from hfusion_xdsl.algebra.elements import Kind, kind_of
-from hfusion_xdsl.dialects import ave
+from hfusion_xdsl.dialects import ave, hivm
 from hfusion_xdsl.dialects.ave import LoadDist, StoreDist
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import load_timing, store_timing
 from hfusion_xdsl.target.instructions import Instruction, Timing
 
-_CONTIGUOUS = frozenset(
+CONTIGUOUS = frozenset(
     [LoadDist.NORM, StoreDist.NORM_B8, StoreDist.NORM_B16, StoreDist.NORM_B32, StoreDist.NORM_B64]
 )
+_NEVER_UNALIGNED = frozenset(
+    [
+        *(LoadDist.BRC_B8, LoadDist.BRC_B16, LoadDist.BRC_B32, LoadDist.BRC_B64),
+        *(StoreDist.ONEPT_B8, StoreDist.ONEPT_B16, StoreDist.ONEPT_B32, LoadDist.DINTLV_B32),
+    ]
+)
+_ROUTINES = hivm.RoutineOperation | hivm.CopyOp | ave.VModOp | ave.VModUIOp | ave.VDivFHPOp
 
 
 def is_instruction(op: Operation, target: Target) -> bool:
@@ -21,10 +29,24 @@ def is_instruction(op: Operation, target: Target) -> bool:
 
 
 def is_unaligned(op: Operation) -> bool:
-    """Whether an op goes through an unaligned register. Only `NORM` accesses heed the mark."""
+    """Whether an op goes through an unaligned register. Some patterns ignore the mark."""
     if isinstance(op, ave.VLoadOp | ave.MaskedStoreOp):
-        return op.unaligned and op.pattern.data in _CONTIGUOUS
+        return op.unaligned and op.pattern.data not in _NEVER_UNALIGNED
     return False
+
+
+def takes_pairs(op: Operation) -> bool:
+    """Whether an op has a vector of i64, which the vendor holds in a pair of registers."""
+    vectors = (v for v in (*op.results, *op.operands) if isinstance(v.type, VectorType))
+    return any(element_of(value.type) == i64 for value in vectors)
+
+
+def routine_of(op: Operation) -> str | None:
+    """A short name, if the vendor lowers an op to a call of its library that is not DMA."""
+    if takes_pairs(op):
+        return "i64 ops"
+    divides = isinstance(op, ave.VDivOp) and isinstance(element_of(op.res.type), IntegerType)
+    return op.name.rpartition(".")[2] if divides or isinstance(op, _ROUTINES) else None
 
 
 def lane_kind(op: Operation) -> Kind | None:

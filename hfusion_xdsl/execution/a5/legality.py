@@ -10,15 +10,18 @@ from xdsl.utils.hints import isa
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import ave, hivm
+from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.a5.entries import is_instruction, is_unaligned
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.target import Target
 
 _AVE_OPS = frozenset(ave.Ave.operations)
+_LAYOUT_MARK = "element_alignment_bit_width"
 _LOOPS = scf.ForOp | affine.ForOp
 _KERNEL_ONLY = (
     func.CallOp
     | hivm.TransferOperation
+    | hivm.RoutineOperation
     | hivm.FlagOperation
     | hivm.PipeBarrierOp
     | hivm.LockOperation
@@ -47,6 +50,20 @@ def is_vector_function(op: Operation) -> bool:
 
 def in_vector_function(op: Operation) -> bool:
     return any(map(is_vector_function, _ancestors(op)))
+
+
+def is_laid_out(function: Operation) -> bool:
+    """Whether the vendor's layout passes have run on a vector function: they mark each `ave` op.
+
+    They fix the places of a short vector's lanes, and leave it to the vendor's code generator to
+    add barriers and to spill registers. Our compiler relies on none of that, and leaves no marks.
+    """
+    ops = [op for op in function.walk() if type(op) in _AVE_OPS and op.name != ave.MembarOp.name]
+    return bool(ops) and all(_LAYOUT_MARK in op.attributes for op in ops)
+
+
+def moves_a_mask(op: Operation) -> bool:
+    return isinstance(op, ave.VLoadOp | ave.MaskedStoreOp) and element_of(op.base.type) == i1
 
 
 def check_placement(op: Operation, target: Target) -> None:
@@ -85,6 +102,12 @@ def check_limits(function: func.FuncOp, target: Target) -> None:
                 f"{target.max_loop_depth}",
                 op,
             )
+    if not is_laid_out(function):
+        _check_unaligned(function, target)
+        _check_pressure(function, target)
+
+
+def _check_unaligned(function: Operation, target: Target) -> None:
     for block in blocks_of(function):
         if isinstance(block.parent_op(), _LOOPS):
             for kind, noun in ((ave.VLoadOp, "loads"), (ave.MaskedStoreOp, "stores")):
@@ -95,7 +118,6 @@ def check_limits(function: func.FuncOp, target: Target) -> None:
                         f"registers for {target.unaligned_registers}",
                         marked[target.unaligned_registers],
                     )
-    _check_pressure(function, target)
 
 
 def _check_pressure(function: Operation, target: Target) -> None:

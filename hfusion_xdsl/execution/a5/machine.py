@@ -9,6 +9,7 @@ from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.cost import Tally
 from hfusion_xdsl.execution.a5.hazards import AccessLog
+from hfusion_xdsl.execution.a5.legality import is_laid_out, is_vector_function, moves_a_mask
 from hfusion_xdsl.execution.a5.pipes import Pipes, Place
 from hfusion_xdsl.execution.a5.schedule import Schedule
 from hfusion_xdsl.execution.a5.statistics import Activity, Statistics, Trace
@@ -42,6 +43,9 @@ class Machine(Engine):
         """By its place, the op that took each lock that the running program holds."""
         self.tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
+        self._laid_out = {op for op in module.walk() if is_vector_function(op) and is_laid_out(op)}
+        self.packs_booleans = any(moves_a_mask(op) for f in self._laid_out for op in f.walk())
+        """Whether a buffer of i1 in UB has a bit for each element, rather than a byte."""
 
     def set_target(self, target: Target) -> None:
         """Only before anything has run."""
@@ -53,6 +57,13 @@ class Machine(Engine):
     def takes_snapshots(self) -> bool:
         """Whether the trace still wants to hear of each vector op that runs."""
         return False
+
+    def is_laid_out(self, node: Operation | Block) -> bool:
+        """Whether this is, or is in, a vector function that the vendor has laid out."""
+        at = node if self._laid_out else None
+        while at is not None and at not in self._laid_out:
+            at = at.parent_op()
+        return at is not None
 
     def tally(self, block: Block | None) -> Tally:
         assert block is not None

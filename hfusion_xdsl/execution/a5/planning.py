@@ -6,14 +6,14 @@ from functools import cache
 from typing import Any
 
 import numpy as np
-from xdsl.dialects import func, vector
+from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from hfusion_xdsl.execution.a5 import batches
 from hfusion_xdsl.execution.a5.batches import Action, Batch, Closure, Pending, Values
 from hfusion_xdsl.execution.a5.machine import Machine
 from hfusion_xdsl.execution.a5.registers import Register, zeros
-from hfusion_xdsl.execution.a5.steering import Load, Store
+from hfusion_xdsl.execution.a5.steering import Load, Retyping, Store
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.dtypes import Array
 
@@ -77,7 +77,7 @@ class Planner(Builder):
 
     def step(self, op: Operation) -> Step | None:
         step = super().step(op)
-        if step is None or op.regions or isinstance(op, vector.BitcastOp):
+        if step is None or op.regions or isinstance(op, Retyping):
             return step
         closure = self._closures[op] = Closure(
             step, self.slots(op.operands), self.slots(op.results)

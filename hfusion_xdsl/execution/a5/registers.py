@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypeAlias, TypeVar, cast
 
 import numpy as np
 from xdsl.dialects.builtin import VectorType
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Block, Operation, SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import ave
@@ -147,13 +147,13 @@ def first_lanes(count: int, lanes: int, width: int) -> Mask:
 
 
 def lane_dtype(value: SSAValue, builder: Builder) -> DType:
-    """The type of the lanes of a value, which must fill a register."""
+    """The type of the lanes of a value, which must fill a register unless it is laid out."""
     dtype = dtype_of(value.type)
     if dtype == BOOL or dtype.itemsize > 4:
         raise Fault(f"a register has lanes of 8, 16 or 32 bits, so {value.type} cannot be run")
-    if not isa(
-        value.type, VectorType
-    ) or value.type.element_count() * dtype.itemsize != register_bytes(builder):
+    lanes = value.type.element_count() if isa(value.type, VectorType) else 0
+    is_full = lanes * dtype.itemsize == register_bytes(builder)
+    if not is_full and not (lanes and machine_of(builder).is_laid_out(value.owner)):
         raise Fault(
             f"{value.type} does not fill a register of {register_bytes(builder)} bytes, so its "
             "lanes have no fixed places; only full registers can be run"
@@ -161,13 +161,15 @@ def lane_dtype(value: SSAValue, builder: Builder) -> DType:
     return dtype
 
 
+def noted_width(op: Operation | Block) -> int | None:
+    note = op.attributes.get("functionType") if isinstance(op, Operation) else None
+    return _NOTED_WIDTHS.get(note.data) if isinstance(note, ave.FuncDistAttr) else None
+
+
 def mask_width(value: SSAValue, builder: Builder) -> int:
     """The bytes in a lane of the mask that an op makes."""
-    note = (
-        value.owner.attributes.get("functionType") if isinstance(value.owner, Operation) else None
-    )
-    if isinstance(note, ave.FuncDistAttr) and note.data in _NOTED_WIDTHS:
-        return _NOTED_WIDTHS[note.data]
+    if noted := noted_width(value.owner):
+        return noted
     widths = {register_bytes(builder) // width: width for width in (4, 2, 1)}
     if not isa(value.type, VectorType) or value.type.element_count() not in widths:
         counts = "{}, {} or {}".format(*widths)

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from xdsl.dialects.builtin import ModuleOp, StringAttr, VectorType
+from xdsl.dialects.builtin import ModuleOp, StringAttr, UnrealizedConversionCastOp, VectorType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl import convention
@@ -25,10 +25,12 @@ from hfusion_xdsl.execution.a5.locks import LOCKS
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES, Flag
 from hfusion_xdsl.execution.a5.registers import as_tensor
+from hfusion_xdsl.execution.a5.routines import ROUTINES
 from hfusion_xdsl.execution.a5.schedule import Schedule
 from hfusion_xdsl.execution.a5.shuffles import SHUFFLES
 from hfusion_xdsl.execution.a5.statistics import Cycles, Snapshot, Trace
 from hfusion_xdsl.execution.a5.ub import describe
+from hfusion_xdsl.execution.a5.vendor_forms import vendor_form
 from hfusion_xdsl.execution.common.printing import build_debugging
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
@@ -37,7 +39,7 @@ from hfusion_xdsl.execution.engine.memory import MemRef
 from hfusion_xdsl.execution.engine.values import Tensor, defined
 from hfusion_xdsl.target import target_of
 
-SIMULATOR = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LOCKS, SHUFFLES, CORE)
+SIMULATOR = Table(ACCESS, ARITHMETIC, DMA, FUNCTIONS, LOCKS, ROUTINES, SHUFFLES, CORE)
 
 
 class Simulator(Machine):
@@ -104,12 +106,16 @@ class Simulator(Machine):
         return super().error(fault, op)
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
-        check_placement(op, self.target)
+        is_laid_out = self.is_laid_out(op)
+        if not (is_laid_out and isinstance(op, UnrealizedConversionCastOp)):
+            check_placement(op, self.target)
         # In a vector function a subview is only a base for accesses, which are checked.
         self.check_subviews = not in_vector_function(op)
         entry = entry_of(op, self.target) if self.target.added else None
         if entry and entry in self.target.added and self.table.lookup(type(op)) is None:
             step = build_added(op, entry, builder)
+        elif is_laid_out and (build := vendor_form(op)):
+            step = build(op, builder)
         else:
             step = super().build(op, builder)
         if step is not None and self.trace is not None and is_instruction(op, self.target):

@@ -12,7 +12,7 @@ from xdsl.ir import Block, Operation
 from hfusion_xdsl.diagnostics import position_of
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.entries import is_instruction
+from hfusion_xdsl.execution.a5.entries import is_instruction, routine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES
 from hfusion_xdsl.execution.a5.ub import show
 from hfusion_xdsl.execution.engine.values import Tensor
@@ -84,6 +84,12 @@ class Statistics:
         """Those of the slowest core."""
         return max(self.cores.values(), key=lambda core: core.total, default=Cycles())
 
+    @property
+    def routines(self) -> list[str]:
+        """The vendor's library routines that ran, whose cycles are a lower bound."""
+        ran = (op for block in self.profile.runs for op in block.ops)
+        return sorted({name for op in ran if (name := routine_of(op))})
+
     def lines(self) -> list[tuple[str, str]]:
         """A label and a text for each line of a report."""
         ops = ", ".join(f"{n} {name.removeprefix('ave.hir.')}" for name, n in self._vector_ops())
@@ -95,9 +101,11 @@ class Statistics:
         peak = f"{self.peak_ub} of {self.target.ub_bytes} bytes"
         is_unplaced = self.next_pass is not None and not self.peak_ub
         order = f"{self.next_pass} is next, so it ran in program order, with no check for races"
+        routines = f"{', '.join(self.routines)}; their cycles are a lower bound"
         return [
             *([("partly lowered", order)] if self.next_pass is not None else []),
             ("vector instructions", f"{self.vector_instructions}" + (f" ({ops})" if ops else "")),
+            *([("library routines", routines)] if self.routines else []),
             (
                 "DMA",
                 f"{self.bytes_loaded} bytes in {_count(self.dma_loads, 'load')}, "

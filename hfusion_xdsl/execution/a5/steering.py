@@ -3,17 +3,18 @@
 from collections.abc import Iterable, Sequence
 
 from xdsl.dialects import affine, arith, func, memref, scf, vector
-from xdsl.dialects.builtin import MemRefType, i1
+from xdsl.dialects.builtin import MemRefType, UnrealizedConversionCastOp, i1
 from xdsl.ir import Operation, SSAValue, Use
 
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.shapes import element_of
-from hfusion_xdsl.execution.a5.entries import is_instruction
+from hfusion_xdsl.execution.a5.entries import is_instruction, takes_pairs
 from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.target import Target
 
 Load = ave.VLoadOp | ave.VGatherOp
 Store = ave.MaskedStoreOp | ave.StoreWithStrideOp
+Retyping = vector.BitcastOp | UnrealizedConversionCastOp
 
 _STEERING = (
     ave.PltOp
@@ -43,7 +44,7 @@ def _computes(op: Operation, target: Target) -> bool:
     if isinstance(op, ave.AccessOperation | _STEERING):
         return False
     is_scalar = type(op) in scalar_ops.NAMES
-    return is_scalar or isinstance(op, vector.BitcastOp) or is_instruction(op, target)
+    return is_scalar or isinstance(op, Retyping) or is_instruction(op, target)
 
 
 def _moves_bytes(op: Operation) -> bool:
@@ -80,7 +81,7 @@ def _steers(sources: Iterable[SSAValue], target: Target) -> bool:
 def steering_arguments(function: func.FuncOp, target: Target) -> list[bool] | None:
     """For each argument, whether it steers. `None` if anything else may, as what UB holds."""
     ops = list(function.body.walk())
-    if not all(
+    if any(map(takes_pairs, ops)) or not all(
         _computes(op, target) or _moves_bytes(op) or isinstance(op, _STEERING) for op in ops
     ):
         return None

@@ -9,13 +9,13 @@ import hfusion_xdsl
 from support import vendor
 
 KERNELS = Path(__file__).parents[3] / "benchmarks" / "kernels"
-USE_LIBRARY_ROUTINES = ("flip_", "gather_", "pad_")
+ALIKE = ("flip_", "gather_f")
+"""Each is one call of a routine that a test of its own has."""
 
 
 @vendor.needs_vendor
 @pytest.mark.parametrize(
-    "name",
-    sorted(p.stem for p in KERNELS.glob("*.mlir") if not p.stem.startswith(USE_LIBRARY_ROUTINES)),
+    "name", sorted(p.stem for p in KERNELS.glob("*.mlir") if not p.stem.startswith(ALIKE))
 )
 def test_it_matches_the_tensor_level(name):
     text = (KERNELS / f"{name}.mlir").read_text()
