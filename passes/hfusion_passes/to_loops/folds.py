@@ -59,6 +59,19 @@ def store_folds(tensors: Tensors, definitions: Sequence[Definition]) -> Sequence
     return [replace(old, element=new) for old, new in zip(definitions, elements)]
 
 
+def fold_into(tensors: Tensors, definition: Definition, view: View) -> None:
+    """Compute in `view` a tensor that is one fold, over a box, with no other fold in it.
+
+    Its start may read the view. Its step may not.
+    """
+    lengths, element = definition.shape, cast(Read, definition.element)
+    fold = _Fold.at(cast(Recurrence, element.source), element.index, len(lengths))
+    tensors.write(tensors.fuse(Definition(lengths, fold.start)), view)
+    place = view.read(axes(len(lengths)))
+    store = Store(place, Rewrite(given={fold.total: place})(fold.step))
+    _run(tensors, Nest((*lengths, *map(tensors.expand, fold.extents)), (store,)))
+
+
 def _has_folds(roots: Sequence[Node]) -> bool:
     return any(map(recurrence_of, walk(roots)))
 

@@ -268,6 +268,10 @@ class Tensors:
                 if self.order.is_live(value, self.current) and self.reads(value, root):
                     self.store_each([value])
 
+    def readers(self, root: SSAValue) -> list[SSAValue]:
+        """The tensors whose formulas read a buffer."""
+        return [value for value in self._readers.get(root, {}) if self.reads(value, root)]
+
     def reads(self, value: SSAValue, root: SSAValue) -> bool:
         return any(source_of(read).root is root for read in reads_in([self[value].element]))
 

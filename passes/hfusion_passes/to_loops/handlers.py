@@ -38,7 +38,7 @@ from . import access, carry
 from .atomics import atomic
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
-from .products import prepare_factors
+from .products import add_in_place, store_factors
 from .reductions import reduce
 from .scans import scan
 from .sorts import sort
@@ -88,8 +88,9 @@ def apply_rule(op: Operation, tensors: Tensors, rule: Rule | None = None) -> Non
 
 
 def _product(op: Product, tensors: Tensors) -> None:
-    prepare_factors(op, tensors)
-    apply_rule(op, tensors)
+    store_factors(op, tensors)
+    if not add_in_place(op, tensors):
+        apply_rule(op, tensors)
 
 
 def _insert_slice(op: tensor.InsertSliceOp, tensors: Tensors) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.dialects.upstream.linalg import CONTRACTIONS
+from hfusion_xdsl.language import jit, tl
 from support import ttir
 
 RANDOM = np.random.default_rng(0)
@@ -127,3 +128,46 @@ def test_an_argmax_of_several_dims_in_memory(dynamic):
     rows = x.swapaxes(0, 1).reshape(3, -1)
     np.testing.assert_array_equal(outputs["arg1"], rows.max(1))
     np.testing.assert_array_equal(outputs["arg2"], rows.argmax(1))
+
+
+@pytest.mark.parametrize(
+    ("factor", "other", "step"),
+    [
+        ("%a", "%t", lambda a, s, t: (a @ a + s * a, t)),
+        ("%s", "%t", lambda a, s, t: (s @ a + s * a, t)),
+        ("%a", "%start", lambda a, s, t: (a @ a + s * a, s * a)),
+    ],
+    ids=["in place", "it is a factor", "it is needed later"],
+)
+def test_a_carried_sum_is_overwritten_only_when_it_is_free(factor, other, step):
+    a = sample((3, 3), np.int32)
+    body = f"""%c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c2 = arith.constant 2 : index
+      %y, %z = scf.for %k = %c0 to %c2 step %c1 iter_args(%s = %a, %t = %a) -> (!a, !a) {{
+        %start = arith.muli %s, %a : !a
+        %sum = linalg.matmul ins({factor}, %a : !a, !a) outs(%start : !a) -> !a
+        scf.yield %sum, {other} : !a, !a
+      }}"""
+    expect(body, dict(zip("yz", step(a, *step(a, a, a)))), a=a)
+
+
+@jit
+def matmul(a, b, c, rows, depth):
+    m, n, k = tl.arange(0, 32)[:, None], tl.arange(0, 64)[None, :], tl.arange(0, 32)
+    total = tl.zeros((32, 64), tl.float32)
+    for done in range(0, depth, 32):
+        across, down = (done + k)[None, :], (done + k)[:, None]
+        x = tl.load(a + m * depth + across, (m < rows) & (across < depth), 0)
+        total = tl.dot(x, tl.load(b + down * 64 + n, down < depth, 0), total)
+    tl.store(c + m * 64 + n, total, m < rows)
+
+
+def test_the_tiles_of_a_dot_need_not_all_fit_in_ub(monkeypatch):
+    """The sum and the second factor each take over half of it."""
+    monkeypatch.setenv("HFUSION_LEVEL", "tensor")
+    a, b, c = (sample(shape, np.float32) for shape in ((3, 40), (40, 64), (3, 64)))
+    text = matmul[(1,)](a, b, c.copy(), 3, 40).asm["ttir"]
+    report = hx.run(text, [a, b, c, 3, 40], grid=1, target=replace(hx.A5, ub_bytes=16000))
+    assert report.matches and not any("scalar" in each.message for each in report.remarks)
+    np.testing.assert_array_equal(report.outputs["arg2"].reshape(c.shape), a @ b)
