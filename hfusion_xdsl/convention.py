@@ -40,6 +40,9 @@ ATOMIC = "hfusion.atomic"
 ONLY_TEXT = "hfusion.only_text"
 """On a `hivm.hir.debug`, a unit: its prefix is a format of no values. It has one as it must."""
 
+DMA_STORES = "hfusion.dma_stores"
+"""On a kernel, a unit: it writes GM only by DMA, so a scalar store to GM is a fault."""
+
 TARGET = "hfusion.target"
 """On a module, a dictionary: how the machine that it is for differs from the A5."""
 

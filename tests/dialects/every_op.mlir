@@ -103,6 +103,7 @@ module attributes {hacc.target = #hacc.target<"Ascend950PR_9589">, hivm.module_c
   func.func @kernel(%gm: !gm {hacc.arg_type = #hacc.arg_type<input>, hacc.input_idx = #hacc.input_idx<0>}, %at: memref<64xi32, #hivm.address_space<ub>>, %t: tensor<64xf32>, %l: i64, %i: index, %x: f32, %yes: i1)
       attributes {hacc.function_kind = #hacc.function_kind<DEVICE>, hacc.rename_func = #hacc.rename_func<@other>, mapping = [#hivm.block, #hivm.block<linear_dim = 1>, #hivm.sub_block<x>]} {
     %ub = hivm.hir.pointer_cast(%l) : !ub
+    %bits = hivm.hir.bitcast %ub : !ub -> memref<64xi32, #hivm.address_space<ub>>
     %some = hivm.hir.pointer_cast(%l, %l) [%i] : memref<?xf32, #hivm.address_space<ub>>
     hivm.hir.load ins(%gm : !gm) outs(%ub : !ub)
     hivm.hir.load ins(%gm : !gm) outs(%ub : !ub) pad_mode = <PadValue> pad_value = %x : f32 left_padding_num = %i : index init_out_buffer = true right_padding_num = %i : index init_condition = %yes : i1 eviction_policy = <EvictFirst> core_type = <VECTOR>

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import (
     i1,
     i64,
 )
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
     IRDLOperation,
@@ -39,6 +39,7 @@ from hfusion_xdsl.dialects.hivm.attributes import (
     PadModeAttr,
     address_space,
 )
+from hfusion_xdsl.dialects.shapes import element_of, with_element
 
 
 @irdl_op_definition
@@ -77,6 +78,34 @@ class PointerCastOp(IRDLOperation):
 _INS_OUTS = "`ins` `(` $src `:` type($src) `)` `outs` `(` $dst `:` type($dst) `)` attr-dict"
 _PADDING = "(`pad_mode` `=` $pad_mode^)? (`pad_value` `=` $pad_value^ `:` type($pad_value))?"
 _RESULT = "(`->` type($result_tensor)^)?"
+
+
+@irdl_op_definition
+class BitcastOp(IRDLOperation):
+    """`result` = the same bits, as elements of another type of the same width."""
+
+    name = "hivm.hir.bitcast"
+
+    src = operand_def(MemRefType | TensorType)
+    result = result_def(MemRefType | TensorType)
+
+    traits = traits_def(Pure())
+    assembly_format = "$src `:` type($src) `->` type($result) attr-dict"
+
+    def __init__(self, src: SSAValue, element: Attribute):
+        super().__init__(operands=[src], result_types=[_holding(src.type, element)])
+
+    def verify_(self) -> None:
+        old, new = element_of(self.src.type), element_of(self.result.type)
+        widths = {getattr(element, "bitwidth", 64) for element in (old, new)}
+        if len(widths) > 1 or self.result.type != _holding(self.src.type, new):
+            raise VerifyException("may change only the element type, to one of the same width")
+
+
+def _holding(type: Attribute, element: Attribute) -> Attribute:
+    if isa(type, MemRefType):
+        return MemRefType(element, type.shape, type.layout, type.memory_space)
+    return with_element(type, element)
 
 
 class TransferOperation(IRDLOperation, ABC):

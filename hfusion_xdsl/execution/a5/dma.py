@@ -70,6 +70,19 @@ def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
     return builder.assign(op.result, view)
 
 
+@DMA.register(hivm.BitcastOp)
+def _bitcast(op: hivm.BitcastOp, builder: Builder) -> Step:
+    if hivm.address_space(op.result.type) is not AddressSpace.GM:
+        raise Fault("only a bitcast of a memref in GM can be run")
+    source, dtype = builder.slot(op.src), dtype_of(op.result.type)
+
+    def view(slots: Slots) -> MemRef:
+        old: MemRef = slots[source]
+        return MemRef(old.allocation, dtype, old.offset, old.shape, old.strides, old.base)
+
+    return builder.assign(op.result, view)
+
+
 @DMA.register(memref.AllocOp, memref.AllocaOp)
 def _alloc(op: memref.AllocOp | memref.AllocaOp, builder: Builder) -> Step:
     machine, space = machine_of(builder), hivm.address_space(op.memref.type)
@@ -272,6 +285,18 @@ def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
     return step
 
 
+def _report_store_to_gm(machine: Machine, op: Operation) -> None:
+    """Code that an earlier release compiled lacks the mark, and must still run."""
+    message = (
+        "a scalar store to GM stays in this core's cache: DMA does not see it, and its whole line "
+        "is written back over what other cores have stored"
+    )
+    if machine.stores_by_dma:
+        raise Fault(message)
+    if not machine.is_partly_lowered:
+        machine.warn(message, op)
+
+
 @DMA.register(memref.LoadOp, affine.LoadOp, memref.StoreOp, affine.StoreOp)
 def _scalar_access(op: Any, builder: Builder) -> Step:
     _refuse_packed(op.memref, builder)
@@ -293,6 +318,8 @@ def _scalar_access(op: Any, builder: Builder) -> Step:
                 view.marks[at] = code * UNDEFINED_WORD[size]
         else:
             spans, cells = [], view.view(at, (), ())
+            if write:
+                _report_store_to_gm(machine, op)
         machine.access(Pipe.S, op, view.allocation, cells, write=write)
         reads, writes = ([], spans) if write else (spans, [])
         machine.occupy(Pipe.S, op, cycles, reads, writes)

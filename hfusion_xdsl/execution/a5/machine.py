@@ -36,6 +36,8 @@ class Machine(Engine):
         """The trace of the running launch, if it is traced."""
         self.is_partly_lowered = False
         """Whether passes have yet to run on the kernel. It then runs in program order."""
+        self.stores_by_dma = False
+        """Whether the kernel says that it writes GM in no other way."""
         self.casts_heed_sat = False
         self.undefined_stores: dict[Operation, str] = {}
         """For each DMA store that has written undefined bytes to GM, where the first came from."""

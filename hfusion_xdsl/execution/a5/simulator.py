@@ -73,6 +73,7 @@ class Simulator(Machine):
         if (due := kernel.attributes.get(convention.NEXT_PASS)) is not None:
             self.is_partly_lowered = True
             self.statistics.next_pass = due.data if isinstance(due, StringAttr) else str(due)
+        self.stores_by_dma = convention.DMA_STORES in kernel.attributes
         self.ub.clear()
         self.pipes.barrier(Pipe.ALL)
         self.schedule = Schedule(in_program_order=self.is_partly_lowered)

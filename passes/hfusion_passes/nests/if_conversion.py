@@ -25,7 +25,7 @@ from .bounds import Domain, as_lookup, is_linear
 from .masks import without_mask
 from .nest import NeedsScalarUnit, Nest, Store
 from .refine import is_plain
-from .views import View, address_of, flatten, is_in_bounds, is_pointer, source_of, view_of
+from .views import View, address_of, flatten, is_in_bounds, is_pointer, on_chip, source_of, view_of
 
 
 def _overshoots(index: Index, size: Index, domain: Domain) -> bool:
@@ -51,10 +51,13 @@ def is_if_converted(nest: Nest) -> bool:
 def if_convert(nest: Nest) -> Nest:
     """Remove what `refine` left: a `where` becomes a select, and an odd index a lookup.
 
-    A select reads both sides, so a read that a `where` may have kept in bounds is clamped.
+    A select reads both sides, so a read that a `where` may have kept in bounds is clamped. A masked
+    store writes the old value back, which only UB allows: in GM another core may own that element.
     """
     if any(map(may_trap, nest.conditional)):
         raise NeedsScalarUnit("it divides under a condition, and maybe by zero without")
+    if any(store.mask is not None and not on_chip(store.root) for store in nest.stores):
+        raise NeedsScalarUnit("it stores to GM under a condition, and DMA has no mask")
     domain, nest = nest.domain, replace(nest, stores=tuple(map(without_mask, nest.stores)))
     risky = {n for n in nest.conditional if isinstance(n, Read) and not _is_valid(n, domain)}
     places = {(source_of(read).root, address_of(read)) for read in risky}

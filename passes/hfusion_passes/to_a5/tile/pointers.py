@@ -1,13 +1,14 @@
-"""What the pointers of a Triton kernel need once its nests are tiled."""
+"""The accesses of GM that need more once the nests are tiled."""
 
 from dataclasses import replace
 
-from xdsl.dialects import memref, scf
+from xdsl.dialects import affine, memref, scf
 from xdsl.ir import Block, Region
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl.algebra.from_ir import offset
+from hfusion_xdsl.algebra.elements import I64, bitcast, kind_of, resize
+from hfusion_xdsl.algebra.from_ir import Scalars, offset, scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO
 from hfusion_xdsl.dialects import hivm
 
@@ -19,20 +20,32 @@ from .transfers import UNMOVABLE, Transfer
 
 class ScalarStoreAsTransfer(RewritePattern):
     """A scalar store stays in its core's cache, which DMA does not see and which writes back whole
-    lines, over what other programs have stored. So the element goes by way of UB."""
+    lines, over what other cores have stored. So the element goes by way of UB."""
 
     @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: memref.StoreOp, rewriter: PatternRewriter) -> None:
-        if not on_chip(op.memref) and view_of(op.memref).kind not in UNMOVABLE:
+    def match_and_rewrite(
+        self, op: memref.StoreOp | affine.StoreOp, rewriter: PatternRewriter
+    ) -> None:
+        if not on_chip(op.memref):
             store_by_transfer(op, rewriter)
 
 
-def store_by_transfer(op: memref.StoreOp, rewriter: PatternRewriter) -> hivm.StoreOp:
+def store_by_transfer(
+    op: memref.StoreOp | affine.StoreOp, rewriter: PatternRewriter
+) -> hivm.StoreOp:
+    """A type that DMA does not move goes as the bits of an i64."""
     emitter, view = Emitter(InsertPoint.before(op), op), view_of(op.memref)
-    cell = emitter.alloc(view.kind, [ONE], hivm.UB)
-    emitter.insert(memref.StoreOp.get(op.value, cell, [emitter.value(ZERO)]))
-    element = View(view.root, view.address(list(map(offset, op.indices))), (ONE,), (ONE,))
-    transfer = emitter.insert(hivm.StoreOp(cell, emitter.memref(element)))
+    if isinstance(op, affine.StoreOp):
+        index = Scalars().affine(op.map.data, op.indices)
+    else:
+        index = list(map(offset, op.indices))
+    value, element = op.value, emitter.memref(View(view.root, view.address(index), (ONE,), (ONE,)))
+    if view.kind in UNMOVABLE:
+        value = emitter.value((bitcast if view.kind.is_float else resize)(scalar(value), I64))
+        element = emitter.insert(hivm.BitcastOp(element, I64.type)).result
+    cell = emitter.alloc(kind_of(value.type), [ONE], hivm.UB)
+    emitter.insert(memref.StoreOp.get(value, cell, [emitter.value(ZERO)]))
+    transfer = emitter.insert(hivm.StoreOp(cell, element))
     rewriter.erase(op)
     return transfer
 

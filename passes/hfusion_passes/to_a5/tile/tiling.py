@@ -15,6 +15,7 @@ from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint
 
+from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.target.record import target_of
@@ -72,9 +73,7 @@ class TileLoops(ModulePass):
             resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
             cores, updates = spread(function, self.cores, target), plan_atomics(function)
             pattern = TileNest(function, resources, cores, shape)
-            patterns: list[RewritePattern] = [TileUpdates(pattern, updates)]
-            if is_triton_kernel(function):
-                patterns.append(ScalarStoreAsTransfer())
+            patterns: list[RewritePattern] = [TileUpdates(pattern, updates), ScalarStoreAsTransfer()]
             if is_from_ttir(function):
                 patterns.append(LoadBackwardsByRows())
             for each in patterns:
@@ -82,6 +81,7 @@ class TileLoops(ModulePass):
             release_before_updates(function)
             clean(function)
             move_functions_to_lanes(function, target)
+            function.attributes[convention.DMA_STORES] = builtin.UnitAttr()
         if shape:
             shape.check_used()
 
