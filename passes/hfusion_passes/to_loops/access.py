@@ -1,8 +1,8 @@
 """Loads and stores at offsets. A masked-off lane touches no memory.
 
 Fusion has made the offsets and the mask formulas. Where those are linear, a load is a formula too,
-and a store is a few nests. Otherwise the access becomes loops, of boxes if possible and else of
-single elements, that fill or empty a buffer.
+and a store is a few nests. A scattered load may be a gather from a table. Otherwise the access
+becomes loops, of boxes if possible and else of single elements, that fill or empty a buffer.
 """
 
 from __future__ import annotations
@@ -42,10 +42,11 @@ from hfusion_xdsl.rules.registry import Definition
 from ..nests.bounds import fails, is_linear
 from ..nests.emit import Emitter, counter_of
 from ..nests.nest import Nest, Store, reads_in, substitution
-from ..nests.views import is_memref, is_tensor, source_of, view_of
-from .fusion import Tensors, in_memory, is_in_place
+from ..nests.views import is_memref, is_pointer, is_tensor, source_of, view_of
+from .fusion import Tensors, is_in_place
 from .lanes import Lanes, apart, first_obstacle, load_boxes, store_boxes
 from .rows import join_rows
+from .tables import table_of
 
 _MIN_SEGMENT = 8
 """Fewer neighbours than this are moved one by one rather than by DMA."""
@@ -54,6 +55,7 @@ MAX_BOXES = 16
 """In the body of a loop of boxes, counted as `refine` does."""
 
 _NOT_LINEAR = "its offsets or its mask are not linear"
+_FAR_APART = f"{_NOT_LINEAR}, and the offsets may be too far apart for a gather from UB"
 _NEGATIVE = "it is the slow path of an access, taken only if a side of a division is negative"
 
 
@@ -63,18 +65,39 @@ def load(op: hfusion.IndirectLoadOp, tensors: Tensors) -> None:
     lanes = access.lanes(Linear(access.shape), other)
     loaded = Definition(access.shape, lanes.loaded(other))
     if not _is_boxes(lanes, tensors):
-        buffer = in_memory(tensors.allocate(loaded))
-        assert isinstance(buffer.element, Read)
-        if not known(lanes.mask):
-            tensors.write(replace(loaded, element=other), source_of(buffer.element))
-        access.in_loops(replace(lanes, data=buffer.element), access.emitter())
-        loaded = replace(loaded, element=buffer.element)
+        loaded = replace(loaded, element=_load_apart(access, lanes, other))
     elif not tensors.is_simple(loaded) and not tensors.is_simple(replace(loaded, element=other)):
         loaded = replace(loaded, element=lanes.loaded(access.staged(other, access.emitter())))
     if op.result is None:
         tensors.write(loaded, view_of(op.values))
     else:
         tensors.produce(op.result, loaded)
+
+
+def _load_apart(access: _Access, lanes: Lanes, other: Element) -> Element:
+    """A load that is no formula of boxes: a gather from a table, or loops that fill a buffer."""
+    op, tensors, table = access.op, access.tensors, None
+    if lanes.scattering and op.mask is not None:
+        offsets, mask = access.per_lane(op.indices), access.per_lane(op.mask)
+        table = table_of(access.memory, Definition(access.shape, offsets), mask, tensors)
+    if table and not access.lanes(Linear(access.shape, may_test=True), other).scattering:
+        table = None
+
+    def stage(value: Element) -> Element:
+        return access.staged(value, access.emitter())
+
+    if table and not is_pointer(lanes.root):
+        return table.gathered(other if isinstance(other, Read) else stage(other), stage)
+    buffer = tensors.allocate(Definition(access.shape, other))
+    lanes = replace(lanes, data=buffer.read(axes(len(access.shape))))
+    if not known(lanes.mask):
+        tensors.write(Definition(access.shape, other), buffer)
+    if table is None:
+        access.in_loops(lanes, access.emitter())
+    elif margins := table.gather_between_ends(buffer, stage):
+        with (emitter := access.emitter()).guard([fails(margins)]):
+            access.in_loops(lanes, emitter, _FAR_APART)
+    return lanes.data
 
 
 def _is_boxes(lanes: Lanes, tensors: Tensors) -> bool:
@@ -152,11 +175,11 @@ class Access:
     def _dims(self) -> range:
         return range(len(self.shape))
 
-    def in_loops(self, lanes: Lanes, emitter: Emitter) -> None:
+    def in_loops(self, lanes: Lanes, emitter: Emitter, reason: str = _NOT_LINEAR) -> None:
         """Where the signs in a division decide between boxes and elements, test them."""
         linear = Linear(self.shape, may_test=True)
         if not lanes.scattering or (tested := self.lanes(linear, lanes.data)).scattering:
-            return self._loop(self._prepared(lanes, emitter, lanes.scattering), emitter)
+            return self._loop(self._prepared(lanes, emitter, lanes.scattering), emitter, reason)
         conditions = list(linear.conditions)
         pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
         with emitter.guard(conditions := list(map(pin, conditions))):

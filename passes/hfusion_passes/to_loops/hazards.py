@@ -61,6 +61,11 @@ class ProgramOrder:
         users = (anchor(use.operation, value) for use in value.uses)
         return any(self._places.get(user, -1) >= first for user in users)
 
+    def is_written(self, root: SSAValue) -> bool:
+        """Whether any op may write a buffer."""
+        writers = (user for user in _users(root) if root in (_own_writes(user) or ()))
+        return any(user in self._places for user in (*writers, *self._unknown_writers))
+
     def is_written_from(self, op: Operation, root: SSAValue) -> bool:
         """Whether a buffer may be written once `op` is reached, as in a later iteration."""
         first = self._places[anchor(op, root)]

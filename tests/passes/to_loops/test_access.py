@@ -30,7 +30,7 @@ CASES = {
     "ring": (lambda r, c, dr, dc, a, b: (r * 32 + (c + a) % b, c < 14), 7, 10, True, True),
     "pairs": (lambda r, c, dr, dc, a, b: (r * 8 + c // 2, c < 16), 0, 0, True, False),
     "picked columns": (lambda r, c, dr, dc, a, b: (r * 16 + dc, dc >= 0), 0, 0, True, False),
-    "data mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, (dc > dr) & (r < b)), 2, 3, False, False),
+    "data mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, (dc > dr) & (r < b)), 2, 3, True, False),
     "hash": (lambda r, c, dr, dc, a, b: ((c * 1103515245 + r) >> 26, c < a), 12, 0, False, False),
     "hashed mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, c * 2**29 + r < a), 5, 0, False, False),
 }  # fmt: skip

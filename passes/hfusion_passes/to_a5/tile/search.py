@@ -4,9 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from math import ceil, inf, prod
 
-from hfusion_xdsl.algebra.index import Axis, Index
+from hfusion_xdsl.algebra.elements import I64
+from hfusion_xdsl.algebra.index import Axis, Index, minimum, product
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.target.description import Target
 
@@ -41,6 +43,8 @@ class Choice:
     """Of UB. Infinite if a layout is not legal."""
     cycles: float
     """Of the whole nest. Infinite if the tile cannot be used."""
+    fetches: bool = False
+    """Whether a source that is cut gives each element by a transfer, rather than being walked."""
 
 
 @dataclass
@@ -73,13 +77,38 @@ class Search:
         guess = self.tuning.assumed_total if len(self.counters) == 1 else self.tuning.assumed_extent
         self.lengths = {key: max(limit or guess, 1) for key, limit in self.limits.items()}
         self.lanes = lane_counter(nest)
+        self.sources = [fp for fp in footprints if any(r.key in self.lookups for r in fp.runs)]
 
     def best(self) -> Choice:
         may_be_whole = None not in self.limits.values() and self.resources.cores == 1
-        if may_be_whole and (whole := self._price(self.lengths)).cycles < inf:
-            return whole
         ones = dict.fromkeys(self.extents, 1)
+        if may_be_whole and (whole := self._price(self.lengths)).cycles < inf:
+            if not (large := self._large_lookups()):
+                return whole
+            return self._cheapest([whole, *self._sparse(ones, self.counters, large)])
         return self._cheapest([self._whole_rows(ones), *self._choices(ones, list(self.extents))])
+
+    def versions(self, walk: Choice) -> tuple[list[Index], Choice] | None:
+        """If a choice walks a source whose length only the run will tell: the margins under which
+        that is worth it, and the choice for the other runs."""
+        unknown = [k for k in self.lookups if self.limits[k] is None and k not in walk.uniform]
+        if not unknown or walk.fetches or not self.work:
+            return None
+        ones = dict.fromkeys(self.extents, 1)
+        large = {*unknown, *self._large_lookups()}
+        if (sparse := self._cheapest(self._sparse(ones, self.counters, large))).cycles == inf:
+            return None
+        per_point = sparse.cycles * self.resources.cores / self._trips(self.counters, ones)
+        margins: list[Index] = []
+        for source in self.sources:
+            keys = [run.key for run in source.runs if run.key]
+            sharing = (key for key in self.counters if key not in keys)
+            served = product(minimum(self.extents[key], walk.tile.sizes[key]) for key in sharing)
+            walked = product(self.extents[key] for key in keys if key in self.lookups)
+            worth = ceil(per_point * self.target.dma_bytes_per_cycle / source.kind.bytes)
+            if any(key in unknown for key in keys):
+                margins.append(served * worth - walked)
+        return margins, sparse
 
     def best_of_shape(self, shape: Sequence[int]) -> Choice:
         """With a given size for each counter, so that only the lookups are left to choose."""
@@ -110,13 +139,33 @@ class Search:
             return choices
         choices.append(self._grow(resident, counters, nested=True))
         choices.append(self._grow(start, free))  # In pieces.
-        # By rows: a lookup that is the same in all lanes can move the transfer, if a tile has only
-        # one value of it.
+        return choices + self._sparse(start, free, self._large_lookups())
+
+    def _sparse(
+        self, start: dict[Node, int], free: Sequence[Node], large: Collection[Node]
+    ) -> list[Choice]:
+        """The ways that move only what is asked for: rows, or the elements of `large` lookups."""
+        choices: list[Choice] = []
+        # A lookup that is the same in all lanes can move the transfer, if a tile has only one
+        # value of it.
         rows = [key for key in self.lookups if self.lanes.number not in key.axes]
         pinned = [key for key in self.extents if any(key.axes <= row.axes for row in rows)]
         if rows and all(start[key] == 1 for key in pinned):
             choices.append(self._grow(start, [key for key in free if key not in pinned], rows))
+        if large and self.work:
+            sizes = self._with_whole_lookups(start) | dict.fromkeys(large, 1)
+            choices.append(self._grow(sizes, [k for k in free if k in self.counters], fetches=True))
         return choices
+
+    def _large_lookups(self) -> set[Node]:
+        """Those into sources that are known to be large."""
+        found: set[Node] = set()
+        for source in self.sources:
+            keys = [run.key for run in source.runs if run.key]
+            size = prod(self.limits[key] or 1 for key in keys) * source.kind.bytes
+            if size > self.tuning.max_small_source_bytes:
+                found.update(key for key in keys if key in self.lookups and self.limits[key])
+        return found
 
     def _with_whole_lookups(self, sizes: dict[Node, int]) -> dict[Node, int]:
         return sizes | {key: self.lengths[key] for key in self.lookups}
@@ -137,12 +186,14 @@ class Search:
         keys: Sequence[Node],
         uniform: Collection[Node] = (),
         nested: bool = False,
+        fetches: bool = False,
     ) -> Choice:
         """Double whichever size helps most, the innermost on a tie, until that costs cycles."""
-        best = self._price(sizes, uniform, nested)
+        price = partial(self._price, uniform=uniform, nested=nested, fetches=fetches)
+        best = price(sizes)
         while True:
             larger = [
-                self._price(sizes | {key: min(2 * sizes[key], self.lengths[key])}, uniform, nested)
+                price(sizes | {key: min(2 * sizes[key], self.lengths[key])})
                 for key in reversed(keys)
                 if sizes[key] < self.lengths[key]
             ]
@@ -153,22 +204,27 @@ class Search:
             sizes = dict(best.tile.sizes)
 
     def _price(
-        self, sizes: Mapping[Node, int], uniform: Collection[Node] = (), nested: bool = False
+        self,
+        sizes: Mapping[Node, int],
+        uniform: Collection[Node] = (),
+        nested: bool = False,
+        fetches: bool = False,
     ) -> Choice:
         """`nested` gives the counters that move a gather's source an outer loop."""
         cut = {k for k, size in sizes.items() if self.limits[k] is None or size < self.lengths[k]}
         exact = {k for k, n in self.extents.items() if n.constant and n.offset % sizes[k] == 0}
         tile = Tile(sizes, frozenset(sizes.keys() - exact), self.lanes, is_only=not cut)
         tiled = cut.intersection(self.counters)
-        sources = [fp for fp in self.footprints if any(r.key in self.lookups for r in fp.runs)]
-        outer = frozenset(tiled & {r.key for fp in sources for r in fp.runs} if nested else ())
-        cost = self._tile_cost(tile, tiled - outer, cut.difference(tiled, uniform), uniform)
+        outer = frozenset(tiled & {r.key for fp in self.sources for r in fp.runs} if nested else ())
+        cost = self._tile_cost(
+            tile, tiled - outer, cut.difference(tiled, uniform), uniform, fetches
+        )
         cycles = self._nest_cycles(
             cost, self._trips(outer, sizes), self._trips(tiled - outer, sizes), bool(outer)
         )
         # The smallest tile is always tried. If it does not fit, placement lists what is live.
         fits = cost.bytes <= self.resources.bytes or all(size == 1 for size in sizes.values())
-        return Choice(tile, frozenset(uniform), outer, cost.bytes, cycles if fits else inf)
+        return Choice(tile, frozenset(uniform), outer, cost.bytes, cycles if fits else inf, fetches)
 
     def _nest_cycles(self, cost: _Cost, outer: int, inner: int, is_nested: bool) -> float:
         """From the trips of the two loops over tiles. The cores share the outermost one."""
@@ -197,15 +253,30 @@ class Search:
         return mean
 
     def _tile_cost(
-        self, tile: Tile, tiled: set[Node], in_pieces: set[Node], uniform: Collection[Node]
+        self,
+        tile: Tile,
+        tiled: set[Node],
+        in_pieces: set[Node],
+        uniform: Collection[Node],
+        fetches: bool,
     ) -> _Cost:
         sizes, work, slots = tile.sizes, self.work, self.resources.slots if tiled else 1
         points, row = prod(sizes[key] for key in self.counters), sizes.get(self.lanes, 1)
         cost = _Cost(slots * work.bytes * points, work.cycles(points, row)) if work else _Cost(0, 0)
         for footprint in self.footprints:
+            keys = [run.key for run in footprint.runs if run.key and run.key not in uniform]
+            if work and fetches and not in_pieces.isdisjoint(keys):
+                # Each element takes a block, and no vector code runs beside its transfer.
+                target, count = self.target, points * len(footprint.members)
+                reach = target.narrow_gather_reach * footprint.kind.bytes
+                if footprint.kind.bytes < 4 and points * target.block_bytes > reach:
+                    return _Cost(inf, inf)
+                cost.bytes += slots * (count * target.block_bytes + points * len(keys) * I64.bytes)
+                cost.vector += count * target.transfer_cycles(1, footprint.kind.bytes)
+                cost.vector += work.piece_cycles(points, row)
+                continue
             if not (layout := self.layout(footprint, tile)).is_legal:
                 return _Cost(inf, inf)
-            keys = [run.key for run in footprint.runs if run.key and run.key not in uniform]
             cycles = self._mean_cycles(layout, keys, sizes)
             size = layout.elements * layout.size if work or footprint.loaded else 0
             if work and (pieces := in_pieces.intersection(keys)):

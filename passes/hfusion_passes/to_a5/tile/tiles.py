@@ -4,16 +4,20 @@ from __future__ import annotations
 
 from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
+from math import inf
 
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl.algebra.elements import (
     I1,
     I32,
+    I64,
     Element,
     Kind,
     Read,
+    Scalar,
     compare,
+    index_of,
     lookup,
     position,
     resize,
@@ -31,7 +35,7 @@ from hfusion_xdsl.algebra.index import (
     product,
     total,
 )
-from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.dialects import hivm
 
 from ...nests.bounds import Domain
@@ -39,7 +43,7 @@ from ...nests.emit import Emitter, counter_of, opaque
 from ...nests.nest import Nest, Store, substitution
 from ...nests.normalize import natural
 from ...nests.simplify import simplify
-from ...nests.views import View, dense_strides, on_chip, view_of
+from ...nests.views import View, dense_strides, on_chip, source_of, view_of
 from .footprints import Footprint, Run
 from .search import Choice, Search, is_invariant
 from .transfers import Transfer, mark_independent, staged_view
@@ -182,10 +186,11 @@ class Tiles:
             address += (self._count(run) - 1 - at if run.backwards else at) * stride
         return view_of(self.buffers[footprint]).read([address])
 
-    def _temporary(self, kind: Kind) -> Read:
+    def _temporary(self, kind: Kind, spacing: int = 1) -> Read:
         sizes = [as_index(self.tile.sizes[key]) for key in self.search.counters]
-        view = view_of(self.emitter.alloc(kind, [product(sizes)], hivm.UB))
-        return view.read([total(i * s for i, s in zip(axes(len(sizes)), dense_strides(sizes)))])
+        view = view_of(self.emitter.alloc(kind, [product(sizes) * spacing], hivm.UB))
+        dense = total(i * s for i, s in zip(axes(len(sizes)), dense_strides(sizes)))
+        return view.read([dense * spacing])
 
     def _run(self, *stores: Store) -> None:
         extents = tuple(simplify(self.counts[key]) for key in self.search.counters)
@@ -202,7 +207,9 @@ class Tiles:
                 local[node] = as_index(rewrite(node))
             if isinstance(node, Read) and node in reading and node not in rewrite.done:
                 footprint = reading[node]
-                if self._pieces(footprint):
+                if self._pieces(footprint) and self.choice.fetches:
+                    rewrite.done |= self._fetch(footprint, local)
+                elif self._pieces(footprint):
                     rewrite.done |= self._gather_in_pieces(footprint, local)
                 else:
                     rewrite.done[node] = self._staged(footprint, node, local)
@@ -226,6 +233,29 @@ class Tiles:
                 for s in self.nest.stores
             )
         )
+
+    def _fetch(self, footprint: Footprint, local: dict[Node, Index]) -> dict[Node, Node]:
+        """Move each element that is asked for by a transfer of its own, into a block of its own."""
+        search, emitter, kind = self.search, self.emitter, footprint.kind
+        wanted: dict[Node, Read] = {}
+        for key in (run.key for run in footprint.runs if run.key and run.key in search.lookups):
+            wanted[key] = self._temporary(I32 if (search.limits[key] or inf) < 2**31 else I64)
+            self._run(Store(wanted[key], resize(position(local[key]), wanted[key].kind)))
+        spacing = search.target.block_bytes // kind.bytes
+        places = {access: self._temporary(kind, spacing) for access in footprint.members}
+        with ExitStack() as stack:
+            loops = [stack.enter_context(emitter.loop(self.counts[k])) for k in search.counters]
+            here = substitution(counters := list(map(counter_of, loops)))
+            given: dict[Node, Node] = {
+                key: self.starts[key] + counter for key, counter in zip(search.counters, counters)
+            }
+            for key, index in wanted.items():
+                given[key] = index_of(Scalar(index.kind, emitter.value(here(index))))
+            for access, place in places.items():
+                gm = View(footprint.root, Rewrite(given=given)(access.index[0]), (ONE,), (ONE,))
+                ub = View(source_of(place).root, here(place.index[0]), (ONE,), (ONE,))
+                Transfer(gm, ub).emit(emitter, load=True)
+        return dict[Node, Node](places.items())
 
     def _gather_in_pieces(self, footprint: Footprint, local: dict[Node, Index]) -> dict[Node, Node]:
         """Walk a source that does not fit, and keep each element from the piece that has it."""

@@ -20,7 +20,7 @@ from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.target.record import target_of
 
-from ...nests.bounds import upper_bound
+from ...nests.bounds import fails, upper_bound
 from ...nests.emit import Emitter, counter_of
 from ...nests.nest import NeedsScalarUnit, Nest, Store, reads_in
 from ...nests.normalize import distribute, flat, normalize
@@ -208,8 +208,16 @@ class TileNest(RewritePattern):
                 "DMA moves one element at a time unless the innermost stride turns out to be 1",
                 op,
             )
+        if choice.fetches:
+            remark("DMA fetches the elements of this gather one by one: its source is large", op)
         if is_copied:
             tiles.emit_copy(first, step)
+        elif not shape and (versions := search.versions(choice)):
+            is_short, sparse = versions
+            with emitter.guard(is_short):
+                tiles.emit(first, step, has_aliases)
+            with emitter.guard([fails(is_short)]):
+                Tiles(emitter, nest, search, sparse).emit(first, step, has_aliases)
         else:
             tiles.emit(first, step, has_aliases)
 
