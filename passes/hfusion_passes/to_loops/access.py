@@ -74,7 +74,7 @@ def load(op: hfusion.IndirectLoadOp, tensors: Tensors) -> None:
         tensors.produce(op.result, loaded)
 
 
-def _load_apart(access: _Access, lanes: Lanes, other: Element) -> Element:
+def _load_apart(access: Access, lanes: Lanes, other: Element) -> Element:
     """A load that is no formula of boxes: a gather from a table, or loops that fill a buffer."""
     op, tensors, table = access.op, access.tensors, None
     if lanes.scattering and op.mask is not None:

@@ -69,7 +69,8 @@ def table_of(memory: View, offsets: Definition, mask: Element, tensors: Tensors)
     root, count = memory.root, upper_bound(product(offsets.shape))
     if not isinstance(root.owner, memref.AllocOp) and tensors.order.is_written(root):
         return None
-    if not memory.is_dense or (count is not None and count < _MIN_LANES):
+    is_dense = memory.strides == (ONE,) if len(memory.sizes) == 1 else memory.is_dense
+    if not is_dense or (count is not None and count < _MIN_LANES):
         return None
     if tensors.in_triton:  # A view may stand for a pointer, and a buffer must fit in UB.
         is_large = tensors.is_large(Definition(offsets.shape, constant(0, I32)))

@@ -13,7 +13,7 @@ DATA = np.array([5, -1, 0, 9, 3, 3, -7, 12, 1, 8, 2, -4, 6, 11, 4, 7], np.int32)
 R, C = np.arange(ROWS, dtype=np.int32)[:, None], np.arange(COLUMNS, dtype=np.int32)[None, :]
 
 # Offsets and a mask of the row, the column, data for each of those, and two run-time values. Then
-# those values, and whether a load and a store are done by DMA.
+# those values, and whether a load and a store are sure to go without a loop over lanes.
 CASES = {
     "tail": (lambda r, c, dr, dc, a, b: (r * 16 + c, (r < a) & (c < b)), 3, 11, True, True),
     "both ends": (lambda r, c, dr, dc, a, b: (r * 20 + c, (c >= a) & (c < b)), 2, 9, True, True),
@@ -32,7 +32,7 @@ CASES = {
     "picked columns": (lambda r, c, dr, dc, a, b: (r * 16 + dc, dc >= 0), 0, 0, True, False),
     "data mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, (dc > dr) & (r < b)), 2, 3, True, False),
     "hash": (lambda r, c, dr, dc, a, b: ((c * 1103515245 + r) >> 26, c < a), 12, 0, False, False),
-    "hashed mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, c * 2**29 + r < a), 5, 0, False, False),
+    "hashed mask": (lambda r, c, dr, dc, a, b: (r * 16 + c, c * 2**29 + r < a), 5, 0, True, False),
 }  # fmt: skip
 
 
