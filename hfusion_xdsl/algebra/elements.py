@@ -73,6 +73,12 @@ def integer(bits: int) -> Kind:
     return kind_of(builtin.IntegerType(bits))
 
 
+@cache
+def signless(kind: Kind) -> Kind:
+    """The kind on which `arith` computes: `i8` for `ui8` and `si8`."""
+    return kind if kind.is_float or kind is INDEX else integer(kind.bits)
+
+
 I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
 INDEX = kind_of(builtin.IndexType())
 F16, BF16, F32, F64 = map(kind_of, (builtin.f16, builtin.bf16, builtin.f32, builtin.f64))
@@ -370,6 +376,10 @@ def resize(value: Element, kind: Kind, signed: bool = True) -> Element:
 
 def bitcast(value: Element, kind: Kind) -> Element:
     return apply("arith.bitcast", value, to=kind)
+
+
+def without_sign(value: Element) -> Element:
+    return bitcast(value, signless(value.kind)) if signless(value.kind) is not value.kind else value
 
 
 def apply(

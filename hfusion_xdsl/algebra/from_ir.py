@@ -29,6 +29,7 @@ from .elements import (
     Scalar,
     UnsupportedError,
     apply,
+    bitcast,
     constant,
     index_of,
     kind_of,
@@ -36,7 +37,9 @@ from .elements import (
     read,
     resize,
     select,
+    signless,
     size,
+    without_sign,
     wrap,
 )
 from .index import Index, as_index, ceil_div, maximum, minimum
@@ -130,17 +133,24 @@ class Scalars:
 
 
 def is_arithmetic(op: Operation) -> bool:
-    return scalar_op(op) is not None or isinstance(op, upstream.IndexCastUIOp)
+    is_cast = isinstance(op, upstream.IndexCastUIOp) or upstream.is_sign_cast(op)
+    return is_cast or scalar_op(op) is not None
 
 
 def arithmetic(op: Operation, operands: Sequence[Element]) -> Element:
     """An `arith` or `math` op on these elements, in place of its own operands."""
     kind = kind_of(op.results[0].type)
+    if upstream.is_sign_cast(op):
+        return bitcast(operands[0], kind)
     if isinstance(op, upstream.IndexCastUIOp):
         return resize(operands[0], kind, signed=False)
     if (entry := scalar_op(op)) is None:
         raise UnsupportedError(f"'{op.name}' is no scalar op that the compiler knows")
-    return apply(entry.name, *operands, to=kind, predicate=predicate_of(op))
+    if isinstance(op, arith.SelectOp):
+        return apply(entry.name, *operands, to=kind)
+    bare = map(without_sign, operands)
+    value = apply(entry.name, *bare, to=signless(kind), predicate=predicate_of(op))
+    return value if value.kind is kind else bitcast(value, kind)
 
 
 def from_attribute(value: Attribute) -> Element | None:

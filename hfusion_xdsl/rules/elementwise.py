@@ -28,6 +28,8 @@ from hfusion_xdsl.algebra.elements import (
     resize,
     select,
     shape,
+    signless,
+    without_sign,
 )
 from hfusion_xdsl.algebra.from_ir import arithmetic, evaluate_map, inline, scalar
 from hfusion_xdsl.algebra.functions import COMPARE_FUNCTIONS, FIXED, FUNCTIONS, Named, function_name
@@ -36,6 +38,7 @@ from hfusion_xdsl.algebra.ops import BY_CLASS, float_predicate
 from hfusion_xdsl.algebra.products import high_product
 from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.dialects.atomics import is_atomic
+from hfusion_xdsl.dialects.upstream import shaped
 
 from .movement import At, like_last
 from .registry import element_rule
@@ -101,10 +104,10 @@ def _at(values: Sequence[SSAValue], i: At) -> list[Element]:
 
 
 def _converted(op: Operation, inputs: Sequence[SSAValue], i: At) -> list[Element]:
-    """Inputs at an index, each converted to the element type of the op's `outs`."""
-    kind = kind_of(op.operands[-1].type)
+    """Inputs at an index, each converted to the element type of the op's `outs`, less its sign."""
+    kind = signless(kind_of(op.operands[-1].type))
     unsigned = isinstance(op, Named) and op.type_fn == hfusion.TypeFn.CAST_UNSIGNED
-    return [implicit(x, kind, unsigned) for x in _at(inputs, i)]
+    return [implicit(x, kind, unsigned) for x in _signless_at(inputs, i)]
 
 
 def implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
@@ -115,14 +118,18 @@ def implicit(value: Element, kind: Kind, unsigned: bool) -> Element:
     return convert(wide, kind, from_unsigned=unsigned, to_unsigned=unsigned)
 
 
-def _has_sign(value: SSAValue) -> bool:
-    type = kind_of(value.type).type
-    return isinstance(type, builtin.IntegerType) and type != builtin.IntegerType(type.bitwidth)
-
-
 def expect_signless(op: Operation) -> None:
-    if any(map(_has_sign, op.operands)):
-        raise UnsupportedError("arithmetic needs signless integer types")
+    if any(signless(kind) is not kind for kind in map(kind_of, op.operand_types)):
+        raise UnsupportedError("it needs signless integer types")
+
+
+def _signless_at(values: Sequence[SSAValue], i: At) -> list[Element]:
+    """As `_at`. It is the op that says whether an integer is signed, whatever its type says."""
+    return list(map(without_sign, _at(values, i)))
+
+
+def _as_output(value: Element, op: Operation) -> Element:
+    return bitcast(value, kind_of(op.operands[-1].type))
 
 
 @element_rule(*get_args(Named), *FIXED, shape=like_last)
@@ -130,41 +137,47 @@ def named_function(op: Operation, i: At) -> Element:
     name, inputs = function_name(op), op.operands[:-1]
     assert name is not None
     if name == "select":
-        return select(convert(_at(inputs, i)[0], I1), *_converted(op, inputs[1:], i))
-    expect_signless(op)
-    return apply_function(name, *_converted(op, inputs, i))
+        condition = convert(_signless_at(inputs, i)[0], I1)
+        return _as_output(select(condition, *_converted(op, inputs[1:], i)), op)
+    return _as_output(apply_function(name, *_converted(op, inputs, i)), op)
 
 
 @element_rule(linalg.CopyOp, linalg.FillOp, hfusion.LoadOp, hfusion.StoreOp, shape=like_last)
 def transfer(op: Operation, i: At) -> Element:
     if is_atomic(op):
         raise UnsupportedError(_ATOMIC)
-    if isinstance(op, linalg.FillOp):
-        expect_signless(op)
-    return _converted(op, op.operands[:1], i)[0]
+    return _as_output(_converted(op, op.operands[:1], i)[0], op)
 
 
 @element_rule(hfusion.CompareOp, shape=like_last)
 def compare_op(op: hfusion.CompareOp, i: At) -> Element:
-    (a, b), test = _at(op.inputs, i), COMPARE_FUNCTIONS[op.function]
+    (a, b), test = _signless_at(op.inputs, i), COMPARE_FUNCTIONS[op.function]
     return compare(float_predicate(test.relation) if a.kind.is_float else test.predicate, a, b)
 
 
 @element_rule(hfusion.CastOp, shape=like_last)
 def cast_op(op: hfusion.CastOp, i: At) -> Element:
     (value,), kind = _at(op.inputs, i), kind_of(op.outputs[0].type)
-    if any(_has_sign(value) for value in op.operands):
-        raise UnsupportedError("a cast needs signless integer types")
     if op.type_fn is hfusion.TypeFn.BITCAST:
         return bitcast(value, kind)
-    return convert(
-        value,
-        kind,
+    converted = convert(
+        without_sign(value),
+        signless(kind),
         op.mode,
-        from_unsigned=op.source_unsigned,
-        to_unsigned=op.result_unsigned,
+        from_unsigned=op.source_unsigned or _is_unsigned(value.kind),
+        to_unsigned=op.result_unsigned or _is_unsigned(kind),
         saturate=op.saturate,
     )
+    return _as_output(converted, op)
+
+
+def _is_unsigned(kind: Kind) -> bool:
+    return kind.type == builtin.IntegerType(kind.bits, builtin.Signedness.UNSIGNED)
+
+
+@element_rule(shaped.BitcastOp, shape=like_last)
+def tensor_bitcast(op: shaped.BitcastOp, i: At) -> Element:
+    return bitcast(read(op.source, i), kind_of(op.result.type))
 
 
 @element_rule(hfusion.BitcastOp, shape=like_last)
@@ -219,18 +232,16 @@ _EXTENDED = (arith.MulSIExtendedOp, arith.MulUIExtendedOp, arith.AddUIExtendedOp
 
 @element_rule(*BY_CLASS, upstream.IndexCastUIOp, shape=like_last)
 def on_tensors(op: Operation, i: At) -> Element:
-    if not isinstance(op, arith.SelectOp):
-        expect_signless(op)
     return arithmetic(op, _at(op.operands, i))
 
 
 @element_rule(*_EXTENDED, hfusion.MulExtOp, shape=like_last)
 def extended(op: Operation, i: At) -> list[Element]:
-    expect_signless(op)
-    a, b = _at(op.operands, i)
+    a, b = _signless_at(op.operands, i)
     if isinstance(op, arith.AddUIExtendedOp):
-        return [a + b, compare("ult", a + b, a)]
-    return [a * b, high_product(a, b, signed=not isinstance(op, arith.MulUIExtendedOp))]
+        return [_as_output(a + b, op), compare("ult", a + b, a)]
+    high = high_product(a, b, signed=not isinstance(op, arith.MulUIExtendedOp))
+    return [_as_output(a * b, op), _as_output(high, op)]
 
 
 @element_rule(upstream.MapOp, shape=like_last)

@@ -187,3 +187,37 @@ def test_a_view_may_be_longer_than_its_buffer(lengths):
     x, flags, before = ints(lengths[0]), ints(128) * (np.arange(128) < 100), -ints(lengths[1])
     out = outputs(program("view_longer_than_buffer"), x, flags.astype(np.int32), before)[2]
     assert (out[:100] == np.where(flags[:100] > 0, x[:100], before[:100])).all()
+
+
+def test_a_buffer_in_ub_may_have_sizes_that_are_only_bounded():
+    text = """!b = memref<?xf32, #hivm.address_space<ub>>
+    func.func @f(%x: memref<17xf32>, %n: index) {
+      %most = arith.constant 16 : index
+      %k = arith.minsi %n, %most : index
+      %b = memref.alloc(%k) : !b
+      %from = memref.subview %x[0] [%k] [1] : memref<17xf32> to memref<?xf32, strided<[1]>>
+      %to = memref.subview %x[1] [%k] [1] : memref<17xf32> to memref<?xf32, strided<[1], offset: 1>>
+      memref.copy %from, %b : memref<?xf32, strided<[1]>> to !b
+      memref.copy %b, %to : !b to memref<?xf32, strided<[1], offset: 1>>
+      return
+    }"""
+    report = hx.run(text, [np.arange(17, dtype=np.float32), 5])
+    assert report.outputs["arg0"].tolist() == [0, *range(5), *range(6, 17)]
+    with pytest.raises(hx.CompileError, match="needs a static shape, or sizes with bounds"):
+        hx.compile(text.replace("minsi", "maxsi"))
+
+
+def test_a_kept_slice_of_a_triton_kernel_is_as_large_as_its_source_at_most():
+    text = """!v = memref<?xf32, strided<[1]>>
+    func.func @f(%x: memref<?xf32>, %y: memref<?xf32>, %n: index) attributes {global_kernel = "local"} {
+      %zero = arith.constant 0.0 : f32
+      %tile = memref.reinterpret_cast %x to offset: [0], sizes: [16], strides: [1] : memref<?xf32> to memref<16xf32>
+      %from = memref.subview %tile[0] [%n] [1] : memref<16xf32> to !v
+      %to = memref.subview %y[0] [%n] [1] : memref<?xf32> to !v
+      %old = bufferization.to_tensor %from : !v
+      linalg.fill ins(%zero : f32) outs(%tile : memref<16xf32>)
+      bufferization.materialize_in_destination %old in writable %to : (tensor<?xf32>, !v) -> ()
+      return
+    }"""
+    report = hx.run(text, [np.arange(16, dtype=np.float32), np.ones(6, np.float32), 5])
+    assert report.outputs["arg1"].tolist() == [0, 1, 2, 3, 4, 1]

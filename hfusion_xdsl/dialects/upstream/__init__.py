@@ -32,7 +32,13 @@ from hfusion_xdsl.dialects.upstream.math import (
 )
 from hfusion_xdsl.dialects.upstream.names import ARITHMETIC, by_vendor_name
 from hfusion_xdsl.dialects.upstream.payload import MapOp, ReduceOp
-from hfusion_xdsl.dialects.upstream.scalar import AffineMaxOp, AssumeOp, IndexCastUIOp, RemFOp
+from hfusion_xdsl.dialects.upstream.scalar import (
+    AffineMaxOp,
+    AssumeOp,
+    IndexCastUIOp,
+    RemFOp,
+    is_sign_cast,
+)
 from hfusion_xdsl.dialects.upstream.shaped import TransposeOp
 
 __all__ = [
@@ -65,6 +71,7 @@ __all__ = [
     "UnaryFn",
     "UnaryOperation",
     "Upstream",
+    "is_sign_cast",
 ]
 
 _BY_DIALECT: dict[str, Sequence[type[Operation]]] = {

@@ -1,8 +1,14 @@
 """The `arith`, `affine` and `llvm` ops that xDSL lacks."""
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import AffineMapAttr, IndexType, i1
-from xdsl.ir import Attribute
+from xdsl.dialects.builtin import (
+    AffineMapAttr,
+    IndexType,
+    IntegerType,
+    UnrealizedConversionCastOp,
+    i1,
+)
+from xdsl.ir import Attribute, Operation
 from xdsl.irdl import (
     IRDLOperation,
     irdl_op_definition,
@@ -16,6 +22,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.traits import Pure
 from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
@@ -123,3 +130,16 @@ class AssumeOp(IRDLOperation):
         parser.parse_punctuation(":")
         condition = parser.resolve_operand(name, parser.parse_type())
         return structured.assemble(cls, [condition], [], entries)
+
+
+def is_sign_cast(op: Operation) -> bool:
+    """Whether an op only changes the signedness of an integer, as from `ui8` to `i8`. MLIR has no
+    other way to say that, since `arith` takes only signless integers."""
+    if (
+        not isinstance(op, UnrealizedConversionCastOp)
+        or len(op.inputs) != 1
+        or len(op.outputs) != 1
+    ):
+        return False
+    old, new = op.inputs[0].type, op.outputs[0].type
+    return isa(old, IntegerType) and isa(new, IntegerType) and old.bitwidth == new.bitwidth

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import MemRefType, TensorType, VectorType
+from xdsl.dialects.builtin import MemRefType, TensorType, UnrealizedConversionCastOp, VectorType
 from xdsl.ir import Operation, SSAValue
 from xdsl.utils.hints import isa
 
@@ -63,6 +63,22 @@ def _constant(op: arith.ConstantOp, builder: Builder) -> None:
         builder.constant(op.result, MemRef.holding(value.data, "a constant", builder.engine.meter))
     else:
         builder.constant(op.result, value if _is_shaped(op.result) else value.scalar())
+
+
+@ARITHMETIC.register(UnrealizedConversionCastOp)
+def _sign_cast(op: UnrealizedConversionCastOp, builder: Builder) -> Step:
+    if not upstream.is_sign_cast(op):
+        raise Fault(f"'{op.name}' can be run only if it changes the signedness of an integer")
+    place, (old, new) = (
+        builder.slot(op.inputs[0]),
+        map(dtype_of, (*op.operand_types, *op.result_types)),
+    )
+    return builder.assign(
+        op.outputs[0],
+        lambda slots: scalar_ops.apply(
+            "arith.bitcast", [Tensor.of(slots[place], old)], new
+        ).scalar(),
+    )
 
 
 @ARITHMETIC.register("ub.poison")

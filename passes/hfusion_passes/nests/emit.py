@@ -25,11 +25,14 @@ from hfusion_xdsl.algebra.elements import (
     UnsupportedError,
     Where,
     apply,
+    bitcast,
     compare,
     index_of,
     known,
     may_trap,
     position,
+    signless,
+    without_sign,
 )
 from hfusion_xdsl.algebra.index import (
     ONE,
@@ -242,6 +245,14 @@ class Emitter:
                 return self._emit(node.children[0])
             case Scalar():
                 return node.value, self._floor()
+            case Constant(kind) | Undefined(kind) if signless(kind) is not kind:
+                return self._sign_cast(Constant(signless(kind), known(node) or 0), kind)
+            case Apply(kind, "arith.bitcast", _, (source,)) if signless(kind) is not kind:
+                return self._sign_cast(bitcast(source, signless(kind)), kind)
+            case Apply(kind, "arith.bitcast", _, (source,)) if without_sign(source) is not source:
+                if kind.is_float:
+                    return self._op(node.name, kind.type, [without_sign(source)])
+                return self._sign_cast(source, kind)
             case Constant():
                 return self._constant(node.kind.type, node.bits)
             case Undefined():
@@ -265,6 +276,14 @@ class Emitter:
                 return self._choose(node), here
             case _:
                 raise AssertionError(f"no loop counts {node}")
+
+    def _sign_cast(self, source: Element, kind: Kind) -> tuple[SSAValue, int]:
+        value, depth = self._emit(source)
+        depth, op = (
+            max(depth, self._floor()),
+            builtin.UnrealizedConversionCastOp.get([value], [kind.type]),
+        )
+        return self.insert(op, depth).results[0], depth
 
     def _choose(self, node: Where) -> SSAValue:
         blocks = Block(), Block()

@@ -6,16 +6,25 @@ from collections.abc import Iterable, Sequence
 from math import prod
 from typing import cast
 
-from xdsl.dialects import builtin, func, memref
+from xdsl.dialects import builtin, func, memref, tensor
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl.algebra.elements import Apply, Element, Read, Undefined, UnsupportedError, Where
+from hfusion_xdsl.algebra.elements import (
+    Apply,
+    Element,
+    Read,
+    Undefined,
+    UnsupportedError,
+    Where,
+    shape,
+)
 from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.index import ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
-from hfusion_xdsl.dialects import hfusion
-from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.dialects import hfusion, upstream
+from hfusion_xdsl.dialects.shapes import element_of, shape_of
+from hfusion_xdsl.rules.movement import kept_dims
 from hfusion_xdsl.rules.registry import Definition
 from hfusion_xdsl.target import target_of
 
@@ -193,13 +202,21 @@ class Tensors:
                 view = self.shaped(self.homes[value], definition.shape)
                 self._own_buffers.add(view.root)
             else:
-                view = self.allocate(definition, emitter)
+                view = self.allocate(self._padded(value), emitter)
             if place is self.current:
                 self.queue.add_disjoint(self.pieces(definition, view), origin)
             else:
                 for piece in self.pieces(definition, view):
                     emitter.nest(piece)
             self.define(value, Definition(definition.shape, in_memory(view).element))
+
+    def _padded(self, value: SSAValue) -> Definition:
+        """A slice of unbounded size is no larger than what it is cut from, which may fit in UB."""
+        definition, whole = self[value], _sizes_around(value)
+        if whole is None or not self.in_triton or _bytes_of(definition) is not None:
+            return definition
+        padded = Definition(whole, definition.element)
+        return definition if self.is_large(padded, share=1) or _bytes_of(padded) is None else padded
 
     def allocate(self, like: Definition, emitter: Emitter | None = None) -> View:
         """A new buffer for a tensor. It may be larger than the tensor."""
@@ -286,6 +303,17 @@ def _is_in_triton_kernel(op: Operation | None) -> bool:
     while op is not None and not isinstance(op, func.FuncOp):
         op = op.parent_op()
     return op is not None and is_triton_kernel(op)
+
+
+def _sizes_around(value: SSAValue) -> tuple[Index, ...] | None:
+    """If a tensor is a slice with no stride of 0, the dims that it is cut from."""
+    op = value.owner.memref.owner if isinstance(value.owner, upstream.ToTensorOp) else value.owner
+    if not isinstance(op, memref.SubviewOp | tensor.ExtractSliceOp):
+        return None
+    if any(step in (0, builtin.DYNAMIC_INDEX) for step in op.static_strides.get_values()):
+        return None
+    kept = kept_dims(op.static_sizes.get_values(), shape_of(value.type))
+    return tuple(shape(op.source)[dim] for dim in kept)
 
 
 def _flowing_into_reductions(scope: Operation) -> set[SSAValue]:

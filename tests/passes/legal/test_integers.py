@@ -258,13 +258,26 @@ def test_f8_arithmetic(type):
             assert_same_floats(result, expected)
 
 
-def test_types_with_a_sign_are_refused():
-    text = """func.func @f(%a: tensor<8xui32>) -> tensor<8xui32> {
-      %r = arith.addi %a, %a : tensor<8xui32>
-      return %r : tensor<8xui32>
-    }"""
-    with pytest.raises(hx.CompileError, match="signless"):
-        hx.run(text)
+@pytest.mark.parametrize("bits", [8, 64])
+def test_arithmetic_on_a_type_with_a_sign(bits):
+    """The op says how to read the bits, but a cast heeds the type."""
+    text = f"""!u = tensor<70xui{bits}>  !f = tensor<70xf32>  !i = tensor<70xi{bits}>
+    func.func @f(%a: !u, %s: ui{bits}, %f: !f) -> (!u, !u, !f, !u, !i) {{
+      %b = linalg.fill ins(%s : ui{bits}) outs(%a : !u) -> !u
+      %sum = linalg.add ins(%a, %b : !u, !u) outs(%a : !u) -> !u
+      %q = linalg.div_unsigned ins(%a, %b : !u, !u) outs(%a : !u) -> !u
+      %g = hfusion.cast ins(%a : !u) outs(%f : !f) -> !f
+      %u = hfusion.cast ins(%f : !f) outs(%a : !u) -> !u
+      %i = tensor.bitcast %sum : !u to !i
+      return %sum, %q, %g, %u, %i : !u, !u, !f, !u, !i
+    }}"""
+    a, f = -np.arange(70).astype(f"uint{bits}"), np.arange(70, dtype=np.float32) * 3
+    s = a.dtype.type(200)
+    report = hx.run(text, [a, s, f])
+    wanted = a + s, a // s, a.astype(f.dtype), f.astype(a.dtype), (a + s).view(f"int{bits}")
+    for got, want in zip(report.outputs.values(), wanted):
+        np.testing.assert_array_equal(got, want, strict=True)
+    assert not report.remarks
 
 
 @needs_vendor

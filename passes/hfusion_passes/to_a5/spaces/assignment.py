@@ -1,6 +1,7 @@
 """Give each memref its address space, and the function the attributes of a kernel."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from math import prod
 from typing import ClassVar
 
 from xdsl.context import Context
@@ -21,12 +22,14 @@ from hfusion_xdsl.algebra.elements import (
     compare,
     resize,
 )
+from hfusion_xdsl.algebra.index import as_index, interval_of
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, hacc, hivm
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.target.record import target_of
 from hfusion_xdsl.text.writer import vendor_name
 
+from ...nests.bounds import Domain
 from ...nests.emit import Emitter
 from ...nests.views import VIEW_OPS, is_memref, memref_type, root_of, view_of
 from ...support.cleanup import clean, is_basic
@@ -106,6 +109,9 @@ class AssignSpaces(ModulePass):
         """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass
         another argument, so in a Triton kernel all buffers stay in UB."""
         ub_bytes = planned_ub_bytes(self.ub_bytes, target_of(function), function)
+        for op in list(function.walk()):
+            if isinstance(op, memref.AllocOp) and op.dynamic_sizes and _must_be_in_ub(op, function):
+                _allocate_upper_bound(op)
         kept: list[Lifetime] = []
         for life in Lifetimes(function).all:
             buffer, size = life.alloc.memref, byte_size(life.alloc.memref)
@@ -113,10 +119,12 @@ class AssignSpaces(ModulePass):
             kept = [other for other in kept if other.overlaps(life)]
             used = sum(byte_size(other.alloc.memref) or 0 for other in kept)
             fits = size is not None and used + size <= ub_bytes * self.tuning.resident_share
-            fixed = space == hivm.UB or is_triton_kernel(function)
+            fixed = _must_be_in_ub(life.alloc, function)
             with lowering(life.alloc):
                 if fixed and size is None:
-                    raise UnsupportedError("a buffer in UB needs a static shape")
+                    raise UnsupportedError(
+                        "a buffer in UB needs a static shape, or sizes with bounds"
+                    )
                 if not isinstance(memref_type(buffer).layout, builtin.NoneAttr):
                     raise UnsupportedError("an allocation must be dense")
                 if fixed or (fits and space != hivm.GM):
@@ -135,6 +143,24 @@ class AssignSpaces(ModulePass):
                     cast_op = memref.CastOp.get(emitter.memref(view), memref_type(buffer))
                     workspace = emitter.insert(cast_op).dest
                 Rewriter.replace_op(life.alloc, (), [workspace])
+
+
+def _must_be_in_ub(alloc: memref.AllocOp, function: func.FuncOp) -> bool:
+    return alloc.memref.type.memory_space == hivm.UB or is_triton_kernel(function)
+
+
+def _allocate_upper_bound(alloc: memref.AllocOp) -> None:
+    """Where each size is proved to have a bound, allocate for those, and view the start."""
+    type, emitter = memref_type(alloc.memref), Emitter(InsertPoint.before(alloc), alloc)
+    if not isinstance(type.layout, builtin.NoneAttr):
+        return
+    view = view_of(alloc.memref)
+    bounds = [min(Domain().upper(size), interval_of(size).high) for size in view.sizes]
+    if max(bounds) <= target_of(alloc).ub_bytes:
+        length = as_index(prod(max(int(bound), 1) for bound in bounds))
+        root = emitter.alloc(view.kind, [length], type.memory_space)
+        dense = emitter.memref(replace(view, root=root, value=None))
+        Rewriter.replace_op(alloc, (), [emitter.insert(memref.CastOp.get(dense, type)).dest])
 
 
 def _check(function: func.FuncOp) -> None:

@@ -73,7 +73,10 @@ class TileLoops(ModulePass):
             resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
             cores, updates = spread(function, self.cores, target), plan_atomics(function)
             pattern = TileNest(function, resources, cores, shape)
-            patterns: list[RewritePattern] = [TileUpdates(pattern, updates), ScalarStoreAsTransfer()]
+            patterns: list[RewritePattern] = [
+                TileUpdates(pattern, updates),
+                ScalarStoreAsTransfer(),
+            ]
             if is_from_ttir(function):
                 patterns.append(LoadBackwardsByRows())
             for each in patterns:
