@@ -29,7 +29,9 @@ def _lock_op(op: hivm.LockOperation, builder: Builder) -> Step:
         if isinstance(op, hivm.FreeLockVarOp) and turn > machine.block_index:
             return
         if not isinstance(op, hivm.SyncBlockUnlockOp):
-            _wait_for_turn(machine, op, turn)
+            _check_turn(turn, machine.block_index)
+            machine.schedule.hold(machine.release_times.get(key, 0) - _start_time(machine))
+            machine.occupy(Pipe.S, op, machine.target.scalar_access_cycles)
             machine.held_locks[key] = op
             machine.ordering.acquire()
         if not isinstance(op, hivm.SyncBlockLockOp):
@@ -40,13 +42,19 @@ def _lock_op(op: hivm.LockOperation, builder: Builder) -> Step:
             machine.ordering.release()
             lock.store([0], machine.block_index + 1, op)
             machine.occupy(Pipe.S, op, machine.target.scalar_access_cycles)
+            machine.release_times[key] = _start_time(machine) + machine.schedule.end
 
     return step
 
 
-def _wait_for_turn(machine: Machine, op: hivm.LockOperation, turn: int) -> None:
-    if turn > machine.block_index:
+def _start_time(machine: Machine) -> float:
+    """Of the running program: when its core had finished the earlier ones."""
+    earlier = machine.statistics.cores.get(machine.block_index % machine.target.vector_cores)
+    return earlier.total if earlier else 0
+
+
+def _check_turn(turn: int, block: int) -> None:
+    if turn > block:
         raise Fault("deadlock: a program has one turn at a lock, and this one has had it")
-    if turn < machine.block_index:
+    if turn < block:
         raise Fault(f"deadlock: block {turn} has ended without taking its turn at this lock")
-    machine.occupy(Pipe.S, op, machine.target.scalar_access_cycles)

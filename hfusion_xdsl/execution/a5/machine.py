@@ -43,6 +43,8 @@ class Machine(Engine):
         """For each DMA store that has written undefined bytes to GM, where the first came from."""
         self.held_locks: dict[tuple[Allocation, int], Operation] = {}
         """By its place, the op that took each lock that the running program holds."""
+        self.release_times: dict[tuple[Allocation, int], float] = {}
+        """When each lock was last released, in cycles from the start of the whole grid."""
         self.tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
         self._laid_out = {op for op in module.walk() if is_vector_function(op) and is_laid_out(op)}

@@ -46,6 +46,10 @@ class Schedule:
     def wait(self, pipe: Pipe, flag: Hashable) -> None:
         self._free[pipe] = max(self._free[pipe], self._flags[flag])
 
+    def hold(self, until: float) -> None:
+        """Issue nothing before that time."""
+        self._free[Pipe.S] = max(self._free[Pipe.S], until)
+
     def drain(self) -> None:
         self._free = dict.fromkeys(PIPES, self.end)
 

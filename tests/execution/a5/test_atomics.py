@@ -38,6 +38,11 @@ def test_each_program_doubles_memory_in_its_turn():
     assert run(KERNEL, [M], grid=3).outputs["arg1"].tolist() == (8 * M).tolist()
 
 
+def test_programs_on_different_cores_wait_for_each_other():
+    one, three = (run(KERNEL, [M], grid=n).statistics.cycles.total for n in (1, 3))
+    assert three == pytest.approx(3 * one)
+
+
 def test_a_program_that_skips_the_lock_frees_it():
     assert run(edit(KERNEL, LOCK, "", UNLOCK, ""), [M], grid=2).outputs["arg1"][1] == 4
 

@@ -1,6 +1,6 @@
 """Makes marked stores atomic: by DMA's own update, or under the vendor's lock."""
 
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 
 from xdsl.dialects import builtin, func, memref, scf
 from xdsl.ir import Operation, SSAValue
@@ -43,7 +43,7 @@ def plan_atomics(function: func.FuncOp) -> Updates:
     """
     marked = [op for op in function.walk() if op.attributes.pop(convention.ATOMIC, None)]
     stores = [op for op in marked if isinstance(op, memref.StoreOp) and not on_chip(op.memref)]
-    updates: Updates = {op: kind for op in stores if (kind := _leave_to_dma(op))}
+    updates: Updates = {op: kind for op in stores if (kind := _leave_to_dma(op, marked))}
     locked = {root_of(op.memref): op for op in reversed(stores) if op not in updates}
     if updates and not is_from_ttir(function):  # A dump gets the old values by a copy of its own.
         read = _read_by(function)
@@ -57,7 +57,7 @@ def _read_by(function: func.FuncOp) -> set[SSAValue]:
     return {root_of(value) for op in function.body.ops for value in effects_of(op).reads}
 
 
-def _leave_to_dma(store: memref.StoreOp) -> AtomicKind | None:
+def _leave_to_dma(store: memref.StoreOp, marked: Container[Operation]) -> AtomicKind | None:
     """Turn `m[i] = op(m[i], x)` into `m[i] = x`, if DMA has that op and nothing needs `m[i]`."""
     combine = store.value.owner
     if not isinstance(combine, Operation) or combine.name not in _DMA_KINDS:
@@ -68,7 +68,7 @@ def _leave_to_dma(store: memref.StoreOp) -> AtomicKind | None:
         load = old.owner
         is_same = isinstance(load, memref.LoadOp) and load.operands[:] == store.operands[1:]
         if is_same and isinstance(load, Operation) and old.has_one_use():
-            if any(effects_of(op).writes for op in _between(load, store)):
+            if any(op not in marked and effects_of(op).writes for op in _between(load, store)):
                 return None
             store.operands[0] = new
             Rewriter.erase_op(combine)
