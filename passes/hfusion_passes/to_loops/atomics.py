@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, cast
 
 from xdsl.dialects import builtin, memref
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import Operation
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import (
@@ -41,7 +41,6 @@ from ..nests.nest import Nest, Store, reads_in
 from ..nests.views import root_of, source_of, view_of
 from .access import MAX_BOXES, Access
 from .fusion import Tensors, in_memory
-from .hazards import written_roots
 from .lanes import Lanes, apart, store_boxes
 
 _ON_INTEGERS = {
@@ -82,8 +81,6 @@ class _Update(Element):
 def atomic(op: Operation, tensors: Tensors) -> None:
     if (described := atomic_of(op)) is None:
         raise UnsupportedError(FORM)
-    # Once other programs see the update, they may overwrite what this one has yet to load.
-    tensors.protect(_written_in(tensors.scope))
     access = _AtomicAccess(op, described, tensors)
     update = _Update(access.memory.kind, tuple(map(access.per_lane, described.inputs)), ())
     lanes = access.lanes(Linear(access.shape), update)
@@ -95,15 +92,6 @@ def atomic(op: Operation, tensors: Tensors) -> None:
         tensors.define(op.results[0], replace(zeros, element=(found := in_memory(buffer).element)))
         update = _Update(update.kind, update.inputs, (cast(Read, found),))
     access.emit(replace(lanes, data=update))
-
-
-def _written_in(scope: Operation) -> list[SSAValue] | None:
-    """The arguments that a function may write, or None if that could be any memory."""
-    body = scope.regions[0].block
-    each = [written_roots(op) for op in body.ops]
-    if None in each:
-        return None
-    return [root for roots in each for root in roots or () if root.owner is body]
 
 
 class _AtomicAccess(Access):

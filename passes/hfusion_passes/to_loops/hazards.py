@@ -7,6 +7,7 @@ from xdsl.dialects import func, memref
 from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.rules.registry import destinations, has_rule
 
@@ -74,6 +75,24 @@ class ProgramOrder:
             self._places.get(anchor(writer, root), -1) >= first
             for writer in (*writers, *self._unknown_writers)
         )
+
+    def overwritten_after(self, op: Operation) -> list[SSAValue] | None:
+        """The buffers that an op may write. One that atomics update may be a lock or a counter:
+        once that is written, other programs may write whatever arguments this one does."""
+        roots = written_roots(op)
+        if roots is None or self._updated.isdisjoint(roots):
+            return roots
+        return None if self._unknown_writers else [*roots, *self._written_arguments]
+
+    @cached_property
+    def _updated(self) -> set[SSAValue]:
+        atomics = filter(is_atomic, self._places)
+        return {root for op in atomics for root in _own_writes(op) or ()}
+
+    @cached_property
+    def _written_arguments(self) -> list[SSAValue]:
+        roots = (root for op in self._places for root in _own_writes(op) or ())
+        return [root for root in dict.fromkeys(roots) if isinstance(root.owner, Block)]
 
     @cached_property
     def _unknown_writers(self) -> list[Operation]:

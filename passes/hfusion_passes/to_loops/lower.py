@@ -24,7 +24,6 @@ from ..support.sizes import publish_sizes
 from . import carry
 from .fusion import Tensors
 from .handlers import handler_for, has_tensors
-from .hazards import written_roots
 from .tuning import Tuning
 
 WITHOUT_RULES = (
@@ -92,7 +91,7 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
         if isinstance(op, func.ReturnOp) or (is_basic(op) and not has_tensors(op)):
             continue
         with lowering(op):
-            tensors.protect(written_roots(op))
+            tensors.protect(tensors.order.overwritten_after(op))
             if handler := handler_for(op):
                 handler(op, tensors)
                 if not isinstance(op, carry.Carrier | carry.Yield):

@@ -80,7 +80,8 @@ def take_over(lock, latest, before, count):
     while tl.atomic_cas(lock, 0, 1) != 0:
         pass
     held = tl.load(latest + lanes)
-    tl.atomic_xchg(lock, 0)
+    tl.debug_barrier()
+    tl.store(lock, 0)
     tl.store(before + tl.program_id(0) * 8 + lanes, held)
     tl.device_print("done")
     tl.device_assert(held < 100, "too large")
@@ -129,7 +130,7 @@ func.func @f(%m: !m, %x: !t, %y: !t) -> !t {
 @pytest.mark.parametrize("level", ["tensor", "loops", "a5"])
 def test_the_vendors_ops(level):
     x, y = np.int32([5, 0, 0, 3, 1, 3, 7, 1]), np.int32([9, 4, -1, 2, 8, -9, 1, 7])
-    report = hx.run(NAMED, [DATA, x, y], level)
+    report = hx.run(NAMED, [DATA, x, y], level, cores=2 if level == "a5" else 1)
     want = np.minimum((np.where(x == DATA, y, DATA) + x).view(np.uint32), y.view(np.uint32))
     assert report.matches and report.outputs["result0"].tolist() == DATA.tolist()
     assert report.outputs["arg0"].view(np.uint32).tolist() == want.tolist()

@@ -15,6 +15,7 @@ from hfusion_xdsl.algebra.elements import I64, Scalar, index_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import Print, effects_of, own_effects
 from hfusion_xdsl.target.description import Target
 
@@ -56,6 +57,8 @@ def spread(function: func.FuncOp, count: int, target: Target) -> Cores:
         return Cores(shared=frozenset(map(root_of, written)))
     if is_triton_kernel(function):
         raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
+    if any(map(is_atomic, function.walk())):
+        return _one_core(function, "it has atomics")
     ops = list(_unbranched(function.body.block.ops))
     try:
         nests = [
