@@ -155,12 +155,15 @@ def test_a_nest_past_the_step_limit_is_refused_before_it_starts():
         loop("scf.for %j = %c0 to %n step %c1 {}", count=10**6)
 
 
-def test_an_endless_loop_meets_the_step_limit():
+@pytest.mark.parametrize(
+    ("step", "message"), [("%c1", "more than 5000 steps"), ("%c0", "never ends")]
+)
+def test_an_endless_loop_is_stopped(step, message):
     body = """%yes = arith.constant true
     %r = scf.while (%k = %i) : (index) -> index { scf.condition(%yes) %k : index }
-    do { ^bb0(%k: index): scf.yield %k : index }"""
-    with pytest.raises(hx.CompileError, match="more than 5000 steps"):
-        loop(body, max_steps=5000)
+    do { ^bb0(%k: index): %l = arith.addi %k, STEP : index  scf.yield %l : index }"""
+    with pytest.raises(hx.CompileError, match=message):
+        loop(body.replace("STEP", step), max_steps=5000)
 
 
 def test_the_memory_limit_counts_what_is_live():
