@@ -17,6 +17,7 @@ def status_of(command: Callable[[], int]) -> int:
     """Run a command. What it raises becomes a message on standard error, and a status."""
     # Collecting all of xDSL's classes as the process ends would add a fifth to a short command.
     atexit.register(gc.freeze)
+    gc.set_threshold(50_000)  # Collections during the imports would add as much.
     try:
         status = command()
         sys.stdout.flush()

@@ -10,11 +10,12 @@ from xdsl.ir import Attribute, Dialect, Operation
 
 def _defined(base: type, files: Sequence[ModuleType]) -> list[Any]:
     """The classes with a name in the IR, in the order of their definitions."""
+    # `issubclass` would ask each subclass of an abstract base, which slows every start.
     return [
         each
         for file in files
         for each in vars(file).values()
-        if isinstance(each, type) and issubclass(each, base) and each.__module__ == file.__name__
+        if isinstance(each, type) and base in each.__mro__ and each.__module__ == file.__name__
         if "name" in vars(each) and not isabstract(each)
     ]
 
