@@ -17,6 +17,7 @@ from hfusion_xdsl.execution.a5.legality import (
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import Race
 from hfusion_xdsl.execution.a5.replay import Repeats
+from hfusion_xdsl.execution.a5.scalar_loops import build_kernel_loop
 from hfusion_xdsl.execution.common import control
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import Fault
@@ -43,7 +44,9 @@ def _loop(op: scf.ForOp | affine.ForOp, builder: Builder) -> Step:
             )
         return iterations
 
-    return control.build_loop(op, builder, check if in_vector_function(op) else None)
+    if in_vector_function(op):
+        return control.build_loop(op, builder, check)
+    return build_kernel_loop(op, builder)
 
 
 @FUNCTIONS.register(func.CallOp)

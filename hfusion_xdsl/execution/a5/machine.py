@@ -24,7 +24,7 @@ class Machine(Engine):
     """An engine with a UB and pipes."""
 
     replays = True
-    """Whether a repeated call of a vector function runs in batches. It changes only the time."""
+    """Whether repeated calls of vector functions, and scalar loops, run in batches."""
 
     def __init__(self, module: ModuleOp, table: Table, meter: Meter | None):
         super().__init__(module, table, meter)
@@ -34,6 +34,7 @@ class Machine(Engine):
         self.schedule = Schedule()
         self.recording: Trace | None = None
         """The trace of the running launch, if it is traced."""
+        self.trace: Trace | None = None
         self.is_partly_lowered = False
         """Whether passes have yet to run on the kernel. It then runs in program order."""
         self.stores_by_dma = False
@@ -60,7 +61,8 @@ class Machine(Engine):
     @property
     def takes_snapshots(self) -> bool:
         """Whether the trace still wants to hear of each vector op that runs."""
-        return False
+        trace = self.trace
+        return trace is not None and self.recording is trace and not trace.registers_are_cut
 
     def is_laid_out(self, node: Operation | Block) -> bool:
         """Whether this is, or is in, a vector function that the vendor has laid out."""

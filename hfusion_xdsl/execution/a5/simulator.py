@@ -64,11 +64,6 @@ class Simulator(Machine):
         self._account(core)
         return results
 
-    @property
-    def takes_snapshots(self) -> bool:
-        trace = self.trace
-        return trace is not None and self.recording is trace and not trace.registers_are_cut
-
     def _reset(self, kernel: Operation, core: int) -> None:
         if (due := kernel.attributes.get(convention.NEXT_PASS)) is not None:
             self.is_partly_lowered = True

@@ -7,7 +7,7 @@ at a time, which also finds and locates any error.
 
 import math
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from xdsl.dialects import affine, memref, scf
@@ -16,11 +16,19 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.execution.common.control import build_loop, trip_count
-from hfusion_xdsl.execution.engine.closures import Builder, Engine, Slots, Step, Table
+from hfusion_xdsl.execution.engine.closures import (
+    Builder,
+    Engine,
+    Slots,
+    Static,
+    Step,
+    Table,
+    merged,
+)
 from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import Allocation, MemRef
-from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.engine.values import Tensor, check_sizes
 from hfusion_xdsl.execution.reference.folds import FoldingLanes
 from hfusion_xdsl.execution.reference.region_evaluator import counter
 
@@ -32,7 +40,7 @@ _MAX_FAILURES = 3
 _Loop = scf.ForOp | affine.ForOp
 
 
-class _Access(NamedTuple):
+class Access(NamedTuple):
     op: Operation
     view: MemRef
     at: Array
@@ -42,19 +50,23 @@ class _Access(NamedTuple):
     """Accesses share a scope if they are in one run of one block, and so have the same lanes."""
 
 
-class _Batch(FoldingLanes):
+class Nest(FoldingLanes):
     """The lanes have one axis for each level of the nest."""
+
+    lists_every_load = False
 
     def __init__(
         self, engine: Engine, outer: Callable[[SSAValue], Any], rank: int, written: set[Allocation]
     ):
-        super().__init__(engine, outer)
+        self._views: dict[SSAValue, MemRef] = {}
+        """Those that the nest makes. Each has an array for its offset."""
+        super().__init__(engine, lambda value: self._views.get(value) or outer(value))
         self.written = written
         self.shape = [1] * rank
         self.depth = 0
         self.widest = 1
         self.steps = 0
-        self.accesses: list[_Access] = []
+        self.accesses: list[Access] = []
         self._scope = object()
 
     def block(self, block: Block, arguments: Sequence[Tensor] = ()) -> list[Tensor]:
@@ -87,7 +99,10 @@ class _Batch(FoldingLanes):
             marks = None if value.undefined is None else self._flat(value.undefined)
             at = self._flat(self.addresses(op, view))
             stored = Tensor(self._flat(value.data), marks)
-            self.accesses.append(_Access(op, view, at, stored, self._scope))
+            self.accesses.append(Access(op, view, at, stored, self._scope))
+            return ()
+        if isinstance(op, memref.ReinterpretCastOp):
+            self._views[op.result] = self._reinterpreted(op)
             return ()
         if not isinstance(op, _Loop):
             return super().evaluate(op)
@@ -104,9 +119,31 @@ class _Batch(FoldingLanes):
 
     def load(self, op: Operation, view: MemRef) -> Tensor:
         at = self.addresses(op, view)
-        if view.allocation in self.written:
-            self.accesses.append(_Access(op, view, self._flat(at), None, self._scope))
+        if self.lists_every_load or view.allocation in self.written:
+            self.accesses.append(Access(op, view, self._flat(at), None, self._scope))
         return view.gather(at)
+
+    def commit(self) -> None:
+        """Do the stores, once the batch has passed `check`."""
+        for store, view, at, value, _ in self.accesses:
+            try:
+                if value is not None:
+                    view.scatter(at, value, store)
+            except Fault as fault:
+                raise self.engine.error(fault, store) from None
+
+    def _reinterpreted(self, op: memref.ReinterpretCastOp) -> MemRef:
+        def uniform(values: Sequence[SSAValue], static: Static) -> list[int]:
+            return merged([self._uniform(self.get(value)) for value in values], static)
+
+        source, sizes = self.outer(op.source), uniform(op.sizes, op.static_sizes)
+        check_sizes(sizes)
+        (offset,) = merged(
+            [cast(Any, self.known(self.get(v))) for v in op.offsets], op.static_offsets
+        )
+        if not (np.abs(np.asarray(offset, float)) < 2**62).all():
+            raise Fault("an offset may wrap")
+        return source.view(source.base + offset, sizes, uniform(op.strides, op.static_strides))
 
     def _flat(self, array: Array) -> Array:
         """The active lanes, in order."""
@@ -130,7 +167,8 @@ class _Batch(FoldingLanes):
             raise Fault("lanes differ in a loop bound")
         return int(value.data.min())
 
-    def check_independence(self) -> None:
+    def check(self) -> None:
+        """Refuse a batch that might not do what its iterations do in order."""
         for allocation in self.written:
             accesses = [each for each in self.accesses if each.view.allocation is allocation]
             if not (stores := [each for each in accesses if each.value is not None]):
@@ -145,7 +183,7 @@ class _Batch(FoldingLanes):
                         raise Fault("a load may depend on a store")
 
 
-def _updates(load: _Access, store: _Access) -> bool:
+def _updates(load: Access, store: Access) -> bool:
     """Whether each lane loads just the address that it then stores to."""
     return (
         load.scope is store.scope
@@ -159,16 +197,26 @@ def _depth(op: Operation) -> int:
     return isinstance(op, _Loop) + max(map(_depth, inner), default=0)
 
 
+def _buffer(view: SSAValue, loop: _Loop) -> SSAValue:
+    """The memref from outside a loop that a view is cut from."""
+    while isinstance(view.owner, memref.ReinterpretCastOp) and loop.is_ancestor(view.owner):
+        view = view.owner.source
+    return view
+
+
 @BATCHING.register(scf.ForOp, affine.ForOp)
-def _loop(op: _Loop, builder: Builder) -> Step:
+def build_nest(op: _Loop, builder: Builder, nest: type[Nest] = Nest) -> Step:
     inside = list(op.body.walk())
-    made = (value for inner in inside for value in inner.results)
+    made = (
+        v for each in inside if not isinstance(each, memref.ReinterpretCastOp) for v in each.results
+    )
     is_scalar = not any(isinstance(value.type, ShapedType) for value in made)
     if op.results or not is_scalar or any(map(triton.sets_overflow, inside)):
         return build_loop(op, builder)
     engine, rank = builder.engine, _depth(op)
     places = {value: builder.slot(value) for inner in inside for value in inner.operands}
-    targets = [places[s.memref] for s in inside if isinstance(s, memref.StoreOp | affine.StoreOp)]
+    stores = (each for each in inside if isinstance(each, memref.StoreOp | affine.StoreOp))
+    targets = [builder.slot(_buffer(store.memref, op)) for store in stores]
     width = 1 if rank == 1 else 0  # Lanes for each iteration; 0 until one has been seen.
     failures = 0
 
@@ -179,20 +227,16 @@ def _loop(op: _Loop, builder: Builder) -> Step:
                 break
             count = max(1, MAX_LANES // width) if width else MIN_LANES // 4
             written = {slots[target].allocation for target in targets}
-            lanes = _Batch(engine, lambda value: slots[places[value]], rank, written)
+            lanes = nest(engine, lambda value: slots[places[value]], rank, written)
             try:
                 lanes.loop(op, part := iterations[:count])
-                lanes.check_independence()
-                engine.meter.spend(lanes.steps)
+                engine.meter.expect(lanes.steps)
+                lanes.check()
             except Fault:
                 failures += 1
                 break
-            for store, view, at, value, _ in lanes.accesses:
-                try:
-                    if value is not None:
-                        view.scatter(at, value, store)
-                except Fault as fault:
-                    raise engine.error(fault, store) from None
+            engine.meter.spend(lanes.steps)
+            lanes.commit()
             width, iterations = lanes.widest // len(part), iterations[count:]
         return iterations
 

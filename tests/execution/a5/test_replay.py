@@ -6,6 +6,7 @@ import pytest
 import hfusion_xdsl as hx
 from hfusion_xdsl.execution.a5 import Simulator
 from hfusion_xdsl.execution.a5.planning import Planner
+from hfusion_xdsl.execution.reference.batching import Nest
 from hfusion_xdsl.language import jit, tl
 from support.a5 import assert_fault, check, edit, program, run, sample
 
@@ -37,6 +38,64 @@ def test_a_launch_has_the_same_results_counts_and_cycles(monkeypatch):
     assert all(np.array_equal(fast.outputs[key], slow.outputs[key]) for key in slow.outputs)
     assert fast.statistics == slow.statistics
     assert fast.statistics.profile == slow.statistics.profile
+
+
+FETCH = """
+!gm = memref<?xi32, #hivm.address_space<gm>>
+!one = memref<1xi32, strided<[1], offset: ?>, #hivm.address_space<gm>>
+!ub = memref<64xi32, #hivm.address_space<ub>>
+!out = memref<64xi32, #hivm.address_space<gm>>
+func.func @fetch(%table: !gm, %picks: !out) attributes {hacc.entry} {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c64 = arith.constant 64 : index
+  %at = arith.constant 0 : i64
+  %after = arith.constant 256 : i64
+  %row = hivm.hir.pointer_cast(%at) : !ub
+  %found = hivm.hir.pointer_cast(%after) : !ub
+  hivm.hir.load ins(%picks : !out) outs(%row : !ub)
+  hivm.hir.load ins(%picks : !out) outs(%found : !ub)
+  hivm.hir.pipe_barrier[<PIPE_ALL>] // loaded
+  scf.for %i = %c0 to %c64 step %c1 {
+    %pick = memref.load %row[%i] : !ub
+    %offset = arith.index_cast %pick : i32 to index
+    %wanted = arith.cmpi sge, %offset, %c1 : index
+    scf.if %wanted {
+      %one = memref.reinterpret_cast %table to offset: [%offset], sizes: [1], strides: [1] : !gm to !one
+      %value = memref.load %one[%c0] : !one
+      memref.store %value, %found[%i] : !ub
+    }
+  }
+  hivm.hir.pipe_barrier[<PIPE_ALL>] // fetched
+  hivm.hir.store ins(%found : !ub) outs(%picks : !out)
+  return
+}"""
+PICKS = X[:64] - 200
+
+
+def test_a_scalar_loop_has_the_same_results_counts_and_cycles(monkeypatch):
+    commits, commit = [], Nest.commit
+    monkeypatch.setattr(Nest, "commit", lambda nest: commits.append(commit(nest)))
+    fast = run(FETCH, [X, PICKS])
+    assert np.array_equal(fast.outputs["arg1"], np.where(PICKS > 0, X[PICKS], PICKS))
+    monkeypatch.setattr(Simulator, "replays", False)
+    slow = run(FETCH, [X, PICKS]).statistics
+    assert len(commits) == 1
+    assert fast.statistics.instructions == slow.instructions
+    assert fast.statistics.cycles.total == pytest.approx(slow.cycles.total, rel=1e-12)
+
+
+@pytest.mark.parametrize(
+    ("table", "lost", "message", "at"),
+    [
+        (X[:500], "// none", "read out of bounds: element", "%value = "),
+        (X, "// loaded", "race on byte 0 of UB: PIPE_S reads", "%pick = "),
+        (X, "// fetched", "PIPE_S writes it in 'memref.store'", "hivm.hir.store"),
+    ],
+)
+def test_a_scalar_loop_has_the_same_faults(table, lost, message, at):
+    text = FETCH.replace(f"hivm.hir.pipe_barrier[<PIPE_ALL>] {lost}", "")
+    assert_fault(text, [table, PICKS], message, at)
 
 
 def loop(body):
