@@ -20,6 +20,7 @@ from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.checking.seeding import Seeder
 from hfusion_xdsl.checking.shifted import shifted_runs
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks
+from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import MAX_MEMORY, MAX_STEPS, Meter
@@ -120,6 +121,8 @@ class _Runner:
 
         If those programs cannot run without the others, all are run.
         """
+        if any(isinstance(op, hivm.LockOperation) for op in module.walk()):
+            return self.against(whole, module, level)
         total = math.prod(self.grid)
         programs = [number * (total - 1) // max(count - 1, 1) for number in range(count)]
         some = replace(self, programs=programs)

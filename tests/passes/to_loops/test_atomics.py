@@ -91,7 +91,8 @@ def take_over(lock, latest, before, count):
 
 
 @vendor.needs_vendor
-def test_a_spin_lock_keeps_its_loads_and_lowers_to_the_vendors_routines(capsys):
+def test_a_spin_lock_keeps_its_loads_and_lowers_to_the_vendors_routines(monkeypatch):
+    monkeypatch.setenv("HFUSION_SAMPLE", "2")  # No program can be left out.
     lock, count, before = (np.zeros(n, np.int32) for n in (1, 1, (3, 8)))
     launch = take_over[(3,)](lock, DATA.copy(), before, count, debug=True)
     assert (lock[0], count[0]) == (0, 3) and (before == DATA).all()
