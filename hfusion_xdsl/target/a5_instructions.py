@@ -55,6 +55,10 @@ def _high_half(a: Element, b: Element) -> Element:
     return high_product(a, b)
 
 
+def _accumulate_product(total: Element, a: Element, b: Element) -> Element:
+    return apply("math.fma", a, b, total)
+
+
 def _add(kind: Kind) -> str:
     return "float add" if kind.is_float else "integer add"
 
@@ -129,7 +133,7 @@ A5_INSTRUCTIONS = (
     *_and_with_scalar(
         Instruction(ave.VMulOp, _multiply, Element.__mul__, (I16, I32, *FLOATS)), ave.VMulsOp
     ),
-    Instruction(ave.VMulaOp, _multiply, lambda c, a, b: apply("math.fma", a, b, c), FLOATS),
+    Instruction(ave.VMulaOp, _multiply, _accumulate_product, FLOATS),
     Instruction(ave.MullOp, _multiply, _high_half, [I32], gives_second=True),
     Instruction(ave.VDivOp, _function, _op("arith.divf"), _IEEE),
     Instruction(ave.VNegOp, "simple", _op("arith.negf"), _IEEE),

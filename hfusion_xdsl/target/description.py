@@ -46,8 +46,14 @@ _TIMINGS = {
 }
 
 _ESSENTIAL = (ave.VLoadOp, ave.MaskedStoreOp, ave.PgeOp, ave.PltOp)
-_MAY_BE_FREE = {"dma_min_cycles", "scalar_access_cycles", "call_cycles", "gather_min_cycles"}
-_MAY_BE_FREE |= {"membar_store_load_cycles", "membar_cycles"}
+_MAY_BE_FREE = {
+    "dma_min_cycles",
+    "scalar_access_cycles",
+    "call_cycles",
+    "gather_min_cycles",
+    "membar_store_load_cycles",
+    "membar_cycles",
+}
 
 
 def _require(condition: bool, what: str) -> None:
@@ -142,7 +148,7 @@ class Target:
                 _require(is_valid, f"{each.name} is a positive number, not {value!r}")
             elif isinstance(default, int):
                 least = 0 if each.name in _MAY_BE_FREE else 1
-                is_whole = isinstance(value, Integral) and not isinstance(value, bool)
+                is_whole = not isinstance(value, bool) and isinstance(value, Integral)
                 is_valid = is_whole and least <= int(value) < 2**63
                 _require(is_valid, f"{each.name} is a whole number from {least}, not {value!r}")
                 object.__setattr__(self, each.name, int(value))

@@ -123,7 +123,7 @@ def _as_data(attribute: Attribute) -> Any:
         case DictionaryAttr():
             return {key: _as_data(value) for key, value in attribute.data.items()}
         case ArrayAttr():
-            return [_as_data(each) for each in cast(ArrayAttr, attribute)]
+            return [_as_data(each) for each in attribute]
         case StringAttr():
             return attribute.data
         case IntegerAttr() | FloatAttr():
