@@ -329,3 +329,13 @@ tt.func @counts(%m: !m, %x: tensor<4xi32>) -> (!m, tensor<3xi32>) {
   %2 = tt.histogram %x : tensor<4xi32> -> tensor<3xi32>
   tt.return %1, %2 : !m, tensor<3xi32>
 }
+
+// -----
+
+!a = tensor<2x4xf8E4M3FN>
+!b = tensor<2x3xi8>
+!c = tensor<2x3xf32>
+tt.func @scaled(%a: !a, %b: !b, %c: !c, %s: tensor<2x2xi8>, %t: tensor<3x1xi8>) -> !c {
+  %0 = tt.dot_scaled %a, %b, %c, %s, %t lhs = e4m3 rhs = e2m1 : !a, !b, !c, tensor<2x2xi8>, tensor<3x1xi8> -> !c
+  tt.return %0 : !c
+}

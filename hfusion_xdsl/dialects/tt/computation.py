@@ -4,6 +4,7 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import ClassVar, Self
 
+from xdsl.dialects import builtin
 from xdsl.dialects.builtin import I64, BoolAttr, IntegerAttr, TensorType, UnitAttr, i1, i32, i64
 from xdsl.dialects.utils import AbstractYieldOperation
 from xdsl.ir import Attribute, Block, Region
@@ -357,6 +358,13 @@ class DotScaledOp(TritonOperation):
 
     name = "tt.dot_scaled"
     ENUMS: ClassVar = ("lhs_type", "rhs_type")
+    FORMATS: ClassVar[dict[ScaleDotElemType, Attribute]] = {
+        ScaleDotElemType.E4M3: builtin.Float8E4M3FNType(),
+        ScaleDotElemType.E5M2: builtin.Float8E5M2Type(),
+        ScaleDotElemType.BF16: builtin.BFloat16Type(),
+        ScaleDotElemType.FP16: builtin.Float16Type(),
+    }
+    """The type of each format that fills whole bytes."""
 
     a = operand_def(TensorType)
     b = operand_def(TensorType)
@@ -397,6 +405,10 @@ class DotScaledOp(TritonOperation):
                 "rhs_k_pack": structured.flag(None if rhs_k_pack else False),
             },
         )
+
+    @property
+    def has_signed_scales(self) -> bool:
+        return ScaleDotElemType.of(self.lhs_type) in (ScaleDotElemType.BF16, ScaleDotElemType.FP16)
 
     @property
     def scale_pair(self) -> Sequence[Value | None]:

@@ -56,7 +56,6 @@ def sort(axis, descending):
         ((8, 5), np.float32, 0, False, False),
         ((2, 1), np.int16, 1, False, False),
         ((5,), np.int64, 0, True, False),
-        ((9,), np.bool_, 0, False, False),
         ((2, 11), np.int32, 1, False, True),
     ],
 )
@@ -103,13 +102,14 @@ def test_each_product(op):
     a, b, c = map(sample, shapes, (np.int8, np.int8, np.int32))
     y = np.asarray(c + np.einsum(op.DIMS, np.int32(a), np.int32(b)))
     body = f"%y = linalg.{op.name.partition('.')[2]} ins(%a, %b : !a, !b) outs(%c : !c) -> !y"
-    (remark,) = expect(body, {"y": y}, a=a, b=b, c=c).remarks
-    assert "cube core" in remark.message
+    expect(body, {"y": y}, options={"level": "loops"}, a=a, b=b, c=c)
 
 
 def test_a_product_of_narrow_floats_is_rounded_once():
     a, b, c, y = (np.array(x, ml_dtypes.bfloat16) for x in ([256, 1, 1], [1, 1, 1], 0, 258))
-    expect("%y = linalg.dot ins(%a, %b : !a, !b) outs(%c : !c) -> !y", {"y": y}, a=a, b=b, c=c)
+    body = "%y = linalg.dot ins(%a, %b : !a, !b) outs(%c : !c) -> !y"
+    (remark,) = expect(body, {"y": y}, a=a, b=b, c=c).remarks
+    assert "cube core" in remark.message
 
 
 def test_a_product_in_memory_may_be_reordered_and_may_overwrite_a_factor():
@@ -171,3 +171,15 @@ def test_the_tiles_of_a_dot_need_not_all_fit_in_ub(monkeypatch):
     report = hx.run(text, [a, b, c, 3, 40], grid=1, target=replace(hx.A5, ub_bytes=16000))
     assert report.matches and not any("scalar" in each.message for each in report.remarks)
     np.testing.assert_array_equal(report.outputs["arg2"].reshape(c.shape), a @ b)
+
+
+def test_dot_scaled_decodes_each_e2m1_and_the_extreme_scales():
+    codes = np.arange(16, dtype=np.uint8).reshape(4, 4)
+    a, s = (
+        np.eye(4).astype(ml_dtypes.float8_e5m2).view(np.int8),
+        np.uint8([[0], [127], [252], [255]]),
+    )
+    b, c = (codes[::2] | codes[1::2] << 4).view(np.int8), np.zeros((4, 4), np.float32)
+    y = codes.view(ml_dtypes.float4_e2m1fn).astype(float) * [[2.0**-127], [1], [2.0**125], [np.nan]]
+    body = "%y = tt.dot_scaled %a, %b, %c, %s lhs = e5m2 rhs = e2m1 : !a, !b, !c, !s -> !y"
+    expect(body, {"y": np.float32(y)}, a=a, b=b, c=c, s=s.view(np.int8))

@@ -1,8 +1,7 @@
 """Triton's matrix products."""
 
 import numpy as np
-from xdsl.dialects import builtin
-from xdsl.ir import Attribute, SSAValue
+from xdsl.ir import SSAValue
 
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.rounding import F64
@@ -20,13 +19,6 @@ from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.products import multiply_add
 
 _E2M1 = np.array([sign * x for sign in (1.0, -1.0) for x in (0, 0.5, 1, 1.5, 2, 3, 4, 6)])
-_FORMATS: dict[tt.ScaleDotElemType, Attribute] = {
-    tt.ScaleDotElemType.E4M3: builtin.Float8E4M3FNType(),
-    tt.ScaleDotElemType.E5M2: builtin.Float8E5M2Type(),
-    tt.ScaleDotElemType.BF16: builtin.BFloat16Type(),
-    tt.ScaleDotElemType.FP16: builtin.Float16Type(),
-}
-_WIDE_FORMATS = (tt.ScaleDotElemType.BF16, tt.ScaleDotElemType.FP16)
 
 
 @meaning_of(tt.DotOp)
@@ -37,9 +29,11 @@ def _dot(op: tt.DotOp, given: Operands) -> Tensor:
 def _decoded(data: Array, format: tt.ScaleDotElemType) -> Array:
     if is_float(data.dtype):
         return data.astype(F64)
-    if format not in _FORMATS or dtype_of(_FORMATS[format]).itemsize != data.itemsize:
+    if (type := tt.DotScaledOp.FORMATS.get(format)) is None or dtype_of(
+        type
+    ).itemsize != data.itemsize:
         raise Fault(f"'{format.keyword}' held in {data.dtype} can be read but not run")
-    return data.view(dtype_of(_FORMATS[format])).astype(F64)
+    return data.view(dtype_of(type)).astype(F64)
 
 
 def _unpacked(data: Array, dim: int) -> Array:
@@ -49,7 +43,7 @@ def _unpacked(data: Array, dim: int) -> Array:
 
 
 def _factor(op: tt.DotScaledOp, given: Operands, side: int) -> Tensor:
-    """Factor 0 or 1 in f64, with its scale applied."""
+    """Factor 0 or 1 with its scale applied, which rounds it to f32."""
     data, marks = given[op.operands[side]]
     if (dim := op.packed_dim(side)) is None:
         data = _decoded(data, tt.ScaleDotElemType.of((op.lhs_type, op.rhs_type)[side]))
@@ -61,11 +55,11 @@ def _factor(op: tt.DotScaledOp, given: Operands, side: int) -> Tensor:
     scale = scale.rearranged(lambda x: x.repeat(data.shape[k] // x.shape[-1], -1).swapaxes(-1, k))
     if is_float(scale.data.dtype):
         factors = scale.data.astype(F64)
-    elif tt.ScaleDotElemType.of(op.lhs_type) in _WIDE_FORMATS:
+    elif op.has_signed_scales:
         factors = np.exp2(signed(scale.data).astype(F64))
     else:
         factors = np.where(bits(scale.data) == 255, np.nan, np.exp2(bits(scale.data) - 127.0))
-    return with_marks(data * factors, marks, scale.undefined)
+    return with_marks((data * factors).astype(np.float32), marks, scale.undefined)
 
 
 @meaning_of(tt.DotScaledOp)

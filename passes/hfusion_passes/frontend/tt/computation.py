@@ -1,7 +1,6 @@
-"""Patterns for reductions, scans, sorts, histograms and matrix products."""
+"""Patterns for reductions, scans, sorts and histograms."""
 
 from collections.abc import Sequence
-from typing import Any
 
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import TensorType, i1, i32
@@ -153,15 +152,6 @@ class ConvertHistogram(RewritePattern):
         new.finish([new.resize(counts, element_of(op.result.type))])
 
 
-class DotAsMatmul(RewritePattern):
-    @op_type_rewrite_pattern
-    def match_and_rewrite(self, op: tt.DotOp, rewriter: PatternRewriter) -> None:
-        new = Builder(op, rewriter)
-        name = "linalg.matmul" if len(shape_of(op.c.type)) == 2 else "linalg.batch_matmul"
-        product: Any = upstream.BY_VENDOR_NAME[name]
-        new.finish([new.value(product([op.a, op.b], op.c))])
-
-
 PATTERNS = (
     ReduceFromIdentity(),
     ReduceWithIndex(),
@@ -169,5 +159,4 @@ PATTERNS = (
     ScanAsCumulative(),
     ConvertSort(),
     ConvertHistogram(),
-    DotAsMatmul(),
 )

@@ -12,12 +12,12 @@ from xdsl.pattern_rewriter import (
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.levels import modules_in
 
-from . import computation, device, elementwise, movement
+from . import computation, device, elementwise, movement, products
 from .divisors import guard_divisors
 from .functions import convert_functions
 
 _NOT_LOWERED = (
-    *(tt.DotScaledOp, tt.ElementwiseInlineAsmOp, tt.CustomOp),
+    *(tt.ElementwiseInlineAsmOp, tt.CustomOp),
     *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
 )
 
@@ -48,7 +48,9 @@ def convert_ttir(module: ModuleOp) -> None:
     guard_divisors(module)
     # The first patterns look at the splats and ranges among their operands, and make more.
     for patterns in (
-        _OnTritonOps(*computation.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS),
+        _OnTritonOps(
+            *computation.PATTERNS, *products.PATTERNS, *elementwise.PATTERNS, *device.PATTERNS
+        ),
         _OnTritonOps(*movement.PATTERNS),
     ):
         walker = PatternRewriteWalker(patterns, walk_regions_first=True, apply_recursively=False)
