@@ -104,6 +104,7 @@ def trials() -> list[tuple[str, Sequence[float], Program]]:
         ("max_pieces_of_one_op", (16, 4096), _many_parts(40)),
         ("min_reuse", (1, 64), _slow_broadcast(16)),
         ("shared_share", (0, 1 / 2), _exp_and_its_sum((16, 512))),
+        ("max_repeated_ops", (0, 64), _exp_and_its_sum((16, 512))),
         ("max_doubled_scan", (256, 8192), _running_sum((4096,))),
         ("max_joined_stores", (1, 32), _powers(12)),
         ("max_joined_nodes", (4, 1024), _powers(12)),

@@ -73,7 +73,8 @@ def of_op(name: str, operands: Sequence[Interval], source_bits: int, bits: int) 
         case "arith.remsi", [a, b]:
             found = Interval(0 if a.low >= 0 else -b.magnitude, b.magnitude)
         case "arith.remui" | "arith.minui" | "arith.andi", [a, b] if b.low >= 0:
-            found = Interval(0, min(a.high, b.high) if a.low >= 0 else b.high)
+            most = max(b.high - 1, 0) if name == "arith.remui" else b.high
+            found = Interval(0, min(a.high, most) if a.low >= 0 else most)
         case "arith.remui" | "arith.minui" | "arith.andi" | "arith.divui", [a, _] if a.low >= 0:
             found = Interval(0, a.high)
         case _:

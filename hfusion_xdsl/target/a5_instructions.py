@@ -59,6 +59,10 @@ def _accumulate_product(total: Element, a: Element, b: Element) -> Element:
     return apply("math.fma", a, b, total)
 
 
+def _exp_of_difference(a: Element, b: Element) -> Element:
+    return apply("math.exp", a - b)
+
+
 def _add(kind: Kind) -> str:
     return "float add" if kind.is_float else "integer add"
 
@@ -156,6 +160,7 @@ A5_INSTRUCTIONS = (
     *_and_with_scalar(_shift(ave.VShrOp, "arith.shrsi", signed=True), ave.VShrsOp),
     *_and_with_scalar(_shift(ave.VShrOp, "arith.shrui", signed=False), ave.VShrsOp),
     Instruction(ave.VExpOp, _function, _op("math.exp"), _IEEE),
+    Instruction(ave.VExpDifOp, _function, _exp_of_difference, [F32]),
     Instruction(ave.VLnOp, _function, _op("math.log"), _IEEE),
     Instruction(ave.VSqrtOp, _function, _op("math.sqrt"), _IEEE),
     # Masks.
@@ -193,7 +198,7 @@ A5_INSTRUCTIONS = (
     *_only_timed("integer cast", ave.VTruncIOp, ave.VFpToUIOp, ave.VUIToFpOp),
     *_only_timed(_add, ave.VSAddOp, ave.VSSubOp, ave.VAbsDiffOp),
     *_only_timed(_multiply, ave.VPReluOp, ave.VLRelusOp),
-    *_only_timed(_function, ave.VExpDifOp, ave.VRsqrtOp, ave.VDivFOp, ave.VDivFHPOp),
+    *_only_timed(_function, ave.VRsqrtOp, ave.VDivFOp, ave.VDivFHPOp),
     *_only_timed(_function, ave.VModOp, ave.VModUIOp),
     *_only_timed("simple", ave.PgeOp, ave.PltOp, ave.PltmOp, ave.VCmpsOp, ave.VNotOp, ave.VReluOp),
     *_only_timed("simple", ave.ScalarBroadcastOp, ave.BroadcastOp, ave.VSlideOp, ave.LayoutCastOp),

@@ -18,8 +18,11 @@ Carrier = scf.ForOp | scf.IfOp | scf.WhileOp
 Yield = scf.YieldOp | scf.ConditionOp
 
 
-def carries_tensors(op: Operation) -> bool:
-    return isinstance(op, Carrier) and any(map(is_tensor, (*op.operands, *op.results)))
+def carries(op: Operation, tensors: Tensors) -> bool:
+    """Whether an op is a loop, a branch or the end of one, and passes on something that is held."""
+    if isinstance(op, Yield):
+        return any(map(tensors.holds, _names(op)))
+    return isinstance(op, Carrier) and any(map(tensors.holds, (*op.operands, *op.results)))
 
 
 def enter(op: Carrier, tensors: Tensors) -> None:
@@ -38,7 +41,7 @@ def enter(op: Carrier, tensors: Tensors) -> None:
 
 def _hold(tensors: Tensors, names: Sequence[SSAValue], start: SSAValue | None = None) -> None:
     """Give one buffer to the values that name one carried tensor."""
-    if not is_tensor(names[0]):
+    if not tensors.holds(names[0]):
         return
     if start is not None:
         first = tensors[start]
@@ -52,31 +55,42 @@ def _hold(tensors: Tensors, names: Sequence[SSAValue], start: SSAValue | None = 
         tensors.define(name, Definition(first.shape, in_memory(view).element))
 
 
-def leave(op: Yield, tensors: Tensors) -> None:
+def _names(op: Yield) -> Sequence[SSAValue]:
+    """What its last operands become."""
     parent = op.parent_op()
     assert parent is not None
     repeats = isinstance(parent, scf.WhileOp) and isinstance(op, scf.YieldOp)
-    names = parent.regions[0].block.args if repeats else parent.results
-    values = [value for value in op.operands if is_tensor(value)]
-    for number, name in enumerate(filter(is_tensor, names)):
+    return parent.regions[0].block.args if repeats else parent.results
+
+
+def leave(op: Yield, tensors: Tensors) -> None:
+    names, parent = _names(op), op.parent_op()
+    first = len(op.operands) - len(names)
+    pairs = list(zip(names, op.operands[first:]))
+    held = [(name, value) for name, value in pairs if tensors.holds(name)]
+    for number, (name, value) in enumerate(held):
         view = tensors.carried[name]
-        if tensors[values[number]].shape != tensors[name].shape:
+        if tensors[value].shape != tensors[name].shape:
             raise UnsupportedError("a carried tensor must be known to keep its shape")
         # The values after this one must not see its write.
-        tensors.store_each(v for v in values[number + 1 :] if tensors.reads(v, view.root))
-        tensors.write(tensors[values[number]], view, parent)
-    op.operands = [value for value in op.operands if not is_tensor(value)]
+        tensors.store_each(v for _, v in held[number + 1 :] if tensors.reads(v, view.root))
+        tensors.write(tensors[value], view, parent)
+    op.operands = [*op.operands[:first], *(v for name, v in pairs if not tensors.holds(name))]
 
 
-def drop_carried(op: Operation) -> None:
-    """Rebuild a loop or a branch without its tensors, once nothing uses them."""
-    kept = [result for result in op.results if not is_tensor(result)]
+def drop_carried(op: Operation, tensors: Tensors) -> None:
+    """Rebuild a loop or a branch without what is held, once nothing uses that."""
+    kept = [result for result in op.results if not tensors.holds(result)]
+    operands = [value for value in op.operands if not is_tensor(value)]
+    if isinstance(op, scf.ForOp):  # A scalar that is held may start from one that is not.
+        starts = (start for start, result in zip(op.iter_args, op.results) if result in kept)
+        operands = [op.lb, op.ub, op.step, *starts]
     regions = [op.detach_region(region) for region in op.regions]
     for block in (block for region in regions for block in region.blocks):
-        for argument in filter(is_tensor, block.args):
+        for argument in filter(tensors.holds, block.args):
             block.erase_arg(argument, safe_erase=False)
     new = type(op).create(
-        operands=[value for value in op.operands if not is_tensor(value)],
+        operands=operands,
         result_types=[result.type for result in kept],
         attributes=op.attributes,
         regions=regions,

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from math import prod
 from typing import cast
 
@@ -13,17 +14,19 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl.algebra.elements import (
     Apply,
     Element,
+    Kind,
     Read,
+    Scalar,
     Undefined,
     UnsupportedError,
     Where,
     shape,
 )
-from hfusion_xdsl.algebra.folds import Scan, is_reduction
-from hfusion_xdsl.algebra.index import ZERO, Index, Quotient, Size, as_index, axes
+from hfusion_xdsl.algebra.from_ir import scalar
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
-from hfusion_xdsl.dialects import hfusion, upstream
-from hfusion_xdsl.dialects.shapes import element_of, shape_of
+from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.rules.movement import kept_dims
 from hfusion_xdsl.rules.registry import Definition
 from hfusion_xdsl.target import target_of
@@ -36,10 +39,12 @@ from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
+from .cases import by_cases, in_box, leaves, map_leaves, sides_of
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
 from .rows import join_rows
 from .tuning import Tuning
+from .uses import flowing_into_addresses, flowing_into_reductions, held_scalars
 
 
 def in_memory(view: View) -> Definition:
@@ -78,18 +83,28 @@ class Tensors:
         self._own_buffers: set[SSAValue] = set()
         self._definitions: dict[SSAValue, Definition] = {}
         self._readers: dict[SSAValue, dict[SSAValue, None]] = {}
-        self._reduced = _flowing_into_reductions(scope)
-        self._addressing = _flowing_into_addresses(scope)
+        self._reduced = flowing_into_reductions(scope)
+        self.addressing = flowing_into_addresses(scope)
+        self.scalars = held_scalars(scope, self.addressing) if fuses else set[SSAValue]()
+        """These are held as tensors of rank 0."""
+        self._staged: dict[SSAValue, int] = {}
+        """The bytes of each buffer that keeps a load for several users."""
 
     def __getitem__(self, value: SSAValue) -> Definition:
         if is_memref(value):
             return in_memory(view_of(value))
+        if not self.holds(value):
+            return Definition((), scalar(value))
         if value not in self._definitions:
             raise UnsupportedError(f"it uses a value of {value.type} that has no known source")
         return self._definitions[value]
 
     def __contains__(self, value: SSAValue) -> bool:
         return value in self._definitions
+
+    def holds(self, value: SSAValue) -> bool:
+        """Whether a value is a formula or a buffer here, and will be gone from the program."""
+        return is_tensor(value) or value in self.scalars
 
     def owns(self, root: SSAValue) -> bool:
         """Whether a buffer was made to hold a tensor. No op of the program can write such a one."""
@@ -104,30 +119,84 @@ class Tensors:
         """Define a result of the current op, and store it now if its users should not fuse it."""
         self.define(result, definition)
         if self.fuses:
-            keeps = result in self._reduced and self._is_worth_sharing(result)
-        else:
-            view = as_view(definition)
-            is_stored = view is not None and self.owns(view.root)
-            keeps = not is_stored and not isinstance(definition.element, Undefined)
-        if keeps and not self._shows_layout(result):
+            is_shared = result in self._reduced and result.has_more_than_one_use()
+            if is_shared and reads_in([definition.element]) and not self._shows_layout(result):
+                self._share(result)
+            return
+        view = as_view(definition)
+        is_stored = view is not None and self.owns(view.root)
+        if not (
+            is_stored or isinstance(definition.element, Undefined) or self._shows_layout(result)
+        ):
             self.store_each([result])
 
     def _shows_layout(self, value: SSAValue) -> bool:
         """Whether a tensor goes into an offset or a mask, and says how lanes follow each other.
         Stored, it would be mere data, and the access would go element by element."""
-        if value not in self._addressing:
+        if value not in self.addressing:
             return False
         nodes = walk([self[value].element])
         loaded = frozenset[int]().union(*(node.axes for node in nodes if isinstance(node, Read)))
         is_short = sum(isinstance(n, Apply) for n in nodes) <= 2 * self.tuning.max_ops
         return is_short and not (loaded and self[value].element.axes <= loaded)
 
-    def _is_worth_sharing(self, value: SSAValue) -> bool:
-        """Whether a tensor has several users, takes work to compute, and can stay in UB."""
-        element, size = self[value].element, _bytes_of(self[value])
-        is_small = size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
-        is_work = bool(reads_in([element])) and (_is_slow(element) or not isinstance(element, Read))
-        return is_small and is_work and value.has_more_than_one_use()
+    def _share(self, value: SSAValue) -> None:
+        """Keep in UB what the users of a tensor would each load or compute: what it loads if the
+        rest is little work, and else its elements. Neither is kept where it is masked off."""
+        definition = self[value]
+        shape, element = definition.shape, in_box(definition.element, definition.shape)
+        tree = None if value in self.homes else by_cases(element)
+        moving = frozenset(k for k, length in enumerate(shape) if length is not ONE)
+        work = [
+            node for node in walk(leaves(element if tree is None else tree)) if node.axes >= moving
+        ]
+        ops = [node.op for node in work if isinstance(node, Apply)]
+        reads = [node for node in work if isinstance(node, Read)]
+        is_light = len(ops) + len(reads) <= self.tuning.max_repeated_ops
+        if tree is not None and is_light and not any(op.is_slow for op in ops):
+            for read in (read for read in reads if moving and not _is_at_hand(read)):
+                if self._has_room(size := _bytes_of(Definition(shape, read))):
+                    kept = self._keep(shape, tree, read.kind, partial(_if_used, read))
+                    self._staged[source_of(kept).root] = size or 0
+                    element = Rewrite(given={read: kept})(element)
+            self.define(value, Definition(shape, element))
+        elif not self._is_small(_bytes_of(definition)) or isinstance(element, Read):
+            return
+        elif tree is None or not moving or not work:
+            self.store_each([value])
+        else:
+            kept = self._keep(shape, tree, element.kind, lambda x: x if x.axes >= moving else None)
+            element = map_leaves(tree, lambda leaf: kept if leaf.axes >= moving else leaf)
+            self.define(value, Definition(shape, element))
+
+    def _keep(
+        self,
+        shape: tuple[Index, ...],
+        tree: Element,
+        kind: Kind,
+        part: Callable[[Element], Element | None],
+    ) -> Read:
+        """Store a part of each case that has one."""
+
+        def stored(leaf: Element) -> Element:
+            return Undefined(kind) if (found := part(leaf)) is None else found
+
+        definition = Definition(shape, map_leaves(tree, stored))
+        view = self.allocate(definition)
+        self.queue.add_disjoint(self.pieces(definition, view), self.current)
+        return view.read(axes(len(shape)))
+
+    def _is_small(self, size: int | None) -> bool:
+        return size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
+
+    def _has_room(self, size: int | None) -> bool:
+        """For a load that is kept. A large one must not crowd UB with those that are still used."""
+        if size is None or self._is_small(size):
+            return size is not None
+        for root, taken in self._staged.items():
+            if any(self.order.is_live(v, self.current) for v in self._readers.get(root, ())):
+                size += taken
+        return size <= 2 * self.tuning.shared_share * self.target.ub_bytes
 
     def emitter(self) -> Emitter:
         return Emitter(InsertPoint.before(self.current), self.current)
@@ -138,6 +207,8 @@ class Tensors:
         def step(node: Node) -> Node:
             if isinstance(node, Size):
                 return self[node.value].shape[node.dim]
+            if isinstance(node, Scalar) and node.value in self.scalars:
+                return self[node.value].element
             if isinstance(node, Read) and not isinstance(node.source, View):
                 element = self[cast(SSAValue, node.source)].element
                 same = node.index == axes(len(node.index))
@@ -153,7 +224,7 @@ class Tensors:
         """
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         operands = [v for v in tensors_read_by([local.element]) if not self._shows_layout(v)]
-        if self._addressing.isdisjoint(self.current.results):  # A row's offset is computed once.
+        if self.addressing.isdisjoint(self.current.results):  # A row's offset is computed once.
             self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
         fused = Definition(lengths, self.expand(local.element))
         # First store the operands that compute. If that is not enough, store the strided ones too.
@@ -174,6 +245,8 @@ class Tensors:
             return False
         if not any(isinstance(node, Where | Quotient) for node in nodes):
             return True
+        if self._is_masked_box(definition, nodes):
+            return True
         lengths = definition.shape
         # A trial cut. Nothing is written, so any value can stand for the buffer.
         nowhere = View(self.current.operands[0], ZERO, lengths, dense_strides(lengths))
@@ -186,6 +259,15 @@ class Tensors:
             is_plain(piece) and _interleaved_stores(piece) <= self.tuning.max_interleaved_stores
             for piece in pieces
         )
+
+    def _is_masked_box(self, definition: Definition, nodes: Sequence[Node]) -> bool:
+        """Whether it tests each dim once at most, and reads linearly. That needs no trial cut."""
+        sides = sides_of(in_box(definition.element, definition.shape))
+        if sides is None or len({side.axes for side in sides}) < len(sides):
+            return False
+        indices = (i for node in nodes if isinstance(node, Read) for i in node.index)
+        divides = any(isinstance(node, Quotient) and node.axes for node in nodes)
+        return len(sides) <= 2 and not divides and all(map(is_linear, indices))
 
     def is_large(self, definition: Definition, share: float | None = None) -> bool:
         share = self.tuning.large_share if share is None else share
@@ -316,28 +398,6 @@ def _sizes_around(value: SSAValue) -> tuple[Index, ...] | None:
     return tuple(shape(op.source)[dim] for dim in kept)
 
 
-def _flowing_into_reductions(scope: Operation) -> set[SSAValue]:
-    found: set[SSAValue] = set()
-    for op in scope.walk(reverse=True):
-        if is_reduction(op) or not found.isdisjoint(op.results):
-            found.update(filter(is_tensor, op.operands))
-    return found
-
-
-def _flowing_into_addresses(scope: Operation) -> set[SSAValue]:
-    """The integer tensors from which offsets and masks are computed, back to loads and sums."""
-    found: set[SSAValue] = set()
-    for op in scope.walk(reverse=True):
-        if isinstance(
-            op, hfusion.IndirectLoadOp | hfusion.IndirectStoreOp | hfusion.IndirectAtomicOp
-        ):
-            found.difference_update(op.results)
-            found.update(value for value in (op.indices, op.mask) if value is not None)
-        elif not found.isdisjoint(op.results) and not (is_reduction(op) or isinstance(op, Scan)):
-            found.update(v for v in op.operands if is_tensor(v) and not _is_float(v))
-    return found
-
-
 def _interleaved_stores(piece: Nest) -> int:
     """How many stores skip elements along the last loop, as those at `2j` and `2j + 1` do."""
     last = len(piece.extents) - 1
@@ -364,6 +424,16 @@ def is_move(definition: Definition) -> bool:
     return not element.axes and not element.children
 
 
+def _is_at_hand(read: Read) -> bool:
+    """Whether a read needs neither DMA nor a lookup."""
+    is_local = isinstance(source_of(read).root.owner, memref.AllocOp)
+    return is_local and all(map(is_linear, read.index))
+
+
+def _if_used(read: Read, leaf: Element) -> Element | None:
+    return read if read in walk([leaf]) else None
+
+
 def _is_dense(definition: Definition) -> bool:
     element = definition.element
     if isinstance(element, Read):
@@ -382,10 +452,6 @@ def _element_count(lengths: Sequence[Index]) -> int | None:
 def _bytes_of(definition: Definition) -> int | None:
     count = _element_count(definition.shape)
     return None if count is None else count * definition.element.kind.bytes
-
-
-def _is_float(value: SSAValue) -> bool:
-    return isinstance(element_of(value.type), builtin.AnyFloat)
 
 
 def _is_slow(element: Element) -> bool:

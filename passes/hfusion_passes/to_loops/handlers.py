@@ -9,7 +9,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any, cast
 
-from xdsl.dialects import arith, builtin, memref, scf, tensor
+from xdsl.dialects import arith, builtin, memref, tensor
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
@@ -23,7 +23,9 @@ from hfusion_xdsl.algebra.elements import (
     shape,
 )
 from hfusion_xdsl.algebra.folds import Scan, is_reduction
-from hfusion_xdsl.algebra.from_ir import offset
+from hfusion_xdsl.algebra.from_ir import arithmetic, offset
+from hfusion_xdsl.algebra.index import ZERO, axes
+from hfusion_xdsl.algebra.linear import Linear
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
 from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC, MAY_BE_ATOMIC, is_atomic
 from hfusion_xdsl.dialects.upstream.linalg import Product
@@ -31,13 +33,16 @@ from hfusion_xdsl.rules.movement import window
 from hfusion_xdsl.rules.registry import Definition, Rule, destinations, has_rule, rule_for
 
 from ..nests.emit import Emitter
+from ..nests.masks import masked
 from ..nests.simplify import simplify
 from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
 from . import access, carry
 from .atomics import atomic
+from .cases import sides_of
 from .folds import store_folds
 from .fusion import Tensors, as_type, as_view, in_memory
+from .lanes import Lanes
 from .products import add_in_place, store_factors
 from .reductions import reduce
 from .scans import scan
@@ -51,6 +56,18 @@ _MAX_LISTED = 100
 
 def has_tensors(op: Operation) -> bool:
     return any(map(is_tensor, (*op.operands, *op.results)))
+
+
+def handler_in(op: Operation, tensors: Tensors) -> Handler | None:
+    """As `handler_for`, with what depends on the ops around it."""
+    if carry.carries(op, tensors):
+        return carry.leave if isinstance(op, carry.Yield) else carry.enter
+    if not tensors.scalars.isdisjoint(op.results):
+        return _held_scalar
+    is_select = isinstance(op, arith.SelectOp) and op.result not in tensors.addressing
+    return (
+        _select_by_mask if is_select and op.operands[0] in tensors.addressing else handler_for(op)
+    )
 
 
 def handler_for(op: Operation) -> Handler | None:
@@ -91,6 +108,26 @@ def _product(op: Product, tensors: Tensors) -> None:
     store_factors(op, tensors)
     if not add_in_place(op, tensors):
         apply_rule(op, tensors)
+
+
+def _held_scalar(op: Operation, tensors: Tensors) -> None:
+    if isinstance(op, tensor.ExtractOp):
+        element = simplify(tensors.expand(read(op.tensor, [0] * len(op.indices))))
+    else:
+        element = arithmetic(op, [tensors[operand].element for operand in op.operands])
+    tensors.define(op.results[0], definition := Definition((), element))
+    if not tensors.is_simple(definition):
+        tensors.store_each(op.results)
+
+
+def _select_by_mask(op: arith.SelectOp, tensors: Tensors) -> None:
+    """A select by the mask of an access cuts the box as that does, if it is cut along its dims."""
+    lengths, condition = tensors[op.cond].shape, tensors[op.cond].element
+    mask = Lanes(op.cond, lengths, ZERO, Linear(lengths).mask(condition), condition).counted().mask
+    if not sides_of(mask):
+        return apply_rule(op, tensors)
+    then, otherwise = (read(side, axes(len(lengths))) for side in (op.lhs, op.rhs))
+    tensors.produce(op.result, tensors.fuse(Definition(lengths, masked(mask, then, otherwise))))
 
 
 def _insert_slice(op: tensor.InsertSliceOp, tensors: Tensors) -> None:
@@ -205,7 +242,5 @@ _HANDLERS: dict[type[Operation], Handler] = {
     upstream.ToMemrefOp: _to_memref,
     upstream.MaterializeInDestinationOp: _materialize,
     annotation.MarkOp: _mark,
-    **dict.fromkeys((scf.ForOp, scf.IfOp, scf.WhileOp), carry.enter),
-    **dict.fromkeys((scf.YieldOp, scf.ConditionOp), carry.leave),
 }
 """For ops of these classes that make or use a tensor."""

@@ -23,7 +23,7 @@ from ..support.func import append_argument, argument_attributes, bodies, lowerin
 from ..support.sizes import publish_sizes
 from . import carry
 from .fusion import Tensors
-from .handlers import handler_for, has_tensors
+from .handlers import handler_in, has_tensors
 from .tuning import Tuning
 
 WITHOUT_RULES = (
@@ -88,11 +88,12 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
     obsolete: list[Operation] = []
     for op in [op for region in outer.regions for block in region.blocks for op in block.ops]:
         tensors.current = op
-        if isinstance(op, func.ReturnOp) or (is_basic(op) and not has_tensors(op)):
+        is_scalar = is_basic(op) and not any(map(tensors.holds, (*op.operands, *op.results)))
+        if isinstance(op, func.ReturnOp) or is_scalar:
             continue
         with lowering(op):
             tensors.protect(tensors.order.overwritten_after(op))
-            if handler := handler_for(op):
+            if handler := handler_in(op, tensors):
                 handler(op, tensors)
                 if not isinstance(op, carry.Carrier | carry.Yield):
                     obsolete.append(op)
@@ -148,8 +149,8 @@ def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool) -> None:
     for op in reversed(obsolete):
         Rewriter.erase_op(op, safe_erase=False)
     for op in list(function.walk(reverse=True)):
-        if carry.carries_tensors(op):
-            carry.drop_carried(op)
+        if isinstance(op, carry.Carrier) and carry.carries(op, tensors):
+            carry.drop_carried(op, tensors)
     set_signature(function, argument_attributes(function))
     clean(function)
 

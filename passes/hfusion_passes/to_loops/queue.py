@@ -6,6 +6,8 @@ from dataclasses import dataclass, replace
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
+from hfusion_xdsl.algebra.elements import Apply, Element
+
 from ..nests.emit import Emitter
 from ..nests.nest import Nest
 from ..nests.overlap import writes_overlap
@@ -57,7 +59,7 @@ class Queue:
             if (
                 earlier.may_join
                 and (other.extents, other.guards) == (nest.extents, nest.guards)
-                and (is_paired or (other.read_roots & reads and not other.written_roots & writes))
+                and (is_paired or (_share_work(other, nest) and not other.written_roots & writes))
                 and len(other.stores) + len(nest.stores) <= self.tuning.max_joined_stores
                 and len(other.nodes) + len(nest.nodes) <= self.tuning.max_joined_nodes
             ):
@@ -80,3 +82,14 @@ class Queue:
         for waiting in self._waiting:
             Emitter(InsertPoint.before(before), waiting.origin).nest(waiting.nest)
         self._waiting.clear()
+
+
+def _share_work(a: Nest, b: Nest) -> bool:
+    """Whether two nests read one buffer, or call a function with one argument, as a sine and a
+    cosine do."""
+
+    def arguments(nest: Nest) -> set[Element]:
+        calls = (node for node in nest.nodes if isinstance(node, Apply) and node.op.is_slow)
+        return {call.operands[0] for call in calls if call.operands[0].axes}
+
+    return bool(a.read_roots & b.read_roots or arguments(a) & arguments(b))

@@ -32,6 +32,9 @@ class Tuning:
     shared_share: float = 1 / 6
     """A tensor that a reduction and another op both need is computed once, into UB, if it takes at
     most this part of UB. See "exp and its row sums"."""
+    max_repeated_ops: int = 5
+    """Of such a tensor, only the loads are kept if it has at most this many reads and quick ops,
+    which each user then repeats. See "exp and its row sums"."""
 
     max_pieces_of_one_op: int = 1024
     """A nest that would be cut into more pieces is written whole, with branches. See "concat of 40

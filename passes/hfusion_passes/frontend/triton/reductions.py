@@ -51,7 +51,7 @@ class SplitArgReduction(RewritePattern):
         start = _filled(best_init, worst, new)
         best = new.value(upstream.ReduceOp([found.values], [start], found.dims, Region(block)))
         results: list[SSAValue] = []
-        position = _position(found, best, combine, worst, position_init, new)
+        position = _position(found, best, worst, position_init, new)
         for result, output in zip((best, position), op.operands[-2:]):
             if is_memref(output):
                 new.add(upstream.MaterializeInDestinationOp(result, output))
@@ -85,7 +85,6 @@ def _filled(init: SSAValue, value: SSAValue, new: Replacement) -> SSAValue:
 def _position(
     found: triton.ArgReduction,
     best: SSAValue,
-    combine: _Combiner,
     worst: SSAValue,
     init: SSAValue,
     new: Replacement,
@@ -105,7 +104,8 @@ def _position(
     if isinstance(value.type, IntegerType):
         hit = add(arith.CmpiOp(value, wanted, "eq"))
     else:
-        hit = add(arith.CmpfOp(add(combine(value, worst)), wanted, "oeq"))
+        is_all = add(arith.CmpfOp(wanted, worst, "oeq"))
+        hit = add(arith.OrIOp(add(arith.CmpfOp(value, wanted, "oeq")), is_all))
     here = block.args[2] if given else add(arith.IndexCastOp(_row_major(found, add, new), type))
     block.add_op(linalg.YieldOp(add(choose(add(arith.SelectOp(hit, here, nowhere)), running))))
     assert isa(found.values.type, TensorType)

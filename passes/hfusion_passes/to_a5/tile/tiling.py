@@ -45,7 +45,7 @@ from .search import Resources, Search
 from .shape import GivenShape
 from .strides import unproved_strides, with_forward_strides, with_forward_views
 from .tiles import Tiles
-from .transfers import direct_transfer, is_copy, movable_pieces
+from .transfers import direct_transfer, is_copy, is_only_writer, movable_pieces
 from .work import Work, handed_over
 
 _MIN_BYTES = 512
@@ -165,18 +165,20 @@ class TileNest(RewritePattern):
     def _tile_all(self, pieces: Sequence[Nest], emitter: Emitter, op: Operation) -> None:
         live = sum(byte_size(alloc.memref) or 0 for alloc in self.lifetimes.during(op))
         room = max(self.resources.bytes - live, _MIN_BYTES)
+        stores = [store for piece in pieces for store in piece.stores]
+        is_alone = len(stores) == 1 and is_only_writer(op, stores[0].root)
         for piece in pieces:
             whole = replace(flat(with_forward_strides(piece)), guards=())
             has_aliases = may_load_its_stores(piece)
             with emitter.guard(piece.guards):
                 for part in _parts(whole, self.resources.tuning):
-                    if not self._emit_untiled(normalize(part), emitter):
+                    if not self._emit_untiled(normalize(part), emitter, is_alone):
                         self._tile(part, has_aliases, room, emitter, op)
 
-    def _emit_untiled(self, nest: Nest, emitter: Emitter) -> bool:
+    def _emit_untiled(self, nest: Nest, emitter: Emitter, is_alone: bool) -> bool:
         """Write a nest that needs no buffers of its own, if this is one."""
         target, (_, step) = self.resources.target, self.cores.share(nest)
-        if step is ONE and (transfer := direct_transfer(nest, target)):
+        if step is ONE and (transfer := direct_transfer(nest, target, is_alone)):
             transfer.emit(emitter, load=on_chip(nest.stores[0].root))
             return True
         if all(map(on_chip, nest.read_roots | nest.written_roots)) and not handed_over(

@@ -7,8 +7,8 @@ from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import prod
 
-from xdsl.dialects import builtin, scf
-from xdsl.ir import SSAValue
+from xdsl.dialects import builtin, memref, scf
+from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import F64, INDEX, Read, kind_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
@@ -20,7 +20,7 @@ from ...nests.emit import Emitter, counter_of
 from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import natural
 from ...nests.parallel import parallel_pieces
-from ...nests.views import View, flat_view, on_chip, source_of
+from ...nests.views import VIEW_OPS, View, flat_view, on_chip, source_of
 from ...support.slots import INDEPENDENT
 
 UNMOVABLE = (F64, INDEX)
@@ -88,8 +88,9 @@ def is_copy(nest: Nest) -> bool:
     return True
 
 
-def direct_transfer(nest: Nest, target: Target) -> Transfer | None:
-    """The one transfer that does a copy between GM and a whole buffer in UB, if DMA allows it."""
+def direct_transfer(nest: Nest, target: Target, is_alone: bool = False) -> Transfer | None:
+    """The one transfer that does a copy between GM and a whole buffer in UB, if DMA allows it.
+    With `is_alone`, nothing else has put a value in the buffer that it writes."""
     source, destination = nest.stores[0].value, nest.stores[0].target
     if not is_copy(nest) or not isinstance(source, Read):
         return None
@@ -111,9 +112,27 @@ def direct_transfer(nest: Nest, target: Target) -> Transfer | None:
         return None
     if len(sizes) > 2 and not all(Domain().holds(size - 1) for size in sizes):
         return None
-    # A load overwrites the rest of its last block, which only the end of the buffer can afford.
+    # A load overwrites the rest of its last block, which must hold nothing.
     ends_buffer = len(sizes) == 1 and ub.offset + sizes[0] is flat_view(ub.root).sizes[0]
-    return Transfer(gm, ub) if not load or ends_buffer or sizes[-1].is_multiple_of(block) else None
+    is_safe = not load or is_alone or ends_buffer or sizes[-1].is_multiple_of(block)
+    return Transfer(gm, ub) if is_safe else None
+
+
+def is_only_writer(op: Operation, root: SSAValue) -> bool:
+    """Whether an op runs at most once for each new buffer, and no other op writes to that."""
+    if not isinstance(root.owner, memref.AllocOp):
+        return False
+    around = op
+    while around.parent is not root.owner.parent:
+        if not isinstance(around := around.parent_op(), scf.IfOp):
+            return False
+    views = [root]
+    for user in (use.operation for view in views for use in view.uses):
+        if isinstance(user, VIEW_OPS):
+            views += user.results
+        elif not isinstance(user, memref.LoadOp | hivm.StoreOp) and not op.is_ancestor(user):
+            return False
+    return True
 
 
 def _view(access: Read, sizes: Sequence[Index]) -> View:

@@ -1,0 +1,161 @@
+"""Less work for a reduction, from what is known of its terms."""
+
+from dataclasses import replace
+from math import inf, isnan, prod
+from typing import cast
+
+from xdsl.dialects import builtin
+
+from hfusion_xdsl.algebra.elements import (
+    BF16,
+    F16,
+    F32,
+    I32,
+    Apply,
+    Constant,
+    Element,
+    Kind,
+    Where,
+    apply,
+    compare,
+    constant,
+    may_trap,
+    position,
+    resize,
+    select,
+    where,
+)
+from hfusion_xdsl.algebra.index import ONE, ZERO, Test
+from hfusion_xdsl.algebra.nodes import walk
+from hfusion_xdsl.algebra.ops import ScalarOp
+from hfusion_xdsl.algebra.recurrences import identity_of
+
+from ..nests.bounds import Domain, upper_bound
+from ..nests.nest import Nest, Store, reads_in
+from ..nests.normalize import natural
+from ..nests.views import is_in_bounds, source_of
+from .cases import by_cases
+
+FLOAT_EXTREMES = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
+_IDEMPOTENT = (
+    *FLOAT_EXTREMES,
+    *("arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui", "arith.andi", "arith.ori"),
+)
+_MAX_FOLDED = 12
+"""Nodes in a constant expression, which is followed as a tree."""
+_SIGN_OPS = ("math.absf", "arith.negf")
+
+
+def collapsed(nest: Nest, start: Element | None) -> list[Nest]:
+    """An accumulating nest without the loops in which it adds one term again and again, as it does
+    where a block is masked off. `start` is what its total started from, if that is known."""
+    store, *others = nest.stores
+    if others or store.accumulation is None:
+        return [nest]
+    op, term = store.accumulation
+    still = sorted(set(range(len(nest.extents))) - store.address.axes - term.axes, reverse=True)
+    if _changes_nothing(op, term, start):
+        return []
+    count = prod((natural(nest.extents[number]) for number in still), start=ONE)
+    if not still or (total := _repeated(op, term, position(count), upper_bound(count))) is None:
+        return [nest]
+    margins = [nest.extents[k] - 1 for k in still if not Domain().holds(nest.extents[k] - 1)]
+    if len(still) == len(nest.extents) and _is_safe(store):
+        # A select, not a guard, lets the total stay in a register.
+        nothing = constant(identity_of(op, term.kind), term.kind)
+        for margin in margins:
+            total = select(compare("sge", position(margin), 0), total, nothing)
+        margins = []
+    stores = (Store(store.target, apply(op.name, store.target, total)),)
+    nest = replace(nest, stores=stores, guards=(*nest.guards, *margins))
+    for number in still:
+        nest = nest.subdivide(number, (), ZERO)
+    return [nest]
+
+
+def _is_safe(store: Store) -> bool:
+    """Whether a store that no loop moves may run even if its loops do not."""
+    places = ((source_of(read), read.index) for read in reads_in([store.value]))
+    return not any(map(may_trap, walk(store.operands))) and all(
+        is_in_bounds(view) and all(map(Domain().within, index, view.sizes))
+        for view, index in places
+    )
+
+
+def _repeated(op: ScalarOp, term: Element, count: Element, most: int | None) -> Element | None:
+    """A term combined with itself, `count` times in all."""
+    if op.name in _IDEMPOTENT:
+        return term
+    if op.name == "arith.addi":
+        return term * resize(count, term.kind)
+    if op.name == "arith.addf" and term.kind is F32 and most is not None and most <= 2**24:
+        return term * apply("arith.sitofp", resize(count, I32), to=F32)
+    return None
+
+
+def _changes_nothing(op: ScalarOp, term: Element, start: Element | None) -> bool:
+    """A float sum may be reordered, so the sign of a zero is open."""
+    if not term.kind.is_float:
+        return term is constant(identity_of(op, term.kind), term.kind)
+    if (number := _special(term)) is None:
+        return False
+    is_start = op.name in _IDEMPOTENT and start is not None and number == _special(start)
+    return number == identity_of(op, term.kind) or (is_start and number != 0)
+
+
+def _special(value: Element) -> float | None:
+    """The value of a float that is known to be an infinity, or a zero of either sign."""
+    if isinstance(value, Constant):
+        return number if (number := _number(value)) in (0, inf, -inf) else None
+    if not isinstance(value, Apply) or value.axes or len(walk([value])) > _MAX_FOLDED:
+        return None
+    match value.name, *(_special(x) if x.kind.is_float else None for x in value.operands):
+        case "arith.extf", float(number):
+            return number
+        case "math.absf", float(number):
+            return abs(number)
+        case "arith.negf", float(number):
+            return -number
+        case "arith.truncf", 0.0:
+            return 0.0
+        case "arith.addf" | "arith.subf" | "arith.mulf", 0.0, 0.0:
+            return 0.0
+        case _:
+            return None
+
+
+def _number(value: Constant) -> float:
+    kind = value.kind
+    data = (value.bits % 2**kind.bits).to_bytes(kind.bytes, "little")
+    return float(cast(builtin.AnyFloat, kind.type).unpack(data, 1)[0])
+
+
+def narrowed(term: Element, start: Element) -> tuple[Element, Element] | None:
+    """The term and the start of a maximum or a minimum, in the 16-bit type that they were widened
+    from. Widening keeps the order, and a register then holds twice as many terms."""
+    sources = (
+        n.operands[0] for n in walk([term]) if isinstance(n, Apply) and n.name == "arith.extf"
+    )
+    kind = next((source.kind for source in sources if source.axes), None)
+    if term.kind is not F32 or kind is None or kind not in (F16, BF16):
+        return None
+    a, b = (_before_widening(by_cases(value), kind) for value in (term, start))
+    return None if a is None or b is None else (a, b)
+
+
+def _before_widening(value: Element | None, kind: Kind) -> Element | None:
+    match value:
+        case Constant():
+            number = _number(value)
+            is_exact = isnan(number) or number in (0, inf, -inf)
+            return constant(number, kind) if is_exact else None
+        case Apply(name="arith.extf", operands=(source,)):
+            return source if source.kind is kind else None
+        case Apply(operands=(source,)) if value.name in _SIGN_OPS:
+            inner = _before_widening(source, kind)
+            return None if inner is None else apply(value.name, inner)
+        case Where():
+            a, b = (_before_widening(side, kind) for side in (value.then, value.otherwise))
+            return None if a is None or b is None else where(Test(value.margins), a, b)
+        case _:
+            return None
