@@ -287,6 +287,24 @@ def test_the_high_half_of_a_64_bit_product():
     assert out.tolist() == [int(a) * int(b) >> 64 for a, b in zip(x[:4], x[4:])]
 
 
+def test_addresses_are_compared_within_one_argument():
+    def walk(x, y, n, out):
+        if y:
+            p = x + 1
+            while p < x + 3 * n:
+                tl.store(out + (p.to(tl.int64) - x.to(tl.int64)) // 8, tl.load(p))
+                p += 2
+        i = tl.arange(0, 4)
+        as_bytes = x.to(tl.pointer_type(tl.int8)) + 9
+        tl.store(out + 4 + i, (x + i).to(tl.int64) - as_bytes.to(tl.int64))
+
+    check(walk, [*X[1:9:2], -9, -5, -1, 3], level="a5")
+
+
+def two_arguments(x, y, n, out):
+    tl.store(out, (x < y).to(tl.int32))
+
+
 def narrow_store(x, y, n, out):
     tl.store(out.to(tl.pointer_type(tl.int8)), 1)
 
@@ -309,6 +327,7 @@ def atomic(x, y, n, out):
         (narrow_store, "part of an element"),
         (loaded_pointer, "made from data"),
         (stored_pointer, "used as data"),
+        (two_arguments, "used as data"),
         (atomic, "a type of that width"),
     ],
 )

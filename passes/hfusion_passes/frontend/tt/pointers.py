@@ -18,7 +18,7 @@ from .accesses import Place, load, store
 from .atomics import atomic
 from .build import Builder, uniform
 from .movement import ramp
-from .provenance import Provenance, block_of, is_address, pointee_bytes, provenances
+from .provenance import Provenance, block_of, is_address, is_relative, pointee_bytes, provenances
 from .slots import Carrier, Slot, slots_of
 
 _DERIVING = (
@@ -32,6 +32,8 @@ _MOVES = (
     *(tensor.ExtractOp, tensor.ExtractSliceOp, tensor.InsertSliceOp, tensor.ConcatOp),
 )
 """Each lane of their results is a lane of an operand."""
+_ORIGIN = 2**61
+"""Stands for an argument's address where that cancels. No address near it is null or negative."""
 
 
 @dataclass(frozen=True)
@@ -87,6 +89,8 @@ class PointerSplitter:
         """`roots` has the memref for the position of each pointer argument."""
         self.roots, self.provenance = roots, provenances(body)
         self.pointers: dict[SSAValue, _Pointer] = {}
+        casts = (op for op in body.walk() if isinstance(op, tt.PtrToIntOp))
+        self.relative = {op for op in casts if is_relative(op, self.provenance)}
         assert body.first_op is not None
         zero = Builder.before(body.first_op).constant(0, i64)
         for argument in (body.args[position] for position in roots):
@@ -132,6 +136,10 @@ class PointerSplitter:
                 self._store(op, op.src, new)
             case tt.AtomicRMWOp() | tt.AtomicCASOp() if not is_address(op.result.type):
                 new.finish(self._atomic(op, new))
+            case tt.PtrToIntOp() if op in self.relative:
+                pointer = self.pointers[op.operands[0]]
+                distance = new.times(pointer.offsets(new, op.results[0].type), pointer.of.unit)
+                new.finish([new.plus(distance, new.constant(_ORIGIN, i64))])
             case annotation.MarkOp() | tt.AnnotationOp():
                 Rewriter.erase_op(op)
             case _ if isinstance(op, _MOVES):

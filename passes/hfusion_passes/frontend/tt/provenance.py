@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
+from xdsl.dialects import arith
 from xdsl.dialects.builtin import TensorType
 from xdsl.ir import Attribute, Block, Operation, SSAValue
 from xdsl.utils.hints import isa
@@ -10,7 +11,7 @@ from xdsl.utils.hints import isa
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import element_of
 
-from .build import bits_of
+from .build import bits_of, known, uniform
 from .slots import slots_of
 
 
@@ -84,3 +85,26 @@ def provenances(body: Block) -> dict[SSAValue, Provenance]:
                 for result in (result for result in op.results if is_address(result.type)):
                     found[result] = _of_result(op, result.type, operands)
     return found
+
+
+def is_relative(op: tt.PtrToIntOp, found: dict[SSAValue, Provenance]) -> bool:
+    """Whether no use of this address depends on where its argument lies.
+
+    That holds for a test for null, and for a comparison or a difference within one argument.
+    """
+    roots = found[op.operands[0]].roots
+
+    def is_neighbour(value: SSAValue) -> bool:
+        maker = value.owner
+        return isinstance(maker, tt.PtrToIntOp) and found[maker.operands[0]].roots == roots
+
+    def is_null(value: SSAValue) -> bool:
+        return known(uniform(value) or value) == 0
+
+    def cancels(user: Operation) -> bool:
+        if isinstance(user, arith.CmpiOp) and any(map(is_null, user.operands)):
+            return arith.CMPI_COMPARISON_OPERATIONS[user.predicate.value.data] in ("eq", "ne")
+        is_pair = isinstance(user, arith.CmpiOp | arith.SubiOp)
+        return is_pair and len(roots) == 1 and all(map(is_neighbour, user.operands))
+
+    return all(cancels(use.operation) for use in op.results[0].uses)
