@@ -14,6 +14,8 @@ from hfusion_xdsl.dialects.shapes import element_of
 from .build import bits_of, known, uniform
 from .slots import slots_of
 
+_SPREADING = (tt.SplatOp, tt.BroadcastOp, tt.ExpandDimsOp)
+
 
 class Provenance(NamedTuple):
     roots: frozenset[int] = frozenset()
@@ -95,16 +97,22 @@ def is_relative(op: tt.PtrToIntOp, found: dict[SSAValue, Provenance]) -> bool:
     roots = found[op.operands[0]].roots
 
     def is_neighbour(value: SSAValue) -> bool:
-        maker = value.owner
+        while isinstance(maker := value.owner, _SPREADING):
+            value = maker.operands[0]
         return isinstance(maker, tt.PtrToIntOp) and found[maker.operands[0]].roots == roots
 
     def is_null(value: SSAValue) -> bool:
         return known(uniform(value) or value) == 0
 
     def cancels(user: Operation) -> bool:
+        if isinstance(user, _SPREADING):
+            return is_hidden(user.results[0])
         if isinstance(user, arith.CmpiOp) and any(map(is_null, user.operands)):
             return arith.CMPI_COMPARISON_OPERATIONS[user.predicate.value.data] in ("eq", "ne")
         is_pair = isinstance(user, arith.CmpiOp | arith.SubiOp)
         return is_pair and len(roots) == 1 and all(map(is_neighbour, user.operands))
 
-    return all(cancels(use.operation) for use in op.results[0].uses)
+    def is_hidden(address: SSAValue) -> bool:
+        return all(cancels(use.operation) for use in address.uses)
+
+    return is_hidden(op.results[0])
