@@ -46,6 +46,12 @@ def _pointers(base: tensor, positions: Sequence[tensor], strides: _Offsets) -> t
     return base + sum(terms[1:], terms[0])
 
 
+def _bounded(index: tensor, bound: Operand) -> tuple[tensor, tensor]:
+    """An index that is counted from `bound` if negative, and whether it is then in range."""
+    index = where(index < 0, index + bound, index)
+    return index, (index >= 0) & (index < bound)
+
+
 def _tile(
     base: tensor,
     shape: Shape,
@@ -59,9 +65,9 @@ def _tile(
     strides, ends, starts = _per_dim(len(shape), **lists)
     positions = _positions(shape, starts)
     inside = [each < end for each, end in zip(positions, ends)]
-    index = where(index < 0, index + boundary, index)
+    index, is_inside = _bounded(index, boundary)
     positions[dim] = index + starts[dim] if adds_start else index
-    mask = reduce(and_, inside, (index >= 0) & (index < boundary))
+    mask = reduce(and_, inside, is_inside)
     return _pointers(base, positions, strides), mask
 
 
@@ -117,6 +123,19 @@ def index_put(
     index = _along(ravel(index), dim, len(shape))
     pointers, mask = _tile(ptr, shape, index, index_boundary, dim, False, **lists)
     store(pointers, value, mask)
+
+
+def index_select(
+    src: tensor, idx: tensor, bound: int, lstdim_blksiz: int, offsets: object, numels: object
+) -> tensor:
+    """For each index, a part of that row of a table. Outside `numels` and `bound` it holds 0."""
+    index, _ = _indices(idx, 0, 1)
+    shape = (*index.shape, as_int(lstdim_blksiz, "lstdim_blksiz"))
+    starts, ends = _per_dim(len(shape), offsets=offsets, numels=numels)
+    positions = _positions(shape, starts)
+    row, is_inside = _bounded(expand_dims(index, -1), bound)
+    mask = reduce(and_, [each < end for each, end in zip(positions, ends)], is_inside)
+    return load(_pointers(src, [row, positions[-1]], [ends[-1], 1]), mask)
 
 
 def index_select_simd(

@@ -96,6 +96,7 @@ from .hints import (
     static_assert,
     static_print,
 )
+from .indexing import index_select
 from .loops import condition, range, static_range
 from .memory import load, store
 from .movement import (
@@ -297,9 +298,6 @@ tuple, slice = builtins.tuple, builtins.slice
 
 inline_asm_elementwise = _refusal(
     "tl.inline_asm_elementwise", "is inline assembly, which cannot be compiled or simulated here"
-)
-index_select = _refusal(
-    "tl.index_select", "needs the SIMT unit: use al.index_select_simd or tl.load"
 )
 map_elementwise = _refusal("tl.map_elementwise", "has no lowering in Triton-Ascend")
 

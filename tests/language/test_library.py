@@ -332,6 +332,17 @@ def test_gathers_and_scatters():
         np.testing.assert_array_equal(got, expected)
 
 
+def test_index_select():
+    @jit
+    def kernel(x, at, out):
+        rows = tl.index_select(x, tl.load(cells(at, (4,))), 3, 4, (0, 9), (4, 12))
+        tl.store(cells(out, (4, 4)), rows)
+
+    out = np.ones((4, 4), np.float32)
+    kernel[(1,)](FLOATS, np.int32([1, -1, 0, 3]), out)
+    np.testing.assert_array_equal(out, np.pad(FLOATS[[1, 2, 0], 9:], (0, 1)))
+
+
 ERRORS = {
     "must return": lambda p, x: tl.reduce(x, 0, lambda a, b: a < b),
     "one shape": lambda p, x: tl.reduce((x, x.T), 0, affine),

@@ -88,10 +88,13 @@ def _load_apart(access: Access, lanes: Lanes, other: Element) -> Element:
 
     if table and not is_pointer(lanes.root):
         return table.gathered(other if isinstance(other, Read) else stage(other), stage)
-    buffer = tensors.allocate(Definition(access.shape, other))
+    start = Definition(access.shape, other)
+    is_large = tensors.is_large(start, tensors.tuning.small_share)
+    home = tensors.home_of(op.results[0], start) if op.results and is_large else None
+    buffer = home or tensors.allocate(start)
     lanes = replace(lanes, data=buffer.read(axes(len(access.shape))))
     if not known(lanes.mask):
-        tensors.write(Definition(access.shape, other), buffer)
+        tensors.write(start, buffer)
     if table is None:
         access.in_loops(lanes, access.emitter())
     elif margins := table.gather_between_ends(buffer, stage):

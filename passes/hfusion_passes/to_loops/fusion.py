@@ -280,17 +280,20 @@ class Tensors:
             place = anchor(self.current, value)
             origin = value.owner if isinstance(value.owner, Operation) else place
             emitter = Emitter(InsertPoint.before(place), origin)
-            if value in self.homes:
-                view = self.shaped(self.homes[value], definition.shape)
-                self._own_buffers.add(view.root)
-            else:
-                view = self.allocate(self._padded(value), emitter)
+            view = self.home_of(value, definition) or self.allocate(self._padded(value), emitter)
             if place is self.current:
                 self.queue.add_disjoint(self.pieces(definition, view), origin)
             else:
                 for piece in self.pieces(definition, view):
                     emitter.nest(piece)
             self.define(value, Definition(definition.shape, in_memory(view).element))
+
+    def home_of(self, value: SSAValue, like: Definition) -> View | None:
+        """If a tensor is returned, its result argument, which is to hold it from now on."""
+        if value not in self.homes:
+            return None
+        self._own_buffers.add(self.homes[value])
+        return self.shaped(self.homes[value], like.shape)
 
     def _padded(self, value: SSAValue) -> Definition:
         """A slice of unbounded size is no larger than what it is cut from, which may fit in UB."""

@@ -140,3 +140,23 @@ func.func @prints(%x: tensor<4xf32>, %n: i32) {
   printf.print_format "{} {}", %n : i32, %x : tensor<4xf32>
   return
 }
+
+// CHECK-LABEL: @strided
+// CHECK:       %[[OFFSETS:.*]], %[[MASK:.*]] = linalg.generic
+// CHECK:         linalg.index 0
+// CHECK:         arith.cmpi slt
+// CHECK:       hfusion.indirect_store ins(%x : tensor<8xf32>, %[[OFFSETS]] : tensor<8xi64>, %[[MASK]] : tensor<8xi1>) outs(%m
+func.func @strided(%x: tensor<8xf32>, %m: memref<?xf32>, %at: index, %step: index, %n: index) {
+  hfusion.stride_store ins(%x : tensor<8xf32>) outs(%m : memref<?xf32>) offset(%at : index)
+      strides([%step : index]) numels([%n : index])
+  return
+}
+
+// CHECK:       memref.global "private" constant @{{.*}} : memref<2xi32> = dense<[5, 6]>
+// CHECK-LABEL: @constant_buffer
+// CHECK:       memref.get_global
+func.func @constant_buffer(%out: memref<2xi32>) {
+  %c = arith.constant dense<[5, 6]> : memref<2xi32>
+  memref.copy %c, %out : memref<2xi32> to memref<2xi32>
+  return
+}

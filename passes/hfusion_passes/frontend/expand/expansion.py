@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import get_args
 
 from xdsl.context import Context
-from xdsl.dialects import affine, builtin, gpu, memref, scf
+from xdsl.dialects import affine, arith, builtin, gpu, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
@@ -15,7 +15,7 @@ from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
 
-from ...nests.views import is_tensor
+from ...nests.views import is_memref, is_tensor
 from ...support.func import bodies, check_nesting, lowering
 from . import control as control
 from . import views as views
@@ -64,6 +64,7 @@ _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     (scf.IndexSwitchOp,): control.SwitchAsIfs(),
     (affine.IfOp,): control.AffineIfAsIf(),
     (scf.ExecuteRegionOp, memref.AllocaScopeOp): control.InlineScope(),
+    (arith.ConstantOp,): views.ConstantAsGlobal(),
     (memref.RankOp,): views.RankAsConstant(),
     (memref.ExtractStridedMetaDataOp,): views.MetadataAsIndices(),
     (upstream.TransposeOp,): views.TransposeAsStrides(),
@@ -90,6 +91,8 @@ def is_expanded(op: Operation) -> bool:
         return needs_loops(op)
     if isinstance(op, Combining):
         return combines_in_loops(op)
+    if isinstance(op, arith.ConstantOp):
+        return is_memref(op.result)
     if isinstance(op, _NEWER_MATH):
         return not is_tensor(op.results[0])
     if isinstance(op, Print | hfusion.AssertOp):

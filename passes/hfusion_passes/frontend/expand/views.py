@@ -2,8 +2,9 @@
 
 from dataclasses import replace
 from itertools import pairwise
+from typing import cast
 
-from xdsl.dialects import memref
+from xdsl.dialects import arith, builtin, memref
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
@@ -13,6 +14,7 @@ from hfusion_xdsl.algebra.index import ZERO, Index, as_index, product
 from hfusion_xdsl.dialects import upstream
 
 from ...nests.views import View, dense_strides, is_memref, memref_type, view_of
+from ...support.func import fresh_symbol
 from .control import before
 
 
@@ -21,6 +23,21 @@ def _in_place_of(op: Operation, view: View) -> SSAValue:
     emitter, type = before(op), memref_type(op.results[0])
     value = emitter.memref(view)
     return value if value.type == type else emitter.insert(memref.CastOp.get(value, type)).dest
+
+
+class ConstantAsGlobal(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: arith.ConstantOp, rewriter: PatternRewriter) -> None:
+        if not isinstance(op.value, builtin.DenseIntOrFPElementsAttr):
+            raise UnsupportedError("its elements are not in the text")
+        type, function = memref_type(op.result), op
+        while not isinstance(module := function.parent_op(), builtin.ModuleOp):
+            function = cast(Operation, module)
+        whole = builtin.TensorType(cast(builtin.AnyDenseElement, type.element_type), type.shape)
+        dense = builtin.DenseIntOrFPElementsAttr(whole, op.value.data)
+        name = builtin.StringAttr(fresh_symbol(module, "constant"))
+        before(function).insert(memref.GlobalOp.get(name, type, dense, constant=builtin.UnitAttr()))
+        rewriter.replace(op, (), before(op).insert(memref.GetGlobalOp(name.data, type)).results)
 
 
 class RankAsConstant(RewritePattern):
