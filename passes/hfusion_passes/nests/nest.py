@@ -167,3 +167,9 @@ def substitution(counters: Sequence[Index]) -> Rewrite:
 
 def reads_in(roots: Iterable[Node]) -> list[Read]:
     return [node for node in walk(roots) if isinstance(node, Read)]
+
+
+def slow_arguments(nodes: Iterable[Node]) -> list[Element]:
+    """Functions of one argument may share most of their work, as a sine and a cosine do."""
+    calls = (node for node in nodes if isinstance(node, Apply) and node.op.is_slow)
+    return [call.operands[0] for call in calls if call.operands[0].axes]

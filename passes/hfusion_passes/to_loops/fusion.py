@@ -121,7 +121,7 @@ class Tensors:
         if self.fuses:
             is_shared = result in self._reduced and result.has_more_than_one_use()
             if is_shared and reads_in([definition.element]) and not self._shows_layout(result):
-                self._share(result)
+                self.share(result)
             return
         view = as_view(definition)
         is_stored = view is not None and self.owns(view.root)
@@ -140,7 +140,7 @@ class Tensors:
         is_short = sum(isinstance(n, Apply) for n in nodes) <= 2 * self.tuning.max_ops
         return is_short and not (loaded and self[value].element.axes <= loaded)
 
-    def _share(self, value: SSAValue) -> None:
+    def share(self, value: SSAValue) -> None:
         """Keep in UB what the users of a tensor would each load or compute: what it loads if the
         rest is little work, and else its elements. Neither is kept where it is masked off."""
         definition = self[value]

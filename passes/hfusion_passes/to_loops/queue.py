@@ -6,10 +6,8 @@ from dataclasses import dataclass, replace
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
-from hfusion_xdsl.algebra.elements import Apply, Element
-
 from ..nests.emit import Emitter
-from ..nests.nest import Nest
+from ..nests.nest import Nest, slow_arguments
 from ..nests.overlap import writes_overlap
 from .pairs import interleave, paired_if_apart
 from .tuning import Tuning
@@ -85,11 +83,5 @@ class Queue:
 
 
 def _share_work(a: Nest, b: Nest) -> bool:
-    """Whether two nests read one buffer, or call a function with one argument, as a sine and a
-    cosine do."""
-
-    def arguments(nest: Nest) -> set[Element]:
-        calls = (node for node in nest.nodes if isinstance(node, Apply) and node.op.is_slow)
-        return {call.operands[0] for call in calls if call.operands[0].axes}
-
-    return bool(a.read_roots & b.read_roots or arguments(a) & arguments(b))
+    x, y = ({*nest.read_roots, *slow_arguments(nest.nodes)} for nest in (a, b))
+    return not x.isdisjoint(y)

@@ -9,21 +9,21 @@ from xdsl.dialects import builtin
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.algebra.elements import Element, Read, UnsupportedError, apply, read, shape
+from hfusion_xdsl.algebra.elements import Apply, Element, Read, UnsupportedError, apply, read, shape
 from hfusion_xdsl.algebra.folds import has_own_combiner
 from hfusion_xdsl.algebra.from_ir import inline
-from hfusion_xdsl.algebra.index import ZERO, Index, axes, axis
-from hfusion_xdsl.algebra.nodes import Node
-from hfusion_xdsl.algebra.ops import scalar_op
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, axes, axis
+from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.rules.elementwise import generic_operands
 from hfusion_xdsl.rules.registry import Definition
 
+from ..legal.values import Held
 from ..nests.dependences import Scatter, Serial, dependence
 from ..nests.nest import Nest, Store, substitution
 from ..nests.views import source_of
 from .cases import in_box
 from .fusion import Tensors, in_memory, is_move, tensors_read_by
-from .totals import FLOAT_EXTREMES, collapsed, narrowed
+from .totals import collapsed, narrowed, started
 from .trees import Row, Terms, Tree, either
 
 
@@ -34,10 +34,9 @@ def reduce(op: Operation, tensors: Tensors) -> None:
     fused = [tensors.fuse(Definition(lengths, element)).element for element in inputs]
     if has_own_combiner(op) and lengths[_reduced_dims(op)[0]].constant is not None:
         return _as_tree(op, tensors, lengths, fused)
-    if _in_narrow_type(op, tensors, lengths, fused, outputs):
+    if len(op.results) == 1 and _of_one_total(op, tensors, lengths, fused, cast(Read, outputs[0])):
         return None
     places: list[Read] = []
-    first = tensors[cast(SSAValue, cast(Read, outputs[0]).source)].element
     for number, output in enumerate(cast(list[Read], outputs)):
         start = tensors[cast(SSAValue, output.source)]
         if op.results:
@@ -53,35 +52,39 @@ def reduce(op: Operation, tensors: Tensors) -> None:
         stores = tuple(Store(place, tensors.expand(v)) for place, v in zip(places, values))
         return Nest(tuple(map(tensors.expand, lengths)), stores, trusts_views=tensors.in_triton)
 
-    accumulate(tensors, nest, inputs, fused, first if len(outputs) == 1 else None)
+    accumulate(tensors, nest, inputs, fused)
 
 
-def _in_narrow_type(
-    op: Operation, tensors: Tensors, lengths: tuple[Index, ...], terms: Row, outputs: Row
+def _of_one_total(
+    op: Operation, tensors: Tensors, lengths: tuple[Index, ...], inputs: Row, output: Read
 ) -> bool:
-    """Take the maximum or minimum of widened floats before they are widened, if `op` is one."""
-    block = op.regions[0].block
-    step = block.first_op
-    if step is None or (entry := scalar_op(step)) is None or entry.name not in FLOAT_EXTREMES:
+    """Lower a reduction that only accumulates, with the work that its terms show to be needless
+    left out. False if `op` is another."""
+    start, box = tensors[cast(SSAValue, output.source)], tuple(map(tensors.expand, lengths))
+    total = Held(output.kind, output)
+    (value,) = inline(op.regions[0].block, [*inputs, total], axes(len(box)))
+    if not (isinstance(value, Apply) and value.op.is_associative and total in value.operands):
         return False
-    is_plain = {*step.operands} == {*block.args} and step.next_op is block.last_op
-    if not (is_plain and len(op.results) == len(terms) == 1 and step.results[0].has_one_use()):
+    term, first = value.operands[value.operands[0] is total], start.element
+    if total in walk([term]):
         return False
-    output = cast(Read, outputs[0])
-    start = tensors[cast(SSAValue, output.source)]
-    box = tuple(map(tensors.expand, lengths))
-    if (found := narrowed(in_box(terms[0], box), start.element)) is None:
-        return False
-    term, first = found
-    view = tensors.allocate(narrow := Definition(start.shape, first))
+    term = in_box(tensors.expand(term), box)
+    term, first = narrowed(value.op, term, first) or (term, first)
+    view = tensors.allocate(Definition(start.shape, first))
     place = view.read(output.index)
-    nest = Nest(box, (Store(place, apply(entry.name, place, term)),))
-    if isinstance(dependence(nest), Scatter | Serial):
+    store = Store(place, Apply(term.kind, value.name, "", (place, term)))
+    whole = Nest(box, (store,), trusts_views=tensors.in_triton)
+    if isinstance(dependence(whole), Scatter | Serial):
         return False
-    tensors.write(narrow, view)
-    _queue_pieces(tensors, nest, first)
-    total = apply("arith.extf", in_memory(view).element, to=output.kind)
-    tensors.define(op.results[0], Definition(start.shape, total))
+    pieces = [part for piece in tensors.cut(whole) for part in collapsed(piece, first)]
+    if all(length is ONE for length in start.shape):
+        first, pieces = started(first, pieces)
+    tensors.write(Definition(start.shape, first), view)
+    for piece in pieces:
+        tensors.queue.add_alone(piece, op)
+    result = in_memory(view).element
+    result = result if result.kind is output.kind else apply("arith.extf", result, to=output.kind)
+    tensors.define(op.results[0], Definition(start.shape, result))
     return True
 
 
@@ -118,7 +121,6 @@ def accumulate(
     nest: Callable[[Sequence[Element]], Nest],
     inputs: Sequence[Element],
     fused: Sequence[Element],
-    start: Element | None = None,
 ) -> None:
     """Queue `nest(fused)`, cut into linear pieces, if its iterations may run in any order.
 
@@ -126,13 +128,10 @@ def accumulate(
     """
     if isinstance(dependence(whole := nest(fused)), Scatter | Serial):
         store_computed(tensors, inputs)
-        tensors.queue.add_alone(nest(inputs), tensors.current)
+        pieces = [nest(inputs)]
     else:
-        _queue_pieces(tensors, whole, start)
-
-
-def _queue_pieces(tensors: Tensors, whole: Nest, start: Element | None) -> None:
-    for piece in (part for cut in tensors.cut(whole) for part in collapsed(cut, start)):
+        pieces = tensors.cut(whole)
+    for piece in pieces:
         tensors.queue.add_alone(piece, tensors.current)
 
 

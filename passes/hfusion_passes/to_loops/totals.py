@@ -1,5 +1,6 @@
 """Less work for a reduction, from what is known of its terms."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 from math import inf, isnan, prod
 from typing import cast
@@ -36,9 +37,9 @@ from ..nests.normalize import natural
 from ..nests.views import is_in_bounds, source_of
 from .cases import by_cases
 
-FLOAT_EXTREMES = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
+_FLOAT_EXTREMES = ("arith.maximumf", "arith.minimumf", "arith.maxnumf", "arith.minnumf")
 _IDEMPOTENT = (
-    *FLOAT_EXTREMES,
+    *_FLOAT_EXTREMES,
     *("arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui", "arith.andi", "arith.ori"),
 )
 _MAX_FOLDED = 12
@@ -46,15 +47,15 @@ _MAX_FOLDED = 12
 _SIGN_OPS = ("math.absf", "arith.negf")
 
 
-def collapsed(nest: Nest, start: Element | None) -> list[Nest]:
+def collapsed(nest: Nest, start: Element) -> list[Nest]:
     """An accumulating nest without the loops in which it adds one term again and again, as it does
-    where a block is masked off. `start` is what its total started from, if that is known."""
+    where a block is masked off. `start` is what its total started from."""
     store, *others = nest.stores
     if others or store.accumulation is None:
         return [nest]
     op, term = store.accumulation
     still = sorted(set(range(len(nest.extents))) - store.address.axes - term.axes, reverse=True)
-    if _changes_nothing(op, term, start):
+    if is_identity(op, term) or _is_covered(op, term, start):
         return []
     count = prod((natural(nest.extents[number]) for number in still), start=ONE)
     if not still or (total := _repeated(op, term, position(count), upper_bound(count))) is None:
@@ -71,6 +72,20 @@ def collapsed(nest: Nest, start: Element | None) -> list[Nest]:
     for number in still:
         nest = nest.subdivide(number, (), ZERO)
     return [nest]
+
+
+def started(start: Element, pieces: Sequence[Nest]) -> tuple[Element, list[Nest]]:
+    """Of a single total: its start with the terms that need no loop, and the other pieces."""
+    rest: list[Nest] = []
+    for piece in pieces:
+        found = piece.stores[0].accumulation
+        if piece.extents or piece.guards or len(piece.stores) > 1 or found is None:
+            rest.append(piece)
+        elif start is constant(identity_of(found.op, start.kind), start.kind):
+            start = found.addend
+        else:
+            start = apply(found.op.name, start, found.addend)
+    return start, rest
 
 
 def _is_safe(store: Store) -> bool:
@@ -93,14 +108,17 @@ def _repeated(op: ScalarOp, term: Element, count: Element, most: int | None) -> 
     return None
 
 
-def _changes_nothing(op: ScalarOp, term: Element, start: Element | None) -> bool:
+def is_identity(op: ScalarOp, term: Element) -> bool:
     """A float sum may be reordered, so the sign of a zero is open."""
-    if not term.kind.is_float:
-        return term is constant(identity_of(op, term.kind), term.kind)
-    if (number := _special(term)) is None:
-        return False
-    is_start = op.name in _IDEMPOTENT and start is not None and number == _special(start)
-    return number == identity_of(op, term.kind) or (is_start and number != 0)
+    identity = identity_of(op, term.kind)
+    return (
+        _special(term) == identity if term.kind.is_float else term is constant(identity, term.kind)
+    )
+
+
+def _is_covered(op: ScalarOp, term: Element, start: Element) -> bool:
+    """Whether a term is an infinity from which its maximum or minimum has started anyway."""
+    return op.name in _FLOAT_EXTREMES and _special(term) == _special(start) in (inf, -inf)
 
 
 def _special(value: Element) -> float | None:
@@ -130,9 +148,11 @@ def _number(value: Constant) -> float:
     return float(cast(builtin.AnyFloat, kind.type).unpack(data, 1)[0])
 
 
-def narrowed(term: Element, start: Element) -> tuple[Element, Element] | None:
+def narrowed(op: ScalarOp, term: Element, start: Element) -> tuple[Element, Element] | None:
     """The term and the start of a maximum or a minimum, in the 16-bit type that they were widened
     from. Widening keeps the order, and a register then holds twice as many terms."""
+    if op.name not in _FLOAT_EXTREMES:
+        return None
     sources = (
         n.operands[0] for n in walk([term]) if isinstance(n, Apply) and n.name == "arith.extf"
     )

@@ -52,6 +52,8 @@ class Tree:
     dim: int
     combine: Combiner
     reverse: bool = False
+    is_clipped: bool = False
+    """Whether the box is the start of one of static length, and so is halved as that would be."""
 
     def place(self, k: Index, length: Index) -> Index:
         """Where term `k` is along the dim, and also which term is at place `k`."""
@@ -100,8 +102,10 @@ class Tree:
     def is_halved(self, length: Index) -> bool:
         """Whether a scan is worth the extra nests that save work. It then reads its terms twice."""
         sizes = [upper_bound(size) for size in self._with(self.box, length)]
-        is_large = None in sizes or prod(filter(None, sizes)) > self.tensors.tuning.max_doubled_scan
-        return is_large and (length.constant or 0) > 2
+        limit = self.tensors.tuning.max_doubled_scan
+        is_large = None in sizes or prod(filter(None, sizes)) > limit
+        most = (upper_bound(length) if self.is_clipped else length.constant) or 0
+        return most > (2 if is_large else max(limit // 4, 2))
 
     def _windows(self, terms: Terms, width: int) -> Terms:
         """Each term combined with those before it, `width` in all, rounded up to a power of two."""
@@ -158,7 +162,10 @@ class Tree:
         return Terms(terms.length, at)
 
     def _from_pairs(self, terms: Terms) -> Terms:
-        pairs = self._pairs(Terms(as_index(terms.length.offset // 2 * 2), terms.at))
+        def pair(k: Index) -> Row:
+            return self.combine(terms.at(2 * k), terms.at(2 * k + 1))
+
+        pairs = Terms(terms.length // 2, pair)
         odd = self.stored(
             self.prefixes(self.stored(pairs) if self.is_halved(pairs.length) else pairs), 1
         )

@@ -41,8 +41,9 @@ class Tuning:
     parts"."""
 
     max_doubled_scan: int = 1024
-    """A scan of more elements is first halved, which takes more nests and less work. Less than
-    this gains 3% on one row, and loses a quarter on rows of one register. See "running sum"."""
+    """A scan of more elements is first halved, which takes more nests and less work. So is one
+    whose rows have over a quarter as many. Less than this loses a quarter on rows of one register.
+    See "running sum"."""
 
     # When nests that read the same memory share their loops.
     max_joined_stores: int = 8

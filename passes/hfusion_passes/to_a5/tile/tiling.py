@@ -17,12 +17,13 @@ from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.index import ONE, Index
+from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.bounds import fails, upper_bound
 from ...nests.emit import Emitter, counter_of
-from ...nests.nest import NeedsScalarUnit, Nest, Store, reads_in
+from ...nests.nest import NeedsScalarUnit, Nest, Store, reads_in, slow_arguments
 from ...nests.normalize import distribute, flat, normalize
 from ...nests.overlap import separation
 from ...nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
@@ -292,6 +293,7 @@ def _parts(nest: Nest, tuning: Tuning) -> list[Nest]:
     def links(store: Store) -> list[object]:
         if store in copies and store.value not in computed:
             return [store]
-        return [store.root, *(source_of(read).root for read in reads_in([store.value]))]
+        roots = (source_of(read).root for read in reads_in([store.value]))
+        return [store.root, *roots, *slow_arguments(walk([store.value]))]
 
     return distribute(nest, links)

@@ -54,6 +54,12 @@ def _whole(root: SSAValue) -> _Bytes:
     return _Bytes(offset(address), byte_size(root) or Target.ub_bytes, intervals.of_value(address))
 
 
+def may_write(programs: Iterable[Program], root: SSAValue) -> bool:
+    """Whether some programs may store to the bytes of a placed buffer."""
+    stores = (node for each in programs for node in each.effects if isinstance(node, MaskedStore))
+    return any(_whole(store.buffer.root).meets(_whole(root)) for store in stores)
+
+
 @dataclass
 class _Held:
     """An element of UB, which is also in lane 0 of `value`."""

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from math import inf
 from typing import ClassVar
 
 from xdsl.context import Context
@@ -25,9 +26,12 @@ from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import flat
 from ...nests.parallel import Loop, parallel_pieces
 from ...nests.raising import raise_nest
+from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
 from ...support.func import kernels, lowering
+from ...support.liveness import byte_size
 from ..tuning import Tuning
+from .forwarding import may_write
 from .graph import Access, Prefix, VectorOp, single_element
 from .outline import Piece, outline
 from .plans import Plan, plans
@@ -57,19 +61,36 @@ class _Vectorizer:
         self._planned: dict[Operation, list[Piece] | None] = {}
 
     def visit(self, outer: Operation) -> None:
-        """Nests with only scalar arithmetic between them become one function."""
+        """Nests with only scalar arithmetic, or stores that can wait, between them become one
+        function."""
         for block in (block for region in outer.regions for block in region.blocks):
             run: dict[Operation, list[Piece]] = {}
+            stores: list[hivm.StoreOp] = []
             for op in list(block.ops):
                 if is_basic(op):
                     continue
-                if (pieces := self._joinable(op)) is not None:
-                    run[op] = pieces
-                else:
-                    self._join(run)
+                if run and isinstance(op, hivm.StoreOp):
+                    stores.append(op)
+                    continue
+                pieces = self._joinable(op)
+                if pieces is None or not all(self._may_wait(store, pieces) for store in stores):
+                    self._join(run, stores)
+                    run, stores = {}, []
+                if pieces is None:
                     self._alone(op)
-                    run = {}
-            self._join(run)
+                else:
+                    run[op] = pieces
+            self._join(run, stores)
+
+    def _may_wait(self, store: hivm.StoreOp, pieces: Sequence[Piece]) -> bool:
+        """Whether a transfer may go after the nest that follows it, at little loss of overlap:
+        its source stays as it is, and either it or the nest is as short as can be."""
+        source = root_of(store.operands[0])
+        programs = [piece.program for piece in pieces]
+        if not isinstance(source.owner, hivm.PointerCastOp) or may_write(programs, source):
+            return False
+        is_short = (byte_size(source) or inf) <= self.target.register_bytes
+        return is_short or not any(program.loops for program in programs)
 
     def _joinable(self, op: Operation) -> list[Piece] | None:
         """The pieces of a nest, or of a branch around nests, if all may share a function."""
@@ -90,7 +111,7 @@ class _Vectorizer:
             replace(p, condition=test if p.condition is None else test & p.condition) for p in found
         ]
 
-    def _join(self, run: dict[Operation, list[Piece]]) -> None:
+    def _join(self, run: dict[Operation, list[Piece]], stores: Sequence[Operation]) -> None:
         """A call is made only where one of its pieces is sure to run."""
         pieces = [piece for found in run.values() for piece in found]
         shared = set[Index].intersection(*({*p.guards} for p in pieces)) if pieces else set[Index]()
@@ -103,7 +124,10 @@ class _Vectorizer:
             for inner in list(_speculated(op)):
                 inner.detach()
                 Rewriter.insert_op(inner, InsertPoint.before(op))
-        self._call(pieces, list(run)[-1])
+        self._call(pieces, last := list(run)[-1])
+        for store in [store for store in stores if store.is_before_in_block(last)]:
+            store.detach()
+            Rewriter.insert_op(store, InsertPoint.before(last))
         for op in run:
             Rewriter.erase_op(op)
 
