@@ -56,6 +56,7 @@ def test_the_entry_is_declared_as_the_vendor_declares_it():
     dump = log[log.index("\nmodule") : log.index("\n}\n") + 3]
     theirs = find_entry(hx.parse(dump), None).function
     assert ours.properties == theirs.properties
+    assert ours.attributes.pop("hfusion.dma_stores") is not None
     assert ours.attributes == theirs.attributes
 
 

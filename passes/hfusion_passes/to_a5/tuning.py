@@ -35,10 +35,6 @@ class Tuning:
     """Of the ways to tile a nest, a simpler one wins unless another is cheaper by this factor. It
     only breaks ties, and moves none."""
 
-    max_small_source_bytes: int = 2**15
-    """A gather's source of at most this size is always brought into UB, so that the gather is
-    vector code. Of a larger one, single elements are fetched if that is cheaper. Moves: none."""
-
     row_padding: float = 17 / 16
     """Contiguous rows are moved one by one, so that each is aligned in UB, if their partly used
     DMA bursts make the transfer at most this many times as long. Moves: `flip 700x301xi8`."""

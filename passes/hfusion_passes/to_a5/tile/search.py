@@ -19,6 +19,10 @@ from .footprints import Footprint
 from .layout import Layout, Tile
 from .work import Work, lane_counter
 
+_MAX_SMALL_SOURCE_BYTES = 2**15
+"""A gather's source of at most this size is always brought into UB, so that the gather is vector
+code. Of a larger one, single elements are fetched if that is cheaper."""
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -163,7 +167,7 @@ class Search:
         for source in self.sources:
             keys = [run.key for run in source.runs if run.key]
             size = prod(self.limits[key] or 1 for key in keys) * source.kind.bytes
-            if size > self.tuning.max_small_source_bytes:
+            if size > _MAX_SMALL_SOURCE_BYTES:
                 found.update(key for key in keys if key in self.lookups and self.limits[key])
         return found
 
