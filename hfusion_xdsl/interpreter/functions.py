@@ -6,7 +6,7 @@ from inspect import isabstract
 from typing import Self, cast
 
 import numpy as np
-from xdsl.dialects import affine, arith, func, math, memref, printf, scf, tensor
+from xdsl.dialects import affine, arith, builtin, func, math, memref, printf, scf, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.interpreter import Interpreter, InterpreterFunctions, PythonValues, impl, register_impls
 from xdsl.ir import Operation
@@ -21,7 +21,7 @@ from hfusion_xdsl.rules import has_rule
 
 _LEFT_TO_XDSL = (
     *(func.CallOp, scf.IfOp, scf.ForOp, scf.WhileOp, scf.IndexSwitchOp, affine.ForOp),
-    *(memref.GetGlobalOp, printf.PrintFormatOp),
+    *(memref.GetGlobalOp, printf.PrintFormatOp, builtin.UnrealizedConversionCastOp),
 )
 """xDSL keeps control flow, so that its listeners and the user's implementations see inner ops."""
 
