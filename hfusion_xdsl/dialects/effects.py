@@ -7,6 +7,7 @@ none. The lists here supply both. An op that nothing describes may touch any mem
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from xdsl.dialects import (
@@ -171,20 +172,25 @@ def is_pure(op: Operation) -> bool:
     return not op.has_trait(IsTerminator) and all(own_effects(o) == _NONE for o in op.walk())
 
 
+_is_among = cache(issubclass)
+"""Every pass asks about effects, and `isinstance` is slow with many abstract classes."""
+
+
 def _own(op: Operation, callers: tuple[Operation, ...]) -> Effects:
-    if isinstance(op, _WITHOUT_EFFECTS) or (isinstance(op, _EXTERNAL) and op.pure.value.data):
+    kind = type(op)
+    if _is_among(kind, _WITHOUT_EFFECTS) or (isinstance(op, _EXTERNAL) and op.pure.value.data):
         return _NONE
     if isinstance(op, func.CallOp):
         return _of_call(op, callers)
     if isinstance(op, tt.CallOp):
         return _of_triton_call(op, callers)
-    if isinstance(op, _THROUGH_POINTERS):
+    if _is_among(kind, _THROUGH_POINTERS):
         reads, writes = (op.has_trait(trait) for trait in (MemoryReadEffect, MemoryWriteEffect))
         return Effects(tuple(op.operands[:reads]), tuple(op.operands[:writes]))
-    if isinstance(op, _READING):
+    if _is_among(kind, _READING):
         return Effects(_memrefs(op.operands))
     accesses = (GlobalAccess, hfusion.IndirectAtomicOp)
-    if isinstance(op, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *accesses, *_WITH_OUTS)):
+    if _is_among(kind, (*_OBSERVABLE, *_INTO_SECOND, *_INTO_LAST, *accesses, *_WITH_OUTS)):
         reads, writes = _memrefs(inputs_of(op)), _memrefs(outputs_of(op))
         # An atomic whose destination is a tensor still stands for an update of memory.
         return Effects(reads, writes, isinstance(op, _OBSERVABLE) or (is_atomic(op) and not writes))
