@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import groupby
 from operator import itemgetter
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias, cast
 
 import numpy as np
 from xdsl.dialects.builtin import VectorType
@@ -103,8 +103,12 @@ def _rows_of(place: int, rows: list[int], count: int, size: int) -> Callable[[Va
     return read
 
 
-def _constant(value: Any) -> Callable[[Values], Any]:
-    return lambda _: value
+@dataclass(frozen=True)
+class _Constant:
+    value: Any
+
+    def __call__(self, _: Values) -> Any:
+        return self.value
 
 
 def _place(value: Any) -> int | None:
@@ -118,7 +122,7 @@ def _vectors(column: Sequence[Any], size: int) -> Callable[[Values], Any]:
         for place, group in groupby(column, _place):
             same = list(group)
             if place is None:
-                yield _constant(joined(same))
+                yield _Constant(joined(same))
             else:
                 yield _rows_of(place, [each.row for each in same], len(same[0].batch.runs), size)
 
@@ -130,10 +134,13 @@ def _vectors(column: Sequence[Any], size: int) -> Callable[[Values], Any]:
 
 def _scalars(column: Sequence[Any]) -> Callable[[Values], Any]:
     if not any(isinstance(each, Pending) for each in column):
-        return _constant(tuple(column) if column[1:] else column[0])
+        return _Constant(tuple(column) if column[1:] else column[0])
     if not column[1:]:
         return itemgetter(column[0].place)
     sources = [(_place(each), each) for each in column]
+    if len(places := {at for at, _ in sources}) == 1:
+        place = cast(int, places.pop())
+        return lambda values: (values[place],) * len(column)
     return lambda values: tuple([each if at is None else values[at] for at, each in sources])
 
 
@@ -152,10 +159,14 @@ def computing(batch: Batch, closure: Closure, slots: Slots, size: int) -> Action
         (slot, _vectors(column, size) if isinstance(type, VectorType) else _scalars(column))
         for slot, type, column in zip(operands, batch.op.operand_types, zip(*batch.runs))
     ]
+    fixed = [(slot, read.value) for slot, read in readers if isinstance(read, _Constant)]
+    varying = [(slot, read) for slot, read in readers if not isinstance(read, _Constant)]
     outs = list(enumerate(results, batch.first))
 
     def compute(values: Values) -> None:
-        for slot, read in readers:
+        for slot, value in fixed:
+            slots[slot] = value
+        for slot, read in varying:
             slots[slot] = read(values)
         step(slots)
         for place, slot in outs:

@@ -107,9 +107,9 @@ class Tally:
 
     def charge(self, limit: int, profile: Profile) -> None:
         """Charge each op its part of the demand on the limit that set the pace."""
+        charged, gathers = profile.instruction_cycles, self.gathering and limit == _LOAD_PORTS
         for op, share in self._shares.items():
-            gathering = self.gathering[op] if limit == _LOAD_PORTS else 0
-            profile.instruction_cycles[op] += self.runs * share[limit] + gathering
+            charged[op] += self.runs * share[limit] + (self.gathering[op] if gathers else 0)
         for op, cycles in self.waiting.items():
             profile.instruction_cycles[op] += cycles
 

@@ -45,10 +45,9 @@ class _ScalarNest(Nest):
                 size, buffer = view.dtype.itemsize, buffer_of(view)
                 if at.min() * size < buffer.start or (at.max() + 1) * size > buffer.stop:
                     raise Fault("an access is outside its buffer")
-        for op, view, at, value, _ in accesses:
-            size = view.dtype.itemsize
-            touched = (at[:, None] * size + np.arange(size)).ravel()
-            machine.access(hivm.Pipe.S, op, view.allocation, touched, write=value is not None)
+        for each in accesses:
+            memory, write = each.view.allocation, each.value is not None
+            machine.access(hivm.Pipe.S, each.op, memory, each.cells(1), write=write)
 
     def commit(self) -> None:
         super().commit()

@@ -3,6 +3,9 @@
 The modes are rint (ties to even), round (ties away from zero), floor, ceil, trunc and odd.
 """
 
+from functools import cache
+from typing import Any
+
 import numpy as np
 
 from hfusion_xdsl.execution.engine.dtypes import BOOL, SIGNED, UNSIGNED, Array, DType, bits, finfo
@@ -22,13 +25,20 @@ def round_to_integral(x: Array, mode: str) -> Array:
     return function(wide).astype(x.dtype)
 
 
+@cache
+def _limits(dtype: DType) -> tuple[Any, Any]:
+    return dtype.type(np.iinfo(dtype).min), dtype.type(np.iinfo(dtype).max)
+
+
 def float_to_int(x: Array, dtype: DType, *, unsigned: bool = False) -> Array:
     """Truncate, saturate at the width of `dtype`, and give 0 for NaN."""
     wide = np.trunc(x.astype(F64))
     if dtype == BOOL:
         return wide >= 1 if unsigned else wide <= -1
     target = (UNSIGNED if unsigned else SIGNED)[dtype.itemsize]
-    low, high = target.type(np.iinfo(target).min), target.type(np.iinfo(target).max)
+    low, high = _limits(target)
+    if np.count_nonzero((wide > float(low)) & (wide < float(high))) == wide.size:
+        return np.asarray(wide).astype(target).view(dtype)
     above, below = wide >= float(high), wide <= float(low)
     inside = np.where(above | below | np.isnan(wide), 0, wide).astype(target)
     return np.where(above, high, np.where(below, low, inside)).view(dtype)

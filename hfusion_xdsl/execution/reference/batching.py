@@ -49,6 +49,11 @@ class Access(NamedTuple):
     scope: object
     """Accesses share a scope if they are in one run of one block, and so have the same lanes."""
 
+    def cells(self, grain: int) -> Array:
+        """The places that it touches, in units of so many bytes."""
+        each = self.view.dtype.itemsize // grain
+        return self.at if each == 1 else (self.at[:, None] * each + np.arange(each)).ravel()
+
 
 class Nest(FoldingLanes):
     """The lanes have one axis for each level of the nest."""
@@ -173,13 +178,15 @@ class Nest(FoldingLanes):
             accesses = [each for each in self.accesses if each.view.allocation is allocation]
             if not (stores := [each for each in accesses if each.value is not None]):
                 continue
-            written = np.sort(np.concatenate([store.at for store in stores]))
-            if len({each.view.dtype for each in accesses}) > 1 or not np.diff(written).all():
+            grain = min(each.view.dtype.itemsize for each in accesses)
+            written = np.sort(np.concatenate([store.cells(grain) for store in stores]))
+            if not np.diff(written).all():
                 raise Fault("an address is written twice")
             for load in accesses:
                 if load.value is None and not any(_updates(load, store) for store in stores):
-                    nearest = np.minimum(np.searchsorted(written, load.at), len(written) - 1)
-                    if len(written) and (written[nearest] == load.at).any():
+                    read = load.cells(grain)
+                    nearest = np.minimum(np.searchsorted(written, read), len(written) - 1)
+                    if len(written) and (written[nearest] == read).any():
                         raise Fault("a load may depend on a store")
 
 
@@ -188,6 +195,7 @@ def _updates(load: Access, store: Access) -> bool:
     return (
         load.scope is store.scope
         and load.op.is_before_in_block(store.op)
+        and load.view.dtype.itemsize == store.view.dtype.itemsize
         and np.array_equal(load.at, store.at)
     )
 

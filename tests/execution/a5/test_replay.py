@@ -98,6 +98,21 @@ def test_a_scalar_loop_has_the_same_faults(table, lost, message, at):
     assert_fault(text, [table, PICKS], message, at)
 
 
+def test_a_scalar_loop_sees_its_own_stores_as_another_type():
+    halves = "memref<128xi16, #hivm.address_space<ub>>"
+    text = edit(
+        FETCH,
+        "  scf.for", f"  %halves = hivm.hir.pointer_cast(%after) : {halves}\n  scf.for",
+        "%pick = memref.load %row[%i] : !ub",
+        f"%half = memref.load %halves[%i] : {halves}\n%pick = arith.extsi %half : i16 to i32",
+    )  # fmt: skip
+    expected = X[:64].copy()
+    for i in range(64):
+        if (pick := expected.view(np.int16)[i]) > 0:
+            expected[i] = X[pick]
+    assert np.array_equal(run(text, [X, X[:64]]).outputs["arg1"], expected)
+
+
 def loop(body):
     return f"scf.for %i = %c0 to %c256 step %c64 {{\n{body}\n}}"
 
