@@ -1,10 +1,13 @@
 """Located errors, warnings and remarks, in MLIR's format."""
 
 import sys
+import warnings
 from collections.abc import Generator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass
+from itertools import takewhile
+from pathlib import Path
 
 from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute, Operation
@@ -79,13 +82,25 @@ class Diagnostic:
     message: str
     op: Operation | None = None
     location: Attribute | None = None
+    notes: "tuple[Diagnostic, ...]" = ()
+    """The other places that it concerns."""
 
     def __post_init__(self) -> None:
         # The op may have left its parent by the time that the message is shown.
         if self.location is None:
             object.__setattr__(self, "location", _nearest_location(self.op))
 
+    @property
+    def topic(self) -> str:
+        """Its line, and its words up to a colon or a figure. A launch warns once of each topic."""
+        at = position_of(self.location)
+        words = "".join(takewhile(lambda char: char not in ":0123456789", self.message))
+        return words if at is None else f"{at.file}:{at.line}: {words}"
+
     def __str__(self) -> str:
+        return "\n".join([self._without_notes(), *map(str, self.notes)])
+
+    def _without_notes(self) -> str:
         message = _as_written(self.op) + self.message
         if (at := position_of(self.location)) is None:
             return f"{self.severity}: {message}"
@@ -109,6 +124,10 @@ class CompileError(DiagnosticException):
     def _render_traceback_(self) -> list[str]:
         """What IPython shows in place of a traceback."""
         return [str(self)]
+
+
+class KernelWarning(UserWarning):
+    """What a launch says of something in a kernel that looks wrong, but may be meant."""
 
 
 _collected: ContextVar[list[Diagnostic] | None] = ContextVar("remarks", default=None)
@@ -136,3 +155,17 @@ def show(diagnostic: Diagnostic) -> None:
         print(diagnostic, file=sys.stderr)
     else:
         found.append(diagnostic)
+
+
+def warn(diagnostic: Diagnostic) -> None:
+    """As `show`, but through Python's `warnings`, whose filters may drop it or raise it."""
+    if _collected.get() is not None:
+        return show(diagnostic)
+    at = position_of(diagnostic.location) or Position("<kernel>", 0, 0)
+    notes = [(call, "called from here") for call in callers(diagnostic.location)]
+    notes += [(position_of(note.location) or at, note.message) for note in diagnostic.notes]
+    lines = [_as_written(diagnostic.op) + diagnostic.message]
+    lines += [f"    {Path(place.file).name}:{place.line}: {text}" for place, text in notes]
+    warning = KernelWarning("\n".join(lines))
+    warning.add_note(_report(at, "note", "the warning points here"))  # Shown if it is raised.
+    warnings.warn_explicit(warning, KernelWarning, at.file, at.line, Path(at.file).stem)

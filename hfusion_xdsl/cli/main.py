@@ -73,6 +73,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--level", choices=("tensor", "loops", "a5"), help="(default: $HFUSION_LEVEL, or a5)")
     add("--target", metavar="T.toml", help="a machine other than the A5")
     add("--report", metavar="OUT", help="a folder for a page on each kernel, or one .html file")
+    add("-W", dest="filters", action="append", metavar="FILTER", help="as Python's: error, ignore")
     add("--max-steps", type=_amount, metavar="N", help="limit on a launch's ops (default: 1G)")
     add("--max-memory", type=_amount, metavar="BYTES", help="limit on its data (default: 2G)")
 
@@ -107,8 +108,9 @@ def _dispatch(argv: Sequence[str] | None) -> int:
 def _python(argv: Sequence[str]) -> int:
     """Our options end at the script, `-m` or `-c`. argparse would read those after it too."""
     end = 1
-    while end < len(argv) and (argv[end].startswith("--") or argv[end] == "-h"):
-        end += 1 if "=" in argv[end] else 2
+    while end < len(argv) and argv[end].startswith(("--", "-h", "-W")):
+        takes_next = argv[end] == "-W" or (argv[end].startswith("--") and "=" not in argv[end])
+        end += 2 if takes_next else 1
     parser, program = _parser(), list(argv[end:])
     options = parser.parse_args(argv[:end])
     if program and program[0][:2] in ("-m", "-c") and program[0][2:]:

@@ -21,6 +21,11 @@ def pytest_load_initial_conftests() -> None:
         Command(Namespace(**json.loads(os.environ[OPTIONS_VARIABLE])))
 
 
+def pytest_configure(config: pytest.Config) -> None:
+    if hasattr(config, "workerinput") and Command.current is not None:
+        Command.current.filter_warnings()  # pytest has undone those of the hook above.
+
+
 def pytest_sessionfinish(session: pytest.Session) -> None:
     output: Any = getattr(session.config, "workeroutput", None)
     if output is not None and (command := Command.current) is not None:

@@ -3,9 +3,12 @@
 import json
 import linecache
 import os
+import pkgutil
+import re
 import runpy
 import sys
 import traceback
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from pathlib import Path
@@ -14,7 +17,7 @@ from typing import Any
 
 from hfusion_xdsl.cli.exits import wants_traceback
 from hfusion_xdsl.cli.kernel_pages import KernelPages
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.diagnostics import CompileError, KernelWarning
 from hfusion_xdsl.language import simulate_npu
 from hfusion_xdsl.language.runtime.options import SETTINGS
 from hfusion_xdsl.target import read_target
@@ -23,6 +26,20 @@ OPTIONS_VARIABLE = "HFUSION_PYTHON_OPTIONS"
 """Tells the workers of pytest-xdist how to start."""
 _PLUGIN = "hfusion_xdsl.cli.pytest_plugin"
 _USAGE_ERROR = 2
+_ACTIONS = ("default", "always", "ignore", "module", "once", "error")
+
+
+def _add_filter(option: str) -> None:
+    """`action:message:category:module:line`, as Python's own `-W` reads it."""
+    fields = [field.strip() for field in option.split(":", 4)]
+    start, message, name, module, line = fields + [""] * (5 - len(fields))
+    try:
+        action: Any = next(each for each in _ACTIONS if each.startswith(start))
+        category = pkgutil.resolve_name(name if "." in name else f"builtins.{name or 'Warning'}")
+        module = module and re.escape(module) + r"\Z"
+        warnings.filterwarnings(action, re.escape(message), category, module, int(line or 0))
+    except (StopIteration, ImportError, AttributeError, ValueError, TypeError, AssertionError):
+        raise CompileError(f"-W takes a filter such as 'error', not '{option}'") from None
 
 
 class Command:
@@ -37,7 +54,13 @@ class Command:
         for limit in ("max_steps", "max_memory"):
             if (value := getattr(options, limit)) is not None:
                 setattr(SETTINGS, limit, value)
+        self._filters: list[str] = options.filters or []
+        self.filter_warnings()
         Command.current = self
+
+    def filter_warnings(self) -> None:
+        for option in self._filters:
+            _add_filter(option)
 
     def finish(self) -> None:
         for line in self.session.lines():
@@ -100,7 +123,7 @@ def _show(error: Exception) -> None:
     entry = error.__traceback__
     while entry is not None and _is_ours(entry):
         entry = entry.tb_next
-    if not isinstance(error, CompileError) or wants_traceback():
+    if not isinstance(error, CompileError | KernelWarning) or wants_traceback():
         sys.excepthook(type(error), error.with_traceback(entry), entry)
         return
     if entry is not None:
@@ -108,7 +131,8 @@ def _show(error: Exception) -> None:
     while entry is not None and not _is_ours(entry):
         traceback.print_tb(entry, limit=1)
         entry = entry.tb_next
-    print(error, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
+    text = error if isinstance(error, CompileError) else f"KernelWarning: {error}"
+    print(text, *getattr(error, "__notes__", ()), sep="\n", file=sys.stderr)
 
 
 def run(options: Namespace, program: Sequence[str]) -> int:

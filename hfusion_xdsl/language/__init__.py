@@ -1,5 +1,7 @@
 """Kernels in Python, with the names of Triton and of Triton-Ascend's buffer language."""
 
+from hfusion_xdsl.diagnostics import KernelWarning
+
 from . import al, bl, libdevice, tl
 from .custom import call_op
 from .kernel import CompiledKernel, Kernel, compile_kernel, jit
@@ -10,6 +12,7 @@ from .shim.session import Session, simulate_npu
 __all__ = [
     "CompiledKernel",
     "Kernel",
+    "KernelWarning",
     "Launch",
     "Session",
     "al",

@@ -56,6 +56,19 @@ def test_a_fault_shows_the_users_lines_alone(tmp_path):
     assert "2 launches, no cycles" in done.stderr
 
 
+@pytest.mark.parametrize(
+    ("flags", "status", "times"),
+    [(["-Werror::hfusion_xdsl.language.KernelWarning"], 1, 1), (["-W", "ignore"], 7, 0)],
+)
+def test_filters_of_warnings(tmp_path, flags, status, times):
+    configs = "[triton.Config({'far': 9}), triton.Config({'far': 0})]"
+    program = PROGRAM.replace("@triton", f"@triton.autotune({configs}, [])\n@triton")
+    program = program.replace("(out, n)", "(out, n, far)").replace("out + n", "out + n + far")
+    done = python(*flags, "--level=tensor", "-c", program, "0", cwd=tmp_path)
+    assert (done.returncode, done.stderr.count("KernelWarning: autotune")) == (status, times)
+    assert ("<command>:8:9" if times else ", 1 warning\n") in done.stderr
+
+
 @needs_torch
 def test_torch_under_pytest_in_a_worker(tmp_path):
     (tmp_path / "small.toml").write_text("vector_cores = 4")

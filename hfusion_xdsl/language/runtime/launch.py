@@ -16,7 +16,7 @@ from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl.checking.report import Report
 from hfusion_xdsl.checking.runner import Executable
-from hfusion_xdsl.diagnostics import CompileError, Diagnostic, show
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.target import A5, Target, record_target
@@ -28,6 +28,7 @@ from ..tracing import fail, is_tracing
 from .arguments import Arguments, KernelParam
 from .arrays import EXPOSED, MockTensor, element_type, exposed_pointers, write_back
 from .fingerprints import fingerprint
+from .messages import Messages, distinct
 from .options import (
     SETTINGS,
     as_target,
@@ -216,7 +217,7 @@ class Launcher:
         self.name: str = function.fn.__name__
         self.cache: dict[Hashable, Executable] = {}
         self._signature = inspect.signature(function.fn)
-        self._shown: set[str] = set()
+        self._messages = Messages()
 
     def launch(
         self, args: tuple[Any, ...], kwargs: Mapping[str, Any], grid: Any, warmup: bool
@@ -249,9 +250,8 @@ class Launcher:
         return launch
 
     def _show_once(self, diagnostic: Diagnostic) -> None:
-        if not _is_trial.get() and (text := str(diagnostic)) not in self._shown:
-            self._shown.add(text)
-            show(diagnostic)
+        if not _is_trial.get():
+            self._messages.give(diagnostic)
 
     def _bind(self, args: tuple[Any, ...], kwargs: Mapping[str, Any]) -> dict[str, Any]:
         for each in self._signature.parameters.values():
@@ -299,7 +299,7 @@ class Launcher:
                 for note in (note for each in arguments.allocations for note in each.notes()):
                     error.add_note(note)
             raise
-        report.remarks[:0] = _remarks.get()
+        report.remarks[:] = [*_remarks.get(), *distinct(report.remarks)]
         for each in report.remarks:
             self._show_once(each)
         if not report.matches:

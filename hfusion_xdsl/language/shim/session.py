@@ -66,7 +66,7 @@ class Session:
     def __call__(self, launch: Launch) -> None:
         report = launch.report
         assert report is not None
-        tally = Tally(1, {}, {str(each) for each in report.remarks if each.severity == "warning"})
+        tally = Tally(1, {}, {each.topic for each in report.remarks if each.severity == "warning"})
         tally.sampled = int(report.sample is not None)
         if report.statistics is not None:
             tally.cycles[report.statistics.cycles.bound] = launch.cycles or 0

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from hfusion_xdsl import CompileError
-from hfusion_xdsl.language import jit, tl
+from hfusion_xdsl.language import KernelWarning, jit, tl
 from hfusion_xdsl.language.runtime.autotune import Config, autotune, heuristics
 from hfusion_xdsl.language.runtime.launch import recording
 
@@ -28,16 +28,17 @@ def configs(*sizes, **options):
 
 def test_the_fewest_cycles_win_and_the_arrays_see_one_launch(capsys):
     tuned, x = autotune(configs(4, N, 2 * N, 128, 256), key=["n"])(bump), np.zeros(N, np.int32)
-    with recording() as launches:
+    fault = "autotune passes over {'BLOCK': 1024}: read out of bounds"
+    with recording() as launches, pytest.warns(KernelWarning, match=fault):
         tuned[(4,)](x, N)
     assert tuned.best_config.kwargs == {"BLOCK": 128} and (x == 1).all()
     assert [each.cycles for each in launches] == [min(tuned.configs_timings.values())]
     assert [each.severity for each in launches[0].report.remarks] == ["remark", "warning"]
     said = capsys.readouterr().err
     assert "remark: autotune passes over {'BLOCK': 4}" in said
-    assert "warning: autotune passes over {'BLOCK': 1024}: read out of bounds" in said
 
 
+@pytest.mark.filterwarnings("ignore:autotune passes over")
 def test_without_cycles_the_first_that_runs_is_kept_for_each_key(monkeypatch):
     monkeypatch.setenv("HFUSION_LEVEL", "tensor")
     tuned, x = autotune(configs(4, N, 32), key=["n"])(bump), np.zeros(N, np.int32)
