@@ -35,6 +35,8 @@ _LANEWISE = (
 )
 _BUILT_IN = frozenset(ave.Ave.operations)
 
+FROM_UB = 1
+
 Values: TypeAlias = list[Any]
 """The arguments of a call, then each result of each batch."""
 Action: TypeAlias = Callable[[Values], None]
@@ -53,6 +55,8 @@ class Batch:
     first: int
     """The place of its first result among the `Values`."""
     runs: list[Any] = field(default_factory=list[Any])
+    sources: int = 0
+    """What it depends on: `FROM_UB`, and a bit for each argument."""
 
 
 class Pending(NamedTuple):
@@ -62,6 +66,10 @@ class Pending(NamedTuple):
     row: int = 0
     batch: Batch | None = None
     """`None` for an argument."""
+
+    @property
+    def sources(self) -> int:
+        return self.batch.sources if self.batch else 2 << self.place
 
 
 class Loaded(NamedTuple):

@@ -1,6 +1,6 @@
 """Sorts the runs of a call's ops into batches, by walking through it once without its data."""
 
-from collections.abc import Callable, Generator, Sequence
+from collections.abc import Generator, Sequence
 from contextlib import contextmanager
 from functools import cache
 from typing import Any
@@ -10,15 +10,32 @@ from xdsl.dialects import func
 from xdsl.ir import Operation
 
 from hfusion_xdsl.execution.a5 import batches
-from hfusion_xdsl.execution.a5.batches import Action, Batch, Closure, Pending, Values
+from hfusion_xdsl.execution.a5.batches import FROM_UB, Action, Batch, Closure, Pending, Values
 from hfusion_xdsl.execution.a5.machine import Machine
 from hfusion_xdsl.execution.a5.registers import Register, zeros
 from hfusion_xdsl.execution.a5.steering import Load, Retyping, Store
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
 from hfusion_xdsl.execution.engine.dtypes import Array
 
-Plan = Callable[[Sequence[Any]], None]
-"""Does to UB what a call with these arguments would."""
+
+class Plan:
+    """Does to UB what a call would. What follows only from unchanged arguments is kept."""
+
+    def __init__(self, actions: list[tuple[int, Action]], places: int, kept: list[int]):
+        self._actions, self._kept = actions, kept
+        self._last: Values = [object()] * places
+
+    def __call__(self, arguments: Sequence[Any]) -> None:
+        last, changed = self._last, FROM_UB
+        for place, value in enumerate(arguments):
+            if value is not last[place]:
+                last[place], changed = value, changed | Pending(place).sources
+        values = last.copy()
+        for sources, action in self._actions:
+            if sources & changed:
+                action(values)
+        for place in self._kept:
+            last[place] = values[place]
 
 
 @cache
@@ -54,17 +71,22 @@ class Planner(Builder):
         self._machine.log.restart({})
         given = [each if steers[at] else Pending(at) for at, each in enumerate(arguments)]
         self._walk(self.template.copy(), given)
-        slots, unset = self.template.copy(), [None] * (self._places - len(arguments))
-        ordered = sorted(self._batches, key=lambda batch: batch.wave)
-        actions = [action for batch in ordered for action in self._actions(batch, slots)]
+        slots, ordered = self.template.copy(), sorted(self._batches, key=lambda batch: batch.wave)
+        for batch in ordered:
+            if isinstance(batch.op, Load | Store):
+                batch.sources = FROM_UB
+                continue
+            for operand in (each for run in batch.runs for each in run):
+                batch.sources |= operand.sources if isinstance(operand, Pending) else 0
+        actions = [(b.sources, action) for b in ordered for action in self._actions(b, slots)]
+        kept = [
+            place
+            for batch in ordered
+            if not batch.sources & FROM_UB
+            for place in range(batch.first, batch.first + len(batch.op.results))
+        ]
         self._batches, self._open, self._waves = [], {}, None
-
-        def replay(arguments: Sequence[Any]) -> None:
-            values: Values = [*arguments, *unset]
-            for action in actions:
-                action(values)
-
-        return replay
+        return Plan(actions, self._places, kept)
 
     def _actions(self, batch: Batch, slots: Slots) -> list[Action]:
         ub, size = self._machine.ub, self._machine.target.register_bytes

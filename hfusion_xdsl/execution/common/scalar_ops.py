@@ -28,7 +28,14 @@ Kernel: TypeAlias = Callable[..., Array]
 
 def _integer(function: Kernel, read: Callable[[Array], Array] = signed) -> Kernel:
     """A function of integers that are read as signed, or by `bits` as unsigned. It wraps."""
-    return lambda *xs: wrap(function(*map(read, xs)), xs[0].dtype)  # type: ignore
+    is_direct = read is signed and isinstance(function, np.ufunc)
+
+    def kernel(*xs: Array) -> Array:
+        if is_direct and xs[0].dtype.kind == "i" and xs[0].dtype is xs[-1].dtype:
+            return function(*xs)
+        return wrap(function(*map(read, xs)), xs[0].dtype)
+
+    return kernel
 
 
 def _test(function: Kernel, read: Callable[[Array], Array]) -> Kernel:
