@@ -11,17 +11,19 @@ from pathlib import Path
 ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
-from benchmarks import fusion, measure, side_by_side, source, tiled, tool, tuning  # noqa: E402
+from benchmarks import fusion, measure, real, side_by_side, source, tiled, tool, tuning  # noqa: E402
 from benchmarks.tables import Section, replaced  # noqa: E402
 
 PAGE = ROOT / "docs" / "performance.md"
 SECTIONS: dict[str, Callable[[], Section]] = {
     section.__name__: section
     for section in (
+        real.serving,
+        real.small,
+        source.source,
         side_by_side.kernels,
         side_by_side.shapes,
         side_by_side.gathers,
-        source.source,
         tiled.large,
         tiled.awkward,
         tiled.cores,

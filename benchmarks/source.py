@@ -38,8 +38,9 @@ def source() -> Section:
     section = Section(("Kernel", "From source", "From the dump"))
     found = {name: cycles(name) for name in CONSTEXPRS}
     for name, pair in found.items():
-        section.add(name, *pair)
+        if round(pair[0]) != round(pair[1]):
+            section.add(name, *pair)
     ratio = geometric_mean(ours / theirs for ours, theirs in found.values())
     goal = "No more cycles from source than from the dump (geometric mean)"
-    section.expect(goal, f"{ratio:.3f} times", round(ratio, 3) <= 1)
+    section.expect(goal, f"{ratio:.3f} times, over {len(found)} kernels", round(ratio, 3) <= 1)
     return section

@@ -26,7 +26,7 @@ class Section:
         self.targets.append(Target(goal, measured, is_met))
 
     def __str__(self) -> str:
-        tables = [_table(self.header, self.rows, figures=True)]
+        tables = [_table(self.header, self.rows, figures=True)] if self.rows else []
         if self.targets:
             rows = [(goal, value, "yes" if met else "**no**") for goal, value, met in self.targets]
             tables.append(_table(("Target", "Measured", "Met"), rows, figures=False))

@@ -64,8 +64,9 @@ def _against_dma(chosen: list[Program]) -> Section:
     for program in chosen:
         cycles = measure.statistics_of(measure.checked_run(program.function())).cycles
         ratios.append(cycles.total / dma_cycles(program))
-        ratio = f"{ratios[-1]:.3f}"
-        section.add(program.title, cycles.vector, cycles.total, dma_cycles(program), ratio)
+        if ratios[-1] > 1.01:
+            ratio = f"{ratios[-1]:.3f}"
+            section.add(program.title, cycles.vector, cycles.total, dma_cycles(program), ratio)
     within = sum(ratio <= DMA_RATIO for ratio in ratios)
     goal = f"Total within {DMA_RATIO} times the DMA time"
     section.expect(

@@ -147,6 +147,8 @@ def tuning() -> Section:
         for value in values:
             other = replace(default, **{name: value})
             ratios = {case.title: total_cycles(case, other) / totals[case] for case in totals}
+            if set(ratios.values()) == {1}:
+                continue
             best, worst = min(ratios, key=ratios.__getitem__), max(ratios, key=ratios.__getitem__)
             section.add(
                 f"`{name}`",

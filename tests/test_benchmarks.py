@@ -12,7 +12,8 @@ from support.vendor import needs_vendor
 # xDSL installs a package of the same name.
 sys.path.insert(0, str(Path(__file__).parents[1]))
 
-from benchmarks import fusion, measure, run, side_by_side, source, tables, tiled, tool, tuning
+from benchmarks import fusion, measure, real, run, side_by_side, source, tables, tiled, tool, tuning
+from benchmarks.serving import launches
 from hfusion_passes.to_a5.tuning import Tuning
 from hfusion_passes.to_loops.tuning import Tuning as FusionTuning
 from hfusion_xdsl.language.shim.packages import replace_package
@@ -45,6 +46,24 @@ def test_fewer_instructions_and_no_more_cycles_than_the_vendor():
 def test_a_library_routine_is_named():
     theirs = measure.contest(side_by_side.KERNELS["flip_f32"]).theirs
     assert theirs.report is not None and theirs.caveat == "library vflip"
+
+
+@needs_vendor
+def test_the_vendors_code_for_a_serving_kernel_runs(request):
+    request.addfinalizer(lambda: replace_package("triton", {}))
+
+    def rms_norm():
+        return launches.rms_norm(rows=2)
+
+    section = real.serving([rms_norm])
+    ((_, floor, *ratios, note),) = section.rows
+    assert floor == 5 * 4096 * 2 / 15.4 / 2 and note == "scalar"
+    assert all(float(ratio) > 1 for ratio in ratios) and section.targets[2].measured == "1 of 1"
+
+
+@needs_vendor
+def test_a_wrong_result_of_the_vendors_gets_no_figure():
+    assert real.compare(real.small_case("unpack_int4_f16"))[1:] == (None, "wrong")
 
 
 @pytest.mark.parametrize("name", ["complex_conj_strided_f32", "swap_pairs_loop_f32"])

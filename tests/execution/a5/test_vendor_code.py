@@ -9,13 +9,13 @@ import hfusion_xdsl
 from support import vendor
 
 KERNELS = Path(__file__).parents[3] / "benchmarks" / "kernels"
-ALIKE = ("flip_", "gather_f")
-"""Each is one call of a routine that a test of its own has."""
+LEFT_OUT = ("flip_", "gather_f")
+"""Their code is only a call of a library routine, which test_vendor_forms.py covers."""
 
 
 @vendor.needs_vendor
 @pytest.mark.parametrize(
-    "name", sorted(p.stem for p in KERNELS.glob("*.mlir") if not p.stem.startswith(ALIKE))
+    "name", sorted(p.stem for p in KERNELS.glob("*.mlir") if not p.stem.startswith(LEFT_OUT))
 )
 def test_it_matches_the_tensor_level(name):
     text = (KERNELS / f"{name}.mlir").read_text()

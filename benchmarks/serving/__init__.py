@@ -1,0 +1,1 @@
+"""Triton kernels in the style of serving code, with their launches and their dumps."""
