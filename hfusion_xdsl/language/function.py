@@ -16,6 +16,7 @@ from hfusion_xdsl.dialects import tt
 from .constants import plain
 from .cores import repeat_for_sub_cores
 from .dtypes import int64, pointer_type
+from .products import combine_sums
 from .rewrite import Traceable
 from .signature import Argument, Binding, Constant, Parameter, Pointer
 from .tracing import Trace, current, emit, fail, hint_name, location, on_whole_tensors, run_traced
@@ -113,6 +114,7 @@ def _trace(
 
     block, code = entry.block, function.fn.__code__
     returned = run_traced(Trace([block], code, whole_tensors, as_triton, debug), body)
+    combine_sums(block)
     _erase_unused_shapes(block)
     name = function.fn.__name__.strip("<>")
     type = (block.arg_types, [value.type for value in results])

@@ -1,5 +1,10 @@
 """Matrix products."""
 
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import DenseIntOrFPElementsAttr, FloatAttr, IntegerAttr
+from xdsl.ir import Block, SSAValue
+from xdsl.rewriter import Rewriter
+
 from hfusion_xdsl.dialects import tt
 
 from . import dtypes
@@ -63,6 +68,31 @@ def dot(
     is_reduced = precision in ("hf32", "tf32") and a.dtype.is_fp32()
     op = tt.DotOp(a.handle, b.handle, total.handle, "hf32" if is_reduced else "ieee")
     return tensor(checked(op).results[0], total.dtype)
+
+
+def combine_sums(block: Block) -> None:
+    """Write `acc + dot(a, b)` as `dot(a, b, acc)`, as Triton does. That saves a tensor."""
+    for op in [op for op in block.walk() if isinstance(op, arith.AddfOp | arith.AddiOp)]:
+        for acc, term in (op.operands, op.operands[::-1]):
+            product = term.owner
+            if not isinstance(product, tt.DotOp) or product.parent is not op.parent:
+                continue
+            if term.has_one_use() and _is_zero(product.c):
+                product.operands[2] = acc
+                product.detach()
+                Rewriter.replace_op(op, product)
+                break
+
+
+def _is_zero(value: SSAValue) -> bool:
+    maker = value.owner
+    if isinstance(maker, tt.SplatOp):
+        return _is_zero(maker.operands[0])
+    if not isinstance(maker, arith.ConstantOp):
+        return False
+    if isinstance(number := maker.value, DenseIntOrFPElementsAttr):
+        return not any(number.data.data)
+    return isinstance(number, FloatAttr | IntegerAttr) and number.value.data == 0
 
 
 def _factor(value: Operand, format: str) -> tensor:

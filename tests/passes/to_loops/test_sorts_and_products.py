@@ -159,7 +159,7 @@ def matmul(a, b, c, rows, depth):
     for done in range(0, depth, 32):
         across, down = (done + k)[None, :], (done + k)[:, None]
         x = tl.load(a + m * depth + across, (m < rows) & (across < depth), 0)
-        total = tl.dot(x, tl.load(b + down * 64 + n, down < depth, 0), total)
+        total += tl.dot(x, tl.load(b + down * 64 + n, down < depth, 0))
     tl.store(c + m * 64 + n, total, m < rows)
 
 
@@ -171,6 +171,19 @@ def test_the_tiles_of_a_dot_need_not_all_fit_in_ub(monkeypatch):
     report = hx.run(text, [a, b, c, 3, 40], grid=1, target=replace(hx.A5, ub_bytes=16000))
     assert report.matches and not any("scalar" in each.message for each in report.remarks)
     np.testing.assert_array_equal(report.outputs["arg2"].reshape(c.shape), a @ b)
+
+
+def test_a_sum_joins_only_a_product_that_starts_from_zero_and_has_no_other_use(monkeypatch):
+    @jit
+    def kernel(p):
+        p += tl.arange(0, 4)[:, None] * 4 + tl.arange(0, 4)[None, :]
+        x = tl.load(p)
+        shared = tl.dot(x, x)
+        tl.store(p, (shared + x) * shared + tl.dot(x, x, x) + (tl.dot(x, x) + tl.dot(x, -x * x)))
+
+    monkeypatch.setenv("HFUSION_LEVEL", "tensor")
+    kernel[(1,)](y := (x := sample((4, 4), np.float32)).copy())
+    np.testing.assert_array_equal(y, (x @ x + x) * (x @ x) + 2 * x @ x + x - x @ (x * x))
 
 
 def test_dot_scaled_decodes_each_e2m1_and_the_extreme_scales():
