@@ -124,6 +124,31 @@ class profile:
         self.stop()
 
 
+def npu_fusion_attention(
+    query: Any,
+    key: Any,
+    value: Any,
+    head_num: int,
+    input_layout: str,
+    *,
+    scale: float = 1.0,
+    pre_tockens: int = 2**31 - 1,
+    next_tockens: int = 2**31 - 1,
+    **options: Any,
+) -> tuple[Any]:
+    """Plain attention, by torch's own. Only the first result is given.
+
+    The two counts of tokens apply to a mask, and so to nothing here.
+    """
+    if input_layout != "BNSD":
+        _missing(f"npu_fusion_attention(input_layout={input_layout!r})")
+    for name, option in options.items():
+        if option is not None and option != {"keep_prob": 1, "sparse_mode": 0}.get(name):
+            _missing(f"npu_fusion_attention({name}=...)")
+    attention = sys.modules["torch"].nn.functional.scaled_dot_product_attention
+    return (attention(query, key, value, scale=scale, enable_gqa=True),)
+
+
 def _missing(name: str) -> NoReturn:
     raise AttributeError(f"torch_npu.{name} is not simulated: write it with plain torch")
 
@@ -139,7 +164,11 @@ def package_tree(api: Names, amp: Names) -> dict[str, Names]:
         "ExportType": Enum("ExportType", "Text Db"),
     }
     return {
-        "": {"__version__": sys.modules["torch"].__version__, "__getattr__": _missing},
+        "": {
+            "__version__": sys.modules["torch"].__version__,
+            "__getattr__": _missing,
+            "npu_fusion_attention": npu_fusion_attention,
+        },
         "npu": api,
         "npu.utils": api,
         "npu.amp": amp,

@@ -98,6 +98,14 @@ def test_autocast():
         assert (torch.ones(2, 2).npu() @ torch.ones(2, 2).npu()).dtype == torch.float16
 
 
+def test_plain_attention():
+    q, k, v = torch.randn(3, 1, 2, 4, 8).npu()
+    got = torch_npu.npu_fusion_attention(q, k, v, 2, "BNSD", scale=0.5, keep_prob=1.0)[0]
+    torch.testing.assert_close(got, (q @ k.mT * 0.5).softmax(-1) @ v)
+    with pytest.raises(AttributeError, match="atten_mask"):
+        torch_npu.npu_fusion_attention(q, k, v, 2, "BNSD", atten_mask=torch.ones(4, 4).bool())
+
+
 def test_the_device():
     assert torch.npu is torch_npu.npu and torch.npu.is_available()
     assert torch.npu.get_device_properties(0).vector_core_num == 4
