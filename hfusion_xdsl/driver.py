@@ -6,6 +6,7 @@ from functools import cache
 from typing import TypeAlias
 
 from xdsl.context import Context
+from xdsl.dialects import func
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass, PassPipeline
 from xdsl.pattern_rewriter import PatternRewriteWalker, RewritePattern
@@ -14,6 +15,7 @@ from xdsl.utils.exceptions import ArgSpecParseError, DiagnosticException
 
 from hfusion_xdsl import text
 from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.dialects import triton
 from hfusion_xdsl.levels import LEVELS, Level, level_of
 from hfusion_xdsl.target import Target, record_target, target_of
 
@@ -102,7 +104,10 @@ def lowering(start: Level, to: Level, cores: int, module: ModuleOp) -> list[str]
         if cores != 1:
             raise CompileError("the module is at level a5, so its cores are settled", module)
         return ["loops-to-a5"]  # It only checks that nothing is left to lower.
-    first = "hfusion-to-loops" if start == "tensor" and to != "tensor" else "check-buffer-views"
+    # The front end also replaces the calls of Triton's functions, which may take only scalars.
+    calls = (op for op in module.walk() if isinstance(op, func.CallOp))
+    is_source = start == "tensor" or any(map(triton.declared_callee, calls))
+    first = "hfusion-to-loops" if is_source and to != "tensor" else "check-buffer-views"
     return [first, f"loops-to-a5{{cores={cores}}}"] if to == "a5" else [first]
 
 

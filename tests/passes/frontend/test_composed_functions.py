@@ -58,3 +58,13 @@ def test_a_call_on_scalars():
 def test_a_call_with_the_wrong_types_is_an_error():
     with pytest.raises(hx.CompileError, match=":3:3: error"):
         hx.compile(converted("i32"))
+
+
+def test_a_function_with_no_tensors_may_call_the_library():
+    text = """func.func private @__hmf_recipf(f32) -> f32
+    func.func @f(%x: f32) -> f32 {
+      %y = func.call @__hmf_recipf(%x) : (f32) -> f32
+      return %y : f32
+    }"""
+    assert hx.run(hx.compile(text), [4.0]).outputs["result0"] == 0.25
+    assert hx.run(text, [4.0]).matches
