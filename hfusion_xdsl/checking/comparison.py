@@ -9,6 +9,7 @@ from itertools import islice, tee
 from typing import Any
 
 import numpy as np
+from xdsl.dialects import memref
 from xdsl.dialects.builtin import AnyFloat, ModuleOp
 from xdsl.ir import Attribute, Operation, SSAValue
 
@@ -18,7 +19,7 @@ from hfusion_xdsl.checking.dataflow import Dataflow, written_by
 from hfusion_xdsl.checking.rule_arithmetic import arithmetic_of
 from hfusion_xdsl.checking.shifted import find_folds, has_open_order
 from hfusion_xdsl.dialects import hfusion, triton, tt, upstream
-from hfusion_xdsl.dialects.atomics import atomic_of
+from hfusion_xdsl.dialects.atomics import atomic_of, combiner_of
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.engine.dtypes import Array, bits, dtype_of, finfo, is_float
 from hfusion_xdsl.execution.engine.signature import Signature, returns_of
@@ -220,6 +221,8 @@ def _leaves_nan_open(op: Operation) -> bool:
     """Whether IEEE 754 lets the op give any NaN where it gives one."""
     if isinstance(op, tt.AtomicRMWOp):
         return op.kind is not tt.RMWOp.EXCH
+    if isinstance(op, tt.DescriptorReduceOp | memref.AtomicRMWOp):
+        return isinstance(op, tt.DescriptorReduceOp) or combiner_of(op) is not None
     if atomic := atomic_of(op):
         return atomic.kind not in (hfusion.AtomicKind.XCHG, hfusion.AtomicKind.CAS)
     if (entry := float_op_of(op)) is None:

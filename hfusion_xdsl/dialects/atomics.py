@@ -1,10 +1,13 @@
 """One description for all the ways in which the tensor level spells an atomic on a memref."""
 
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
-from xdsl.dialects.builtin import AnyFloat, MemRefType
+from xdsl.dialects import memref
+from xdsl.dialects.builtin import AnyFloat, IntegerType, MemRefType, Signedness
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
+from xdsl.utils.exceptions import VerifyException
+from xdsl.utils.hints import isa
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import hfusion, hivm, triton, tt
@@ -16,6 +19,16 @@ TRITON_KINDS = {kind.value: kind for kind in AtomicKind if kind is not AtomicKin
     "exch": AtomicKind.XCHG,
 }
 """By the word that TTIR and dumps use."""
+
+RMW_OPS = {
+    **{"addf": "arith.addf", "addi": "arith.addi", "assign": None, "maximumf": "arith.maximumf"},
+    **{"maxs": "arith.maxsi", "maxu": "arith.maxui", "minimumf": "arith.minimumf"},
+    **{"mins": "arith.minsi", "minu": "arith.minui", "mulf": "arith.mulf", "muli": "arith.muli"},
+    **{"ori": "arith.ori", "andi": "arith.andi"},
+    **{"maxnumf": "arith.maxnumf", "minnumf": "arith.minnumf"},
+}
+"""The op of each kind of `memref.atomic_rmw`, in the order of MLIR 19's numbers."""
+_RMW_ON_FLOATS = ("addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf")
 
 _ON_FLOATS = (AtomicKind.ADD, AtomicKind.MAX, AtomicKind.MIN, AtomicKind.XCHG, AtomicKind.CAS)
 ALWAYS_ATOMIC = (hfusion.IndirectAtomicOp, hfusion.AtomicCasOp, hfusion.AtomicXchgOp)
@@ -41,7 +54,38 @@ def is_atomic(op: Operation) -> bool:
     if isinstance(op, hfusion.StoreOp | hivm.StoreOp):
         return op.atomic_kind is not None and op.atomic_kind.data != "none"
     is_marked = triton.ATOMIC in op.attributes or convention.ATOMIC in op.attributes
-    return is_marked or isinstance(op, (*ALWAYS_ATOMIC, tt.AtomicOperation))
+    others = (tt.AtomicOperation, tt.DescriptorReduceOp, memref.AtomicRMWOp)
+    return is_marked or isinstance(op, (*ALWAYS_ATOMIC, *others))
+
+
+def combiner_of(op: memref.AtomicRMWOp) -> str | None:
+    """The name of the op that makes the new element from the old one and the value, if any."""
+    kind = dict(enumerate(RMW_OPS)).get(op.kind.value.data)
+    is_float = isinstance(op.value.type, AnyFloat)
+    if kind is None or (kind != "assign" and is_float != (kind in _RMW_ON_FLOATS)):
+        raise VerifyException(f"has no kind {kind or op.kind.value.data} for {op.value.type}")
+    return RMW_OPS[kind]
+
+
+REDUCE_KINDS = "a descriptor reduces by add, min or max, and integers also by and, or and xor"
+
+
+def kind_of_reduce(op: tt.DescriptorReduceOp) -> AtomicKind | None:
+    """`None` if it has no meaning here, for which `REDUCE_KINDS` is the message."""
+    element = element_of(cast(tt.TensorDescType, op.desc.type).block)
+    word = tt.DescriptorReduceKind.of(op.kind).keyword
+    is_unsigned = isa(element, IntegerType) and element.signedness.data is Signedness.UNSIGNED
+    kind = TRITON_KINDS.get("u" + word if is_unsigned and word in ("min", "max") else word)
+    return None if isinstance(element, AnyFloat) and kind not in _ON_FLOATS else kind
+
+
+def swaps_input(op: Operation) -> bool:
+    """Whether an op leaves the old values in its first operand."""
+    return isinstance(op, hfusion.AtomicXchgOp) and isinstance(op.operands[0].type, MemRefType)
+
+
+def uses_old_values(op: Operation) -> bool:
+    return swaps_input(op) or any(result.first_use for result in op.results)
 
 
 def atomic_of(op: Operation) -> Atomic | None:
@@ -79,4 +123,7 @@ def adds_floats(op: Operation) -> bool:
     """Whether an op is an atomic whose result depends, by rounding, on who comes first."""
     if isinstance(op, tt.AtomicRMWOp):
         return op.kind is tt.RMWOp.FADD
+    if isinstance(op, tt.DescriptorReduceOp):
+        is_float = isinstance(element_of(op.src.type), AnyFloat)
+        return is_float and kind_of_reduce(op) is AtomicKind.ADD
     return (found := atomic_of(op)) is not None and found.kind is AtomicKind.ADD and found.is_float

@@ -46,7 +46,7 @@ from hfusion_xdsl.dialects import (
     tt,
     upstream,
 )
-from hfusion_xdsl.dialects.atomics import is_atomic
+from hfusion_xdsl.dialects.atomics import is_atomic, swaps_input
 from hfusion_xdsl.dialects.hfusion import device
 from hfusion_xdsl.dialects.hfusion._access import GlobalAccess
 from hfusion_xdsl.dialects.hfusion.computation import GroupMatmulOp
@@ -148,6 +148,8 @@ def _output_range(op: Operation) -> slice:
         return slice(at, at + 1)
     if isinstance(op, hfusion.IndirectAtomicOp):
         return slice(0, 1)
+    if swaps_input(op):
+        return slice(0, 2)
     if isinstance(op, _INTO_LAST):
         return slice(-1, None)
     if isinstance(op, _WITH_OUTS):

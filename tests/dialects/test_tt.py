@@ -95,7 +95,7 @@ ONLY_READ = (
 
 
 @pytest.mark.parametrize("cls", ONLY_READ, ids=lambda cls: cls.name)
-def test_an_op_that_does_not_run_reads_back(cls):
+def test_an_op_without_a_constructor_reads_back(cls):
     module = in_function(describe(cls)[1])
     for generic in (False, True):
         assert text.parse(text.to_mlir(module, generic=generic)).is_structurally_equivalent(module)

@@ -12,6 +12,7 @@ func.func @control(%x: memref<8xi32>, %flag: i1) -> (i32, i32, i32, i32, i32) {
   %zero = arith.constant 0 : i32
   %table = memref.get_global @table : memref<2xi32>
   %four = memref.load %table[%c1] : memref<2xi32>
+  %held = memref.atomic_rmw addi %four, %x[%c1] : (i32, memref<8xi32>) -> i32
   %sum = scf.parallel (%i) = (%c0) to (%c8) step (%c1) init (%zero) -> i32 {
     %v = memref.load %x[%i] : memref<8xi32>
     scf.reduce(%v : i32) {
@@ -251,6 +252,7 @@ tt.func public @pointers(%x: !tt.ptr<f32>, %y: !tt.ptr<f32>) {
   %seen = tt.atomic_cas acq_rel, gpu, %x, %term, %before : (!tt.ptr<f32>, f32, f32) -> f32
   %into = tt.make_tensor_descriptor %y, [%size], [%stride] : <f32>, <!f>
   tt.descriptor_store %into[%count], %ab : !tt.tensordesc<!f>, !f
+  tt.descriptor_reduce max, %into[%count], %cd : !tt.tensordesc<!f>, !f
   %address = tt.ptr_to_int %y : !tt.ptr<f32> -> i64
   %again = tt.int_to_ptr %address : i64 -> !tt.ptr<f32>
   %next = tt.addptr %again, %size : !tt.ptr<f32>, i32

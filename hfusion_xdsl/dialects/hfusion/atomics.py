@@ -58,7 +58,7 @@ class AtomicCasOp(_Atomic):
 
 @irdl_op_definition
 class AtomicXchgOp(_Atomic):
-    """Atomically exchanges each element with the input's.
+    """Atomically exchanges each element with the input's. A memref input gets the old values.
 
     Syntax: `hfusion.atomic_xchg ins(%new : memref<4xi32>) outs(%m : memref<4xi32>)`
     """

@@ -5,6 +5,7 @@ from typing import Any
 from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects.atomics import combiner_of
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.dialects.verify.registry import rule
 
@@ -68,3 +69,9 @@ def _affine_if(op: Any) -> None:
 @rule("scf.for")
 def _for(op: Any) -> None:
     shapes.expect_types("the result types", op.result_types, op.iter_args.types)
+
+
+@rule("memref.atomic_rmw")
+def _atomic(op: Any) -> None:
+    shapes.expect_count("indices", len(op.indices), len(shape_of(op.memref.type)))
+    combiner_of(op)

@@ -5,12 +5,15 @@ from collections.abc import Callable, Sequence
 from itertools import pairwise
 from typing import Any, cast
 
+import numpy as np
 from xdsl.dialects import affine, memref
 from xdsl.dialects.builtin import DYNAMIC_INDEX, MemRefType, ShapedType, UnitAttr
 from xdsl.ir import Attribute, Operation, SSAValue
 
 from hfusion_xdsl.dialects import upstream
+from hfusion_xdsl.dialects.atomics import combiner_of
 from hfusion_xdsl.execution.common.control import mapped
+from hfusion_xdsl.execution.common.scalar_ops import KERNELS, with_marks
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import constant_array, dtype_of
 from hfusion_xdsl.execution.engine.limits import Fault, Meter
@@ -113,6 +116,24 @@ def build_store(op: memref.StoreOp | affine.StoreOp, builder: Builder) -> Step:
     target, value = builder.slots((op.memref, op.value))
     indices = indices_of(op, builder)
     return lambda slots: slots[target].store(indices(slots), slots[value], op)
+
+
+@MEMREFS.register(memref.AtomicRMWOp)
+def _atomic_rmw(op: memref.AtomicRMWOp, builder: Builder) -> Step:
+    target, value, out = builder.slots((op.memref, op.value, op.result))
+    indices, name, dtype = indices_of(op, builder), combiner_of(op), dtype_of(op.value.type)
+
+    def step(slots: Slots) -> None:
+        view, at = slots[target], indices(slots)
+        builder.engine.ordering.release()
+        builder.engine.ordering.acquire()
+        slots[out] = view.load(at)
+        old, new = (Tensor.of(slots[each], dtype) for each in (out, value))
+        if name is not None:
+            new = with_marks(KERNELS[name](old.data, new.data), old.mask() | new.mask())
+        view.scatter(np.array(view.locate(at, "write")), new, op)
+
+    return step
 
 
 @MEMREFS.register(memref.CopyOp, "hivm.hir.copy")

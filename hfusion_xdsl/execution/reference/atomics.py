@@ -7,7 +7,7 @@ from xdsl.ir import Operation
 
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hfusion
-from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC, FORM, Atomic, atomic_of
+from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC, FORM, Atomic, atomic_of, swaps_input
 from hfusion_xdsl.execution.common.atomics import places_of
 from hfusion_xdsl.execution.engine import adapter
 from hfusion_xdsl.execution.engine.closures import Builder, Step
@@ -59,4 +59,7 @@ def _run(op: Any, atomic: Atomic, given: Operands) -> list[Tensor]:
         given.engine, op, atomic.kind, places, memory.gather(places), cells, values
     )
     memory.scatter(places, after, op)
-    return [access.spread(found, filler(dtype))]
+    found = access.spread(found, filler(dtype))
+    if swaps_input(op):
+        given.raw(op.operands[0]).write(found, op)
+    return [found]

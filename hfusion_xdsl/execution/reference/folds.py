@@ -14,6 +14,7 @@ import numpy as np
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Operation, SSAValue
 
+from hfusion_xdsl.dialects.atomics import uses_old_values
 from hfusion_xdsl.dialects.hfusion import AtomicKind
 from hfusion_xdsl.execution.common.atomics import updated
 from hfusion_xdsl.execution.common.rounding import F64, to_float
@@ -266,7 +267,7 @@ def updated_atomically(
 ) -> tuple[Tensor, Tensor]:
     """As `updated`, for an op that orders programs, and whose sums move in a shifted run."""
     engine.ordering.release()
-    if is_used := any(result.first_use for result in op.results):
+    if is_used := uses_old_values(op):
         engine.ordering.acquire()
     after, found = updated(kind, before, cells, values, is_used)
     if shifter := shifter_for(engine, op):

@@ -18,6 +18,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from hfusion_xdsl.dialects import structured
+from hfusion_xdsl.dialects.atomics import RMW_OPS
 from hfusion_xdsl.dialects.shapes import element_of, with_element
 from hfusion_xdsl.text import constants
 from hfusion_xdsl.text.attribute_reader import AttributeReader
@@ -150,7 +151,8 @@ def _print_global(printer: Printer, op: Any) -> None:
 
 def _parse_atomic(parser: Parser, cls: type[Operation]) -> Operation:
     start = parser.pos
-    kind = IntegerAttr(_ATOMIC_KINDS.index(parser.parse_keyword_in(_ATOMIC_KINDS)), i64)
+    keywords = list(RMW_OPS)
+    kind = IntegerAttr(keywords.index(parser.parse_keyword_in(keywords)), i64)
     names = parser.parse_comma_separated_list(
         parser.Delimiter.NONE, parser.parse_unresolved_operand
     )
@@ -166,10 +168,6 @@ def _parse_atomic(parser: Parser, cls: type[Operation]) -> Operation:
     )
 
 
-_ATOMIC_KINDS = (
-    *("addf", "addi", "assign", "maximumf", "maxs", "maxu", "minimumf", "mins", "minu"),
-    *("mulf", "muli", "ori", "andi", "maxnumf", "minnumf"),
-)
 _CONVERSIONS = (
     *("memref.copy", "memref.cast", "memref.memory_space_cast"),
     *("arith.extsi", "arith.extui", "arith.trunci", "arith.index_cast", "arith.bitcast"),

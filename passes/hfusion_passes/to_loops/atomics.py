@@ -31,7 +31,7 @@ from hfusion_xdsl.algebra.index import axes
 from hfusion_xdsl.algebra.linear import Linear
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import hfusion
-from hfusion_xdsl.dialects.atomics import FORM, Atomic, atomic_of
+from hfusion_xdsl.dialects.atomics import FORM, Atomic, atomic_of, swaps_input, uses_old_values
 from hfusion_xdsl.dialects.hfusion import AtomicKind
 from hfusion_xdsl.rules.registry import Definition
 
@@ -40,7 +40,7 @@ from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.views import root_of, source_of, view_of
 from .access import MAX_BOXES, Access
-from .fusion import Tensors, in_memory
+from .fusion import Tensors
 from .lanes import Lanes, apart, store_boxes
 
 _ON_INTEGERS = {
@@ -84,14 +84,18 @@ def atomic(op: Operation, tensors: Tensors) -> None:
     access = _AtomicAccess(op, described, tensors)
     update = _Update(access.memory.kind, tuple(map(access.per_lane, described.inputs)), ())
     lanes = access.lanes(Linear(access.shape), update)
-    if any(result.first_use for result in op.results):
-        zeros = Definition(access.shape, update.inputs[-1].like(0))
-        buffer = tensors.allocate(zeros)
-        if not known(lanes.mask):
-            tensors.write(zeros, buffer)
-        tensors.define(op.results[0], replace(zeros, element=(found := in_memory(buffer).element)))
-        update = _Update(update.kind, update.inputs, (cast(Read, found),))
-    access.emit(replace(lanes, data=update))
+    if not uses_old_values(op):
+        return access.emit(lanes)
+    zeros = Definition(access.shape, update.inputs[-1].like(0))
+    buffer = tensors.allocate(zeros)
+    if not known(lanes.mask):
+        tensors.write(zeros, buffer)
+    found = replace(zeros, element=(place := buffer.read(axes(len(access.shape)))))
+    access.emit(replace(lanes, data=_Update(update.kind, update.inputs, (place,))))
+    for result in op.results:
+        tensors.define(result, found)
+    if swaps_input(op):
+        tensors.write(found, view_of(op.operands[0]))
 
 
 class _AtomicAccess(Access):

@@ -6,7 +6,7 @@ from xdsl.passes import ModulePass
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.language import jit, tl
-from support import vendor
+from support import ttir, vendor
 
 DATA = np.array([5, -1, 0, 3, 3, 3, -7, 2], np.int32)
 R, C = np.arange(4)[:, None], np.arange(8)[None, :]
@@ -135,6 +135,55 @@ def test_the_vendors_ops(level):
     want = np.minimum((np.where(x == DATA, y, DATA) + x).view(np.uint32), y.view(np.uint32))
     assert report.matches and report.outputs["result0"].tolist() == DATA.tolist()
     assert report.outputs["arg0"].view(np.uint32).tolist() == want.tolist()
+
+
+def test_an_exchange_leaves_the_old_values_in_a_memref_input():
+    text = """!m = memref<8xi32>
+    func.func @f(%m: !m, %new: !m) -> tensor<8xi32> {
+      %given = bufferization.to_tensor %new : !m
+      hfusion.atomic_xchg ins(%new : !m) outs(%m : !m)
+      return %given : tensor<8xi32>
+    }"""
+    report = hx.run(text, [DATA, -DATA])
+    got = [report.outputs[name] for name in ("arg0", "arg1", "result0")]
+    assert report.matches and np.array_equal(got, [-DATA, DATA, -DATA])
+
+
+RMW = """!i = memref<8xi32>
+func.func @f(%m: !i, %f: memref<f32>, %n: i32, %x: f32) -> i32 {
+  affine.for %i = 0 to 8 {
+    %a = memref.atomic_rmw addi %n, %m[%i] : (i32, !i) -> i32
+    %b = memref.atomic_rmw mulf %x, %f[] : (f32, memref<f32>) -> f32
+  }
+  %c1 = arith.constant 1 : index
+  %old = memref.atomic_rmw maxu %n, %m[%c1] : (i32, !i) -> i32
+  %last = memref.atomic_rmw assign %old, %m[%c1] : (i32, !i) -> i32
+  return %last : i32
+}"""
+
+
+def test_upstreams_atomic():
+    report = hx.run(RMW, [DATA, np.array(3, np.float32), -1, 2.0])
+    assert report.matches and np.array_equal(report.outputs["arg0"], DATA - 1)
+    assert (report.outputs["arg1"], report.outputs["result0"]) == (768, -1)
+    with pytest.raises(hx.CompileError, match="no kind muli for f32"):
+        hx.parse(RMW.replace("mulf", "muli"))
+
+
+@pytest.mark.parametrize(
+    ("kind", "element", "dtype"), [("add", "f32", np.float32), ("max", "ui32", np.uint32)]
+)
+def test_a_descriptor_reduces_into_the_part_that_is_inside(kind, element, dtype):
+    x, v = DATA.astype(dtype), np.int32([-4, 1, 9, 9]).astype(dtype)
+    arrays = {"x": x, "v": v, "n": np.int32(7), "at": np.int32(5)}
+    body = f"""%c1 = arith.constant 1 : i64
+    %d = tt.make_tensor_descriptor %x_ptr, [%n], [%c1] : <{ttir.element(x)}>, <tensor<4x{element}>>
+    tt.descriptor_reduce {kind}, %d[%at], %v : !tt.tensordesc<tensor<4x{element}>>, !v"""
+    report, want = hx.run(ttir.kernel(body, arrays), arrays, grid=2), x.copy()
+    UPDATES[kind].at(want, [5, 6, 5, 6], v[[0, 1, 0, 1]])
+    assert report.matches and np.array_equal(report.outputs["arg0"].view(dtype), want)
+    with pytest.raises(hx.CompileError, match="reduces by add, min or max"):
+        hx.compile(ttir.kernel(body.replace(f"{kind},", "inc,"), arrays))
 
 
 def test_a_float_sum_may_be_taken_in_another_order_but_not_lose_a_term():

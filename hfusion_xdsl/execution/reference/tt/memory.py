@@ -161,7 +161,7 @@ def _store(op: tt.StoreOp, builder: Builder) -> Step | None:
     return builder_for(lambda op, given: access(given).store(given, given[value], op))(op, builder)
 
 
-def _described(op: Any, given: Operands) -> Access:
+def described(op: Any, given: Operands) -> Access:
     sizes = shape_of(op.desc.type.block)
     block = _block(given, op.desc).moved(given.integers(op.indices))
     return block.access(given, sizes, range(len(sizes)))
@@ -170,12 +170,12 @@ def _described(op: Any, given: Operands) -> Access:
 @meaning_of(tt.DescriptorLoadOp)
 def _descriptor_load(op: tt.DescriptorLoadOp, given: Operands) -> Tensor:
     other = filler(dtype_of(element_of(op.result.type)), _block(given, op.desc).padding)
-    return _described(op, given).load(given, other).reshaped(shape_of(op.result.type))
+    return described(op, given).load(given, other).reshaped(shape_of(op.result.type))
 
 
 @meaning_of(tt.DescriptorStoreOp)
 def _descriptor_store(op: tt.DescriptorStoreOp, given: Operands) -> list[Tensor]:
-    access = _described(op, given)
+    access = described(op, given)
     return access.store(given, given[op.src].reshaped(access.addresses.shape), op)
 
 

@@ -8,9 +8,18 @@ from xdsl.dialects import affine, arith, builtin, gpu, memref, scf
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
-from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
+from xdsl.pattern_rewriter import (
+    PatternRewriter,
+    PatternRewriteWalker,
+    RewritePattern,
+    op_type_rewrite_pattern,
+)
 
+from hfusion_xdsl import convention
+from hfusion_xdsl.algebra.elements import apply
+from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.dialects import hfusion, indexed, tt, upstream
+from hfusion_xdsl.dialects.atomics import combiner_of
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.dialects.upstream import shaped
 from hfusion_xdsl.rules.registry import rule_for
@@ -50,6 +59,17 @@ class PrintFromMemory(RewritePattern):
         ]
 
 
+class AtomicAsMarkedStore(RewritePattern):
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: memref.AtomicRMWOp, rewriter: PatternRewriter) -> None:
+        emitter, name = control.before(op), combiner_of(op)
+        old = emitter.insert(memref.LoadOp.get(op.memref, op.indices)).res
+        new = emitter.value(apply(name, scalar(old), scalar(op.value))) if name else op.value
+        store = emitter.insert(memref.StoreOp.get(new, op.memref, op.indices))
+        store.attributes[convention.ATOMIC] = builtin.UnitAttr()
+        rewriter.replace(op, (), [old])
+
+
 _HINTS = (
     *(gpu.BarrierOp, hfusion.BarrierOp),
     *(upstream.AssumeOp, shaped.AssumeAlignmentOp, memref.AssumeAlignmentOp),
@@ -65,6 +85,7 @@ _PATTERNS: dict[tuple[type[Operation], ...], RewritePattern] = {
     (affine.IfOp,): control.AffineIfAsIf(),
     (scf.ExecuteRegionOp, memref.AllocaScopeOp): control.InlineScope(),
     (arith.ConstantOp,): views.ConstantAsGlobal(),
+    (memref.AtomicRMWOp,): AtomicAsMarkedStore(),
     (memref.RankOp,): views.RankAsConstant(),
     (memref.ExtractStridedMetaDataOp,): views.MetadataAsIndices(),
     (upstream.TransposeOp,): views.TransposeAsStrides(),

@@ -6,9 +6,14 @@ from xdsl.utils.hints import isa
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, tt
-from hfusion_xdsl.dialects.atomics import TRITON_KINDS
+from hfusion_xdsl.dialects.atomics import (
+    REDUCE_KINDS,
+    TRITON_KINDS,
+    kind_of_reduce,
+    uses_old_values,
+)
 from hfusion_xdsl.dialects.hfusion import AtomicKind
-from hfusion_xdsl.dialects.shapes import element_of, with_element
+from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 
 from .accesses import Place
 from .build import Builder, bits_of
@@ -21,14 +26,22 @@ _ON_BOOLEANS = {
 """For i1, in which true is -1, the kind that does the same to bytes 0 and 1."""
 
 
-def atomic(
-    new: Builder, place: Place, op: tt.AtomicRMWOp | tt.AtomicCASOp, other: SSAValue
-) -> SSAValue:
-    """Gives what memory held, and `other` in the masked-off lanes."""
+Update = tt.AtomicRMWOp | tt.AtomicCASOp | tt.DescriptorReduceOp
+
+
+def _described(new: Builder, op: Update, like: SSAValue) -> tuple[AtomicKind, list[SSAValue]]:
     if isinstance(op, tt.AtomicCASOp):
-        kind, inputs = AtomicKind.CAS, [op.cmp, op.val]
-    else:
-        kind, inputs = TRITON_KINDS[op.kind.keyword], [op.val]
+        return AtomicKind.CAS, [op.cmp, op.val]
+    if isinstance(op, tt.AtomicRMWOp):
+        return TRITON_KINDS[op.kind.keyword], [op.val]
+    if (kind := kind_of_reduce(op)) is None:
+        raise CompileError(REDUCE_KINDS, op)
+    return kind, [new.reshape(op.src, shape_of(like.type))]
+
+
+def atomic(new: Builder, place: Place, op: Update, other: SSAValue) -> SSAValue:
+    """Gives what memory held, and `other` in the masked-off lanes."""
+    kind, inputs = _described(new, op, other)
     if is_boolean := element_of(other.type) == i1:
         kind, inputs = _ON_BOOLEANS.get(kind, kind), [new.resize(x, i8, False) for x in inputs]
     if bits_of(inputs[0].type) != bits_of(place.element):
@@ -41,7 +54,7 @@ def atomic(
     mask = place.mask or new.constant(1, with_element(other.type, i1))
     indices, mask, *inputs = (new.spread(x, lane) for x in (place.indices(new), mask, *inputs))
     found = new.value(hfusion.IndirectAtomicOp(kind, place.root, indices, mask, inputs))
-    if op.result.first_use is None:
+    if not uses_old_values(op):
         return other
     if not isa(other.type, TensorType):
         found = new.only_element(found)

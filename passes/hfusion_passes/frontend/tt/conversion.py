@@ -18,7 +18,7 @@ from .functions import convert_functions
 
 _NOT_LOWERED = (
     *(tt.ElementwiseInlineAsmOp, tt.CustomOp),
-    *(tt.DescriptorGatherOp, tt.DescriptorScatterOp, tt.DescriptorReduceOp),
+    *(tt.DescriptorGatherOp, tt.DescriptorScatterOp),
 )
 
 

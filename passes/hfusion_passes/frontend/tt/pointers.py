@@ -15,7 +15,7 @@ from hfusion_xdsl.dialects import annotation, tt
 from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 
 from .accesses import Place, load, store
-from .atomics import atomic
+from .atomics import Update, atomic
 from .build import Builder, uniform
 from .movement import ramp
 from .provenance import Provenance, block_of, is_address, is_relative, pointee_bytes, provenances
@@ -136,6 +136,9 @@ class PointerSplitter:
                 self._store(op, op.src, new)
             case tt.AtomicRMWOp() | tt.AtomicCASOp() if not is_address(op.result.type):
                 new.finish(self._atomic(op, new))
+            case tt.DescriptorReduceOp():
+                self._atomic(op, new)
+                new.finish([])
             case tt.PtrToIntOp() if op in self.relative:
                 pointer = self.pointers[op.operands[0]]
                 distance = new.times(pointer.offsets(new, op.results[0].type), pointer.of.unit)
@@ -199,12 +202,12 @@ class PointerSplitter:
         """An access's pointer, the offset of each lane, and the mask if it has one."""
         pointer, type = self.pointers[op.operands[0]], op.operands[0].type
         if (block := block_of(type)) is None:
-            assert isinstance(op, tt.LoadOp | tt.StoreOp)
-            return pointer, pointer.offsets(new, type), op.mask
+            has_mask = isinstance(op, tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp)
+            return pointer, pointer.offsets(new, type), op.mask if has_mask else None
         shape, scale = block.get_shape(), pointee_bytes(type) // pointer.of.unit
         rank, window = len(shape), pointer.window
         sizes, strides, position = window[:rank], window[rank : 2 * rank], window[2 * rank :]
-        if isinstance(op, tt.DescriptorLoadOp | tt.DescriptorStoreOp):
+        if isinstance(op, tt.DescriptorLoadOp | tt.DescriptorStoreOp | tt.DescriptorReduceOp):
             position, checked = [new.resize(each, i64) for each in op.indices], range(rank)
         else:
             assert isinstance(op, tt.LoadOp | tt.StoreOp)
@@ -245,9 +248,9 @@ class PointerSplitter:
         self._at_each_root(new, pointer, offsets, mask, [], access)
         new.finish([])
 
-    def _atomic(self, op: tt.AtomicRMWOp | tt.AtomicCASOp, new: Builder) -> Sequence[SSAValue]:
-        pointer, mask = self.pointers[op.ptr], op.mask if isinstance(op, tt.AtomicRMWOp) else None
-        offsets, zeros = pointer.offsets(new, op.ptr.type), new.constant(0, op.result.type)
+    def _atomic(self, op: Update, new: Builder) -> Sequence[SSAValue]:
+        pointer, offsets, mask = self._reach(op, new)
+        zeros = new.constant(0, with_element(offsets.type, element_of(op.operands[1].type)))
         return self._at_each_root(
             new, pointer, offsets, mask, [zeros], lambda at, to, old: [atomic(at, to, op, *old)]
         )
