@@ -34,7 +34,7 @@ _ALSO_IN_XDSL = (
     *(memref.AllocOp, memref.DeallocOp, memref.LoadOp, memref.StoreOp),
     *(tensor.EmptyOp, tensor.ReshapeOp, tensor.InsertOp, tensor.ExtractOp, tensor.DimOp),
     *(linalg.GenericOp, linalg.FillOp, linalg.TransposeOp, linalg.AddOp, linalg.MulOp),
-    *(linalg.ExpOp, linalg.LogOp, linalg.SqrtOp),
+    *(linalg.ExpOp, linalg.LogOp, linalg.SqrtOp, linalg.MatmulOp),
 )
 
 
