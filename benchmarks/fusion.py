@@ -114,6 +114,8 @@ def trials() -> list[tuple[str, Sequence[float], Program]]:
         ("small_share", (0, 8), programs.concat((4096,), "f32", (12, 20))),
         ("few_rows", (0, 1024), programs.concat((256,), "f32", (3, 5))),
         ("min_waste_if_small", (1, 16), programs.concat((256,), "f32", (3, 5))),
+        ("staged_share", (0, 1 / 2), programs.concat((64,), "f16", (33, 77, 18))),
+        ("min_staging_gain", (0, 4), programs.concat((64,), "f16", (33, 77, 18))),
     ]
 
 

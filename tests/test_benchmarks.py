@@ -88,7 +88,7 @@ def test_output_does_not_grow_with_the_tensors(index):
 def test_each_tuned_number_is_varied():
     assert {each.name for each in fields(Tuning)} == set(tuning.ALTERNATIVES)
     case = next(case for case in tuning.suite() if case.title == "8 columns of 512x12xf32")
-    by_dma = tuning.total_cycles(case, Tuning(min_copied_row_bytes=16))
+    by_dma = tuning.total_cycles(case, Tuning(copy_preference=9))
     assert tuning.total_cycles(case, Tuning()) < by_dma / 2
 
 
@@ -96,7 +96,7 @@ def test_each_tuned_number_of_fusion_has_a_trial():
     trials = {name: program for name, _, program in fusion.trials()}
     assert {each.name for each in fields(FusionTuning)} == set(trials)
     text = trials["few_rows"].function()
-    apart = fusion.total_cycles(text, FusionTuning(few_rows=1024))
+    apart = fusion.total_cycles(text, FusionTuning(few_rows=1024, staged_share=0))
     assert fusion.total_cycles(text, FusionTuning()) < apart / 2
 
 

@@ -10,7 +10,8 @@ from xdsl.dialects.builtin import DYNAMIC_INDEX, ModuleOp, ShapedType
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import known
-from hfusion_xdsl.algebra.from_ir import scalar
+from hfusion_xdsl.algebra.from_ir import Scalars, scalar
+from hfusion_xdsl.algebra.index import interval_of
 from hfusion_xdsl.checking.dataflow import Dataflow
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import buffer, hfusion, indexed, triton, tt, upstream
@@ -19,6 +20,8 @@ from hfusion_xdsl.execution.engine.limits import Fault, Meter
 from hfusion_xdsl.execution.engine.signature import Parameter, Signature
 
 DEFAULT_SIZE = 16
+_MAX_BOUNDED = 2**20
+"""A greater bound on a view is taken to come from the width of a type, and not from a loop."""
 _RESIZES = (arith.IndexCastOp, upstream.IndexCastUIOp, arith.ExtSIOp, arith.ExtUIOp)
 _ACCESSES = (tensor.ExtractOp, tensor.InsertOp, memref.LoadOp, memref.StoreOp)
 _INSERTS = tensor.InsertSliceOp | upstream.ParallelInsertSliceOp
@@ -76,21 +79,12 @@ class Seeder:
         views = [op for op in views if isinstance(op, memref.ReinterpretCastOp)]
         if not views and not (self._signature.has_grid and pointer.value.uses):
             return self._size
-        if not views or any(len(op.operands) > 1 for op in views):
+        ends = [_end_of(view) for view in views]
+        if not views or None in ends:
             if any(isinstance(op, memref.DimOp) for op in self._signature.function.walk()):
                 return self._size  # The function asks for sizes, and cuts its views to them.
             self._ask(pointer, "since its size depends on the launch")
-        return max(
-            op.static_offsets.get_values()[0]
-            + 1
-            + sum(
-                max(size - 1, 0) * max(stride, 0)
-                for size, stride in zip(
-                    op.static_sizes.get_values(), op.static_strides.get_values()
-                )
-            )
-            for op in views
-        )
+        return max(end or 0 for end in ends)
 
     def _limits(self, parameter: Parameter) -> Iterator[int]:
         """What the values of an integer input must stay below."""
@@ -181,3 +175,14 @@ def _origin(value: SSAValue) -> SSAValue:
     while isinstance(op := value.owner, _RESIZES):
         value = op.operands[0]
     return value
+
+
+def _end_of(view: memref.ReinterpretCastOp) -> int | None:
+    """A bound on how far a view reaches, if it moves only with loops of constant bounds."""
+    parts = (view.static_offsets, view.offsets), (view.static_sizes, view.sizes)
+    (start,), sizes, strides = (
+        [interval_of(index).high for index in Scalars().mixed(*part)]
+        for part in (*parts, (view.static_strides, view.strides))
+    )
+    end = start + 1 + sum(max(n - 1, 0) * max(stride, 0) for n, stride in zip(sizes, strides))
+    return end if len(view.operands) == 1 or end <= _MAX_BOUNDED else None

@@ -23,6 +23,8 @@ _MODES = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): Fals
 _BITCASTS = (arith.BitcastOp, hfusion.BitcastOp)
 CASTS = (arith.TruncIOp, arith.FPToSIOp, arith.FPToUIOp, hfusion.CastOp, *_BITCASTS)
 _UNSIGNED_ORDERS = ("ult", "ugt")
+ELEMENT_LOOP = "ExtractedLoadOrStore"
+"""Marks a loop that stands for a load or a store at offsets."""
 ATOMIC = "GenericAtomicRMW"
 """Marks a `linalg.generic` that stands for an atomic."""
 FLIP, GATHER = "triton_flip", "triton_gather"

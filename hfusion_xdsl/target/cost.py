@@ -50,3 +50,11 @@ def load_timing(target: Target, pattern: ave.LoadDist, is_unaligned: bool) -> Ti
 def store_timing(target: Target, is_unaligned: bool) -> Timing:
     by_class = target.timings["double store" if is_unaligned else "store"]
     return target.timings.get(ave.MaskedStoreOp.name, by_class)
+
+
+def repacking_cycles(target: Target, rows: int, row_bytes: int) -> float:
+    """An estimate for a vector function that copies rows to another pitch, each off a block."""
+    timings = [load_timing(target, ave.LoadDist.NORM, True), store_timing(target, True)]
+    registers = rows * -(-row_bytes // target.register_bytes)
+    fill = target.call_cycles + sum(timing.latency for timing in timings)
+    return fill + registers * max(port_cycles(target, timings))

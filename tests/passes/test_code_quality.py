@@ -3,6 +3,7 @@
 import pytest
 
 import hfusion_xdsl
+from benchmarks import programs
 from hfusion_xdsl import target
 
 
@@ -28,6 +29,22 @@ def test_a_long_concat_of_short_rows_moves_whole_bursts(a, b):
     assert over_dma(report) < 1.25
 
 
+@pytest.mark.parametrize(
+    ("program", "most"),
+    [
+        (programs.flip((16, 256), "f32"), 1.02),
+        (programs.concat((16, 500), "f32", (1, 1, 1)), 1.4),
+        (programs.concat((64,), "f16", (33, 77, 18)), 1.3),
+        (programs.concat((32,), "f32", (20, 20)), 1.15),
+        (programs.pad((60, 30), "f32", (1, 1), (1, 1)), 1.3),
+        (programs.transpose((32, 32, 16), "f32", (1, 0, 2)), 1.05),
+    ],
+    ids=lambda each: getattr(each, "title", None),
+)
+def test_a_program_that_fits_in_ub_still_overlaps_and_fills_its_bursts(program, most):
+    assert over_dma(run(program.function())) < most
+
+
 def test_a_source_that_fits_only_once_is_loaded_once():
     report = run("""!data = tensor<2x32768xf32>
     func.func @f(%x: !data, %i: tensor<2x32768xi32>) -> !data {
@@ -43,10 +60,13 @@ def test_a_source_that_fits_only_once_is_loaded_once():
 )
 def test_a_transpose_takes_about_two_instructions_a_register(rows, columns, most):
     x, y = f"tensor<{rows}x{columns}xf32>", f"tensor<{columns}x{rows}xf32>"
-    report = run(
+    text = (
         f"func.func @f(%x: {x}) -> {y} {{\n%e = tensor.empty() : {y}\n"
         f"%0 = linalg.transpose ins(%x : {x}) outs(%e : {y}) permutation = [1, 0]\nreturn %0 : {y}\n}}"
     )
+    one_tile = hfusion_xdsl.apply(text, "hfusion-to-loops,loops-to-a5{double_buffer=false}")
+    report = hfusion_xdsl.run(one_tile)
+    assert run(text).statistics.cycles.total <= report.statistics.cycles.total
     assert report.statistics.vector_instructions <= most
 
 

@@ -73,10 +73,10 @@ def test_powers_of_two_are_exact():
         np.testing.assert_array_equal(report.outputs[key], value)
 
 
-def test_an_indexed_load_makes_no_call_for_each_element():
+def test_a_load_by_lanes_at_a_quotient_is_done_by_dma():
     report = hfusion_xdsl.run(program("triton_indexed_load"), **RUNS["triton_indexed_load"])
     assert report.statistics.vector_instructions < 64
-    assert "scalar unit" in str(report.remarks[0])
+    assert report.statistics.cycles.scalar == 0
 
 
 @pytest.mark.parametrize(

@@ -22,7 +22,6 @@ LATE_READ = (
     "value. The kernel's source or its TTIR gives the old one"
 )
 
-_ELEMENT_LOOP = "ExtractedLoadOrStore"
 _SELECTS = (arith.SelectOp, hfusion.SelectOp, linalg.SelectOp)
 _SAME_LANES = (upstream.ToTensorOp, tensor.ExtractSliceOp)
 
@@ -32,7 +31,7 @@ def may_ignore_a_mask(op: Operation | None) -> bool:
     from which a select then picks."""
     if isinstance(op, memref.LoadOp):
         loop = op.parent_op()
-        return loop is not None and _ELEMENT_LOOP in loop.attributes
+        return loop is not None and triton.ELEMENT_LOOP in loop.attributes
     return isinstance(op, memref.CopyOp) and _is_masked_later(op.destination, op)
 
 

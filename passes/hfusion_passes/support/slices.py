@@ -2,8 +2,15 @@
 
 from collections.abc import Collection, Iterable
 
-from xdsl.dialects import arith, scf
+from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl.algebra.elements import compare, known
+from hfusion_xdsl.algebra.from_ir import Scalars, is_arithmetic, offset, scalar
+
+from ..nests.emit import Emitter
+from ..nests.simplify import simplify
 
 Values = dict[SSAValue, SSAValue]
 
@@ -38,12 +45,21 @@ def copy_of(block: Block, kept: Collection[Operation], values: Values) -> list[O
     return copies
 
 
-def first_iteration(loop: scf.ForOp, kept: Collection[Operation]) -> list[Operation]:
-    """Ops that do a slice of the first iteration, if the loop has one."""
-    body, runs = loop.body.block, arith.CmpiOp(loop.lb, loop.ub, "slt")
-    runs.location = loop.location
-    copies = copy_of(body, kept, dict(zip(body.args, (loop.lb, *loop.iter_args))))
-    return [runs, branch_around(copies, runs.result, loop)]
+def peel(loop: scf.ForOp, counter: SSAValue, kept: Collection[Operation]) -> None:
+    """Before a loop, do a slice of one iteration, unless `counter` is past the end. Carried values
+    are as at the start."""
+    body, emitter = loop.body.block, Emitter(InsertPoint.before(loop), loop)
+    copies = copy_of(body, kept, dict(zip(body.args, (counter, *loop.iter_args))))
+    start, end = offset(counter).constant, offset(loop.ub).constant
+    if start is not None and end is not None and start < end:
+        Rewriter.insert_op(copies, InsertPoint.before(loop))
+    else:
+        runs = emitter.value(compare("slt", scalar(counter), scalar(loop.ub)))
+        emitter.insert(branch_around(copies, runs, loop))
+    for op in [op for copy in copies for op in copy.walk() if is_arithmetic(op)]:
+        value = Scalars().meaning(op)
+        if value is not None and known(value := simplify(value)) is not None:
+            Rewriter.replace_op(op, (), [Emitter(InsertPoint.before(op), op).value(value)])
 
 
 def branch_around(ops: Iterable[Operation], condition: SSAValue, origin: Operation) -> scf.IfOp:

@@ -16,6 +16,9 @@ SLOTS = 2
 INDEPENDENT = "hivm.parallel_loop"
 """On a loop: no iteration's transfers touch GM, or one buffer's bytes, that another's write."""
 
+PREFETCH = "hfusion.prefetch"
+"""On a loop over tiles: its tiles were chosen for loads that are issued an iteration early."""
+
 
 def slot_of(loop: scf.ForOp) -> Index:
     """The slot of the current iteration: 0 and 1 in turn."""

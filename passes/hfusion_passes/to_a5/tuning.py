@@ -34,6 +34,15 @@ class Tuning:
     simpler_preference: float = 1.01
     """Of the ways to tile a nest, a simpler one wins unless another is cheaper by this factor. It
     only breaks ties, and moves none."""
+    prefetch_preference: float = 1.03
+    """A loop over tiles prefetches if that is cheaper by this factor. Its loads are then written
+    twice. Moves: the flips of 8 bits."""
+
+    whole_preference: float = 1.07
+    """A nest that fits in UB is one tile, unless several are cheaper by this factor. Each repeats
+    the instructions before its loop. Moves: the flips of 64 rows."""
+    split_preference: float = 1.03
+    """It is then cut further only where that is cheaper by this factor. Moves: the same."""
 
     row_padding: float = 17 / 16
     """Contiguous rows are moved one by one, so that each is aligned in UB, if their partly used
@@ -46,12 +55,9 @@ class Tuning:
     of it. The gather then moves its base, and keeps its indices. Moves: the instructions of
     `flip 64x100xf32`."""
 
-    min_copied_row_bytes: int = 64
-    """A copy is DMA alone if its rows are this long. Shorter rows waste most of each burst, and
-    are moved as dense tiles that vector code repacks. Moves: the columns of 4096 rows."""
-    max_copied_short_rows: int = 64
-    """A copy of this few rows is DMA alone anyway, since a vector call would cost more. Moves: the
-    columns of 8 and 512 rows."""
+    copy_preference: float = 1.1
+    """Short rows waste much of each burst, and can be moved as dense tiles that vector code
+    repacks. A copy is DMA alone unless that is cheaper by this factor. Moves: the columns."""
 
     cycle_weight: float = 1 / 8
     """The vectorizer takes the plan of least `instructions + cycle_weight * cycles`. Vector cycles

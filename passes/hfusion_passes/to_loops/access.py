@@ -8,6 +8,7 @@ becomes loops, of boxes if possible and else of single elements, that fill or em
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
+from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from typing import cast
@@ -33,7 +34,7 @@ from hfusion_xdsl.algebra.elements import (
     resize,
 )
 from hfusion_xdsl.algebra.from_ir import scalar
-from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, product
+from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, minimum, product
 from hfusion_xdsl.algebra.linear import Linear, may_fault, opaque_atoms
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
@@ -45,6 +46,7 @@ from ..nests.nest import Nest, Store, reads_in, substitution
 from ..nests.views import is_memref, is_pointer, is_tensor, source_of, view_of
 from .fusion import Tensors, is_in_place
 from .lanes import Lanes, apart, first_obstacle, load_boxes, store_boxes
+from .periods import is_periodic, repeat_period
 from .rows import join_rows
 from .tables import table_of
 
@@ -118,7 +120,11 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
         store_boxes, limit=tensors.tuning.max_pieces_in_triton, trusts_strides=tensors.in_triton
     )
     pieces = boxes(lanes.trimmed())
-    if pieces is None or not all(is_in_place(piece, lanes.root) for piece in pieces):
+    if (
+        pieces is None
+        or not all(is_in_place(piece, lanes.root) for piece in pieces)
+        or tensors.is_worth_staging(join_rows(pieces, tensors.target, tensors.tuning), lanes.root)
+    ):
         lanes = replace(lanes, data=access.staged(lanes.data, access.emitter()))
         pieces = boxes(lanes.trimmed())
     if pieces is None:
@@ -210,7 +216,7 @@ class Access:
         """Run through one counter, or one quotient, at a time, until the rest is boxes. A store
         takes its counters from the outside in, which keeps its lanes in order."""
         lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter)).trimmed()
-        with emitter.guard(lanes.guards):
+        with emitter.guard(lanes.guards), ExitStack() as after:
             lanes = replace(lanes, guards=())
             if all(extent is ONE for extent in lanes.extents):
                 while lanes.extents:
@@ -224,6 +230,10 @@ class Access:
             number = 0 if self.is_store else first_obstacle(lanes)
             extent, quotient = lanes.extents[number], _segments(lanes, number)
             start, end = ZERO, extent
+            if quotient and not self.is_store and is_periodic(lanes, quotient):
+                after.callback(repeat_period, lanes, quotient.divisor, emitter)
+                extent = minimum(extent, quotient.divisor)
+                lanes = replace(lanes, extents=(extent,))
             if quotient is not None:
                 start = quotient.numerator.fixed
                 last = start + (extent - 1) * quotient.numerator.stride(number)

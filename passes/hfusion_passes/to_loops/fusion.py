@@ -8,7 +8,7 @@ from math import prod
 from typing import cast
 
 from xdsl.dialects import builtin, func, memref, tensor
-from xdsl.ir import Operation, SSAValue
+from xdsl.ir import BlockArgument, Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.algebra.elements import (
@@ -42,7 +42,7 @@ from ..support.func import is_triton_kernel
 from .cases import by_cases, in_box, leaves, map_leaves, sides_of
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
-from .rows import join_rows
+from .rows import is_worth_staging, join_rows
 from .tuning import Tuning
 from .uses import flowing_into_addresses, flowing_into_reductions, held_scalars
 
@@ -345,16 +345,21 @@ class Tensors:
         pieces = self.pieces(definition, target)
         roots = {root for piece in pieces for root in piece.read_roots}
         aliases = {root for root in roots if self.may_alias(root, target.root)}
-        if aliases and not (
+        is_unsafe = aliases and not (
             aliases == {target.root}
             and has_distinct_dims(target, trusted=self.in_triton)
             and all(is_in_place(piece, target.root) for piece in pieces)
-        ):
+        )
+        if is_unsafe or self.is_worth_staging(pieces, target.root):
             between = self.allocate(definition)
             copy = Definition(definition.shape, in_memory(between).element)
             self.queue.add_disjoint(self.pieces(definition, between), origin or self.current)
             pieces = self.pieces(copy, target)
         self.queue.add_disjoint(pieces, origin or self.current)
+
+    def is_worth_staging(self, pieces: Sequence[Nest], root: SSAValue) -> bool:
+        is_argument = isinstance(root, BlockArgument)
+        return is_argument and is_worth_staging(pieces, self.target, self.tuning)
 
     def may_alias(self, a: SSAValue, b: SSAValue) -> bool:
         """Of two roots. With calls inlined and each global fetched once, a buffer has one name."""

@@ -2,6 +2,7 @@
 
 A concat of 3 and 5 columns of f32 is cut into two nests, which store rows of 12 and 20 bytes. Each
 costs a whole burst. Joined, one nest stores rows of 32 bytes that follow each other in memory.
+Pieces that are too wide or too few for that can still meet in a buffer, and leave by one transfer.
 """
 
 from __future__ import annotations
@@ -13,11 +14,12 @@ from math import ceil, inf, prod
 from hfusion_xdsl.algebra.elements import Read, Undefined, compare, lookup, position, select
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
 from hfusion_xdsl.target import Target
+from hfusion_xdsl.target.cost import repacking_cycles
 
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store
 from ..nests.refine import is_plain
-from ..nests.views import source_of
+from ..nests.views import on_chip, source_of
 from .tuning import Tuning
 
 
@@ -36,18 +38,51 @@ class _Part:
 
 def join_rows(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> list[Nest]:
     """Each element of a joined row reads all parts, at an index clamped into each, and selects."""
+    runs = [run for run in _all_runs(pieces) if _is_wasteful(run, target, tuning)]
+    taken = {part.origin for run in runs for part in run}
+    left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
+    return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
+
+
+def is_worth_staging(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> bool:
+    """Whether pieces that store to GM take fewer modelled cycles by way of a buffer in UB."""
+    if len(pieces) < 2 or any(on_chip(root) for piece in pieces for root in piece.written_roots):
+        return False
+    size = sum(
+        prod(upper_bound(extent) or inf for extent in piece.extents) * store.value.kind.bytes
+        for piece in pieces
+        for store in piece.stores
+    )
+    if size > tuning.staged_share * target.ub_bytes:
+        return False
+    gain = sum(_staging_gain(run, target) for run in _all_runs(pieces) if _are_apart(run))
+    return gain > tuning.min_staging_gain * target.transfer_cycles(1, int(size))
+
+
+def _staging_gain(run: Sequence[_Part], target: Target) -> float:
+    first = run[0].nest
+    size, width = first.stores[0].value.kind.bytes, sum(part.width for part in run)
+    rows = prod(upper_bound(extent) or 0 for extent in first.extents[:-1])
+    last, row = len(first.extents) - 1, width * size
+    is_dense = last > 0 and run[0].start.stride(last - 1).constant == width
+    bursts, length = (1, rows * row) if is_dense else (rows, row)
+    gain = -target.transfer_cycles(bursts, length)
+    for part in run:
+        apart = target.transfer_cycles(rows, length := part.width * size)
+        gain += apart - repacking_cycles(target, rows, length)
+        if isinstance(part.origin[1].value, Read):  # A copy also loads its rows one by one.
+            gain += apart - target.transfer_cycles(1, rows * length)
+    return gain
+
+
+def _all_runs(pieces: Sequence[Nest]) -> list[list[_Part]]:
     rows: dict[object, list[_Part]] = {}
     for piece in pieces:
         for store in piece.stores:
             if (part := _as_part(piece, store)) is not None:
                 key = part.nest.extents[:-1], piece.guards, part.start - part.start.offset
                 rows.setdefault(key, []).append(part)
-    runs = [
-        run for parts in rows.values() for run in _runs(parts) if _is_wasteful(run, target, tuning)
-    ]
-    taken = {part.origin for run in runs for part in run}
-    left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]
-    return [piece for piece in left if piece.stores] + [_join(run) for run in runs]
+    return [run for parts in rows.values() for run in _runs(parts)]
 
 
 def _as_part(piece: Nest, store: Store) -> _Part | None:
@@ -80,13 +115,15 @@ def _same_row(a: _Part, b: _Part) -> bool:
     return a.nest.stores[0].target.index[:-1] == b.nest.stores[0].target.index[:-1]
 
 
+def _are_apart(run: Sequence[_Part]) -> bool:
+    """Whether the parts would leave by several transfers. The stores of one nest meet in one tile
+    in UB. Plain copies are the exception: each is done by its own DMA."""
+    has_copy = any(part.width > 1 and isinstance(part.origin[1].value, Read) for part in run)
+    return len(run) > 1 and (has_copy or len({part.origin[0] for part in run}) > 1)
+
+
 def _is_wasteful(run: Sequence[_Part], target: Target, tuning: Tuning) -> bool:
-    if not 1 < len(run) <= tuning.max_row_parts:
-        return False
-    # The stores of one nest meet in one tile in UB, so they leave by one DMA anyway. Plain copies
-    # are the exception: each is done by its own DMA.
-    is_one_nest = len({part.origin[0] for part in run}) == 1
-    if is_one_nest and not any(p.width > 1 and isinstance(p.origin[1].value, Read) for p in run):
+    if len(run) > tuning.max_row_parts or not _are_apart(run):
         return False
     size, burst = run[0].nest.stores[0].value.kind.bytes, target.dma_burst_bytes
     row = sum(part.width for part in run) * size

@@ -68,3 +68,10 @@ class Tuning:
     """A small tensor of at most this many rows is not joined. See "concat 3+5"."""
     min_waste_if_small: float = 4
     """The least waste at which the rows of a small tensor are joined. See "concat 3+5"."""
+
+    # When pieces that are not joined meet in a buffer.
+    staged_share: float = 1 / 6
+    """The most of UB that the buffer may take. See "concat 33+77+18"."""
+    min_staging_gain: float = 1 / 4
+    """The least cycles that it must save, over those of the one transfer that stores it. See
+    "concat 33+77+18"."""

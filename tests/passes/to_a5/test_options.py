@@ -166,5 +166,6 @@ def test_tiles_keep_to_the_limits_of_the_target(name, machine):
 
 def test_a_larger_ub_is_used():
     text = TRANSPOSE.replace("70", "700")
-    assert "%tile" in hx.to_mlir(hx.compile(text))
-    assert "%tile" not in hx.to_mlir(hx.compile(text, target=replace(hx.A5, ub_bytes=2**21)))
+    pipeline, larger = "hfusion-to-loops,loops-to-a5{double_buffer=false}", {"ub_bytes": 2**21}
+    assert "%tile" in hx.to_mlir(hx.apply(text, pipeline))
+    assert "%tile" not in hx.to_mlir(hx.apply(text, pipeline, target=replace(hx.A5, **larger)))

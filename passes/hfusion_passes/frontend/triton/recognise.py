@@ -7,11 +7,11 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import GreedyRewritePatternApplier, PatternRewriteWalker, RewritePattern
 
-from hfusion_passes.frontend.triton import calls, casts, elementwise, movement, reductions
+from hfusion_passes.frontend.triton import calls, casts, elementwise, lanes, movement, reductions
 from hfusion_passes.frontend.tt.conversion import convert_ttir
 from hfusion_passes.support.replacement import Rule, replace_ops
 
-_RULES: dict[str, Rule] = {**calls.RULES, **movement.RULES}
+_RULES: dict[str, Rule] = {**calls.RULES, **lanes.RULES, **movement.RULES}
 
 
 @dataclass(frozen=True)

@@ -27,7 +27,7 @@ from ...support.func import is_triton_kernel, kernels
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS, loops_around, slot_of
-from .invariants import invariant_loads
+from .reloads import reloads
 
 
 class _Room(IntEnum):
@@ -54,7 +54,7 @@ class _Request:
 
 @dataclass(frozen=True)
 class PlaceBuffers(ModulePass):
-    """Place buffers by live range. If there is room, a load that a loop repeats is made once,
+    """Place buffers by live range. If there is room, a load that is repeated is made once,
     and the buffers that DMA moves in a loop get two slots."""
 
     name = "a5-place"
@@ -70,7 +70,7 @@ class PlaceBuffers(ModulePass):
 
     def _place(self, kernel: func.FuncOp) -> None:
         room = buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
-        lifetimes = _hoist_loads(kernel, room)
+        lifetimes = _remove_reloads(kernel, room)
         loops = {life.alloc: loop for life in lifetimes.all if (loop := _moving_loop(life.alloc))}
         given = dict.fromkeys(loops.values(), _Room.NEST if self.double_buffer else _Room.SHARED)
         while True:
@@ -106,14 +106,12 @@ def _single(life: Lifetime) -> _Request:
     return _Request(life, byte_size(life.alloc.memref) or 0, 1)
 
 
-def _hoist_loads(kernel: func.FuncOp, room: int) -> Lifetimes:
-    """Hoist each invariant load whose buffer still fits. Gives the lifetimes after that."""
+def _remove_reloads(kernel: func.FuncOp, room: int) -> Lifetimes:
+    """Remove each for whose buffer there is room. Gives the lifetimes after that."""
     lifetimes = Lifetimes(kernel)
-    for found in invariant_loads(kernel):
-        longer = Lifetime(found.alloc, *lifetimes.spans[found.loop])
-        lives = (longer if life.alloc is found.alloc else life for life in lifetimes.all)
-        if isinstance(_fit(list(map(_single, lives)), room), dict):
-            found.hoist()
+    for reload in reloads(kernel):
+        if isinstance(_fit(list(map(_single, reload.lives_without(lifetimes))), room), dict):
+            reload.remove()
             lifetimes = Lifetimes(kernel)
     return lifetimes
 

@@ -1,7 +1,8 @@
 """Software pipelining: each iteration of a loop issues the loads of the next.
 
 The scalar unit issues all work. So while it waits for a result of the vector unit, the next load
-cannot start, even into a free slot. The cure is to issue the loads, with their flags, an iteration
+cannot start, even into a free slot. And a store that is issued first takes the path to GM from the
+load that the vector unit needs next. The cure is to issue the loads, with their flags, an iteration
 early. Each pipe still does the same things in the same order, and so the flags order what they did.
 
     fetch(first)
@@ -35,8 +36,8 @@ from ...nests.emit import Emitter
 from ...nests.simplify import simplify
 from ...nests.views import view_of
 from ...support.cleanup import is_basic
-from ...support.slices import Values, branch_around, copy_of, end_of, first_iteration, slice_of
-from ...support.slots import INDEPENDENT
+from ...support.slices import Values, branch_around, copy_of, end_of, peel, slice_of
+from ...support.slots import INDEPENDENT, PREFETCH
 from .accesses import Accesses, Step
 from .order import Order
 
@@ -57,7 +58,7 @@ class Prefetch:
         loop, body = self.loop, self.loop.body.block
         moved = [op for op in body.walk() if _is_on_load_pipe(op) and op not in staying]
         fetch, counter = slice_of(loop, moved), body.args[0]
-        Rewriter.insert_op(first_iteration(loop, fetch), InsertPoint.before(loop))
+        peel(loop, loop.lb, fetch)
         # These are built beside the loop, so that the copies are of the body as it was.
         early, late = Block(), Block()
         insert, yielded = Emitter(InsertPoint.at_end(early), loop).insert, _yielded(self.carried)
@@ -109,7 +110,9 @@ def prefetch_of(loop: scf.ForOp, order: Order, accesses: Accesses) -> Prefetch |
                 return None
             if a.root is not None and INDEPENDENT not in loop.attributes:
                 pairs.append((load, other))
-    if not pairs and all(flag.sink.pipe is not Pipe.S for flag in order.flags):
+    waiting = {flag.sink.pipe for flag in order.flags}
+    is_wanted = PREFETCH in loop.attributes or INDEPENDENT not in loop.attributes
+    if not (pairs or Pipe.S in waiting or (is_wanted and waiting >= {Pipe.V, Pipe.MTE3})):
         return None
     carried = _carried_inputs(loop, loads, accesses)
     tested = None if carried is None else _spans(loop, pairs, carried)

@@ -20,7 +20,7 @@ from hfusion_xdsl.target.record import target_of
 from ...nests.emit import Emitter
 from ...support.cleanup import clean
 from ...support.func import kernels
-from ...support.slots import INDEPENDENT, slot_of
+from ...support.slots import INDEPENDENT, PREFETCH, slot_of
 from .accesses import Accesses, Step
 from .order import DMA_PIPES, Flag, Order, Route
 from .overlap import AT_ONCE, Overlap, overlap_of
@@ -44,6 +44,8 @@ class SynchronisePipes(ModulePass):
             for path in accesses.slow_paths:
                 _before(path.first).insert(hivm.PipeBarrierOp(Pipe.ALL))
                 _after(path.last).insert(hivm.PipeBarrierOp(Pipe.ALL))
+            for each in kernel.walk():
+                each.attributes.pop(PREFETCH, None)
             clean(kernel)
 
 

@@ -65,9 +65,15 @@ class Footprint:
         return kind_of(self.root.type)
 
 
-def footprints(nest: Nest, shared: Container[SSAValue], target: Target) -> list[Footprint]:
+def footprints(
+    nest: Nest, shared: Container[SSAValue], innermost: Container[Index], target: Target
+) -> list[Footprint]:
     """The footprints in GM of a flat nest, those that it reads first. `shared` has the buffers
-    that other cores write."""
+    that other cores write. Of run-time strides, those in `innermost` are taken to be least."""
+
+    def order(run: Run) -> tuple[tuple[int, int], bool]:
+        return stride_order(run.stride), run.stride not in innermost
+
     sums = {store.target for store in nest.stores if store.accumulation}
     reads = [read for read in nest.reads if read not in sums]
     found: list[Footprint] = []
@@ -87,7 +93,7 @@ def footprints(nest: Nest, shared: Container[SSAValue], target: Target) -> list[
             gaps = not stored and root not in nest.written_roots and root not in shared
             size = kind_of(root.type).bytes
             for start, digits, offsets in _boxes(sorted(by_offset), size, target):
-                runs = sorted([*moves, *digits], key=lambda run: stride_order(run.stride))
+                runs = sorted([*moves, *digits], key=order)
                 members = {by_offset[offset]: at for offset, at in offsets.items()}
                 base = address.fixed + start
                 found.append(

@@ -181,8 +181,8 @@ class Layout:
         )
         split = self._target.dma_max_rank - 1
         rows, transfers = prod(outer[:split]), prod(outer[split:])
-        bursts, length = (row, self.size) if self.is_strided else (1, row * self.size)
-        return transfers * self._target.transfer_cycles(rows * bursts, length)
+        # A run-time stride is priced as 1. If it is not, all tiles are equally slow.
+        return transfers * self._target.transfer_cycles(rows, row * self.size)
 
     def steps(self) -> Sequence[tuple[Run, int]]:
         """Each run that moves within the tile, and its stride in UB."""

@@ -17,6 +17,7 @@ from ...nests.nest import Nest
 from ..tuning import Tuning
 from .footprints import Footprint
 from .layout import Layout, Tile
+from .surroundings import Setting
 from .work import Work, lane_counter
 
 _MAX_SMALL_SOURCE_BYTES = 2**15
@@ -49,6 +50,8 @@ class Choice:
     """Of the whole nest. Infinite if the tile cannot be used."""
     fetches: bool = False
     """Whether a source that is cut gives each element by a transfer, rather than being walked."""
+    prefetches: bool = False
+    """Whether `cycles` needs each tile's loads to be issued before the stores of the last."""
 
 
 @dataclass
@@ -59,6 +62,21 @@ class _Cost:
     vector: float
     moved: float = 0
     once: float = 0
+    stored: float = 0
+    """The part of `moved` that comes after the vector code."""
+
+    def overlapped(self, tiles: int) -> tuple[float, float]:
+        """The cycles of a loop with two slots, fill and drain included: as it is, and prefetching.
+
+        The busier pipe sets the pace. But a store interrupts the load that is issued after it, and
+        vector code that outlasts a load then waits for both. With prefetching it does not, and even
+        the first tile's vector code hides behind a load, and that of the last behind a store.
+        """
+        loaded, vector = self.moved - self.stored, self.vector
+        by_vector = self.moved + tiles * vector
+        pace = self.stored + vector if 0 < loaded < vector < self.moved else self.moved
+        exposed = max(vector - loaded, 0) + max(vector - self.stored, 0)
+        return max(by_vector, tiles * pace + vector), max(by_vector, tiles * self.moved + exposed)
 
 
 class Search:
@@ -83,10 +101,11 @@ class Search:
         self.lanes = lane_counter(nest)
         self.sources = [fp for fp in footprints if any(r.key in self.lookups for r in fp.runs)]
 
-    def best(self) -> Choice:
+    def best(self, setting: Setting) -> Choice:
         may_be_whole = None not in self.limits.values() and self.resources.cores == 1
         ones = dict.fromkeys(self.extents, 1)
         if may_be_whole and (whole := self._price(self.lengths)).cycles < inf:
+            whole = self._split(whole, setting)
             if not (large := self._large_lookups()):
                 return whole
             return self._cheapest([whole, *self._sparse(ones, self.counters, large)])
@@ -121,12 +140,37 @@ class Search:
             sizes[key] = size if self.limits[key] is None else min(size, self.lengths[key])
         return self._cheapest(self._choices(sizes, self.lookups))
 
+    def is_at_full_rate(self, choice: Choice) -> bool:
+        """Whether a copy wastes too little of its bursts for vector code to do better."""
+        size = sum(fp.kind.bytes for fp in self.footprints) * prod(self.lengths.values())
+        least = size / self.target.dma_bytes_per_cycle / self.resources.cores
+        return choice.cycles <= least * self.tuning.copy_preference
+
     def layout(self, footprint: Footprint, tile: Tile) -> Layout:
         return Layout(footprint, tile, self.target, self.tuning)
 
     def is_cut(self, key: Node, tile: Tile) -> bool:
         """Whether one tile may not cover all values of a counter or a lookup."""
         return (limit := self.limits[key]) is None or tile.sizes[key] < limit
+
+    def _split(self, whole: Choice, setting: Setting) -> Choice:
+        """A nest that fits in UB is still cut along one loop, if DMA then hides enough work."""
+        if setting.is_repeated and whole.bytes * self.resources.slots <= self.resources.bytes:
+            return whole
+        saved = sum(self.layout(footprint, whole.tile).cycles() for footprint in setting.shared)
+        enough = (whole.cycles - saved) / self.tuning.whole_preference
+        best, points = whole, prod(self.lengths[key] for key in self.counters)
+        hidden = self.work.cycles(points, self.lengths.get(self.lanes, 1)) if self.work else 0
+        for key in self.counters if whole.cycles - hidden < enough else ():
+            size, last = self.lengths[key], inf
+            while size > 1:
+                size = 2 ** ((size - 1).bit_length() - 1)
+                if (choice := self._price(self.lengths | {key: size})).cycles > last:
+                    break
+                last = choice.cycles * self.tuning.growth_tolerance
+                if choice.cycles < enough:
+                    best, enough = choice, choice.cycles / self.tuning.split_preference
+        return best
 
     def _cheapest(self, choices: Sequence[Choice]) -> Choice:
         """Simpler choices come first. If none can be used, the one that is closest to fitting."""
@@ -223,24 +267,29 @@ class Search:
         cost = self._tile_cost(
             tile, tiled - outer, cut.difference(tiled, uniform), uniform, fetches
         )
-        cycles = self._nest_cycles(
+        cycles, prefetches = self._nest_cycles(
             cost, self._trips(outer, sizes), self._trips(tiled - outer, sizes), bool(outer)
         )
         # The smallest tile is always tried. If it does not fit, placement lists what is live.
         fits = cost.bytes <= self.resources.bytes or all(size == 1 for size in sizes.values())
-        return Choice(tile, frozenset(uniform), outer, cost.bytes, cycles if fits else inf, fetches)
+        cycles = cycles if fits else inf
+        return Choice(tile, frozenset(uniform), outer, cost.bytes, cycles, fetches, prefetches)
 
-    def _nest_cycles(self, cost: _Cost, outer: int, inner: int, is_nested: bool) -> float:
-        """From the trips of the two loops over tiles. The cores share the outermost one."""
+    def _nest_cycles(
+        self, cost: _Cost, outer: int, inner: int, is_nested: bool
+    ) -> tuple[float, bool]:
+        """From the trips of the two loops over tiles, and whether they need prefetching. The cores
+        share the outermost loop."""
         if is_nested:
             outer = ceil(outer / self.resources.cores)
         else:
             inner = ceil(inner / self.resources.cores)
-        # With two slots the busier pipe sets the pace, and the other shows only at the ends.
-        ends, pace = sorted((cost.moved, cost.vector))
-        if self.resources.slots == 1:
-            ends, pace = 0, ends + pace
-        return outer * (cost.once + inner * (pace + self.tuning.tile_overhead_cycles) + ends)
+        fixed = cost.once + inner * self.tuning.tile_overhead_cycles
+        if self.resources.slots == 1 or inner == 1:
+            return outer * (fixed + inner * (cost.moved + cost.vector)), False
+        plain, ahead = (fixed + cycles for cycles in cost.overlapped(inner))
+        ahead *= self.tuning.prefetch_preference
+        return outer * min(plain, ahead), ahead < plain
 
     def _trips(self, keys: Iterable[Node], sizes: Mapping[Node, int]) -> int:
         return prod(ceil(self.lengths[key] / sizes[key]) for key in keys)
@@ -294,6 +343,7 @@ class Search:
             else:
                 cost.bytes += slots * size
                 cost.moved += cycles * (footprint.loaded + footprint.stored)
+                cost.stored += cycles * footprint.stored
         return cost
 
 

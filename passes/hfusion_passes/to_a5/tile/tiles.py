@@ -6,6 +6,7 @@ from collections.abc import Generator, Sequence
 from contextlib import ExitStack, contextmanager
 from math import inf
 
+from xdsl.dialects import builtin, scf
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl.algebra.elements import (
@@ -44,6 +45,7 @@ from ...nests.nest import Nest, Store, substitution
 from ...nests.normalize import natural
 from ...nests.simplify import simplify
 from ...nests.views import View, dense_strides, on_chip, source_of, view_of
+from ...support.slots import PREFETCH
 from .footprints import Footprint, Run
 from .search import Choice, Search, is_invariant
 from .transfers import Transfer, mark_independent, staged_view
@@ -85,7 +87,9 @@ class Tiles:
             for footprint in early:
                 self._load(footprint)
             if inner or step is not ONE:
-                stack.enter_context(self._walk(inner, first, step, independent))
+                loop = stack.enter_context(self._walk(inner, first, step, independent))
+                if self.choice.prefetches:
+                    loop.attributes[PREFETCH] = builtin.UnitAttr()
             origin = substitution([self.starts[key] for key in self.search.counters])
             for key in uniform:
                 self.starts[key], self.counts[key] = as_index(origin(as_index(key))), ONE
@@ -126,7 +130,7 @@ class Tiles:
     @contextmanager
     def _walk(
         self, keys: Sequence[Node], first: Index, step: Index, independent: bool
-    ) -> Generator[None]:
+    ) -> Generator[scf.ForOp]:
         """One loop over all tiles of `keys`, so that the pipes stay busy from row to row."""
         trips = [ceil_div(self.extents[key], self.tile.sizes[key]) for key in keys]
         with self.emitter.loop(product(trips), start=first, step=step) as loop:
@@ -142,7 +146,7 @@ class Tiles:
                 ragged = key in self.tile.ragged and size > 1
                 self.counts[key] = minimum(rest, size) if ragged else as_index(size)
                 left = opaque("arith.divui", left, trips[number])
-            yield
+            yield loop
 
     def _pieces(self, footprint: Footprint) -> list[Node]:
         """The lookups whose range is too long for UB, and is walked in pieces."""

@@ -19,6 +19,7 @@ from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.target.cost import repacking_cycles
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.bounds import fails, upper_bound
@@ -42,9 +43,10 @@ from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
 from .functions import move_functions_to_lanes
 from .pointers import LoadBackwardsByRows, ScalarStoreAsTransfer
-from .search import Resources, Search
+from .search import Choice, Resources, Search
 from .shape import GivenShape
 from .strides import unproved_strides, with_forward_strides, with_forward_views
+from .surroundings import setting_of
 from .tiles import Tiles
 from .transfers import direct_transfer, is_copy, is_only_writer, movable_pieces
 from .work import Work, handed_over
@@ -170,16 +172,16 @@ class TileNest(RewritePattern):
         is_alone = len(stores) == 1 and is_only_writer(op, stores[0].root)
         for piece in pieces:
             whole = replace(flat(with_forward_strides(piece)), guards=())
-            has_aliases = may_load_its_stores(piece)
             with emitter.guard(piece.guards):
-                for part in _parts(whole, self.resources.tuning):
+                for part in _parts(whole, self.resources):
                     if not self._emit_untiled(normalize(part), emitter, is_alone):
-                        self._tile(part, has_aliases, room, emitter, op)
+                        self._tile(part, piece, room, emitter, op)
 
     def _emit_untiled(self, nest: Nest, emitter: Emitter, is_alone: bool) -> bool:
         """Write a nest that needs no buffers of its own, if this is one."""
         target, (_, step) = self.resources.target, self.cores.share(nest)
-        if step is ONE and (transfer := direct_transfer(nest, target, is_alone)):
+        transfer = direct_transfer(nest, target, is_alone) if step is ONE else None
+        if transfer and not transfer.is_worth_repacking(target):
             transfer.emit(emitter, load=on_chip(nest.stores[0].root))
             return True
         if all(map(on_chip, nest.read_roots | nest.written_roots)) and not handed_over(
@@ -189,23 +191,27 @@ class TileNest(RewritePattern):
             return True
         return False
 
-    def _tile(
-        self, part: Nest, has_aliases: bool, room: int, emitter: Emitter, op: Operation
-    ) -> None:
+    def _tile(self, part: Nest, piece: Nest, room: int, emitter: Emitter, op: Operation) -> None:
+        """`part` is flat. The `piece` that it is a part of still has the program's views."""
         shape = self.shape if self.shape and self.shape.applies_to(part, op) else None
         nest, target = normalize(part, merge=shape is None), self.resources.target
         first, step = self.cores.share(nest)
-        found = footprints(nest, self.cores.shared, target)
-        is_copied = (
-            len(found) == 2
-            and len(nest.reads) == 1
-            and _is_worth_copying(nest, self.resources.tuning)
-        )
-        if is_copied:
-            _pair(*found)
-        work = None if is_copied else Work(nest, target)
-        search = Search(nest, found, work, replace(self.resources, bytes=room, cores=step.offset))
-        choice = shape.choose(search, op) if shape else search.best()
+        innermost = {stride for each in piece.accesses for stride in source_of(each).strides[-1:]}
+        resources = replace(self.resources, bytes=room, cores=step.offset)
+
+        def plan(found: list[Footprint], work: Work | None) -> tuple[Search, Choice]:
+            search = Search(nest, found, work, resources)
+            return search, shape.choose(search, op) if shape else search.best(setting_of(op, found))
+
+        found = footprints(nest, self.cores.shared, innermost, target)
+        if len(found) == 2 and len(nest.reads) == 1 and _may_copy(nest):
+            search, choice = plan(_paired(*found), None)
+            if shape is None and not search.is_at_full_rate(choice):
+                repacking, other = plan(found, Work(nest, target))
+                if other.cycles * resources.tuning.copy_preference < choice.cycles:
+                    search, choice = repacking, other
+        else:
+            search, choice = plan(found, Work(nest, target))
         if choice.cycles == inf:
             raise CompileError("the target's DMA cannot move even one point of this loop", op)
         tiles = Tiles(emitter, nest, search, choice)
@@ -216,7 +222,8 @@ class TileNest(RewritePattern):
             )
         if choice.fetches:
             remark("DMA fetches the elements of this gather one by one: its source is large", op)
-        if is_copied:
+        has_aliases = may_load_its_stores(piece)
+        if search.work is None:
             tiles.emit_copy(first, step)
         elif not shape and (versions := search.versions(choice)):
             is_short, sparse = versions
@@ -264,30 +271,36 @@ def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     return True
 
 
-def _is_worth_copying(nest: Nest, tuning: Tuning) -> bool:
-    """Whether DMA alone should do a nest, with no vector code between the load and the store."""
-    if not is_copy(nest) or nest.read_roots & nest.written_roots:
+def _may_copy(nest: Nest) -> bool:
+    """Whether DMA alone can do a nest, with no vector code between the load and the store."""
+    return is_copy(nest) and nest.read_roots.isdisjoint(nest.written_roots)
+
+
+def _is_worth_copying(nest: Nest, resources: Resources) -> bool:
+    """Whether a store should leave the others of its nest, with which it might share its bursts."""
+    if not _may_copy(nest):
         return False
-    *rows, row = [upper_bound(extent) or inf for extent in nest.extents or (ONE,)]
-    is_long = row * nest.stores[0].value.kind.bytes >= tuning.min_copied_row_bytes
-    return is_long or prod(rows) <= tuning.max_copied_short_rows
+    target, tuning = resources.target, resources.tuning
+    *outer, row = (upper_bound(n) or tuning.assumed_extent for n in nest.extents or (ONE,))
+    rows, row = prod(outer), row * nest.stores[0].value.kind.bytes
+    dense = 2 * target.transfer_cycles(1, rows * row) * tuning.copy_preference
+    return 2 * target.transfer_cycles(rows, row) <= dense + repacking_cycles(target, rows, row)
 
 
-def _pair(source: Footprint, destination: Footprint) -> None:
-    """Give both sides of a copy one layout."""
+def _paired(source: Footprint, destination: Footprint) -> list[Footprint]:
+    """Both sides of a copy, with one layout."""
     strides = {run.key: run.stride for run in source.runs}
-    source.runs = [
-        replace(run, stride=strides[run.key], twin=run.stride) for run in destination.runs
-    ]
-    destination.runs = [replace(run, twin=strides[run.key]) for run in destination.runs]
+    loaded = [replace(run, stride=strides[run.key], twin=run.stride) for run in destination.runs]
+    stored = [replace(run, twin=strides[run.key]) for run in destination.runs]
+    return [replace(source, runs=loaded), replace(destination, runs=stored)]
 
 
-def _parts(nest: Nest, tuning: Tuning) -> list[Nest]:
+def _parts(nest: Nest, resources: Resources) -> list[Nest]:
     """Separate the stores that share no memory, and the copies that DMA can do alone."""
     if len(nest.stores) == 1:
         return [nest]
     alone = {store: normalize(replace(nest, stores=(store,))) for store in nest.stores}
-    copies = {store for store in nest.stores if _is_worth_copying(alone[store], tuning)}
+    copies = {store for store in nest.stores if _is_worth_copying(alone[store], resources)}
     computed = set(reads_in(store.value for store in nest.stores if store not in copies))
 
     def links(store: Store) -> list[object]:

@@ -13,6 +13,7 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl.algebra.elements import F64, INDEX, Read, kind_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.target.cost import repacking_cycles
 from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain, is_linear, upper_bound
@@ -43,6 +44,15 @@ class Transfer:
                 gm, ub = (_row(view, counter_of(loop)) for view in (gm, ub))
             sides = emitter.memref(gm), emitter.memref(ub)
             emitter.insert(hivm.LoadOp(*sides) if load else hivm.StoreOp(*sides[::-1]))
+
+    def is_worth_repacking(self, target: Target) -> bool:
+        """Whether short rows that adjoin in GM take longer than one row and a vector call would."""
+        *outer, row = (upper_bound(size) or 0 for size in self.gm.sizes)
+        if not outer or not self.gm.is_dense:
+            return False
+        rows, row = prod(outer), row * self.gm.kind.bytes
+        dense = target.transfer_cycles(1, rows * row) + repacking_cycles(target, rows, row)
+        return dense < target.transfer_cycles(rows, row)
 
     def vanishes_with(self, extent: Index) -> bool:
         """Whether the transfer is a harmless one of size 0 when `extent` is 0."""

@@ -1,10 +1,10 @@
 """What a nest asks of the vector and scalar units, as far as that is known before it is tiled."""
 
 from collections.abc import Iterable, Sequence
-from math import ceil
+from math import ceil, lcm
 
 from hfusion_xdsl.algebra.elements import I1, I8, I64, INDEX, Element, Kind, Read
-from hfusion_xdsl.algebra.index import Axis
+from hfusion_xdsl.algebra.index import ZERO, Axis
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target import Target, Timing
@@ -34,9 +34,14 @@ class Work:
         kinds = [n.kind for n in (*values, *nest.accesses) if n.kind is not INDEX]
         self._lanes = target.register_bytes // max((carrier(k).bytes for k in kinds), default=4)
         lanes, arithmetic = lane_counter(nest), arithmetic_timings(nest, target)
-        gathers = _registers_of(read for read in nest.reads if _is_gathered(read, lanes))
+        gathered = (r for r in nest.reads if _is_gathered(r, lanes) or self._has_gaps(r, nest))
+        gathers = _registers_of(gathered)
         stores = _registers_of(store.target for store in nest.stores if not nest.reduces(store))
         loads = _registers_of(nest.reads) - gathers
+        # Rounds of `vintlv` merge two or four stores. Others take a gather for each read and slot.
+        slots = abs(nest.stores[0].address.stride(lanes.number).constant or 1)
+        if slots & (slots - 1) and len(nest.stores) > 1:
+            loads, gathers = 0, ceil(slots * self._lanes / self._filled(slots)) * (loads + gathers)
         self._per_register = self._pace(loads, gathers, stores, arithmetic)
         self._per_call = target.call_cycles + sum(timing.latency for timing in arithmetic)
         """The latency is that of one long chain, which is the worst case."""
@@ -52,6 +57,23 @@ class Work:
         pace = self._pace(loads=2, gathers=1, stores=1)
         return self._target.call_cycles + self._registers(points, row) * pace
 
+    def _has_gaps(self, read: Read, nest: Nest) -> bool:
+        """Whether the rows that share a register have another pitch in UB than those that are
+        stored, so that it takes a gather."""
+        lanes, target = lane_counter(nest).number, self._target
+        row = nest.extents[lanes].constant if lanes else None
+        if row is None or 2 * row > self._lanes:
+            return False
+        (source,), stored = read.index, nest.stores[0].address
+        if ZERO in (source.stride(lanes), source.stride(lanes - 1)):
+            return False
+        # DMA loads the gaps between short rows with them, and stores rows from whole blocks.
+        return any(
+            address.stride(lanes - 1) is not address.stride(lanes) * row
+            and row * read.kind.bytes % unit > 0
+            for address, unit in ((source, target.dma_burst_bytes), (stored, target.block_bytes))
+        )
+
     def _pace(self, loads: int, gathers: int, stores: int, others: Sequence[Timing] = ()) -> float:
         target = self._target
         timings = [
@@ -65,7 +87,13 @@ class Work:
     def _registers(self, points: int, row: int) -> float:
         """Rows share a register only if they are at most half as long."""
         lanes = self._lanes
-        return points / row * ceil(row / lanes) if 2 * row > lanes else points / lanes
+        return points / row * ceil(row / lanes) if 2 * row > lanes else points / self._filled(row)
+
+    def _filled(self, row: int) -> int:
+        """The lanes that short rows take in one register: whole blocks, if possible."""
+        lanes, target = self._lanes, self._target
+        step = lcm(row, lanes * target.block_bytes // target.register_bytes)
+        return lanes // step * step or lanes // row * row or lanes
 
 
 def lane_counter(nest: Nest) -> Axis:

@@ -1,0 +1,69 @@
+"""Triton kernels whose own loop keeps DMA busy, against NumPy. All cycles are modelled."""
+
+import numpy as np
+import pytest
+
+from hfusion_xdsl import A5
+from hfusion_xdsl.language import jit, tl
+
+
+@jit
+def normalise(x, w, y, rows, n, stride, SUB: tl.constexpr, BLOCK: tl.constexpr):
+    c = tl.arange(0, BLOCK)[None, :]
+    gain = tl.load(w + c, mask=c < n)
+    for first in range(0, 32, SUB):
+        r = tl.program_id(0) * 32 + first + tl.arange(0, SUB)[:, None]
+        inside = (r < rows) & (c < n)
+        v = tl.load(x + r * n + c * stride, mask=inside, other=0)
+        tl.store(y + r * n + c, v * gain / tl.max(v, 1)[:, None], mask=inside)
+
+
+@jit
+def double_in_place(x, rows, step, BLOCK: tl.constexpr):
+    for r in range(rows):
+        at = x + r * step + tl.arange(0, BLOCK)
+        tl.store(at, tl.load(at) * 2)
+
+
+@jit
+def repeat(table, y, start, n, width, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    tl.store(y + i, tl.load(table + (start + i) % width, mask=i < n), mask=i < n)
+
+
+def floats(*shape):
+    return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
+
+
+def over_dma(launch, size):
+    return launch.cycles / (size / A5.dma_bytes_per_cycle)
+
+
+def test_weights_are_loaded_once_and_a_stride_of_1_moves_rows():
+    x, w, y = floats(31, 512), floats(512), floats(31, 512)
+    kernel = jit(normalise.fn, do_not_specialize=["stride"])
+    launch = kernel[(1,)](x, w, y, 31, 512, 1, 2, 512)
+    np.testing.assert_allclose(y, x * w / x.max(1, keepdims=True), rtol=1e-6)
+    assert launch.report.statistics.bytes_loaded == x.nbytes + w.nbytes
+    assert over_dma(launch, x.nbytes + w.nbytes + y.nbytes) < 1.1
+    idle = kernel[(1,)](x, w, y, 0, 512, 1, 2, 512)
+    assert idle.report.statistics.bytes_loaded == 0
+
+
+@pytest.mark.parametrize("step", [512, 511, 200, 0])
+def test_a_load_passes_only_the_stores_that_it_does_not_meet(step):
+    x = floats(8 * 512)
+    expected = x.copy()
+    for r in range(8):
+        expected[r * step : r * step + 512] *= 2
+    launch = double_in_place[(1,)](x, 8, step, 512)
+    np.testing.assert_array_equal(x, expected)
+    assert (over_dma(launch, 2 * x.nbytes) < 1.01) == (step == 512)
+
+
+@pytest.mark.parametrize(("start", "n", "width"), [(5, 250, 3), (70, 256, 100), (9, 40, 50)])
+def test_one_period_of_a_table_is_loaded(start, n, width):
+    table, y = floats(width), np.zeros(256, np.float32)
+    launch = repeat[(1,)](table, y, start, n, width, 256)
+    np.testing.assert_array_equal(y[:n], table[(start + np.arange(n)) % width])
+    assert launch.report.statistics.bytes_loaded == 4 * min(n, width)
