@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from functools import reduce
 from math import gcd, inf
+from weakref import WeakKeyDictionary
 
 from hfusion_xdsl.algebra.elements import Apply, Element, Symbol, signed_index
 from hfusion_xdsl.algebra.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size, minimum
@@ -12,6 +13,9 @@ from hfusion_xdsl.algebra.nodes import Node, walk
 
 _MAX_STEPS = 250
 """For one question. Each `min` or `max` may double the work, so a proof can give up."""
+
+_lowest_anywhere: WeakKeyDictionary[Index, float] = WeakKeyDictionary()
+"""For indices with no counter, whose bound is the same in every box."""
 
 
 class Domain:
@@ -25,8 +29,12 @@ class Domain:
 
     def lower(self, index: Index) -> float:
         """A number that `index` is never below: an integer, or minus infinity."""
-        self._steps = 0
-        return self._lower(index)
+        if index.axes or index.constant is not None:
+            self._steps = 0
+            return self._lower(index)
+        if (found := _lowest_anywhere.get(index)) is None:
+            found = _lowest_anywhere[index] = Domain()._lower(index)
+        return found
 
     def upper(self, index: Index) -> float:
         return -self.lower(-index)

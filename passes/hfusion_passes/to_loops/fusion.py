@@ -159,7 +159,7 @@ class Tensors:
                     kept = self._keep(shape, tree, read.kind, partial(_if_used, read))
                     self._staged[source_of(kept).root] = size or 0
                     element = Rewrite(given={read: kept})(element)
-            self.define(value, Definition(shape, element))
+                    self.define(value, Definition(shape, element))
         elif not self._is_small(_bytes_of(definition)) or isinstance(element, Read):
             return
         elif tree is None or not moving or not work:
@@ -190,13 +190,16 @@ class Tensors:
         return size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
 
     def _has_room(self, size: int | None) -> bool:
-        """For a load that is kept. A large one must not crowd UB with those that are still used."""
-        if size is None or self._is_small(size):
-            return size is not None
-        for root, taken in self._staged.items():
-            if any(self.order.is_live(v, self.current) for v in self._readers.get(root, ())):
-                size += taken
-        return size <= 2 * self.tuning.shared_share * self.target.ub_bytes
+        """For one more load to be kept. Those in use take at most three shares of UB, or two with
+        a large one. Any other is loaded by each of its users."""
+        self._staged = {
+            root: taken
+            for root, taken in self._staged.items()
+            if any(self.order.is_live(v, self.current) for v in self._readers.get(root, ()))
+        }
+        shares = 3 if self._is_small(size) else 2
+        room = shares * self.tuning.shared_share * self.target.ub_bytes
+        return size is not None and size + sum(self._staged.values()) <= room
 
     def emitter(self) -> Emitter:
         return Emitter(InsertPoint.before(self.current), self.current)

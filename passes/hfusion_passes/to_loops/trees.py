@@ -14,7 +14,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from math import prod
+from math import gcd, prod
 from typing import NamedTuple, cast
 
 from hfusion_xdsl.algebra.elements import Element, Read, compare, may_trap, position, select, where
@@ -24,6 +24,7 @@ from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store, reads_in
+from ..nests.views import source_of
 from .fusion import Tensors
 
 Row = Sequence[Element]
@@ -161,14 +162,24 @@ class Tree:
 
         return Terms(terms.length, at)
 
+    def _rounded_up(self, stored: Terms) -> Terms:
+        """With more terms from their buffer, so that a run-time length can be halved exactly. Those
+        are undefined, and reach only each other's prefixes."""
+        rooms = (source_of(cast(Read, each)).sizes[self.dim] for each in stored.at(ZERO))
+        room = gcd(*(size.constant or 1 for size in rooms))
+        unit = gcd(room, self.tensors.target.register_bytes // 4)
+        if stored.length.constant is not None or stored.length.is_multiple_of(2):
+            return stored
+        return Terms(ceil_div(stored.length, unit) * unit, stored.at)
+
     def _from_pairs(self, terms: Terms) -> Terms:
         def pair(k: Index) -> Row:
             return self.combine(terms.at(2 * k), terms.at(2 * k + 1))
 
         pairs = Terms(terms.length // 2, pair)
-        odd = self.stored(
-            self.prefixes(self.stored(pairs) if self.is_halved(pairs.length) else pairs), 1
-        )
+        if self.is_halved(pairs.length):
+            pairs = self._rounded_up(self.stored(pairs))
+        odd = self.stored(self.prefixes(pairs), 1)
 
         def at(k: Index) -> Row:
             even = self._after(k // 2 - 1, odd.at(k // 2 - 1), terms.at(k))

@@ -255,13 +255,15 @@ def _proved_pieces(nest: Nest) -> list[Nest] | None:
 def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     """If the nests in a sequential loop each handle one point, make them plain scalar code: a
     transfer and a vector call for each element would be slower. False if one does more."""
-    inner = [op for op in loop.body.walk() if isinstance(op, NEST_OPS)]
-    try:
-        points = [(op, parallel_pieces(raise_nest(op))) for op in inner if is_innermost(op)]
-    except NeedsScalarUnit:
-        return False
-    if len(points) < len(inner) or any(piece.extents for _, pieces in points for piece in pieces):
-        return False
+    points: list[tuple[Operation, list[Nest]]] = []
+    for op in (op for op in loop.body.walk() if isinstance(op, NEST_OPS)):
+        try:
+            pieces = parallel_pieces(raise_nest(op)) if is_innermost(op) else None
+        except NeedsScalarUnit:
+            return False
+        if pieces is None or any(piece.extents for piece in pieces):
+            return False
+        points.append((op, pieces))
     for op, pieces in points:
         emitter = Emitter(InsertPoint.before(op), op)
         for piece in pieces:
