@@ -31,11 +31,24 @@ def test_each_element_of_a_scatter_is_a_transfer(type, dtype):
     np.testing.assert_array_equal(report.outputs["arg0"], x)
     np.testing.assert_array_equal(report.outputs["arg2"], out)
     assert report.statistics.dma_stores == 16
+    assert report.statistics.dma_loads == 8  # Of `x`, whose line in the cache would go stale.
 
 
 @vendor.needs_vendor
 def test_the_vendor_lowers_a_transfer_of_f64():
     assert vendor.lowering_fault(hx.to_mlir(hx.compile(SCATTER.replace("T", "f64")))) is None
+
+
+def test_a_load_of_f64_stays_in_a_loop_that_may_write_it():
+    text = """func.func @f(%m: memref<4xf64>, %at: index) {
+      affine.for %i = 0 to 4 {
+        %v = memref.load %m[%at] : memref<4xf64>
+        %w = arith.addf %v, %v : f64
+        memref.store %w, %m[%i] : memref<4xf64>
+      }
+      return
+    }"""
+    assert hx.run(text, [np.ones(4), 1]).outputs["arg0"].tolist() == [2, 2, 4, 4]
 
 
 def test_a_masked_store_writes_no_old_value_back():

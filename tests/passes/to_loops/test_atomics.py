@@ -99,6 +99,8 @@ def test_a_spin_lock_keeps_its_loads_and_lowers_to_the_vendors_routines(monkeypa
     assert launch.report.printed == [" done\n"] * 3
     code = launch.asm["a5"]
     assert code.index("hivm.hir.load") < code.index("sync_block_unlock") < code.index("atomic =")
+    loads = [op for op in launch.report.module.walk() if op.name == "memref.load"]
+    assert loads and not any("gm" in str(op.memref.type) for op in loads)  # A cache would be stale.
     assert vendor.lowering_fault(code) is None
     assert hx.to_mlir(hx.parse(code)) == code
 

@@ -2,8 +2,8 @@
 
 from dataclasses import replace
 
-from xdsl.dialects import affine, memref, scf
-from xdsl.ir import Block, Region
+from xdsl.dialects import affine, func, memref, scf
+from xdsl.ir import Block, Region, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint
 
@@ -11,11 +11,15 @@ from hfusion_xdsl.algebra.elements import I64, bitcast, kind_of, resize
 from hfusion_xdsl.algebra.from_ir import Scalars, offset, scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.effects import effects_of
 
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter
-from ...nests.views import View, on_chip, view_of
+from ...nests.views import View, on_chip, root_of, view_of
+from ...support.func import is_triton_kernel
 from .transfers import UNMOVABLE, Transfer
+
+_Load = memref.LoadOp | affine.LoadOp
 
 
 class ScalarStoreAsTransfer(RewritePattern):
@@ -33,21 +37,61 @@ class ScalarStoreAsTransfer(RewritePattern):
 def store_by_transfer(
     op: memref.StoreOp | affine.StoreOp, rewriter: PatternRewriter
 ) -> hivm.StoreOp:
-    """A type that DMA does not move goes as the bits of an i64."""
-    emitter, view = Emitter(InsertPoint.before(op), op), view_of(op.memref)
-    if isinstance(op, affine.StoreOp):
-        index = Scalars().affine(op.map.data, op.indices)
-    else:
-        index = list(map(offset, op.indices))
-    value, element = op.value, emitter.memref(View(view.root, view.address(index), (ONE,), (ONE,)))
-    if view.kind in UNMOVABLE:
-        value = emitter.value((bitcast if view.kind.is_float else resize)(scalar(value), I64))
-        element = emitter.insert(hivm.BitcastOp(element, I64.type)).result
-    cell = emitter.alloc(kind_of(value.type), [ONE], hivm.UB)
+    emitter, kind, value = Emitter(InsertPoint.before(op), op), kind_of(op.value.type), op.value
+    if kind in UNMOVABLE:
+        value = emitter.value((bitcast if kind.is_float else resize)(scalar(value), I64))
+    element, cell = _ends(op, emitter)
     emitter.insert(memref.StoreOp.get(value, cell, [emitter.value(ZERO)]))
     transfer = emitter.insert(hivm.StoreOp(cell, element))
     rewriter.erase(op)
     return transfer
+
+
+def _ends(
+    op: _Load | memref.StoreOp | affine.StoreOp, emitter: Emitter
+) -> tuple[SSAValue, SSAValue]:
+    """The element of an access, and a new place in UB. What DMA cannot move goes as i64."""
+    view = view_of(op.memref)
+    if isinstance(op, affine.LoadOp | affine.StoreOp):
+        index = Scalars().affine(op.map.data, op.indices)
+    else:
+        index = list(map(offset, op.indices))
+    element = emitter.memref(View(view.root, view.address(index), (ONE,), (ONE,)))
+    if view.kind in UNMOVABLE:
+        element = emitter.insert(hivm.BitcastOp(element, I64.type)).result
+    return element, emitter.alloc(I64 if view.kind in UNMOVABLE else view.kind, [ONE], hivm.UB)
+
+
+class StaleLoadAsTransfer(RewritePattern):
+    """A scalar load leaves its line in the core's cache, where DMA does not update it. So a buffer
+    that may be written between two such loads is read by way of UB."""
+
+    def __init__(self, function: func.FuncOp):
+        self.roots = _written_between_loads(function)
+
+    @op_type_rewrite_pattern
+    def match_and_rewrite(self, op: _Load, rewriter: PatternRewriter) -> None:
+        if root_of(op.memref) not in self.roots:
+            return
+        emitter, kind = Emitter(InsertPoint.before(op), op), kind_of(op.results[0].type)
+        element, cell = _ends(op, emitter)
+        emitter.insert(hivm.LoadOp(element, cell))
+        value = emitter.insert(memref.LoadOp.get(cell, [emitter.value(ZERO)])).res
+        if kind in UNMOVABLE:
+            value = emitter.value((bitcast if kind.is_float else resize)(scalar(value), kind))
+        rewriter.replace(op, (), [value])
+
+
+def _written_between_loads(function: func.FuncOp) -> set[SSAValue]:
+    """Each top-level op may be a loop, and a core runs the programs of a grid one after another."""
+    loaded, written, found = set[SSAValue](), set[SSAValue](), set[SSAValue]()
+    for outer in [*function.body.ops] * (2 if is_triton_kernel(function) else 1):
+        memories = (op.memref for op in outer.walk() if isinstance(op, _Load))
+        roots = {root_of(each) for each in memories if not on_chip(each)}
+        loaded |= roots
+        written |= loaded.intersection(map(root_of, effects_of(outer).writes))
+        found |= roots & written
+    return found
 
 
 class LoadBackwardsByRows(RewritePattern):

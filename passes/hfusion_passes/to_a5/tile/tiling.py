@@ -42,7 +42,7 @@ from .atomics import TileUpdates, plan_atomics, release_before_updates
 from .cores import Cores, may_load_its_stores, spread
 from .footprints import Footprint, footprints
 from .functions import move_functions_to_lanes
-from .pointers import LoadBackwardsByRows, ScalarStoreAsTransfer
+from .pointers import LoadBackwardsByRows, ScalarStoreAsTransfer, StaleLoadAsTransfer
 from .search import Choice, Resources, Search
 from .shape import GivenShape
 from .strides import unproved_strides, with_forward_strides, with_forward_views
@@ -76,20 +76,21 @@ class TileLoops(ModulePass):
             resources = Resources(target, self.tuning, room, SLOTS if self.double_buffer else 1)
             cores, updates = spread(function, self.cores, target), plan_atomics(function)
             pattern = TileNest(function, resources, cores, shape)
-            patterns: list[RewritePattern] = [
-                TileUpdates(pattern, updates),
-                ScalarStoreAsTransfer(),
-            ]
+            _rewrite(function, TileUpdates(pattern, updates))
+            _rewrite(function, StaleLoadAsTransfer(function))
+            _rewrite(function, ScalarStoreAsTransfer())
             if is_from_ttir(function):
-                patterns.append(LoadBackwardsByRows())
-            for each in patterns:
-                PatternRewriteWalker(each, apply_recursively=False).rewrite_region(function.body)
+                _rewrite(function, LoadBackwardsByRows())
             release_before_updates(function)
             clean(function)
             move_functions_to_lanes(function, target)
             function.attributes[convention.DMA_STORES] = builtin.UnitAttr()
         if shape:
             shape.check_used()
+
+
+def _rewrite(function: func.FuncOp, pattern: RewritePattern) -> None:
+    PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
 
 
 class TileNest(RewritePattern):
