@@ -25,8 +25,8 @@ from hfusion_xdsl.execution.engine.memory import MemRef
 
 MAX_CALLS = 32
 """That are remembered for one call site."""
-MAX_STEPS = 200_000
-"""Of a call that is replayed. These two bound the memory that plans take."""
+MAX_STEPS = 400_000
+"""Of those calls together. These two bound the memory that plans take."""
 
 Footprints = tuple[Footprint, Footprint]
 """What a call reads, and what it writes."""
@@ -88,7 +88,8 @@ class Repeats:
         return call.footprints
 
     def _remember(self, key: Hashable, footprints: Footprints, steps: int) -> None:
-        if len(self._calls) == MAX_CALLS:
+        calls, room = self._calls.values(), MAX_STEPS - steps
+        while len(calls) == MAX_CALLS or sum(call.steps for call in calls) > room:
             self._calls.popitem()  # The newest, so that a longer cycle of calls still finds some.
         counts = [(each.runs, each.gathering.copy(), each.waiting.copy()) for each in self._tallies]
         self._calls[key] = _Call(footprints, steps, counts)
