@@ -12,6 +12,7 @@ ROOT = Path(__file__).resolve().parents[1]
 sys.path[:0] = [str(ROOT), str(ROOT / "tests")]
 
 from benchmarks import fusion, measure, real, side_by_side, source, tiled, tool, tuning  # noqa: E402
+from benchmarks.interpreter import interpreter  # noqa: E402
 from benchmarks.tables import Section, replaced  # noqa: E402
 
 PAGE = ROOT / "docs" / "performance.md"
@@ -33,6 +34,7 @@ SECTIONS: dict[str, Callable[[], Section]] = {
         tool.scaling,
         tool.startup,
         tool.simulator,
+        interpreter,
     )
 }
 
