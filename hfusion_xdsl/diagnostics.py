@@ -116,9 +116,14 @@ class CompileError(DiagnosticException):
     """A fault in the user's program or data. `str()` gives the text to show."""
 
     def __init__(
-        self, message: str, op: Operation | None = None, location: Attribute | None = None
+        self,
+        message: str,
+        op: Operation | None = None,
+        location: Attribute | None = None,
+        *,
+        notes: tuple[Diagnostic, ...] = (),
     ):
-        self.diagnostic = Diagnostic("error", message, op, location)
+        self.diagnostic = Diagnostic("error", message, op, location, notes)
         super().__init__(str(self.diagnostic))
 
     def _render_traceback_(self) -> list[str]:

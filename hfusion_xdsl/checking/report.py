@@ -50,6 +50,8 @@ class Report:
     sample: tuple[int, int] | None = None
     """If only some programs ran at this level: how many, and of how many. The verdict and the
     statistics are then theirs, and the outputs are the reference's."""
+    unwritten: dict[str, int] = field(default_factory=dict[str, int])
+    """By key, for each argument that a launch wrote to: how many of its elements it did not."""
 
     @property
     def compared(self) -> bool:
@@ -80,6 +82,12 @@ class Report:
         named = ((self.names.get(key, key), array) for key, array in self.outputs.items())
         outputs = (f"{name} {show_shape(array.shape)} {array.dtype}" for name, array in named)
         rows = [("outputs", ", ".join(outputs) or "none")]
+        if self.unwritten:
+            counts = (
+                f"{self.names.get(key, key)} {count:,} of {self.outputs[key].size:,}"
+                for key, count in self.unwritten.items()
+            )
+            rows.append(("unwritten", ", ".join(counts)))
         if self.statistics is not None:
             rows += self.statistics.lines()
         return rows

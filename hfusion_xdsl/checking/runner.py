@@ -5,7 +5,7 @@ import sys
 from collections.abc import Generator, Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -17,9 +17,10 @@ from hfusion_xdsl.checking.inputs import Inputs, checked_inputs
 from hfusion_xdsl.checking.nudged import nudged_runs
 from hfusion_xdsl.checking.progress import showing_progress
 from hfusion_xdsl.checking.report import Report
+from hfusion_xdsl.checking.sanitized import Sanitized, run_sanitized
 from hfusion_xdsl.checking.seeding import Seeder
 from hfusion_xdsl.checking.shifted import shifted_runs
-from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks, remark
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array
@@ -27,6 +28,8 @@ from hfusion_xdsl.execution.engine.limits import MAX_MEMORY, MAX_STEPS, Meter
 from hfusion_xdsl.execution.engine.signature import Signature, entry_names, find_entry
 from hfusion_xdsl.execution.launch import Grid, launch
 from hfusion_xdsl.execution.reference import Reference
+from hfusion_xdsl.execution.sanitizer.accesses import Sanitizer
+from hfusion_xdsl.execution.sanitizer.plan import Plan
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.target import Target, target_of
 
@@ -239,14 +242,40 @@ class Executable:
         runner = _Runner(as_grid(grid), max_steps, max_memory, trace)
         arrays = checked_inputs(self.signature, inputs)
         with collect_remarks() as remarks:
-            report = runner.once(
-                self.at("tensor"), "tensor", self.signature.name, arrays, echo=echo
-            )
-            if level != "tensor" and sample and sample < math.prod(runner.grid):
-                report = runner.on_sample(report, self.at(level), level, sample)
+            report, found = self._in_reference(runner, arrays, echo)
+            lowered, unwritten = self.at(level), found.unwritten()
+            if level != "tensor" and (access := found.engine.wild):
+                message = f"the code at level {level} is not run, as some addresses here are wild"
+                remark(f"{message}; the outputs are the reference's", access)
             elif level != "tensor":
-                report = runner.against(report, self.at(level), level)
-        return replace(report, remarks=[*self._levels[level][1], *remarks])
+                inputs, outputs = found.padded(arrays), found.padded(report.outputs)
+                report = replace(report, inputs=inputs, outputs=outputs)
+                if sample and sample < math.prod(runner.grid):
+                    report = runner.on_sample(report, lowered, level, sample)
+                else:
+                    report = runner.against(report, lowered, level)
+                cut = {
+                    key: report.outputs[key][: arrays[key].size] for key in found.engine.overruns
+                }
+                report = replace(report, inputs=arrays, outputs=report.outputs | cut)
+        return replace(report, remarks=[*self._levels[level][1], *remarks], unwritten=unwritten)
+
+    @cached_property
+    def _plan(self) -> Plan:
+        return Plan(self.signature.function)
+
+    def _in_reference(
+        self, runner: _Runner, inputs: dict[str, Array], echo: bool
+    ) -> tuple[Report, Sanitized]:
+        module, signature = self.at("tensor"), self.signature
+        found = run_sanitized(
+            partial(Sanitizer, module, runner.meter, signature, self._plan),
+            partial(launch, signature=signature, inputs=inputs, grid=runner.grid),
+            echo,
+        )
+        report = Report(signature.name, "tensor", module, inputs, found.outputs)
+        printed, names = found.engine.printed, signature.names
+        return replace(report, target=target_of(module), printed=printed, names=names), found
 
 
 def check_rewrite(

@@ -135,7 +135,7 @@ def index_select(
     positions = _positions(shape, starts)
     row, is_inside = _bounded(expand_dims(index, -1), bound)
     mask = reduce(and_, [each < end for each, end in zip(positions, ends)], is_inside)
-    return load(_pointers(src, [row, positions[-1]], [ends[-1], 1]), mask)
+    return load(_pointers(src, [row, positions[-1]], [ends[-1], 1]), mask, 0)
 
 
 def index_select_simd(
@@ -154,4 +154,4 @@ def index_select_simd(
     strides: list[int | tensor] = [1]
     for size in sizes[:0:-1]:
         strides.insert(0, cast(size, dtypes.int64) * strides[0])
-    return load(broadcast_to(_pointers(src, positions, strides), shape), reduce(and_, inside))
+    return load(broadcast_to(_pointers(src, positions, strides), shape), reduce(and_, inside), 0)

@@ -78,6 +78,8 @@ class Ordering:
     def __init__(self) -> None:
         self.released: set[int] = set()
         """The programs that have run an atomic, which others may have waited for."""
+        self.acquired: set[int] = set()
+        """The programs of which `has_acquired` has been true."""
         self.has_acquired = False
         """Whether the running program has looked at what an atomic, or a volatile load, gave."""
         self._program = 0
@@ -87,6 +89,7 @@ class Ordering:
 
     def acquire(self) -> None:
         self.has_acquired = True
+        self.acquired.add(self._program)
 
     def release(self) -> None:
         self.released.add(self._program)
@@ -152,6 +155,10 @@ class Engine:
         if (build := self.lookup(type(op))) is None:
             raise Fault(f"'{vendor_name(op)}' can be read but not run")
         return build(op, builder)
+
+    def block(self, block: Block, body: "Body", builder: "Builder") -> "Body":
+        """Every block passes through here, once it is built."""
+        return body
 
     def print(self, text: str) -> None:
         self.meter.reserve(sys.getsizeof(text))
@@ -307,7 +314,7 @@ class Builder:
                 except Fault as fault:
                     raise engine.error(fault, owners[step]) from None
 
-        return Body(run, self.slots(block.args), results, len(ops) + 1)
+        return engine.block(block, Body(run, self.slots(block.args), results, len(ops) + 1), self)
 
 
 def _last_uses(block: Block) -> dict[Operation, list[SSAValue]]:

@@ -1,6 +1,7 @@
 """The decorators that choose a launch's constexprs: `heuristics`, and `autotune` by cycles."""
 
 import inspect
+import math
 import os
 from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -170,7 +171,10 @@ class Autotuner(Decorated):
         passed_over: list[Diagnostic] = []
         if current_level() == "a5" and len(configs) > 1:
             tried = self._attempts(configs, args, kwargs, passed_over, is_trial=True)
-            self.configs_timings = {config: launch.cycles or 0 for config, launch in tried}
+            self.configs_timings = {
+                config: math.inf if launch.cycles is None else launch.cycles
+                for config, launch in tried
+            }
             configs = [min(self.configs_timings, key=self.configs_timings.__getitem__)]
         attempts = self._attempts(configs, args, kwargs, passed_over, is_trial=False)
         self.cache[key], launch = next(attempts)

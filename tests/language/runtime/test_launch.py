@@ -358,6 +358,7 @@ def test_a_sample_of_the_grid_runs_at_a5_and_all_of_it_in_the_reference(level, m
         copy[(3,)](x, out, 24)
 
 
+@pytest.mark.filterwarnings("ignore:race")
 def test_programs_that_need_the_others_are_not_sampled(level, monkeypatch):
     @jit
     def relay(places):

@@ -130,7 +130,7 @@ def _advance(op: tt.AdvanceOp, builder: Builder) -> Step:
     return builder.assign(op.result, advance)
 
 
-def _accessor(op: tt.LoadOp | tt.StoreOp) -> Callable[[Operands], Access]:
+def accessor(op: tt.LoadOp | tt.StoreOp) -> Callable[[Operands], Access]:
     pointer, mask = op.ptr, op.mask
     if not tt.is_block_pointer(pointer.type):
         return lambda given: Access.of(given[pointer], optional(given, mask))
@@ -140,7 +140,7 @@ def _accessor(op: tt.LoadOp | tt.StoreOp) -> Callable[[Operands], Access]:
 
 @TENSORS.register(tt.LoadOp)
 def _load(op: tt.LoadOp, builder: Builder) -> Step | None:
-    access, other, is_volatile = _accessor(op), op.other, op.is_volatile.value.data
+    access, other, is_volatile = accessor(op), op.other, op.is_volatile.value.data
     dtype = dtype_of(op.result.type)
     padding = filler(dtype, op.padding)
 
@@ -157,7 +157,7 @@ def _load(op: tt.LoadOp, builder: Builder) -> Step | None:
 
 @TENSORS.register(tt.StoreOp)
 def _store(op: tt.StoreOp, builder: Builder) -> Step | None:
-    access, value = _accessor(op), op.value
+    access, value = accessor(op), op.value
     return builder_for(lambda op, given: access(given).store(given, given[value], op))(op, builder)
 
 

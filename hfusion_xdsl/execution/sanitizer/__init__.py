@@ -1,0 +1,1 @@
+"""Finds the bugs of a Triton kernel while the reference runs it."""

@@ -1,0 +1,152 @@
+"""Which elements of an argument were written, and by whom, and which programs read them."""
+
+from collections.abc import Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+from xdsl.ir import Operation
+
+from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.execution.engine.closures import Engine, Grid
+from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, bits, is_float
+from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
+from hfusion_xdsl.execution.engine.signature import Parameter
+from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.sanitizer.plan import Access, element_size
+
+
+class Write(NamedTuple):
+    op: Operation | None
+    program: int
+    point: Grid
+    had_acquired: bool
+
+    @property
+    def is_atomic(self) -> bool:
+        return isinstance(self.op, tt.AtomicOperation)
+
+
+class AccessLog:
+    """Watches an argument that the kernel may write, in cells as small as its narrowest access."""
+
+    def __init__(
+        self, engine: Engine, parameter: Parameter, allocation: Allocation, ops: Sequence[Access]
+    ):
+        self._engine, self._allocation, self._next = engine, allocation, allocation.watcher
+        self._dtype = parameter.dtype
+        self._grain = min([self._dtype.itemsize, *map(element_size, ops)])
+        count = -(-allocation.size // self._grain)
+        self._written = np.zeros(count, BOOL)
+        kinds = {isinstance(op, tt.AtomicOperation) or type(op) for op in ops}
+        self._can_race = engine.block_count > 1 and len(kinds) > 1
+        count *= self._can_race
+        self._changed = np.zeros(count, BOOL)
+        self._writes = {Write(None, -1, (0, 0, 0), False): 0}
+        """With the stamp of each."""
+        self._writers = np.zeros((2, count), np.uint32)
+        """The stamps of each cell's first and last write."""
+        self._readers = np.zeros((2, count), np.uint32)
+        """The numbers, from 1, of the first and the last program that read each cell."""
+        self._by_stamp: list[Write] = []
+
+    def before_read(self, view: MemRef, place: Place) -> None:
+        if self._next is not None:
+            self._next.before_read(view, place)
+        if self._can_race:
+            ordering, program = self._engine.ordering, self._engine.block_index
+            # In a kernel where all programs take a lock, nothing under it can race.
+            if not ordering.has_acquired or len(ordering.released) < program:
+                _stamp(self._readers, self._cells(view, place), program + 1)
+
+    def before_write(self, view: MemRef, place: Place, value: Tensor, op: Any) -> None:
+        if self._next is not None:
+            self._next.before_write(view, place, value, op)
+        (cells := self._cells(view, place)).set(self._written, True)
+        if self._can_race:
+            engine = self._engine
+            write = Write(op, engine.block_index, engine.program, engine.ordering.has_acquired)
+            _stamp(self._writers, cells, self._writes.setdefault(write, len(self._writes)))
+            changes = bits(np.asarray(place.get(view.data))) != bits(value.data)
+            changes = changes if cells is place else changes[..., None]
+            cells.set(self._changed, cells.get(self._changed) | changes)
+
+    def _cells(self, view: MemRef, place: Place) -> Place:
+        if (size := view.dtype.itemsize) == self._grain:
+            return place
+        at = view.offset + np.arange(view.shape[0]) if place.at is None else place.at
+        return Place(view, self._cells_at(at * size, size))
+
+    def _cells_at(self, offsets: Array, size: int) -> Array:
+        return (offsets[..., None] + np.arange(0, size, self._grain)) // self._grain
+
+    def _written_elements(self) -> Array:
+        each, count = self._dtype.itemsize // self._grain, len(self._elements())
+        cells = self._written[: count * each]
+        return cells if each == 1 else np.asarray(cells.reshape(-1, each).any(1))
+
+    def _elements(self) -> Array:
+        return self._allocation.typed(self._dtype)[0]
+
+    def unwritten(self) -> int | None:
+        """How many elements no store reached, if one reached any."""
+        written = self._written_elements()
+        return len(written) - count if (count := int(np.count_nonzero(written))) else None
+
+    def got_nan(self) -> bool:
+        if not is_float(self._dtype) or not (nans := np.isnan(self._elements())).any():
+            return False
+        return bool((nans & self._written_elements()).any())
+
+    def is_contended(self) -> bool:
+        """Whether a cell that changed was read, and more than one program had to do with it."""
+        if not (both := self._changed & (self._readers[0] != 0)).any():
+            return False
+        programs = np.array([write.program + 1 for write in self._writes], np.uint32)
+        others = (self._readers[1], *(programs[stamps] for stamps in self._writers))
+        return any((both & (each != self._readers[0])).any() for each in others)
+
+    def rivals(self, offsets: Array, size: int, op: Access, now: "AccessLog") -> Array:
+        """Of a finished run: for each element that `op` is about to read in its rerun, which `now`
+        logs, the stamp of a write that races with the read, or 0."""
+        if not self._can_race:
+            return np.zeros(offsets.shape, np.uint32)
+        cells, program = self._cells_at(offsets, size), now._engine.block_index
+        stamps: Array = self._writers[:, cells]
+        stamps[:, ~self._changed[cells]] = 0
+        for stamp in map(int, np.unique(stamps)):
+            if stamp and not self._races(self.write(stamp), op, now._engine):
+                stamps[stamps == stamp] = 0
+        # What a program has stored itself, others may only store again, with the same bits.
+        latest = now._writers[1, cells]
+        writes = ((stamp, now.write(stamp)) for stamp in map(int, np.unique(latest)))
+        own = [stamp for stamp, each in writes if each.program == program and not each.is_atomic]
+        stamps[:, np.isin(latest, own)] = 0
+        first, last = stamps.max(-1)
+        return np.choose(first != 0, (last, first))
+
+    def write(self, stamp: int) -> Write:
+        if stamp >= len(self._by_stamp):
+            self._by_stamp = list(self._writes)
+        return self._by_stamp[stamp]
+
+    def _races(self, write: Write, read: Access, reader: Engine) -> bool:
+        program, whole_run = reader.block_index, self._engine.ordering
+        is_atomic = isinstance(read, tt.AtomicOperation)
+        if write.program == program or (
+            isinstance(read, tt.LoadOp) and read.is_volatile.value.data
+        ):
+            return False
+        # A load may be the first guess of a compare-and-swap.
+        if write.is_atomic and (is_atomic or program in whole_run.acquired):
+            return False
+        if write.program > program:
+            return not (write.had_acquired and program in whole_run.released)
+        waits = reader.ordering.has_acquired or (is_atomic and read.results[0].first_use)
+        return not (waits and (write.program in whole_run.released or write.had_acquired))
+
+
+def _stamp(first_and_last: Array, cells: Place, stamp: int) -> None:
+    first, last = first_and_last
+    old = cells.get(first)
+    cells.set(first, np.where(old, old, stamp) if np.count_nonzero(old) else stamp)
+    cells.set(last, stamp)

@@ -1,0 +1,123 @@
+"""What a kernel's IR says about where its bugs can be, so that a run watches only there."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+
+from xdsl.dialects import arith, scf, tensor
+from xdsl.ir import Operation, SSAValue
+
+from hfusion_xdsl import convention
+from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.execution.engine.dtypes import dtype_of
+
+CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
+Access = tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp | tt.AtomicCASOp
+MOVES: dict[type[Operation], int] = {
+    **dict.fromkeys((tt.SplatOp, tt.BroadcastOp, tt.ExpandDimsOp, tt.ReshapeOp, tt.UnsplatOp), 1),
+    **dict.fromkeys((tt.TransOp, tt.FlipOp, tt.SplitOp, tt.GatherOp), 1),
+    **dict.fromkeys((tensor.ExtractOp, tensor.ExtractSliceOp), 1),
+    **dict.fromkeys((tt.JoinOp, tt.CatOp, tensor.InsertOp, tensor.InsertSliceOp), 2),
+}
+"""The ops that only move elements, and how many of their first operands those come from."""
+_OFFSET_ARITHMETIC = (
+    *(arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp, arith.DivSIOp, arith.ExtSIOp),
+    *(arith.SelectOp, tt.AddPtrOp, tt.AdvanceOp, tt.MakeTensorPtrOp),
+)
+
+
+def keeps_offsets(op: Operation) -> bool:
+    """Whether a wrong offset is still one after this op. Bits that are mixed, cut or reduced to a
+    range, as a hash's are, are not."""
+    if isinstance(op, tt.BitcastOp):
+        return tt.is_pointer(op.result.type)
+    return type(op) in MOVES or isinstance(op, _OFFSET_ARITHMETIC + CONTROL)
+
+
+def lacks_other(op: Operation) -> bool:
+    if not isinstance(op, tt.LoadOp) or op.mask is None:
+        return False
+    return op.other is None or convention.NO_OTHER in op.attributes
+
+
+def carried_by(op: Operation) -> Sequence[SSAValue]:
+    """The operands that a loop, a branch or one of their terminators hands on as they are."""
+    if isinstance(op, scf.ForOp):
+        return op.iter_args
+    return op.operands[1:] if isinstance(op, scf.IfOp | scf.ConditionOp) else op.operands
+
+
+def _ops_in(op: Operation) -> Iterator[Operation]:
+    """Those in its loops and branches too, but not those in a combiner."""
+    for inner in (each for region in op.regions for block in region.blocks for each in block.ops):
+        yield inner
+        if isinstance(inner, CONTROL):
+            yield from _ops_in(inner)
+
+
+def _edges(op: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
+    if not isinstance(op, CONTROL):
+        yield from ((operand, result) for operand in op.operands for result in op.results)
+        return
+    blocks = [block for region in op.regions for block in region.blocks]
+    for giver in (op, *filter(None, (block.last_op for block in blocks))):
+        for takers in (op.results, *(block.args for block in blocks)):
+            yield from zip(reversed(carried_by(giver)), reversed(takers))
+    if isinstance(op, scf.ForOp):
+        yield op.lb, op.body.block.args[0]
+
+
+def _closure(
+    start: Iterable[SSAValue], step: Callable[[SSAValue], Iterable[SSAValue]]
+) -> set[SSAValue]:
+    found = set(pending := list(start))
+    while pending:
+        fresh = set(step(pending.pop())) - found
+        found |= fresh
+        pending += fresh
+    return found
+
+
+def element_size(op: Access) -> int:
+    return dtype_of((op.value if isinstance(op, tt.StoreOp) else op.result).type).itemsize
+
+
+class Plan:
+    """Each set is an over-estimate."""
+
+    def __init__(self, function: Operation):
+        self.ops = set(_ops_in(function))
+        self._arguments = function.regions[0].blocks[0].args
+        self._sources: defaultdict[SSAValue, list[tuple[SSAValue, Operation]]] = defaultdict(list)
+        feeds: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
+        for op in self.ops:
+            for source, target in _edges(op):
+                feeds[source].append(target)
+                self._sources[target].append((source, op))
+        accesses = [op for op in self.ops if isinstance(op, Access)]
+        self.offsets = self._behind((op.ptr for op in accesses), lambda _, op: keeps_offsets(op))
+        """The values that addresses are made of."""
+        loads = set(filter(lacks_other, self.ops))
+        padded = _closure((op.results[0] for op in loads), feeds.__getitem__)
+        self.padded = loads | {
+            op
+            for op in self.ops
+            if any(value in padded for inner in op.walk() for value in inner.operands)
+        }
+        """The masked loads with no `other`, and the ops that their lanes may reach."""
+        self.accesses: defaultdict[SSAValue, list[Access]] = defaultdict(list)
+        """By argument."""
+        for op in accesses:
+            for argument in self._arguments_behind(op.ptr):
+                self.accesses[argument].append(op)
+
+    def _behind(
+        self, values: Iterable[SSAValue], follows: Callable[[SSAValue, Operation], bool]
+    ) -> set[SSAValue]:
+        return _closure(values, lambda v: (s for s, op in self._sources[v] if follows(s, op)))
+
+    def _arguments_behind(self, pointer: SSAValue) -> Iterable[SSAValue]:
+        found = self._behind([pointer], lambda v, _: isinstance(element_of(v.type), tt.PointerType))
+        if any(isinstance(value.owner, tt.IntToPtrOp | tt.LoadOp) for value in found):
+            return self._arguments
+        return found.intersection(self._arguments)

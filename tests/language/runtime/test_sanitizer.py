@@ -1,0 +1,313 @@
+"""The bugs that a launch reports, each beside a correct kernel that looks like it."""
+
+import linecache
+
+import numpy as np
+import pytest
+
+from hfusion_xdsl import CompileError
+from hfusion_xdsl.language import jit, tl
+from hfusion_xdsl.locations import position_of
+
+pytestmark = pytest.mark.filterwarnings("ignore::hfusion_xdsl.language.KernelWarning")
+
+
+@pytest.fixture(autouse=True)
+def level(monkeypatch):
+    monkeypatch.setenv("HFUSION_LEVEL", "tensor")
+    return lambda name: monkeypatch.setenv("HFUSION_LEVEL", name)
+
+
+def source_of(diagnostic):
+    at = position_of(diagnostic.location)
+    return linecache.getline(at.file, at.line).strip()
+
+
+def warnings_of(launch):
+    return [each for each in launch.report.remarks if each.severity == "warning"]
+
+
+def check_warns(launch, words, *lines):
+    """Of one warning: parts of its message, and of its source line and those of its notes."""
+    (warning,) = warnings_of(launch)
+    assert all(word in warning.message for word in words), warning.message
+    assert all(part in source_of(at) for part, at in zip(lines, (warning, *warning.notes)))
+
+
+def ints(count, dtype=np.int32):
+    return np.arange(1, count + 1).astype(dtype)
+
+
+@jit
+def padded(x, out, n, use: tl.constexpr):
+    i = tl.arange(0, 16)
+    v = tl.load(x + i, mask=i < n)
+    tl.store(out + i, use(v, i, n), mask=i < n)
+
+
+@jit
+def carried(v, i, n):
+    total = tl.zeros((16,), tl.float32)
+    for turn in range(n):
+        if turn == 3:
+            total += tl.flip(v, 0)
+    return total
+
+
+@jit
+def replaced(v, i, n):
+    while n > 0:
+        v, n = tl.where(n > 5, tl.flip(v, 0), 1.0), n - 1
+    return v
+
+
+@jit
+def product(v, other):
+    square = tl.broadcast_to(v[None, :], (16, 16))
+    return tl.sum(tl.dot(square, tl.broadcast_to(other[:, None], (16, 16))), 0)
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda v, i, n: v - tl.max(v, 0),
+        lambda v, i, n: tl.cumsum(v, 0, reverse=True),
+        lambda v, i, n: tl.gather(v, (i + 1) % 16, 0),
+        lambda v, i, n: tl.sort(v),
+        lambda v, i, n: tl.trans(v.reshape(4, 4)).reshape(16),
+        lambda v, i, n: product(v, tl.full((16,), 1, tl.float32)),
+        carried,
+    ],
+)
+def test_a_lane_with_no_other_that_reaches_an_output(use):
+    launch = padded[(1,)](ints(10, "f"), ints(10, "f"), 10, use)
+    check_warns(launch, ["`other`", "of x ", "reaches out", "(0, 0, 0)"], "tl.load", "tl.store")
+
+
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda v, i, n: v / v,
+        lambda v, i, n: v - tl.max(tl.where(i < n, v, -1.0), 0),
+        lambda v, i, n: v + tl.sum(v * (i < n), 0),
+        lambda v, i, n: v + tl.sum(((v > 2) & (i < n)).to(tl.int32), 0),
+        lambda v, i, n: tl.cumsum(v, 0),
+        lambda v, i, n: tl.gather(v, i // 2, 0),
+        lambda v, i, n: tl.split(tl.join(v, tl.flip(v, 0)))[0],
+        lambda v, i, n: product(v, tl.where(i < n, 1.0, 0.0)),
+        replaced,
+    ],
+)
+def test_a_lane_with_no_other_that_is_dropped(use):
+    assert not warnings_of(padded[(1,)](ints(10, "f"), ints(10, "f"), 10, use))
+
+
+@jit
+def lookup(table, out, k, index: tl.constexpr):
+    i = tl.arange(0, 4)
+    tl.store(out + i, tl.load(table + index(i, k)))
+
+
+@jit
+def scaled(i, k):
+    offset = i * k
+    return offset + 1
+
+
+def test_an_overflow_that_leaves_the_argument_is_an_error_where_it_wraps():
+    with pytest.raises(CompileError, match=r"overflow: 2 \* 1073741824 wraps.* of table") as caught:
+        lookup[(1,)](ints(8), ints(4), 2**30, lambda i, k: scaled(i // 2 * 2, k))
+    assert source_of(caught.value.diagnostic) == "offset = i * k"
+
+    @jit
+    def scatter(out, k):
+        tl.store(out + scaled(tl.program_id(0) * 2, k), 1)
+
+    with pytest.raises(CompileError, match=r"overflow.* outside out, in program \(1, 0, 0\)"):
+        scatter[(2,)](ints(8), 2**30)
+
+
+def test_an_overflow_that_stays_inside_is_a_warning(level):
+    level("a5")
+    out = ints(4)
+    launch = lookup[(1,)](ints(8), out, 2**16, lambda i, k: scaled(i * k, k))
+    check_warns(launch, ["overflow", "an address in table"], "i * k", "tl.load")
+    assert out.tolist() == [2] * 4 and launch.report.level == "tensor"
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda i, k: (i * k) & 7,
+        lambda i, k: (i * k).to(tl.uint32) >> 29,
+        lambda i, k: tl.abs(i * k % 8),
+        lambda i, k: tl.where(i < 1, i * k, i),
+    ],
+)
+def test_hashes_and_unselected_lanes_may_wrap(index):
+    assert not warnings_of(lookup[(1,)](ints(8), ints(4), 2**31 - 5, index))
+
+
+@jit
+def pointwise(x, out, f: tl.constexpr):
+    i = tl.program_id(0) * 2 + tl.arange(0, 2)
+    v = tl.load(x + i)
+    tl.store(out + i, f(v))
+
+
+@jit
+def centred(v):
+    d = v - tl.max(v, 0)
+    return tl.exp(d)
+
+
+def test_a_new_nan_is_blamed_on_the_op_that_made_it():
+    x = np.array([1, np.nan, -np.inf, -np.inf], "f")
+    launch = pointwise[(2,)](x, ints(4, "f"), centred)
+    check_warns(launch, ["NaN", "subf", "reaches out", "(1, 0, 0)"], "d = v -", "tl.store")
+
+
+@pytest.mark.parametrize(
+    "f",
+    [
+        lambda v: v + 1,
+        lambda v: tl.where(v > 0, tl.log(v), float("nan")),
+        lambda v: tl.where(v < 0, 0.0, tl.sqrt(v)),
+    ],
+)
+def test_a_nan_that_is_given_or_dropped_is_none(f):
+    assert not warnings_of(pointwise[(2,)](np.array([1, np.nan, -1, 2], "f"), ints(4, "f"), f))
+
+
+def test_the_position_of_a_nan_is_no_index():
+    @jit
+    def best(x, out):
+        at = tl.argmax(tl.load(x + tl.arange(0, 2)), 0)
+        tl.store(out, tl.load(x + at))
+
+    check_warns(best[(1,)](np.full(2, np.nan, "f"), ints(1, "f")), ["NaN", "in x"], "tl.argmax")
+    assert not warnings_of(best[(1,)](ints(2, "f"), ints(1, "f")))
+
+
+@jit
+def neighbour(x, out, step, uses):
+    me = tl.program_id(0)
+    seen = tl.load(x + (me + step) % 4, mask=(me + step < 4) & (me + step >= 0), other=0)
+    tl.store(x + me, -1)
+    tl.store(out + me, tl.where(uses > 0, seen, 0))
+
+
+@pytest.mark.parametrize(("step", "writer", "reader"), [(2, 2, 0), (-1, 0, 1)])
+def test_a_read_races_with_an_earlier_or_a_later_write(step, writer, reader):
+    words = f"element {writer} of x", f"program ({writer}, 0, 0) writes", f"in program ({reader},"
+    check_warns(neighbour[(4,)](ints(4), ints(4), step, 2), words, "seen =", "x + me, -1")
+
+
+def test_a_read_of_what_is_its_own_or_unused_or_unchanged_is_no_race():
+    assert not warnings_of(neighbour[(4,)](ints(4), ints(4), 0, 2))
+    assert not warnings_of(neighbour[(4,)](ints(4), ints(4), 2, 0))
+    assert not warnings_of(neighbour[(4,)](np.full(4, -1, np.int32), ints(4), 2, 2))
+
+
+def test_clearing_a_sum_races_with_the_atomics_that_add_to_it():
+    @jit
+    def total(out):
+        if tl.program_id(0) == 0:
+            tl.store(out, 0)
+        tl.atomic_add(out, 1)
+
+    check_warns(total[(3,)](ints(1)), ["race"], "atomic_add", "tl.store")
+
+
+@jit
+def locked(flag, x):
+    while tl.atomic_cas(flag, 0, 1) == 1:
+        pass
+    tl.store(x, tl.load(x) + 1)
+    tl.atomic_xchg(flag, 0)
+
+
+@jit
+def last_one_sums(flag, x):
+    tl.store(x + tl.program_id(0), 7)
+    if tl.atomic_add(flag, 1) == 3:
+        tl.store(x + 4, tl.sum(tl.load(x + tl.arange(0, 4)), 0))
+
+
+@jit
+def swapping(flag, x):
+    old = tl.load(x)
+    while tl.atomic_cas(x, old, old * 2) != old:
+        old = tl.load(x)
+
+
+@jit
+def same_for_all(flag, x):
+    tl.store(flag, 5)
+    tl.store(x + tl.program_id(0), tl.load(flag))
+
+
+@jit
+def bytes_of_a_word(flag, x):
+    mine = x.to(tl.pointer_type(tl.int8)) + tl.program_id(0)
+    tl.store(mine, tl.load(mine) + 1)
+
+
+@pytest.mark.parametrize("kernel", [locked, last_one_sums, swapping, same_for_all, bytes_of_a_word])
+def test_programs_that_are_ordered_or_apart_do_not_race(kernel):
+    assert not warnings_of(kernel[(4,)](np.zeros(1, np.int32), ints(5)))
+
+
+@jit
+def shifted(x, out, by, n):
+    i = tl.arange(0, 8)
+    tl.device_print("before", by)
+    v = tl.load(x + i + by)
+    tl.device_print("after", by)
+    tl.store(out + i, tl.where(i + by < 0, 0, v), mask=i < n)
+
+
+@pytest.mark.parametrize(("by", "ran"), [(2, "a5"), (-2, "tensor")])
+def test_an_unused_read_out_of_bounds_is_a_warning(level, capsys, by, ran):
+    level("a5")
+    out = np.zeros(6, np.int32)
+    launch = shifted[(1,)](ints(8), out, by, 6)
+    check_warns(launch, ["out of bounds", "of x,", "never used"], "tl.load")
+    assert out.tolist() == np.maximum(ints(6) + by, 0).tolist()
+    assert launch.report.level == ran and launch.report.outputs["arg0"].size == 8
+    assert any("is not run" in each.message for each in launch.report.remarks) == (ran != "a5")
+    assert capsys.readouterr().out.splitlines() == [
+        f"pid (0, 0, 0) idx () {when}: {by}" for when in ("before", "after")
+    ]
+
+
+def test_a_used_read_out_of_bounds_is_an_error_at_the_load():
+    with pytest.raises(CompileError, match="read out of bounds: element 8 of x") as caught:
+        shifted[(1,)](ints(8), ints(8), 2, 7)
+    assert "tl.load" in source_of(caught.value.diagnostic)
+
+
+@pytest.mark.parametrize("through", ["gather", "masked", "unmasked"])
+def test_an_undefined_index_in_an_unused_lane_is_no_fault(level, through):
+    @jit
+    def pick(x, by, out, n, through: tl.constexpr):
+        i = tl.arange(0, 8)
+        at = 7 // tl.load(by + i, mask=i < 6, other=0)
+        if through == "gather":
+            v = tl.gather(tl.load(x + i), at, 0)
+        else:
+            v = tl.load(x + at, mask=i < n if through == "masked" else None)
+        tl.store(out + i, v, mask=i < n)
+
+    level("a5")
+    out = ints(8)
+    assert not warnings_of(pick[(1,)](ints(8), ints(6), out, 6, through))
+    assert out[:6].tolist() == (7 // ints(6) + 1).tolist()
+    with pytest.raises(CompileError, match="undefined"):
+        pick[(1,)](ints(8), ints(6), out, 7, through)
+
+
+def test_the_report_counts_what_was_left_unwritten():
+    report = pointwise[(2,)](ints(7, "f"), ints(7, "f"), lambda v: v).report
+    assert report.unwritten == {"arg1": 3}
+    assert ("unwritten", "out 3 of 7") in report.lines()
