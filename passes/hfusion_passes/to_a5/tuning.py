@@ -62,6 +62,9 @@ class Tuning:
     cycle_weight: float = 1 / 8
     """The vectorizer takes the plan of least `instructions + cycle_weight * cycles`. Vector cycles
     weigh little, since they mostly hide behind DMA. Moves: `transpose 8x2048xf32`."""
+    latency_weight: float = 1 / 2
+    """Added to that price for each cycle of the longest chain of instructions. A call waits for it
+    once, so it decides only among the plans of a small nest. Moves: the smallest broadcast."""
     loop_weight: float = 1 / 4
     """Added to that price for each iteration of a loop, which the cost model takes to be free.
     Moves: `transpose 8x2048xf32`."""

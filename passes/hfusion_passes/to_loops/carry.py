@@ -32,8 +32,16 @@ def enter(op: Carrier, tensors: Tensors) -> None:
     elif isinstance(op, scf.WhileOp):
         for start, name in zip(op.operands, op.before_region.block.args):
             _hold(tensors, [name], start)
-        for names in zip(op.results, op.after_region.block.args):
-            _hold(tensors, names)
+        condition = op.before_region.block.last_op
+        assert condition is not None
+        passed = condition.operands[1:]
+        for value, *names in zip(passed, op.results, op.after_region.block.args):
+            if value in op.before_region.block.args and value in tensors.carried:
+                tensors.carried[names[0]] = tensors.carried[value]  # It needs no copy.
+                for name in names:
+                    tensors.define(name, tensors[value])
+            else:
+                _hold(tensors, names)
     else:
         for result in op.results:
             _hold(tensors, [result])
@@ -70,6 +78,8 @@ def leave(op: Yield, tensors: Tensors) -> None:
     held = [(name, value) for name, value in pairs if tensors.holds(name)]
     for number, (name, value) in enumerate(held):
         view = tensors.carried[name]
+        if tensors[value] == in_memory(view):
+            continue
         if tensors[value].shape != tensors[name].shape:
             raise UnsupportedError("a carried tensor must be known to keep its shape")
         # The values after this one must not see its write.

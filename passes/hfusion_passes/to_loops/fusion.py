@@ -154,7 +154,8 @@ class Tensors:
         reads = [node for node in work if isinstance(node, Read)]
         is_light = len(ops) + len(reads) <= self.tuning.max_repeated_ops
         if tree is not None and is_light and not any(op.is_slow for op in ops):
-            for read in (read for read in reads if moving and not _is_at_hand(read)):
+            indices = set(walk(index for read in reads for index in read.index))
+            for read in (r for r in reads if moving and not _is_at_hand(r) and r not in indices):
                 if self._has_room(size := _bytes_of(Definition(shape, read))):
                     kept = self._keep(shape, tree, read.kind, partial(_if_used, read))
                     self._staged[source_of(kept).root] = size or 0

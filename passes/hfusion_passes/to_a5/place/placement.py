@@ -87,9 +87,12 @@ class PlaceBuffers(ModulePass):
             if not _take_room(given, culprits):
                 raise _overflow(crowd, room)
         if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
-            early = [_loaded_early(request, lifetimes) for request in requests]
-            if isinstance(apart := _fit(early, room), dict):
-                requests, found = early, apart
+            span = lifetimes.spans[kernel]  # With bytes of its own, a buffer waits for no other.
+            own = [replace(r, life=Lifetime(r.life.alloc, *span)) for r in requests]
+            for wider in (own, [_loaded_early(request, lifetimes) for request in requests]):
+                if isinstance(apart := _fit(wider, room), dict):
+                    requests, found = wider, apart
+                    break
         for request in requests:
             alloc, where = request.life.alloc, as_index(found[request])
             if request.copies == SLOTS:

@@ -15,6 +15,7 @@ from __future__ import annotations
 
 from collections.abc import Container, Iterator
 from dataclasses import dataclass
+from math import inf, prod
 
 from xdsl.ir import SSAValue
 
@@ -23,7 +24,7 @@ from hfusion_xdsl.algebra.index import Index, as_index
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.target.description import Target
 
-from ...nests.bounds import varying
+from ...nests.bounds import upper_bound, varying
 from ...nests.dependences import stride_order
 from ...nests.nest import Nest
 from ...nests.views import on_chip, source_of
@@ -92,7 +93,8 @@ def footprints(
             ]
             gaps = not stored and root not in nest.written_roots and root not in shared
             size = kind_of(root.type).bytes
-            for start, digits, offsets in _boxes(sorted(by_offset), size, target):
+            points = prod(upper_bound(nest.extents[k]) or inf for k in address.axes)
+            for start, digits, offsets in _boxes(sorted(by_offset), size, points, target):
                 runs = sorted([*moves, *digits], key=order)
                 members = {by_offset[offset]: at for offset, at in offsets.items()}
                 base = address.fixed + start
@@ -103,9 +105,10 @@ def footprints(
 
 
 def _boxes(
-    offsets: list[int], size: int, target: Target
+    offsets: list[int], size: int, points: float, target: Target
 ) -> Iterator[tuple[int, list[Run], dict[int, dict[Run, int]]]]:
-    """Cover offsets exactly by boxes: for each its start, its runs and its members."""
+    """Cover offsets exactly by boxes: for each its start, its runs and its members. Each
+    access moves over `points` elements of `size` bytes."""
     left = set(offsets)
     while left:
         start = min(left)
@@ -113,7 +116,7 @@ def _boxes(
         runs: list[Run] = []
         left.remove(start)
         while left and (step := min(left) - start) > 0:
-            if _is_better_apart(step * size, target):
+            if _is_better_apart(step * size, points * size, target):
                 break
             count = 1
             while all(offset + count * step in left for offset in box):
@@ -126,11 +129,13 @@ def _boxes(
         yield start, runs, box
 
 
-def _is_better_apart(distance: int, target: Target) -> bool:
+def _is_better_apart(distance: int, moved: float, target: Target) -> bool:
     """Whether two accesses that are so many bytes apart should have a buffer each.
 
     Such accesses often read the halves of a row. If a half is shorter than a register, a buffer of
     its own lets one dense load take it from several rows. If it is a whole number of bursts, two
-    transfers take no longer than one.
+    transfers take no longer than one, unless the `moved` bytes of each are too few for a transfer.
     """
+    if moved < target.dma_min_cycles * target.dma_bytes_per_cycle / 2:
+        return False
     return distance < target.register_bytes and distance % target.dma_burst_bytes == 0

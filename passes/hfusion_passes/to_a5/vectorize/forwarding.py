@@ -57,7 +57,17 @@ def _whole(root: SSAValue) -> _Bytes:
 def may_write(programs: Iterable[Program], root: SSAValue) -> bool:
     """Whether some programs may store to the bytes of a placed buffer."""
     stores = (node for each in programs for node in each.effects if isinstance(node, MaskedStore))
-    return any(_whole(store.buffer.root).meets(_whole(root)) for store in stores)
+    return any(may_meet(store.buffer.root, root) for store in stores)
+
+
+def may_touch(programs: Iterable[Program], root: SSAValue) -> bool:
+    """Whether they may load or store them."""
+    nodes = (node for each in programs for node in each.instructions if isinstance(node, Access))
+    return any(may_meet(other, root) for other in {node.buffer.root for node in nodes})
+
+
+def may_meet(a: SSAValue, b: SSAValue) -> bool:
+    return _whole(a).meets(_whole(b))
 
 
 @dataclass

@@ -251,6 +251,9 @@ class Lanes:
         """Vectors that add up to `offsets(index)`."""
         digits = self.packing.digits
         unit = index.stride(digits[-1][0]) if digits and digits[-1][1] == 1 else ZERO
+        outer = [(index.stride(number), log2(step)) for number, step in digits[:-1]]
+        if unit is not ZERO and all(s is ZERO and shift is not None for s, shift in outer):
+            return [self.scale(self._digits[0][digits[-1][0]] if outer else self._lane, unit)]
         vectors = [self.scale(self._lane, unit)] if unit is not ZERO else []
         for number, step in digits:
             if (factor := index.stride(number) - unit * step) is not ZERO:

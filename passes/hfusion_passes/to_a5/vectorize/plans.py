@@ -160,7 +160,9 @@ def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> tuple[Program, Pack
         search()
     else:
         attempt(nest, Packing(gathering, (), 1))
-    return min(found, key=lambda each: each[0].score, default=None)
+    if len(found) < 2:
+        return next(iter(found), None)
+    return min(found, key=lambda each: each[0].score + tuning.latency_weight * each[0].latency)
 
 
 def _unrolled_fold(nest: Nest, program: Program, packing: Packing) -> list[Plan]:

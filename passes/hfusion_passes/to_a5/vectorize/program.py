@@ -71,8 +71,12 @@ class Program:
 
     def cycles(self) -> float:
         """The modelled cycles of one call, once it is scheduled."""
-        longest = max(self._ready(self.instructions).values())
-        return self.target.call_cycles + longest + self.busy_cycles()
+        return self.target.call_cycles + self.latency + self.busy_cycles()
+
+    @cached_property
+    def latency(self) -> int:
+        """Of its longest chain of instructions, once it is scheduled."""
+        return max(self._ready(self.instructions).values())
 
     def busy_cycles(self) -> float:
         """Those that its loops take."""

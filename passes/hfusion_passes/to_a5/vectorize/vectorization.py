@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from math import inf
 from typing import ClassVar
 
 from xdsl.context import Context
@@ -26,12 +25,11 @@ from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import flat
 from ...nests.parallel import Loop, parallel_pieces
 from ...nests.raising import raise_nest
-from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
 from ...support.func import kernels, lowering
-from ...support.liveness import byte_size
+from ...support.slots import loops_around
 from ..tuning import Tuning
-from .forwarding import may_write
+from .calls import Member, calls, may_follow
 from .graph import Access, Prefix, VectorOp, single_element
 from .outline import Piece, outline
 from .plans import Plan, plans
@@ -61,36 +59,35 @@ class _Vectorizer:
         self._planned: dict[Operation, list[Piece] | None] = {}
 
     def visit(self, outer: Operation) -> None:
-        """Nests with only scalar arithmetic, or stores that can wait, between them become one
-        function."""
+        """Nests with only scalar arithmetic and transfers between them may become one function."""
         for block in (block for region in outer.regions for block in region.blocks):
-            run: dict[Operation, list[Piece]] = {}
-            stores: list[hivm.StoreOp] = []
+            run: list[Member] = []
+            loads: list[hivm.LoadOp] = []
             for op in list(block.ops):
                 if is_basic(op):
                     continue
-                if run and isinstance(op, hivm.StoreOp):
-                    stores.append(op)
+                if run and isinstance(op, hivm.LoadOp):
+                    loads.append(op)
+                    continue
+                if run and not loads and isinstance(op, hivm.StoreOp):
+                    run[-1].stores.append(op)
                     continue
                 pieces = self._joinable(op)
-                if pieces is None or not all(self._may_wait(store, pieces) for store in stores):
-                    self._join(run, stores)
-                    run, stores = {}, []
-                if pieces is None:
+                new, loads = None if pieces is None else Member(op, pieces, loads), []
+                if new is None or not may_follow(run, new):
+                    self._finish(run)
+                    run = []
+                if new is None:
                     self._alone(op)
                 else:
-                    run[op] = pieces
-            self._join(run, stores)
+                    run.append(new)
+            self._finish(run)
 
-    def _may_wait(self, store: hivm.StoreOp, pieces: Sequence[Piece]) -> bool:
-        """Whether a transfer may go after the nest that follows it, at little loss of overlap:
-        its source stays as it is, and either it or the nest is as short as can be."""
-        source = root_of(store.operands[0])
-        programs = [piece.program for piece in pieces]
-        if not isinstance(source.owner, hivm.PointerCastOp) or may_write(programs, source):
-            return False
-        is_short = (byte_size(source) or inf) <= self.target.register_bytes
-        return is_short or not any(program.loops for program in programs)
+    def _finish(self, run: Sequence[Member]) -> None:
+        is_repeated = bool(run) and any(loops_around(run[0].op))
+        for members in calls(run, self.target, is_repeated) if len(run) > 1 else [run]:
+            stores = [store for member in members for store in member.stores]
+            self._join({member.op: member.pieces for member in members}, stores)
 
     def _joinable(self, op: Operation) -> list[Piece] | None:
         """The pieces of a nest, or of a branch around nests, if all may share a function."""

@@ -1,0 +1,113 @@
+"""Which nests of a run share a call.
+
+Each call has a cost of its own. But the loads between its nests must then end before it starts, and
+the stores cannot start before it ends, so DMA hides less of it.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from itertools import accumulate
+from math import prod
+from typing import NamedTuple
+
+from xdsl.dialects import func
+from xdsl.ir import Block, Operation
+
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.target.description import Target
+
+from ...nests.bounds import upper_bound
+from ...nests.views import root_of, view_of
+from ...support.liveness import byte_size
+from .forwarding import may_meet, may_touch, may_write
+from .outline import Piece
+
+_MAX_RUN = 64
+"""A longer run is cut into runs of this many nests, since choosing among its cuts is quadratic."""
+
+
+@dataclass
+class Member:
+    """A nest of a run, with the loads that come just before it and the stores just after."""
+
+    op: Operation
+    pieces: list[Piece]
+    loads: list[hivm.LoadOp]
+    stores: list[hivm.StoreOp] = field(default_factory=lambda: [])
+
+
+def may_follow(run: Sequence[Member], new: Member) -> bool:
+    """Whether the nests and the stores of a run may be put off until after a new member's loads,
+    and the stores until after its nest too."""
+    programs = [piece.program for member in run for piece in member.pieces]
+    stores = [store for member in run for store in member.stores]
+    sources = [root_of(store.src) for store in stores]
+    filled = [root_of(load.dst) for load in new.loads]
+    if not all(isinstance(root.owner, hivm.PointerCastOp) for root in (*sources, *filled)):
+        return False
+    return not (
+        len(run) >= _MAX_RUN
+        or any(may_write((piece.program for piece in new.pieces), root) for root in sources)
+        or any(may_touch(programs, root) for root in filled)
+        or any(may_meet(a, b) for a in sources for b in filled)
+        or not all(_are_apart(store, load) for store in stores for load in new.loads)
+    )
+
+
+def _are_apart(store: hivm.StoreOp, load: hivm.LoadOp) -> bool:
+    """In GM, where different arguments of a kernel do not overlap."""
+    roots = {root_of(store.dst), root_of(load.src)}
+    return len(roots) == 2 and all(
+        isinstance(root.owner, Block) and isinstance(root.owner.parent_op(), func.FuncOp)
+        for root in roots
+    )
+
+
+class _Schedule(NamedTuple):
+    """Some calls, and the cycles at which their stores and the last of them end."""
+
+    stored: float
+    computed: float
+    calls: tuple[Sequence[Member], ...]
+
+
+def calls(run: Sequence[Member], target: Target, is_repeated: bool) -> Sequence[Sequence[Member]]:
+    """Cut a run so that its last store ends soonest. In a loop, other iterations hide its DMA, and
+    a cut is made only where that takes longer than a call."""
+    loaded = list(accumulate(_cycles(member.loads, target) for member in run))
+    stored = [0, *accumulate(_cycles(member.stores, target) for member in run)]
+    costs = [[(p.program.busy_cycles(), p.program.cycles()) for p in m.pieces] for m in run]
+    busy = [0, *accumulate(sum(b for b, _ in each) for each in costs)]
+    fixed = [max((total - b for b, total in each), default=0) for each in costs]
+
+    def may_cut(at: int) -> bool:
+        moved = _cycles([*run[at - 1].stores, *run[at].loads], target)
+        return moved > (fixed[at] if is_repeated else 0)
+
+    def extended(start: int, end: int) -> _Schedule:
+        before = best[start]
+        computed = max(before.computed, loaded[end - 1])
+        computed += max(fixed[start:end]) + busy[end] - busy[start]
+        drained = max(before.stored, computed) + stored[end] - stored[start]
+        drained = max(drained, loaded[end - 1] + stored[end])  # Loads and stores share a bus.
+        return _Schedule(drained, computed, (*before.calls, run[start:end]))
+
+    best = {0: _Schedule(0, 0, ())}
+    for end in (at for at in range(1, len(run) + 1) if at == len(run) or may_cut(at)):
+        best[end] = min((extended(start, end) for start in best), key=lambda s: s[:2])
+    return best[len(run)].calls
+
+
+def _cycles(transfers: Sequence[hivm.LoadOp | hivm.StoreOp], target: Target) -> float:
+    total = 0.0
+    for op in transfers:
+        side = op.dst if isinstance(op, hivm.LoadOp) else op.src
+        view, most = view_of(side), byte_size(root_of(side)) or target.ub_bytes
+        *outer, row = map(upper_bound, view.sizes)
+        if row is None or None in outer:
+            total += target.transfer_cycles(1, most)
+        else:
+            total += target.transfer_cycles(prod(n or 0 for n in outer), row * view.kind.bytes)
+    return total

@@ -1,0 +1,91 @@
+"""Triton kernels so small that each call and each transfer shows. All cycles are modelled."""
+
+import numpy as np
+import pytest
+
+from hfusion_xdsl import A5
+from hfusion_xdsl.language import jit, tl
+
+
+@jit
+def multiples(x, y, COUNT: tl.constexpr):
+    i = tl.arange(0, 64)
+    v = tl.load(x + i)
+    for k in tl.static_range(COUNT):
+        tl.store(y + 100 * k + i, v * (k + 2))
+
+
+@jit
+def through_memory(x, y, shift):
+    i = tl.arange(0, 64)
+    tl.store(y + i, tl.load(x + i) + 1)
+    tl.store(x + i, tl.load(y + shift + i) * 2)
+
+
+@jit
+def fibonacci(x, y, n):
+    i = tl.arange(0, 64)
+    a, b = tl.load(x + i), tl.load(y + i)
+    while n > 0:
+        a, b = b, a + b
+        n -= 1
+    tl.store(x + i, a)
+    tl.store(y + i, b)
+
+
+@jit
+def repeat_rows(x, y):
+    r, c = tl.arange(0, 8)[:, None], tl.arange(0, 32)[None, :]
+    tl.store(y + r * 32 + c, tl.broadcast_to(tl.load(x + c), (8, 32)))
+
+
+@jit
+def pick_and_normalise(x, picks, y):
+    r, c = tl.arange(0, 8)[:, None], tl.arange(0, 8)[None, :]
+    w = tl.gather(tl.load(x + r * 8 + c), tl.load(picks + r * 8 + c), 1)
+    tl.store(y + r * 8 + c, w / tl.sum(w, 1)[:, None])
+
+
+def floats(*shape):
+    return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
+
+
+def test_dma_hides_all_but_the_first_of_many_small_nests():
+    x, y = floats(64), np.zeros((10, 100), np.float32)
+    cycles = multiples[(1,)](x, y, 10).report.statistics.cycles
+    np.testing.assert_array_equal(y[:, :64], np.arange(2, 12, dtype=np.float32)[:, None] * x)
+    assert cycles.total <= cycles.dma + 2 * A5.call_cycles
+
+
+@pytest.mark.parametrize("shift", [0, 8])
+def test_a_store_does_not_wait_for_a_load_of_what_it_wrote(shift):
+    x, y = floats(64), floats(72)
+    expected = np.concatenate([x + 1, y[64:]])[shift : shift + 64] * 2
+    through_memory[(1,)](x, y, shift)
+    np.testing.assert_array_equal(x, expected)
+
+
+def test_a_while_loop_makes_one_call_in_an_iteration():
+    x, y = floats(2, 64)
+    a, b = x.copy(), y.copy()
+    for _ in range(5):
+        a, b = b, a + b
+    launch = fibonacci[(1,)](x, y, 5)
+    np.testing.assert_array_equal([x, y], [a, b])
+    assert launch.asm["a5"].count("func.call") == 1
+
+
+def test_a_few_rows_are_not_worth_the_indices_of_a_gather():
+    x, y = floats(32), floats(8, 32)
+    launch = repeat_rows[(1,)](x, y)
+    np.testing.assert_array_equal(y, np.broadcast_to(x, y.shape))
+    assert launch.report.statistics.cycles.vector < 2 * A5.call_cycles
+
+
+def test_a_gather_that_is_reduced_and_used_loads_once():
+    x, y = floats(8, 8), floats(8, 8)
+    picks = np.random.default_rng(1).integers(0, 8, (8, 8), np.int32)
+    launch = pick_and_normalise[(1,)](x, picks, y)
+    w = np.take_along_axis(x, picks, 1)
+    np.testing.assert_allclose(y, w / w.sum(1, keepdims=True), rtol=1e-6)
+    assert launch.report.statistics.bytes_loaded == x.nbytes + picks.nbytes
