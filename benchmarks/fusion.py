@@ -72,9 +72,9 @@ def _running_sum(shape: programs.Shape) -> Program:
     return p.returning(p.op(f"hfusion.cumsum {x} : $ {along} -> $", shape, "f32"))
 
 
-def _exp_and_its_sum(shape: programs.Shape) -> Program:
-    p = Program("exp and its row sums of")
-    x = p.op(f"math.exp {p.input(shape, 'f32')} : $", shape, "f32")
+def _with_its_sums(function: str, shape: programs.Shape) -> Program:
+    p = Program(f"{function} and its row sums of")
+    x = p.op(f"math.{function} {p.input(shape, 'f32')} : $", shape, "f32")
     start = p.input(shape[:1], "f32")
     operands = f"ins({x} : {x.type}) outs({start} : {start.type})"
     sums = p.op(f"linalg.reduce {{ arith.addf }} {operands} dimensions = [1]", start.shape, "f32")
@@ -103,8 +103,8 @@ def trials() -> list[tuple[str, Sequence[float], Program]]:
         ("max_interleaved_stores", (1, 16), programs.butterflies(20)),
         ("max_pieces_of_one_op", (16, 4096), _many_parts(40)),
         ("min_reuse", (1, 64), _slow_broadcast(16)),
-        ("shared_share", (0, 1 / 2), _exp_and_its_sum((16, 512))),
-        ("max_repeated_ops", (0, 64), _exp_and_its_sum((16, 512))),
+        ("shared_share", (0, 1 / 2), _with_its_sums("exp", (16, 512))),
+        ("max_repeated_ops", (0, 64), _with_its_sums("absf", (16, 512))),
         ("max_doubled_scan", (256, 8192), _running_sum((4096,))),
         ("max_joined_stores", (1, 32), _powers(12)),
         ("max_joined_nodes", (4, 1024), _powers(12)),

@@ -34,7 +34,7 @@ class Tuning:
     most this part of UB. See "exp and its row sums"."""
     max_repeated_ops: int = 5
     """Of such a tensor, only the loads are kept if it has at most this many reads and quick ops,
-    which each user then repeats. See "exp and its row sums"."""
+    which each user then repeats. See "absf and its row sums"."""
 
     max_pieces_of_one_op: int = 1024
     """A nest that would be cut into more pieces is written whole, with branches. See "concat of 40
