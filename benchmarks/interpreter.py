@@ -9,10 +9,8 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from importlib.util import find_spec
 from pathlib import Path
 from statistics import geometric_mean
-from types import ModuleType
 from typing import Any
 from unittest.mock import patch
 
@@ -59,29 +57,21 @@ def _stop(*_: object) -> None:
 
 def _interpret() -> dict[str, float]:
     """Of each launch that the interpreter gets right, or is stopped in."""
-    if find_spec("pybind11") is None:  # Triton imports it, but needs it only to build a launcher.
-        sys.modules["pybind11"] = ModuleType("pybind11")
     import torch
     from triton.runtime import interpreter as theirs
 
     def as_torch(array: np.ndarray) -> torch.Tensor:
         return torch.from_numpy(array.view(np.uint8)).view(getattr(torch, array.dtype.name))
 
-    def mended(tensor: Any, original: Any = theirs._patch_lang_tensor) -> None:
-        """Since NumPy 2.4, the interpreter's own `__index__` fails, and so each `range` does."""
-        original(tensor)
-        tensor.__index__ = lambda self: self.handle.data.item()
-
     signal.signal(signal.SIGPROF, _stop)
     kernels, found = runpy.run_path(_KERNELS), {}
-    with patch.object(theirs, "_patch_lang_tensor", mended):
-        for each in launches.ALL:
-            name, launch = each.__name__, each()
-            try:
-                with suppress(theirs.InterpreterError, AssertionError):
-                    found[name] = _seconds(kernels[name], launch, as_torch, _LIMIT_SECONDS)
-            except _Stopped:
-                found[name] = _LIMIT_SECONDS
+    for each in launches.ALL:
+        name, launch = each.__name__, each()
+        try:
+            with suppress(theirs.InterpreterError, AssertionError):
+                found[name] = _seconds(kernels[name], launch, as_torch, _LIMIT_SECONDS)
+        except _Stopped:
+            found[name] = _LIMIT_SECONDS
     return found
 
 
@@ -110,7 +100,10 @@ def interpreter() -> Section:
         row = theirs.get(name), *(ours[name, level] for level in _MOST)
         section.add(name, *(seconds and 1000 * seconds for seconds in row))
     short = [name for name, seconds in theirs.items() if seconds < _LIMIT_SECONDS]
-    for level, most in _MOST.items() if short else ():
+    if not short:
+        section.expect("The interpreter runs", "It needs torch, pybind11 and numpy<2.4", False)
+        return section
+    for level, most in _MOST.items():
         mean, without = (
             geometric_mean(ours[name, level] / theirs[name] for name in names)
             for names in (theirs, short)
