@@ -30,6 +30,9 @@ ADDED = "hfusion.added"
 NO_OTHER = "hfusion.no_other"
 """On a masked `tt.load`, a unit: the source gives no `other`, so the zeros are Triton's default."""
 
+WATCHED = "hfusion.watched"
+"""On a `tt.print`, a unit: it prints nothing, and marks a value that a report was asked for."""
+
 GUARDED = "hfusion.guarded"
 """On an `scf.for`: it must touch only the memory that it does as written, so it is not taken for a
 nest, whose accesses may be clamped or made unconditional. A string says why, for remarks."""

@@ -1,12 +1,13 @@
 """What a run found."""
 
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl.checking.comparison import Mismatch
-from hfusion_xdsl.diagnostics import Diagnostic
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.values import show_shape
 from hfusion_xdsl.html.highlight import diagnostic
@@ -15,6 +16,7 @@ from hfusion_xdsl.levels import Level
 from hfusion_xdsl.target import A5, Target
 
 if TYPE_CHECKING:
+    from hfusion_xdsl.checking.variables import Assignment
     from hfusion_xdsl.execution.a5 import Statistics, Trace
 
 _MAX_REMARKS = 10
@@ -52,6 +54,16 @@ class Report:
     statistics are then theirs, and the outputs are the reference's."""
     unwritten: dict[str, int] = field(default_factory=dict[str, int])
     """By key, for each argument that a launch wrote to: how many of its elements it did not."""
+    replay: "Callable[[str, int | Sequence[int]], list[Assignment] | None] | None" = None
+    """What `values` calls. It gives `None` if there is no such variable."""
+
+    def values(self, name: str, program: int | Sequence[int] = 0) -> "list[Assignment]":
+        """Each value that a variable of a launched kernel was given in one program, in order."""
+        if self.replay is None:
+            raise CompileError("only the report of a launch that ran knows the kernel's variables")
+        if (found := self.replay(name, program)) is None:
+            raise CompileError(f"{self.function} gives no tensor or scalar the name '{name}'")
+        return found
 
     @property
     def compared(self) -> bool:

@@ -25,6 +25,11 @@ def _amount(text: str) -> int:
     return _natural(digits) * (unit or 1)
 
 
+def _variable(text: str) -> tuple[str, list[int]]:
+    name, _, program = text.partition("@")
+    return name, [_natural(at) for at in (program or "0").split(",")]
+
+
 def _grid(text: str) -> list[int]:
     return [_natural(part.strip()) for part in text.split(",")]
 
@@ -73,6 +78,7 @@ def _parser() -> argparse.ArgumentParser:
     add("--level", choices=("tensor", "loops", "a5"), help="(default: $HFUSION_LEVEL, or a5)")
     add("--target", metavar="T.toml", help="a machine other than the A5")
     add("--report", metavar="OUT", help="a folder for a page on each kernel, or one .html file")
+    add("--show", type=_variable, action="append", metavar="NAME[@X,Y,Z]", help="print a variable")
     add("-W", dest="filters", action="append", metavar="FILTER", help="as Python's: error, ignore")
     add("--max-steps", type=_amount, metavar="N", help="limit on a launch's ops (default: 1G)")
     add("--max-memory", type=_amount, metavar="BYTES", help="limit on its data (default: 2G)")

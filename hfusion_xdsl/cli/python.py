@@ -17,8 +17,10 @@ from typing import Any
 
 from hfusion_xdsl.cli.exits import wants_traceback
 from hfusion_xdsl.cli.kernel_pages import KernelPages
+from hfusion_xdsl.cli.shown_values import ShownValues
 from hfusion_xdsl.diagnostics import CompileError, KernelWarning
 from hfusion_xdsl.language import simulate_npu
+from hfusion_xdsl.language.runtime.launch import OBSERVERS
 from hfusion_xdsl.language.runtime.options import SETTINGS
 from hfusion_xdsl.target import read_target
 
@@ -54,6 +56,8 @@ class Command:
         for limit in ("max_steps", "max_memory"):
             if (value := getattr(options, limit)) is not None:
                 setattr(SETTINGS, limit, value)
+        self.shown = ShownValues(options.show or ())
+        OBSERVERS.listeners.append(self.shown)
         self._filters: list[str] = options.filters or []
         self.filter_warnings()
         Command.current = self
@@ -63,7 +67,7 @@ class Command:
             _add_filter(option)
 
     def finish(self) -> None:
-        for line in self.session.lines():
+        for line in [*self.shown.lines(), *self.session.lines()]:
             print(f"hfusion: {line}", file=sys.stderr)
         if self.pages is not None:
             self.pages.save()

@@ -36,6 +36,10 @@ class Variables:
     def __init__(self, capture: Callable[[], object] = lambda: None):
         self._cells = dict(zip(capture.__code__.co_freevars, capture.__closure__ or ()))
 
+    @property
+    def names(self) -> list[str]:
+        return list(self._cells)
+
     def read(self) -> dict[str, object]:
         """Those that are bound. Lists are copied, since the kernel may change them in place."""
         values: dict[str, object] = {}

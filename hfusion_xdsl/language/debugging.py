@@ -1,11 +1,20 @@
 """Printing and assertions while a kernel runs."""
 
+from typing import TypeAlias
+from typing import cast as cast_type
+
+from xdsl.dialects.builtin import UnitAttr
+
+from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import tt
 
 from . import dtypes
 from .casts import cast
 from .tracing import checked, current, fail
-from .values import Operand, as_tensor
+from .values import Operand, as_tensor, tensor
+
+Target: TypeAlias = "str | tuple[Target, ...]"
+"""The left side of an assignment: a name, "" for what is none, or those that a tuple unpacks to."""
 
 
 def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:
@@ -19,6 +28,21 @@ def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:
     values = [as_tensor(each) for each in args]
     signs = [each.dtype.is_int_signed() for each in values]
     checked(tt.PrintOp(prefix, [each.handle for each in values], bool(hex), signs))
+
+
+def watch(target: Target, value: object) -> None:
+    """Mark what an assignment to `target` gives the variable that is watched."""
+    if (name := current().watched) is None:
+        return
+    if isinstance(target, tuple):
+        entries = cast_type(list[object], value if isinstance(value, tuple | list) else [])
+        for part, entry in zip(target, entries):
+            watch(part, entry)
+    elif (
+        target == name and isinstance(value, tensor) and not tt.is_block_pointer(value.handle.type)
+    ):
+        mark = checked(tt.PrintOp(name, [value.handle], False, [value.dtype.is_int_signed()]))
+        mark.attributes[convention.WATCHED] = UnitAttr()
 
 
 def device_assert(cond: Operand, msg: str = "", mask: Operand | None = None) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 from . import loops
 from .carrying import decayed
 from .constants import boxed, plain
-from .debugging import device_assert, device_print
+from .debugging import Target, device_assert, device_print, watch
 from .dtypes import Number
 from .elementwise import maximum, minimum
 from .operators import invert, logical_and, logical_or
@@ -18,13 +18,14 @@ from .values import as_tensor, tensor
 __all__ = ["and_", "assigned", "callee", "holds", "listed", "not_", "or_", "receiver"]
 
 
-def assigned(value: object, name: str = "") -> object:
+def assigned(value: object, name: Target = "") -> object:
     """What a variable gets. In a pointer kernel a number becomes a scalar."""
     if on_whole_tensors():
         return value
-    if name and isinstance(value, tensor):
+    if name and isinstance(name, str) and isinstance(value, tensor):
         hint_name(value.handle, name)
-    return decayed(value)
+    watch(name, value := decayed(value))
+    return value
 
 
 def listed(values: list[object]) -> object:

@@ -15,6 +15,7 @@ from hfusion_xdsl.dialects import tt
 
 from .constants import plain
 from .cores import repeat_for_sub_cores
+from .debugging import watch
 from .dtypes import int64, pointer_type
 from .products import combine_sums
 from .rewrite import Traceable
@@ -88,6 +89,7 @@ def _trace(
     as_triton: bool,
     whole_tensors: bool,
     debug: bool = False,
+    watched: str | None = None,
 ) -> Traced:
     signature, entry, results = inspect.signature(function.fn), _Entry(), list[SSAValue]()
 
@@ -102,6 +104,7 @@ def _trace(
         bound = signature.bind_partial()
         for name in signature.parameters:
             bound.arguments[name] = entry.value(name, parameters[name])
+            watch(name, bound.arguments[name])
         for name in parameters:
             if name not in signature.parameters:  # It becomes an argument that nothing uses.
                 entry.value(name, parameters[name])
@@ -113,7 +116,7 @@ def _trace(
         return returned
 
     block, code = entry.block, function.fn.__code__
-    returned = run_traced(Trace([block], code, whole_tensors, as_triton, debug), body)
+    returned = run_traced(Trace([block], code, whole_tensors, as_triton, debug, watched), body)
     combine_sums(block)
     _erase_unused_shapes(block)
     name = function.fn.__name__.strip("<>")
@@ -132,14 +135,20 @@ def _trace(
 
 
 def trace_kernel(
-    function: Traceable, parameters: Mapping[str, Parameter], *, debug: bool = False
+    function: Traceable,
+    parameters: Mapping[str, Parameter],
+    *,
+    debug: bool = False,
+    watched: str | None = None,
 ) -> ModuleOp:
     """The TTIR of a kernel that is launched on a grid. `parameters` has every parameter.
 
     The arguments follow the order of the parameters, and of the entries of a tuple: one for an
     `Argument`; for a `Pointer`, its allocation if that is new, then its offset if it has one.
     """
-    return _trace(function, parameters, as_triton=True, whole_tensors=False, debug=debug).module
+    return _trace(
+        function, parameters, as_triton=True, whole_tensors=False, debug=debug, watched=watched
+    ).module
 
 
 def trace_function(function: Traceable, binding: Binding, as_triton: bool = False) -> Traced:

@@ -15,6 +15,7 @@ from . import dtypes
 from .branches import Branch, Call, as_condition
 from .carrying import Variables, are_alike, decayed, holding, is_held, is_same, leaves, map_leaves
 from .casts import convert
+from .debugging import watch
 from .tracing import current, emit, fail, nested, on_whole_tensors
 from .values import Operand, as_int, as_operand, as_tensor, tensor
 
@@ -194,7 +195,10 @@ class Loop:
         carried = _Carried(self._variables)
         self._open(body := carried.block(type.ir))
         counter = tensor(body.args[0], type)
-        yield high - counter + low if counts_down else counter
+        counter = high - counter + low if counts_down else counter
+        for name in target.names:
+            watch(name, counter)
+        yield counter
         initial = self._close(carried)
         op = scf.ForOp(low.handle, high.handle, step.handle, initial, Region(body))
         op.attributes |= loop.attributes

@@ -236,7 +236,7 @@ class _Statements:
         return [_at(node, ast.Expr(_call(_RUNTIME, "jump", keyword, *left))), node]
 
     def _assignment(self, model: ast.stmt, targets: list[ast.expr], value: ast.expr) -> ast.stmt:
-        name = ast.Constant(targets[0].id if isinstance(targets[0], ast.Name) else "")
+        name = ast.Constant(_target(targets[0]))
         return _at(model, ast.Assign(targets, _expression(value, "assigned", value, name)))
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:
@@ -287,6 +287,13 @@ class _Statements:
         if isinstance(part, ast.ExceptHandler | ast.match_case):
             return self._other(part)
         return self._expression(part) if isinstance(part, ast.AST) else part
+
+
+def _target(node: ast.expr) -> Any:
+    """The name that is assigned, or those that a tuple unpacks to."""
+    if isinstance(node, ast.Tuple | ast.List) and not _has(ast.Starred, *node.elts):
+        return tuple(map(_target, node.elts))
+    return node.id if isinstance(node, ast.Name) else ""
 
 
 def _definition(code: CodeType, lines: list[str]) -> ast.FunctionDef | None:

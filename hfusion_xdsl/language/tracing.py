@@ -36,6 +36,8 @@ class Trace:
     has_grid: bool = False
     debug: bool = False
     """Triton's option of that name, which keeps assertions."""
+    watched: str | None = None
+    """A variable whose values are to be marked."""
     frame: FrameType | None = None
     """The kernel's Python frame, kept because it still has the line of `return` after it ends."""
     shared: dict[tuple[Block, Hashable], SSAValue] = field(default_factory=lambda: {})

@@ -41,7 +41,8 @@ def python(*arguments, cwd):
 
 def test_a_script_keeps_its_arguments_and_its_status(tmp_path):
     (tmp_path / "s.py").write_text(PROGRAM)
-    done = python("--report", "out.html", "s.py", "--level", "0", cwd=tmp_path)
+    done = python("--report", "out.html", "--show", "n@0", "s.py", "--level", "0", cwd=tmp_path)
+    assert re.search(r"fill: n in program \(0, 0, 0\), line \d, rank 0 int32:\n2\n", done.stderr)
     assert (done.returncode, done.stdout) == (7, "__main__ ['s.py', '--level', '0'] False\n")
     line = r"hfusion: fill \(s.py:4\): 3 launches, \d+ modelled cycles, \w+-bound, no warnings"
     assert re.fullmatch(line, done.stderr.splitlines()[-1])

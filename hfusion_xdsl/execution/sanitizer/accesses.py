@@ -109,13 +109,13 @@ class Sanitizer(Tainting):
             allocation.watcher = log = AccessLog(self, parameter, allocation, ops)
         self.arguments.append(Argument(parameter, allocation.size, starts, log))
 
-    def _nearest(self, address: int) -> tuple[Argument, int]:
+    def nearest(self, address: int) -> tuple[Argument, int]:
         """The argument that an address is meant to be in, and the offset."""
         found = ((each, address - start) for each in self.arguments for start in each.starts)
         return min(found, key=lambda pair: max(-pair[1], pair[1] - pair[0].size + 1))
 
     def _name(self, address: int) -> str:
-        return self._nearest(address)[0].parameter.name if self.arguments else "memory"
+        return self.nearest(address)[0].parameter.name if self.arguments else "memory"
 
     def follow(self, op: Operation, builder: Builder, step: Step) -> Step:
         if not isinstance(op, Access):
@@ -202,7 +202,7 @@ class Sanitizer(Tainting):
         low, high = int(addresses.min()), int(addresses.max())
         if not self.arguments:
             return False
-        argument, offset = self._nearest(low)
+        argument, offset = self.nearest(low)
         key, beyond = argument.parameter.key, offset + high - low + size - argument.size
         if offset < 0 or beyond > _MAX_OVERRUN:
             return False

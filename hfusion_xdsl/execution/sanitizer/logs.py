@@ -111,13 +111,13 @@ class AccessLog:
         if not self._can_race:
             return np.zeros(offsets.shape, np.uint32)
         cells, program = self._cells_at(offsets, size), now._engine.block_index
-        stamps: Array = self._writers[:, cells]
+        stamps = self._writers.take(cells, 1)
         stamps[:, ~self._changed[cells]] = 0
         for stamp in map(int, np.unique(stamps)):
             if stamp and not self._races(self.write(stamp), op, now._engine):
                 stamps[stamps == stamp] = 0
         # What a program has stored itself, others may only store again, with the same bits.
-        latest = now._writers[1, cells]
+        latest = np.asarray(now._writers[1, cells], np.uint32)
         writes = ((stamp, now.write(stamp)) for stamp in map(int, np.unique(latest)))
         own = [stamp for stamp, each in writes if each.program == program and not each.is_atomic]
         stamps[:, np.isin(latest, own)] = 0

@@ -34,7 +34,6 @@ from hfusion_xdsl.execution.sanitizer.taints import (
     rule_of,
     without,
 )
-from hfusion_xdsl.text.writer import vendor_name
 
 
 class Tainting(Reference):
@@ -198,7 +197,7 @@ class Tainting(Reference):
     def _with_nans(self, op: Operation, builder: Builder, step: Step, rule: Rule) -> Step:
         floats = [value for value in op.results if sources.holds_floats(value)]
         watched = [(builder.slot(v), sources.new_nans(op, v.index, builder, rule)) for v in floats]
-        words = f"a NaN is made here: '{vendor_name(op)}' gets none, and the one that it gives"
+        words = "a NaN is made here: the operands hold none, and the result"
 
         def followed(slots: Slots) -> None:
             step(slots)

@@ -15,9 +15,11 @@ from typing import TYPE_CHECKING, Any, ClassVar
 from xdsl.dialects.builtin import ModuleOp
 
 from hfusion_xdsl.checking.report import Report
-from hfusion_xdsl.checking.runner import Executable
+from hfusion_xdsl.checking.runner import Executable, as_grid
+from hfusion_xdsl.checking.variables import Assignment, assignments
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic
 from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.execution.engine.limits import Meter
 from hfusion_xdsl.levels import Level
 from hfusion_xdsl.target import A5, Target, record_target
 from hfusion_xdsl.text import to_mlir
@@ -209,6 +211,17 @@ def _sizes(grid: Any, arguments: Mapping[str, Any]) -> tuple[int, ...]:
     return sizes
 
 
+def _replay(
+    trace: Callable[..., ModuleOp],
+    inputs: Mapping[str, Any],
+    grid: Sequence[int],
+    name: str,
+    program: int | Sequence[int],
+) -> list[Assignment] | None:
+    new_meter = partial(Meter, SETTINGS.max_steps, SETTINGS.max_memory)
+    return assignments(trace(watched=name), inputs, as_grid(grid), program, new_meter)
+
+
 class Launcher:
     """Launches one kernel, and keeps the code that it has made for it."""
 
@@ -244,7 +257,9 @@ class Launcher:
         elif 0 in sizes:
             launch.report = Report(launch.name, level, executable.at(level), {}, {}, target=target)
         else:
-            launch.report = self._run(executable, arguments, level, sizes)
+            report = self._run(executable, arguments, level, sizes)
+            trace = partial(trace_kernel, self.function, arguments.parameters, debug=bool(debug))
+            launch.report = replace(report, replay=partial(_replay, trace, report.inputs, sizes))
             if not _is_trial.get():
                 OBSERVERS.tell(launch)
         return launch

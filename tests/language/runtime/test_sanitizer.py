@@ -164,7 +164,7 @@ def centred(v):
 def test_a_new_nan_is_blamed_on_the_op_that_made_it():
     x = np.array([1, np.nan, -np.inf, -np.inf], "f")
     launch = pointwise[(2,)](x, ints(4, "f"), centred)
-    check_warns(launch, ["NaN", "subf", "reaches out", "(1, 0, 0)"], "d = v -", "tl.store")
+    check_warns(launch, ["NaN", "reaches out", "(1, 0, 0)"], "d = v -", "tl.store")
 
 
 @pytest.mark.parametrize(

@@ -1,0 +1,31 @@
+"""The variables that `hfusion python --show` prints."""
+
+from collections.abc import Iterator, Sequence
+
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.language.runtime.launch import Launch
+from hfusion_xdsl.language.shim.session import Place, place_of
+
+
+class ShownValues:
+    """Keeps the first launch of each kernel, and shows its variables at the end."""
+
+    def __init__(self, wanted: Sequence[tuple[str, Sequence[int]]]):
+        self._wanted = wanted
+        self._launches: dict[Place, Launch] = {}
+
+    def __call__(self, launch: Launch) -> None:
+        if self._wanted:
+            self._launches.setdefault(place_of(launch.launcher), launch)
+
+    def lines(self) -> Iterator[str]:
+        for launch in self._launches.values():
+            assert launch.report is not None
+            for name, program in self._wanted:
+                title = f"{launch.name}: {name} in program {(*program, 0, 0)[:3]}"
+                try:
+                    found = launch.report.values(name, program)
+                except CompileError as error:
+                    yield f"{title}: {error.diagnostic.message}"
+                else:
+                    yield from [f"{title}, {each}" for each in found] or [f"{title} gets no value"]
