@@ -16,7 +16,7 @@ from hfusion_passes.pipelines import LoopsToA5
 from hfusion_passes.to_a5.tuning import Tuning
 
 ALTERNATIVES: dict[str, Sequence[float]] = {
-    "resident_share": (1 / 4, 7 / 8),
+    "resident_share": (1 / 2, 1),
     "assumed_extent": (2**7, 2**13),
     "assumed_total": (2**14, 2**26),
     "tile_overhead_cycles": (0, 128),

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 class Tuning:
     """A pass that uses these has the class attribute `tuning`, which a subclass may replace."""
 
-    resident_share: float = 1 / 2
+    resident_share: float = 7 / 8
     """The part of UB that whole buffers may take. The rest is left for tiles, and a buffer that
     would take more becomes a workspace in GM. Moves: the temporaries."""
 

@@ -31,6 +31,21 @@ def repeat(table, y, start, n, width, BLOCK: tl.constexpr):
     tl.store(y + i, tl.load(table + (start + i) % width, mask=i < n), mask=i < n)
 
 
+@jit
+def shifted_copies(x, y, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    v = tl.load(x + i)
+    for k in tl.static_range(9):
+        tl.store(y + (tl.program_id(0) + 2 * k) * BLOCK + i, v + k)
+
+
+@jit
+def scale_long_row(x, y, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    v = tl.load(x + i)
+    tl.store(y + i, v / tl.max(v, 0))
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
@@ -67,3 +82,17 @@ def test_one_period_of_a_table_is_loaded(start, n, width):
     launch = repeat[(1,)](table, y, start, n, width, 256)
     np.testing.assert_array_equal(y[:n], table[(start + np.arange(n)) % width])
     assert launch.report.statistics.bytes_loaded == 4 * min(n, width)
+
+
+def test_vector_code_does_not_wait_for_the_stores_before_it():
+    x, y = floats(1024), np.zeros((18, 1024), np.float32)
+    launch = shifted_copies[(1,)](x, y, 1024)
+    np.testing.assert_array_equal(y[::2], x + np.arange(9, dtype=np.float32)[:, None])
+    assert over_dma(launch, 10 * x.nbytes) < 1.1
+
+
+def test_a_row_that_two_nests_use_is_loaded_once():
+    x, y = floats(16384), np.zeros(16384, np.float32)
+    launch = scale_long_row[(1,)](x, y, 16384)
+    np.testing.assert_allclose(y, x / x.max(), rtol=1e-6)
+    assert launch.report.statistics.bytes_loaded == x.nbytes

@@ -24,7 +24,11 @@ class Kernel:
         self.random, self.names, self.lines = Random(seed), count(), []
         self.in_place = self.random.random() < 0.4
         self.add(*(f"%c{n} = arith.constant {n} : index" for n in CONSTANTS))
-        self.loop([], ["%n"], depth=2)
+        if seed % 5:
+            self.loop([], ["%n"], depth=2)
+        else:  # A straight run, which needs more flags than there are.
+            for _ in range(12):
+                self.block([], ["%n", "%c1", "%c2"], depth=0)
 
     def text(self, attributes=""):
         head = f"func.func @f(%a: {WHOLE}, %b: {WHOLE}, %c: {WHOLE}, %n: index) {attributes} {{"

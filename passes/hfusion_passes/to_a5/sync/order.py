@@ -16,6 +16,10 @@ DMA_PIPES = (Pipe.MTE2, Pipe.MTE3)
 Route = tuple[Pipe, Pipe]
 """The pipe that sets a flag, and the one that waits for it."""
 
+AT_ONCE = 0
+"""The event id, on each route to the scalar unit, that is waited for right after it is set. That
+wait holds all pipes, so the id can stand in for any forward flag, and needs no flag back."""
+
 _Clock = dict[Pipe, int]
 """For each pipe, the number of the last step on it that is over."""
 
@@ -31,6 +35,11 @@ class Flag(NamedTuple):
     @property
     def route(self) -> Route:
         return self.source.pipe, self.sink.pipe
+
+    @property
+    def first_id(self) -> int:
+        """The least event id that is free on its route."""
+        return AT_ONCE + 1 if self.sink.pipe is Pipe.S else 0
 
 
 class _Needs(NamedTuple):
@@ -63,9 +72,10 @@ class Order:
             self.numbers[step] = len(self.numbers)
             self._clocks[step] = self._latest[step.pipe] = needs.clock
 
-    def has_flags_for(self, step: Step, flags_per_route: int) -> bool:
-        sources = self._needs(step).sources
-        return all(self._used[source.pipe, step.pipe] < flags_per_route for source in sources)
+    def has_flags_for(self, step: Step, event_ids: int) -> bool:
+        """Only those from the scalar unit can run out. Any other can go by way of `AT_ONCE`."""
+        needs_one = any(source.pipe is Pipe.S for source in self._needs(step).sources)
+        return not needs_one or self._used[Pipe.S, step.pipe] < event_ids
 
     def leads_to(self, first: Step, second: Step) -> bool:
         """Whether flags lead from one step to another, or it comes no later on the same pipe."""

@@ -34,10 +34,6 @@ from .prefetch import Prefetch, prefetch_of
 
 _NEXT_ITERATION = 1
 
-AT_ONCE = 0
-"""The event id, on each route to the scalar unit, that is waited for right after it is set. That
-wait holds all pipes, so the id can stand in for any forward flag, and needs no flag back."""
-
 
 @dataclass(eq=False)
 class Overlap:
@@ -162,7 +158,7 @@ def _number(root: Overlap, event_ids: int) -> bool:
     used = Counter[Route]()
 
     def give(plan: Overlap, flag: Flag, count: int) -> bool:
-        first = used[flag.route] + (AT_ONCE + 1 if flag.sink.pipe is Pipe.S else 0)
+        first = used[flag.route] + flag.first_id
         if first + count > event_ids:
             return False
         plan.events[flag] = range(first, first + count)

@@ -22,8 +22,8 @@ from ...support.cleanup import clean
 from ...support.func import kernels
 from ...support.slots import INDEPENDENT, PREFETCH, slot_of
 from .accesses import Accesses, Step
-from .order import DMA_PIPES, Flag, Order, Route
-from .overlap import AT_ONCE, Overlap, overlap_of
+from .order import AT_ONCE, DMA_PIPES, Flag, Order, Route
+from .overlap import Overlap, overlap_of
 
 
 @dataclass(frozen=True)
@@ -51,27 +51,30 @@ class SynchronisePipes(ModulePass):
 
 def _order_block(block: Block, accesses: Accesses) -> None:
     """Order a block that starts with all pipes idle, and leave them idle."""
-    order = Order()
+    order, event_ids = Order(), accesses.target.event_ids
     for op in list(block.ops):
         steps = accesses.steps(op)
         if len(steps) > 1 or accesses.holds_opaque(op):
-            order = _drain(order, before=op)
+            order = _drain(order, op, event_ids)
             _order_fenced(op, accesses)
             continue
         for step in steps:
             _order_transfers_in(step)
-            if not order.has_flags_for(step, accesses.target.event_ids):
-                order = _drain(order, before=op)
+            if not order.has_flags_for(step, event_ids):
+                order = _drain(order, op, event_ids)
         order.add(steps)
     if block.last_op is not None:
-        _drain(order, before=block.last_op)
+        _drain(order, block.last_op, event_ids)
 
 
-def _drain(order: Order, before: Operation) -> Order:
+def _drain(order: Order, before: Operation, event_ids: int) -> Order:
     """Write the flags of a run of steps, wait for all pipes, and start a new run."""
     used = Counter[Route]()
     for flag in order.flags:
-        _write_flag(flag, used[flag.route])
+        if (event := flag.first_id + used[flag.route]) < event_ids:
+            _write_flag(flag, event)
+        else:
+            _write_at_once(flag)
         used[flag.route] += 1
     _write_barriers(order.barriers)
     if order.numbers:
@@ -136,9 +139,7 @@ def _write_body(plan: Overlap, at_once: set[Operation]) -> None:
         if ids := plan.events.get(flag):
             _write_flag(flag, by_slot.get(ids, ids.start))
         else:
-            emitter, route = _before(flag.sink.op), (flag.source.pipe, Pipe.S)
-            at_once.add(emitter.insert(hivm.SetFlagOp(*route, AT_ONCE)))
-            emitter.insert(hivm.WaitFlagOp(*route, AT_ONCE))
+            at_once.add(_write_at_once(flag))
     _write_barriers(dict.fromkeys([*plan.within.barriers, *plan.barriers]))
     for loop in plan.drained:
         _after(loop).insert(hivm.PipeBarrierOp(Pipe.ALL))
@@ -172,6 +173,14 @@ def _flags_in(block: Block, mirrored: Container[Operation]) -> Iterator[Operatio
 def _write_flag(flag: Flag, event: int | SSAValue) -> None:
     _after(flag.source.op).insert(hivm.SetFlagOp(*flag.route, event))
     _before(flag.sink.op).insert(hivm.WaitFlagOp(*flag.route, event))
+
+
+def _write_at_once(flag: Flag) -> Operation:
+    """Make the scalar unit wait in place of the flag's sink. Gives the op that sets it."""
+    emitter, route = _before(flag.sink.op), (flag.source.pipe, Pipe.S)
+    raised = emitter.insert(hivm.SetFlagOp(*route, AT_ONCE))
+    emitter.insert(hivm.WaitFlagOp(*route, AT_ONCE))
+    return raised
 
 
 def _write_barriers(steps: Iterable[Step]) -> None:
