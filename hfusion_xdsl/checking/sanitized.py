@@ -44,8 +44,8 @@ def run_sanitized(
         if not isinstance(error.diagnostic.op, Access):
             raise
         outputs = None
-    if outputs is None:  # The cause may be an overflow, or the lane may be unused.
-        engine = new_engine(thorough=True)
+    if outputs is None:  # The cause may be an overflow or a race, or the lane may be unused.
+        engine = new_engine(thorough=True, earlier=quick)
         try:
             outputs = launch(engine)
         finally:

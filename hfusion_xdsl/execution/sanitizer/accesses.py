@@ -10,7 +10,7 @@ import numpy as np
 from xdsl.dialects.builtin import ModuleOp, TensorType
 from xdsl.ir import Operation, SSAValue
 
-from hfusion_xdsl.diagnostics import Diagnostic
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.engine.addresses import AddressSpace
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step
@@ -48,6 +48,10 @@ class _Lanes(NamedTuple):
     unknown: Array
     """The lanes that may be active, and whose address or mask is undefined."""
 
+    def possible(self, taint: Taint) -> Array:
+        """Of the lanes that may be active."""
+        return CLEAN if taint is None else np.asarray(taint * (self.active | self.unknown))
+
 
 class _Memory(AddressSpace):
     def __init__(self, mapped: Callable[[Allocation, tuple[int, ...]], None]):
@@ -61,7 +65,7 @@ class _Memory(AddressSpace):
 
 
 class Sanitizer(Tainting):
-    """Races are found only with `earlier`: a finished run on the same inputs, with its writes."""
+    """Races are found only with `earlier`: a run on the same inputs, and its writes."""
 
     def __init__(
         self,
@@ -137,17 +141,16 @@ class Sanitizer(Tainting):
             given = Operands(self, places, slots)
             lanes = _lanes_of(op, given)
             if isinstance(op, tt.LoadOp):
-                taint = self._load(op, given, lanes, found, step, out)
+                self.put(out, self._load(op, given, lanes, found, step, out), lanes.active.shape)
             else:
-                taint = self._update(op, slots, lanes, found, step)
-            self.put(out, taint, lanes.active.shape)
+                self._update(op, slots, lanes, found, step)
 
         return followed
 
     def _load(
         self, op: tt.LoadOp, given: Operands, lanes: _Lanes, found: _Taints, step: Step, out: int
     ) -> Array:
-        address = joined(found.get(op.ptr)) * lanes.active if op.ptr in found else CLEAN
+        address = lanes.possible(found.get(op.ptr))
         taint = joined(address, found.get(op.mask))
         if op.other in found:
             taint = joined(taint, without(found[op.other], lanes.active))
@@ -217,11 +220,11 @@ class Sanitizer(Tainting):
             return str(fault)
         raise AssertionError("the address is in an argument")
 
-    def _update(self, op: Access, slots: Slots, lanes: _Lanes, found: _Taints, step: Step) -> Taint:
+    def _update(self, op: Access, slots: Slots, lanes: _Lanes, found: _Taints, step: Step) -> None:
         """A store or an atomic."""
         mask = found.pop(getattr(op, "mask", None), None)
-        taint = joined(mask, joined(*found.values()) * lanes.active)
-        address, races = joined(found.get(op.ptr)) * lanes.active, None
+        taint = joined(mask, lanes.possible(joined(*found.values())))
+        address, races = lanes.possible(found.get(op.ptr)), None
         if self.thorough:
             inside, races = self._locate(op, lanes)
             if (wrong := address * (has(address, Kind.OFFSET) & ~inside)).any():
@@ -230,8 +233,14 @@ class Sanitizer(Tainting):
             self._check_offsets(op, lanes, address)
         if np.count_nonzero(taint := joined(taint, races)):
             self.reaches(taint, op, self._name(int(lanes.addresses.flat[np.argmax(taint)])))
-        step(slots)
-        return None
+        try:
+            step(slots)
+        except Fault as fault:
+            if not (raced := int(np.max(taint * has(taint, Kind.RACE)))):
+                raise
+            read = self.causes.explain(raced)
+            notes = Diagnostic("note", "the value comes from this read", read.op), *read.notes
+            raise CompileError(f"{fault}{self.context}", op, notes=notes) from None
 
     def _check_offsets(self, op: Access, lanes: _Lanes, address: Array) -> None:
         if (wrong := np.asarray(address * has(address, Kind.OFFSET))).any():

@@ -106,7 +106,7 @@ class AccessLog:
         return any((both & (each != self._readers[0])).any() for each in others)
 
     def rivals(self, offsets: Array, size: int, op: Access, now: "AccessLog") -> Array:
-        """Of a finished run: for each element that `op` is about to read in its rerun, which `now`
+        """Of an earlier run: for each element that `op` is about to read in its rerun, which `now`
         logs, the stamp of a write that races with the read, or 0."""
         if not self._can_race:
             return np.zeros(offsets.shape, np.uint32)

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.dialects import arith, scf
-from xdsl.dialects.builtin import ModuleOp
+from xdsl.dialects.builtin import MemRefType, ModuleOp
 from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic
@@ -96,7 +96,7 @@ class Tainting(Reference):
         """`step`, which also gives the op's results their taints."""
         if isinstance(op, CONTROL):
             return self._control(op, builder, step)
-        if not op.results:
+        if not op.results or any(isinstance(type, MemRefType) for type in op.result_types):
             return step
         taints, places, rule = self.taints, builder.slots(op.operands), rule_of(op, builder, step)
         results = [_Result.of(op, value, builder, self.thorough) for value in op.results]

@@ -6,7 +6,7 @@ import numpy as np
 import pytest
 
 from hfusion_xdsl import CompileError
-from hfusion_xdsl.language import jit, tl
+from hfusion_xdsl.language import bl, jit, tl
 from hfusion_xdsl.locations import position_of
 
 pytestmark = pytest.mark.filterwarnings("ignore::hfusion_xdsl.language.KernelWarning")
@@ -95,6 +95,7 @@ def test_a_lane_with_no_other_that_reaches_an_output(use):
         lambda v, i, n: tl.gather(v, i // 2, 0),
         lambda v, i, n: tl.split(tl.join(v, tl.flip(v, 0)))[0],
         lambda v, i, n: product(v, tl.where(i < n, 1.0, 0.0)),
+        lambda v, i, n: bl.to_tensor(bl.to_buffer(v)),
         replaced,
     ],
 )
@@ -209,6 +210,18 @@ def test_a_read_of_what_is_its_own_or_unused_or_unchanged_is_no_race():
     assert not warnings_of(neighbour[(4,)](np.full(4, -1, np.int32), ints(4), 2, 2))
 
 
+def test_a_sum_with_no_atomic_shows_the_read_and_the_writes():
+    @jit
+    def total(out):
+        old = tl.load(out)
+        tl.store(out, old + 1)
+
+    with pytest.raises(CompileError, match="race: element 0 of out") as caught:
+        total[(2,)](ints(1))
+    lines = [source_of(each) for each in caught.value.diagnostic.notes]
+    assert lines == ["old = tl.load(out)", "tl.store(out, old + 1)"]
+
+
 def test_clearing_a_sum_races_with_the_atomics_that_add_to_it():
     @jit
     def total(out):
@@ -285,6 +298,18 @@ def test_a_used_read_out_of_bounds_is_an_error_at_the_load():
     with pytest.raises(CompileError, match="read out of bounds: element 8 of x") as caught:
         shifted[(1,)](ints(8), ints(8), 2, 7)
     assert "tl.load" in source_of(caught.value.diagnostic)
+
+
+@pytest.mark.parametrize("stores", [False, True])
+def test_an_index_from_out_of_bounds_is_blamed_on_its_load(stores):
+    @jit
+    def indirect(index, x, out, stores: tl.constexpr):
+        i = tl.arange(0, 4)
+        at = tl.load(index + i)
+        tl.store(out + (at if stores else i), tl.load(x + (i if stores else at)))
+
+    with pytest.raises(CompileError, match="read out of bounds: element 3 of index"):
+        indirect[(1,)](ints(3), ints(4), ints(4), stores)
 
 
 @pytest.mark.parametrize("through", ["gather", "masked", "unmasked"])
