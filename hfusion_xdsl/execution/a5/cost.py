@@ -4,11 +4,13 @@ import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from xdsl.dialects import affine, memref, scf
+from xdsl.dialects import affine, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
+from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.dialects import ave, hivm
 from hfusion_xdsl.execution.a5.entries import is_instruction, timing_of
+from hfusion_xdsl.execution.a5.hazards import Order
 from hfusion_xdsl.execution.a5.statistics import Profile
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import PortCycles, load_timing, port_cycles, store_timing
@@ -48,10 +50,27 @@ def _propagate(ops: Iterable[Operation], ready: dict[SSAValue, int], target: Tar
     return last
 
 
-def fill_cycles(function: Operation, target: Target) -> int:
-    """The latency of the critical path, which a call pays once to fill the pipeline."""
-    ops = list(function.walk())
-    return _propagate(ops, {operand: 0 for op in ops for operand in op.operands}, target)
+def _holds_loads(op: Operation) -> bool:
+    if not isinstance(op, ave.MembarOp):
+        return False
+    return const_evaluate_operand(op.kind) in (Order.ALL, Order.STORE_LOAD)
+
+
+def fill_cycles(function: func.FuncOp, target: Target) -> int:
+    """The latency of the critical path, which a call pays to fill the pipeline.
+
+    It pays again after each barrier between nests that makes loads wait for stores.
+    """
+    stages: list[list[Operation]] = [[]]
+    for op in function.body.ops:
+        stages += [[]] if _holds_loads(op) else []
+        stages[-1] += op.walk()
+    *drained, last = (
+        _propagate(ops, {operand: 0 for op in ops for operand in op.operands}, target)
+        for ops in stages
+    )
+    paid_by_barrier = store_timing(target, False).latency
+    return last + sum(max(0, path - paid_by_barrier) for path in drained)
 
 
 def _recurrence(block: Block, target: Target) -> dict[Operation, int]:

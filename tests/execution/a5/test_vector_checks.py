@@ -204,3 +204,14 @@ def test_limits(code, most, message, at):
     copy = load("%a", "in0[%c0]") + store("%a", "out0[%c0]")
     check(code(most) + copy, [X], [X[:64]])
     fails(code(most + 1) + copy, message, at)
+
+
+def test_the_pipeline_fills_again_after_a_barrier():
+    def cycles(between):
+        first = load("%a", "in0[%c0]") + "%b = ave.hir.vadd %a, %a, %m64 : !i32, !m64\n"
+        second = load("%r", "in0[%c64]") + store("%r", "out0[%c0]")
+        body = first + store("%b", "in0[%c128]") + between + second
+        return check(body, [X], [X[64:128]]).statistics.cycles.vector
+
+    # The barrier's own 7 cycles, then a second chain of a load and a store.
+    assert cycles(membar(1)) - cycles("") == pytest.approx(7 + 9 + 9, abs=1)
