@@ -33,7 +33,25 @@ func.func @reuse(%x: !gm, %y: !gm) {
 // SINGLE-LABEL: @two_slots
 // SINGLE:      scf.for
 // SINGLE-NEXT: hivm.hir.pointer_cast(%c0_i64)
-func.func @two_slots(%x: !gm, %y: !gm, %n: index) {
+func.func @two_slots(%x: !gm, %n: index) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  scf.for %i = %c0 to %n step %c1 {
+    %a = memref.alloc() : !ub
+    hivm.hir.load ins(%x : !gm) outs(%a : !ub)
+    hivm.hir.store ins(%a : !ub) outs(%x : !gm)
+  }
+  return
+}
+
+// Nothing writes the source, so it is loaded once, if the loop runs at all.
+// CHECK-LABEL: @invariant
+// CHECK:       %[[RUNS:.*]] = arith.cmpi slt, %c0, %n
+// CHECK-NEXT:  scf.if %[[RUNS]]
+// CHECK-NEXT:    hivm.hir.load
+// CHECK:       scf.for
+// CHECK-NEXT:    hivm.hir.store
+func.func @invariant(%x: !gm, %y: !gm, %n: index) {
   %c0 = arith.constant 0 : index
   %c1 = arith.constant 1 : index
   scf.for %i = %c0 to %n step %c1 {

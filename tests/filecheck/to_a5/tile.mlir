@@ -81,7 +81,7 @@ func.func @gaps(%x: memref<128xf32, #gm>, %y: memref<128xf32, #gm>) {
 
 // Lanes will cross the rows of the source, so its pitch is an odd number of blocks.
 // CHECK-LABEL: @transpose
-// CHECK:       hivm.hir.load {{.*}} outs(%{{.*}} : memref<64x64xf32, strided<[72, 1]>
+// CHECK:       hivm.hir.load {{.*}} outs(%{{.*}} : memref<64x32xf32, strided<[40, 1]>
 func.func @transpose(%x: memref<64x64xf32, #gm>, %y: memref<64x64xf32, #gm>) {
   affine.for %r = 0 to 64 {
     affine.for %j = 0 to 64 {

@@ -172,6 +172,8 @@ def _spans(
             loaded, stored = span(source, [body.args[0], *carried]), span(target, body.args)
             if loaded is None or stored is None:
                 return None
+            if loaded == stored == span(source, ()):  # They meet in every iteration.
+                return None
             tested.append((loaded, stored))
     return list(dict.fromkeys(tested))
 
