@@ -98,7 +98,22 @@ func.func @transpose(%x: memref<64x64xf32, #gm>, %y: memref<64x64xf32, #gm>) {
 // CHECK:         hivm.hir.load
 // CHECK:         arith.select
 // CHECK:       hivm.hir.store
-func.func @long_source(%x: memref<1000000xf32, #gm>, %at: memref<4096xi32, #gm>, %y: memref<4096xf32, #gm>) {
+func.func @long_source(%x: memref<100000xf32, #gm>, %at: memref<65536xi32, #gm>, %y: memref<65536xf32, #gm>) {
+  affine.for %i = 0 to 65536 {
+    %narrow = affine.load %at[%i] : memref<65536xi32, #gm>
+    %j = arith.index_cast %narrow : i32 to index
+    %v = memref.load %x[%j] : memref<100000xf32, #gm>
+    affine.store %v, %y[%i] : memref<65536xf32, #gm>
+  }
+  return
+}
+
+// For few indices, each element is fetched by a transfer.
+// CHECK-LABEL: @few_indices
+// CHECK:       hivm.hir.load ins(%{{.*}} : memref<1xf32
+// CHECK-NOT:   arith.select
+// CHECK:       hivm.hir.store
+func.func @few_indices(%x: memref<1000000xf32, #gm>, %at: memref<4096xi32, #gm>, %y: memref<4096xf32, #gm>) {
   affine.for %i = 0 to 4096 {
     %narrow = affine.load %at[%i] : memref<4096xi32, #gm>
     %j = arith.index_cast %narrow : i32 to index
@@ -124,11 +139,14 @@ func.func @sum(%x: memref<1000000xi32, #gm>, %total: memref<1xi32, #gm>) {
   return
 }
 
-// A loop whose iterations depend on each other stays as it is.
+// A loop whose iterations depend on each other keeps its order, and moves single elements.
 // CHECK-LABEL: @shift
 // CHECK-NOT:   hivm.hir
-// CHECK:       affine.store
-// CHECK-NOT:   hivm.hir
+// CHECK:       affine.for
+// CHECK:         hivm.hir.load ins(%{{.*}} : memref<1xf32
+// CHECK:         hivm.hir.store ins(%{{.*}} : memref<1xf32
+// CHECK-NEXT:  }
+// CHECK-NOT:   hivm.parallel_loop
 func.func @shift(%x: memref<65xf32, #gm>) {
   affine.for %i = 0 to 64 {
     %v = affine.load %x[%i] : memref<65xf32, #gm>
