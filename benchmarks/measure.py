@@ -6,7 +6,6 @@ import tracemalloc
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
-from importlib.util import find_spec
 from typing import TypeVar
 
 import numpy as np
@@ -14,9 +13,10 @@ import numpy as np
 import hfusion_xdsl
 from hfusion_xdsl import CompileError, Report
 from hfusion_xdsl.execution.a5 import Statistics
+from hfusion_xdsl.vendor import tools
 from support import vendor
 
-HAS_VENDOR = find_spec("ascendnpuir") is not None
+HAS_VENDOR = tools.is_installed(tools.COMPILER)
 
 _T = TypeVar("_T")
 

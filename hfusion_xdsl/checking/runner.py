@@ -277,6 +277,25 @@ class Executable:
         printed, names = found.engine.printed, signature.names
         return replace(report, target=target_of(module), printed=printed, names=names), found
 
+    def compare(
+        self,
+        other: ModuleOp,
+        level: Level,
+        inputs: Inputs,
+        *,
+        grid: int | Sequence[int] = 1,
+        sample: int | None = None,
+        max_steps: int = MAX_STEPS,
+        max_memory: int = MAX_MEMORY,
+    ) -> Report:
+        """As `run`, with another compiler's code for the function, which is at `level`."""
+        runner = _Runner(as_grid(grid), max_steps, max_memory)
+        arrays = checked_inputs(self.signature, inputs)
+        truth = runner.once(self.at("tensor"), "tensor", self.signature.name, arrays)
+        if sample and sample < math.prod(runner.grid):
+            return runner.on_sample(truth, other, level, sample)
+        return runner.against(truth, other, level)
+
 
 def check_rewrite(
     module: driver.Program,

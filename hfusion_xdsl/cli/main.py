@@ -79,6 +79,9 @@ def _parser() -> argparse.ArgumentParser:
     add("--target", metavar="T.toml", help="a machine other than the A5")
     add("--report", metavar="OUT", help="a folder for a page on each kernel, or one .html file")
     add("--show", type=_variable, action="append", metavar="NAME[@X,Y,Z]", help="print a variable")
+    add(
+        "--vendor", action="store_true", help="also say what the vendor's tools make of each kernel"
+    )
     add("-W", dest="filters", action="append", metavar="FILTER", help="as Python's: error, ignore")
     add("--max-steps", type=_amount, metavar="N", help="limit on a launch's ops (default: 1G)")
     add("--max-memory", type=_amount, metavar="BYTES", help="limit on its data (default: 2G)")
@@ -116,7 +119,7 @@ def _python(argv: Sequence[str]) -> int:
     end = 1
     while end < len(argv) and argv[end].startswith(("--", "-h", "-W")):
         takes_next = argv[end] == "-W" or (argv[end].startswith("--") and "=" not in argv[end])
-        end += 2 if takes_next else 1
+        end += 2 if takes_next and not "--vendor".startswith(argv[end]) else 1
     parser, program = _parser(), list(argv[end:])
     options = parser.parse_args(argv[:end])
     if program and program[0][:2] in ("-m", "-c") and program[0][2:]:

@@ -23,6 +23,7 @@ from hfusion_xdsl.language import simulate_npu
 from hfusion_xdsl.language.runtime.launch import OBSERVERS
 from hfusion_xdsl.language.runtime.options import SETTINGS
 from hfusion_xdsl.target import read_target
+from hfusion_xdsl.vendor import tools
 
 OPTIONS_VARIABLE = "HFUSION_PYTHON_OPTIONS"
 """Tells the workers of pytest-xdist how to start."""
@@ -50,9 +51,12 @@ class Command:
     current: "Command | None" = None
 
     def __init__(self, options: Namespace):
+        if options.vendor:
+            tools.require(tools.COMPILER, tools.TRITON)
         target = None if options.target is None else read_target(options.target)
         self.pages = None if options.report is None else KernelPages(options.report)
         self.session = simulate_npu(options.level, target)
+        self.session.asks_vendor = options.vendor
         for limit in ("max_steps", "max_memory"):
             if (value := getattr(options, limit)) is not None:
                 setattr(SETTINGS, limit, value)

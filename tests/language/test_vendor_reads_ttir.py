@@ -4,20 +4,13 @@ import pytest
 
 import hfusion_xdsl as hx
 from hfusion_xdsl.language import al, compile_kernel, jit, libdevice, tl
+from hfusion_xdsl.vendor.tools import TO_LINALG
 from support.vendor import adapter_opt, needs_adapter
 
 from . import test_control_flow as control
 from . import test_pointers as pointers
 
 pytestmark = needs_adapter
-
-TO_LINALG = [
-    "--discrete-mask-access-conversion=compile-on-910-95=true",
-    "--triton-to-annotation",
-    "--triton-to-unstructure=compile-on-910-95=true",
-    *("--triton-to-hivm", "--triton-to-hfusion", "--triton-to-llvm", "--bubble-up-operation"),
-    "--triton-to-linalg=named-ops=true enable-select-analysis=true compile-on-910-95=true",
-]
 
 
 @pytest.mark.parametrize(("function", "expected"), pointers.MEANINGS)

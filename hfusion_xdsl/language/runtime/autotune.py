@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Hashable, Iterable, Iterator, M
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import takewhile
 from typing import Any, cast
 
 import numpy as np
@@ -171,11 +172,15 @@ class Autotuner(Decorated):
         passed_over: list[Diagnostic] = []
         if current_level() == "a5" and len(configs) > 1:
             tried = self._attempts(configs, args, kwargs, passed_over, is_trial=True)
-            self.configs_timings = {
-                config: math.inf if launch.cycles is None else launch.cycles
+            ranks = {
+                config: (not launch.fits, math.inf if launch.cycles is None else launch.cycles)
                 for config, launch in tried
             }
-            configs = [min(self.configs_timings, key=self.configs_timings.__getitem__)]
+            self.configs_timings = {config: cycles for config, (_, cycles) in ranks.items()}
+            configs = [min(ranks, key=ranks.__getitem__)]
+        elif len(configs) > 1:
+            ahead = list(takewhile(lambda config: self._overflows(config, args, kwargs), configs))
+            configs = configs[len(ahead) :] + ahead
         attempts = self._attempts(configs, args, kwargs, passed_over, is_trial=False)
         self.cache[key], launch = next(attempts)
         if os.environ.get("TRITON_PRINT_AUTOTUNING") == "1":
@@ -225,6 +230,16 @@ class Autotuner(Decorated):
         if config.pre_hook is not None and not kwargs.get("warmup"):
             config.pre_hook(self.nargs | keywords)
         return self.fn.run(*args, **keywords)
+
+    def _overflows(self, config: Config, args: tuple[Any, ...], kwargs: Named) -> bool:
+        """Whether it compiles, but has tiles too large for the vendor's compiler."""
+        try:
+            with trial():
+                return not self.fn.run(
+                    *args, **config.all_kwargs() | kwargs | {"warmup": True}
+                ).fits
+        except CompileError:
+            return False
 
     def _attempts(
         self,

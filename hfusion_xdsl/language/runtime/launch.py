@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator, Hashable, Iterator, Mapping, Se
 from contextlib import contextmanager
 from contextvars import ContextVar
 from dataclasses import dataclass, field, replace
-from functools import partial
+from functools import cache, partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -27,6 +27,7 @@ from hfusion_xdsl.text import to_mlir
 from ..function import trace_kernel
 from ..rewrite import Traceable
 from ..tracing import fail, is_tracing
+from . import capacity
 from .arguments import Arguments, KernelParam
 from .arrays import EXPOSED, MockTensor, element_type, exposed_pointers, write_back
 from .fingerprints import fingerprint
@@ -95,6 +96,8 @@ class Launch:
     grid: tuple[int, ...] = ()
     report: Report | None = None
     """`None` after `warmup`."""
+    fits: bool = True
+    """Whether the tiles fit in UB as they are written."""
 
     # What Triton's compiled kernels say of a GPU's registers.
     n_regs = n_spills = 0
@@ -231,6 +234,8 @@ class Launcher:
         self.cache: dict[Hashable, Executable] = {}
         self._signature = inspect.signature(function.fn)
         self._messages = Messages()
+        self._needs = cache(capacity.need)
+        self._overflows: dict[Executable, Diagnostic] = {}
 
     def launch(
         self, args: tuple[Any, ...], kwargs: Mapping[str, Any], grid: Any, warmup: bool
@@ -252,6 +257,15 @@ class Launcher:
         if asks_for_simt(options):
             message = "SIMT is not modelled, so this kernel is compiled for the vector unit"
             self._show_once(Diagnostic("remark", message, executable.signature.function))
+        else:
+            launch.fits = self._needs(executable.module) <= target.ub_bytes
+        if not launch.fits and not _is_trial.get():
+            if executable not in self._overflows:
+                trace = partial(trace_kernel, self.function, debug=bool(debug))
+                self._overflows[executable] = capacity.overflow(
+                    executable.module, arguments.parameters, trace, target.ub_bytes
+                )
+            self._show_once(self._overflows[executable])
         if warmup:
             executable.at(level)
         elif 0 in sizes:
@@ -314,7 +328,8 @@ class Launcher:
                 for note in (note for each in arguments.allocations for note in each.notes()):
                     error.add_note(note)
             raise
-        report.remarks[:] = [*_remarks.get(), *distinct(report.remarks)]
+        overflow = [self._overflows[executable]] if executable in self._overflows else []
+        report.remarks[:] = [*_remarks.get(), *overflow, *distinct(report.remarks)]
         for each in report.remarks:
             self._show_once(each)
         if not report.matches:

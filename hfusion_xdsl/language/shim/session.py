@@ -6,7 +6,9 @@ from collections import Counter
 from dataclasses import dataclass, field
 from importlib import import_module
 from pathlib import Path
+from weakref import WeakSet
 
+from hfusion_xdsl.checking.runner import Executable
 from hfusion_xdsl.levels import LEVELS, Level
 from hfusion_xdsl.target import Target
 
@@ -40,12 +42,15 @@ class Tally:
     warnings: set[str] = field(default_factory=set[str])
     sampled: int = 0
     """How many of the launches checked only a sample of their programs."""
+    opinions: list[tuple[str, ...]] = field(default_factory=list[tuple[str, ...]])
+    """For each variant that went to the vendor's tools: a heading, then the findings."""
 
     def add(self, other: "Tally") -> None:
         self.launches += other.launches
         self.cycles = dict(Counter(self.cycles) + Counter(other.cycles))
         self.warnings |= other.warnings
         self.sampled += other.sampled
+        self.opinions += [each for each in other.opinions if each not in self.opinions]
 
     def __str__(self) -> str:
         cost = "no cycles below the level a5"
@@ -54,7 +59,8 @@ class Tally:
             cost = f"{sum(self.cycles.values()):,.0f} modelled cycles, {bound}-bound"
         launches = _count(self.launches, "launch", "launches")
         launches += f" ({self.sampled} sampled)" if self.sampled else ""
-        return f"{launches}, {cost}, {_count(len(self.warnings), 'warning', 'warnings')}"
+        line = f"{launches}, {cost}, {_count(len(self.warnings), 'warning', 'warnings')}"
+        return "\n  ".join([line, *("\n    ".join(each) for each in self.opinions)])
 
 
 class Session:
@@ -62,6 +68,9 @@ class Session:
 
     def __init__(self) -> None:
         self.kernels: dict[Place, Tally] = {}
+        self.asks_vendor = False
+        """Whether the first launch of each compiled kernel gets a second opinion."""
+        self._asked = WeakSet[Executable]()
 
     def __call__(self, launch: Launch) -> None:
         report = launch.report
@@ -70,6 +79,11 @@ class Session:
         tally.sampled = int(report.sample is not None)
         if report.statistics is not None:
             tally.cycles[report.statistics.cycles.bound] = launch.cycles or 0
+        if self.asks_vendor and launch.executable not in self._asked:
+            from .opinion import findings, heading
+
+            self._asked.add(launch.executable)
+            tally.opinions.append((heading(launch), *findings(launch)))
         self.add(place_of(launch.launcher), tally)
 
     def add(self, place: Place, tally: Tally) -> None:
