@@ -15,7 +15,7 @@ from hfusion_xdsl.vendor.footprint import bytes_of, live_at_peak
 from ..constants import plain
 from ..signature import Constant, Parameter
 
-_SAFE_SHARE = 2 / 3
+_SAFE_SHARE = 1 / 3
 """Of UB, for a size that we advise. The estimate errs low."""
 _MOST_NOTES = 8
 _MOST_TRACES = 32

@@ -41,6 +41,10 @@ def test_the_estimate(name, dtype, bytes_per_lane):
     assert need(launch.executable.module) == 1024 * bytes_per_lane
 
 
+def test_a_long_chain_does_not_hold_all_its_loads():
+    assert kernels.unrolled_sum.warmup(*arrays("f2"), 8, 8192).fits
+
+
 def test_what_a_loop_reads_from_outside_stays_live_and_a_dead_load_takes_nothing():
     @jit
     def kernel(x, n):
@@ -64,7 +68,7 @@ def test_it_names_the_tensors_and_a_size_that_fits(capsys):
         tl.store(x + i, left + right + MODE, i < n)
 
     x, y, *_ = arrays()
-    with pytest.warns(KernelWarning, match="need 256 KiB, and UB has 248 KiB.* with BLOCK=16384\n"):
+    with pytest.warns(KernelWarning, match="need 256 KiB, and UB has 248 KiB.* with BLOCK=8192\n"):
         (warning,) = add[(1,)](x, y, 8, 100_000, 32768).report.remarks
     assert (x == 100_002).all() and capsys.readouterr().out == "traced\n"
     assert [note.message for note in warning.notes] == [
