@@ -288,10 +288,14 @@ class Executable:
         max_steps: int = MAX_STEPS,
         max_memory: int = MAX_MEMORY,
     ) -> Report:
-        """As `run`, with another compiler's code for the function, which is at `level`."""
+        """As `run`, with another compiler's code for the function, which is at `level`.
+
+        An array that the function reads beyond stays padded in the report.
+        """
         runner = _Runner(as_grid(grid), max_steps, max_memory)
         arrays = checked_inputs(self.signature, inputs)
-        truth = runner.once(self.at("tensor"), "tensor", self.signature.name, arrays)
+        truth, found = self._in_reference(runner, arrays, echo=False)
+        truth = replace(truth, inputs=found.padded(arrays), outputs=found.padded(truth.outputs))
         if sample and sample < math.prod(runner.grid):
             return runner.on_sample(truth, other, level, sample)
         return runner.against(truth, other, level)

@@ -36,6 +36,12 @@ def pick(a, b, n):
     tl.store(b + i, tl.load(tl.where(n > 0, a, b) + i))
 
 
+@jit
+def overrun(a, b, n):
+    i = tl.arange(0, 64)
+    tl.store(b + i, tl.load(a + i), i < n)
+
+
 def launched(kernel, **options):
     return kernel[(1,)](np.arange(32, dtype="i4"), np.zeros(32, "i4"), 3, **options)
 
@@ -58,16 +64,17 @@ def test_a_session_asks_once_for_each_compiled_kernel(monkeypatch):
     assert cycles.endswith(f"modelled cycles, and ours {launches[0].cycles:,.0f}")
 
 
-@pytest.mark.filterwarnings("ignore:UB overflow")
+@pytest.mark.filterwarnings("ignore:UB overflow", "ignore:read out of bounds")
 @pytest.mark.parametrize(
     ("kernel", "options", "finding"),
     [
         (ping_pong, {}, "their dump gives a wrong result: a[0] is 0, expected 2"),
+        (overrun, {}, "their A5 code gives the true result"),
         (pick, {}, "they cannot build it: triton-adapter-opt crashes"),
         (double, {"BLOCK": 65536}, "ub overflow, requires 2097152 bits"),
     ],
 )
-def test_their_faults(monkeypatch, kernel, options, finding):
+def test_findings(monkeypatch, kernel, options, finding):
     monkeypatch.setenv("HFUSION_LEVEL", "tensor")
     assert finding in "\n".join(findings(launched(kernel, **options)))
 
