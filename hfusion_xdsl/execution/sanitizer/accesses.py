@@ -193,7 +193,8 @@ class Sanitizer(Tainting):
 
         outside = lanes.addresses[missed & ~lanes.unknown]
         if outside.size and (op, Kind.STRAY) not in self.warnings:
-            message = f"{self._fault(op, int(outside[0]))}{self.context}; the value is never used"
+            fault = self._fault(op, int(outside[0])) + self.context
+            message = f"{fault}; the value is never used, or only multiplied by 0"
             self.warnings[op, Kind.STRAY] = warning(message, op)
         is_wild = lanes.unknown.any() or has(address, Kind.OFFSET).any()
         if is_wild or not self._is_overrun(outside, element_size(op)):

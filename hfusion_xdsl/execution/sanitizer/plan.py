@@ -9,7 +9,9 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import element_of
+from hfusion_xdsl.execution.common.scalar_ops import NAMES
 from hfusion_xdsl.execution.engine.dtypes import dtype_of
+from hfusion_xdsl.execution.reference.tt.elementwise import ELEMENTWISE
 
 CONTROL = (scf.ForOp, scf.IfOp, scf.WhileOp)
 Access = tt.LoadOp | tt.StoreOp | tt.AtomicRMWOp | tt.AtomicCASOp
@@ -38,6 +40,41 @@ def lacks_other(op: Operation) -> bool:
     if not isinstance(op, tt.LoadOp) or op.mask is None:
         return False
     return op.other is None or convention.NO_OTHER in op.attributes
+
+
+def _is_same(a: SSAValue | None, b: SSAValue | None, depth: int = 6) -> bool:
+    """Whether two masks are one value, or are computed alike from the same values."""
+    if a is b or not depth or a is None or b is None:
+        return a is b
+    x, y = a.owner, b.owner
+    if not isinstance(x, Operation) or not isinstance(y, type(x)) or len(x.results) != 1:
+        return False
+    if type(x) not in NAMES and type(x) not in MOVES:
+        return False
+    pairs = zip(x.operands, y.operands)
+    is_alike = (a.type, x.properties) == (b.type, y.properties)
+    return is_alike and all(_is_same(*pair, depth - 1) for pair in pairs)
+
+
+def _users(value: SSAValue, mask: SSAValue | None) -> Iterator[Operation]:
+    """Those that may look at the lanes of `value` where `mask` is false."""
+    for op in (use.operation for use in value.uses):
+        if isinstance(op, tt.StoreOp):
+            drops = op.mask is not value and _is_same(op.mask, mask)
+        else:
+            is_chosen = isinstance(op, arith.SelectOp) and value not in (op.cond, op.rhs)
+            drops = is_chosen and _is_same(op.operands[0], mask)
+        if not drops:
+            yield op
+
+
+def _stays_masked(load: tt.LoadOp) -> bool:
+    """Whether its masked-off lanes keep their places, until the same mask drops them."""
+    values = _closure(
+        load.results, lambda value: (r for op in _users(value, load.mask) for r in op.results)
+    )
+    users = (op for value in values for op in _users(value, load.mask))
+    return all(type(op) in NAMES or type(op) in ELEMENTWISE for op in users)
 
 
 def carried_by(op: Operation) -> Sequence[SSAValue]:
@@ -97,14 +134,15 @@ class Plan:
         accesses = [op for op in self.ops if isinstance(op, Access)]
         self.offsets = self._behind((op.ptr for op in accesses), lambda _, op: keeps_offsets(op))
         """The values that addresses are made of."""
-        loads = set(filter(lacks_other, self.ops))
+        loads = {op for op in accesses if isinstance(op, tt.LoadOp) and lacks_other(op)}
+        loads = {op for op in loads if not _stays_masked(op)}
         padded = _closure((op.results[0] for op in loads), feeds.__getitem__)
         self.padded = loads | {
             op
             for op in self.ops
             if any(value in padded for inner in op.walk() for value in inner.operands)
         }
-        """The masked loads with no `other`, and the ops that their lanes may reach."""
+        """The masked loads with no `other` whose lanes may be used, and the ops that they reach."""
         self.accesses: defaultdict[SSAValue, list[Access]] = defaultdict(list)
         """By argument."""
         for op in accesses:

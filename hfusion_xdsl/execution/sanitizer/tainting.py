@@ -16,9 +16,11 @@ from xdsl.ir import Block, Operation, SSAValue
 from hfusion_xdsl.diagnostics import CompileError, Diagnostic
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import shape_of
+from hfusion_xdsl.execution.common.scalar_ops import with_marks
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step
-from hfusion_xdsl.execution.engine.dtypes import Array
+from hfusion_xdsl.execution.engine.dtypes import Array, dtype_of
 from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.sanitizer import sources
 from hfusion_xdsl.execution.sanitizer.plan import CONTROL, MOVES, Plan, carried_by, keeps_offsets
@@ -34,6 +36,8 @@ from hfusion_xdsl.execution.sanitizer.taints import (
     rule_of,
     without,
 )
+
+_PRODUCTS = (arith.MulfOp, arith.MuliOp, arith.AndIOp, tt.DotOp)
 
 
 class Tainting(Reference):
@@ -86,6 +90,8 @@ class Tainting(Reference):
         inner = step
         if op in self.followed:
             step = self.follow(op, builder, step)
+        if self.thorough and op in self.followed and isinstance(op, _PRODUCTS):
+            step = self._with_zeros_defined(op, builder, step)
         if op.results and op.results[-1] in self.plan.offsets:
             step = self._with_wrong_offsets(op, builder, step)
         if self.thorough and op in self.followed and _computes_floats(op):
@@ -169,6 +175,28 @@ class Tainting(Reference):
                     taints[slot] = taint
 
         return arrive
+
+    def _with_zeros_defined(self, op: Operation, builder: Builder, step: Step) -> Step:
+        """A stray lane is undefined, but its product with 0 is not. It holds 0 itself."""
+        places, out = builder.slots(op.operands), builder.slot(op.results[0])
+        dtypes = {builder.slot(v): dtype_of(v.type) for v in (*op.operands, *op.results)}
+
+        def marked(slots: Slots, place: int, mark: Callable[[Array, Array], Array]) -> Any:
+            value = Tensor.of(slots[place], dtypes[place])
+            strays = has(joined(self.taints.get(place)), Kind.STRAY)
+            value = with_marks(value.data, np.asarray(mark(value.mask(), strays)))
+            return value if isinstance(slots[place], Tensor) else value.scalar()
+
+        def followed(slots: Slots) -> None:
+            if not any(place in self.taints for place in places):
+                return step(slots)
+            shadow = slots.copy()
+            for place in places:
+                shadow[place] = marked(slots, place, lambda undefined, strays: undefined & ~strays)
+            step(shadow)
+            slots[out] = marked(shadow, out, np.logical_or)
+
+        return followed
 
     def _with_wrong_offsets(self, op: Operation, builder: Builder, step: Step) -> Step:
         if sources.can_wrap(op):

@@ -155,22 +155,16 @@ def _moved(op: Operation, builder: Builder, step: Step) -> Rule:
 
 def _absorbing(op: Operation, builder: Builder, absorbs: int) -> Rule:
     """A clean operand that decides the result, as the 0 of `x * 0` does, cleans the lane."""
-    readers = [Reader.of(value, builder) for value in op.operands]
-    is_logical = readers[0].dtype == BOOL
+    result, *readers = (Reader.of(value, builder) for value in (*op.results, *op.operands))
 
     def rule(slots: Slots, taints: Sequence[Taint]) -> list[Array]:
         found = joined(*taints)
         for read, taint in zip(readers, taints):
             if taint is not found and (decides := read(slots) == absorbs).any():
-                decides = decides & (joined(taint) == 0)
-                found = without(found, decides if is_logical else decides & _is_a_number(found))
+                found = without(found, decides & (joined(taint) == 0) & (result(slots) == absorbs))
         return [found]
 
     return rule
-
-
-def _is_a_number(taint: Array) -> Array:
-    return ~(has(taint, Kind.NAN) | has(taint, Kind.STRAY))
 
 
 def _combined(op: tt.CombiningOperation, taint: Array) -> Array:
@@ -183,7 +177,7 @@ def _combined(op: tt.CombiningOperation, taint: Array) -> Array:
 
 
 def _product(op: tt.DotOp, builder: Builder) -> Rule:
-    """A term is clean if the other factor has only clean zeros for it."""
+    """A finite term is clean if the other factor has only clean zeros for it."""
     readers = Reader.of(op.a, builder), Reader.of(op.b, builder)
 
     def rule(slots: Slots, taints: Sequence[Taint]) -> list[Array]:
@@ -192,7 +186,7 @@ def _product(op: tt.DotOp, builder: Builder) -> Rule:
             if (taint := taints[side]) is not None:
                 counts = (readers[1 - side](slots) != 0) | (joined(taints[1 - side]) != 0)
                 is_idle = ~counts.any(depth, keepdims=True).swapaxes(-1, -2)
-                terms = without(taint, is_idle & _is_a_number(taint))
+                terms = without(taint, is_idle & np.isfinite(readers[side](slots)))
                 found.append(terms.max(depth, keepdims=True))
         return [joined(*found)]
 

@@ -76,6 +76,7 @@ def product(v, other):
         lambda v, i, n: tl.sort(v),
         lambda v, i, n: tl.trans(v.reshape(4, 4)).reshape(16),
         lambda v, i, n: product(v, tl.full((16,), 1, tl.float32)),
+        lambda v, i, n: v + tl.sum(v / v * (i < n), 0),
         carried,
     ],
 )
@@ -298,6 +299,29 @@ def test_a_used_read_out_of_bounds_is_an_error_at_the_load():
     with pytest.raises(CompileError, match="read out of bounds: element 8 of x") as caught:
         shifted[(1,)](ints(8), ints(8), 2, 7)
     assert "tl.load" in source_of(caught.value.diagnostic)
+
+
+def test_a_read_out_of_bounds_may_be_multiplied_by_zero():
+    @jit
+    def weighted(x, out, n):
+        i = tl.arange(0, 16)
+        v, weights = tl.load(x + i), tl.where(i < n, 1.0, 0.0)
+        tl.store(out + i, product(v, weights) + tl.sum(v * weights, 0) + tl.load(x + 16) * 0)
+
+    out = ints(16, "f")
+    assert len(warnings_of(weighted[(1,)](ints(10, "f"), out, 10))) == 2
+    assert out.tolist() == [17 * 55] * 16
+    with pytest.raises(CompileError, match="read out of bounds: element 10 of x"):
+        weighted[(1,)](ints(10, "f"), out, 11)
+
+
+def test_a_store_under_another_mask_uses_the_lanes_between():
+    @jit
+    def longer(x, out, n):
+        i = tl.arange(0, 16)
+        tl.store(out + i, tl.load(x + i, mask=i < n) + 1, mask=i <= n)
+
+    check_warns(longer[(1,)](ints(10), ints(11), 10), ["`other`"])
 
 
 @pytest.mark.parametrize("stores", [False, True])
