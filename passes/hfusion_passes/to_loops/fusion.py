@@ -39,6 +39,7 @@ from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
+from ..support.liveness import byte_size
 from .cases import by_cases, in_box, leaves, map_leaves, sides_of
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
@@ -363,7 +364,12 @@ class Tensors:
 
     def is_worth_staging(self, pieces: Sequence[Nest], root: SSAValue) -> bool:
         is_argument = isinstance(root, BlockArgument)
-        return is_argument and is_worth_staging(pieces, self.target, self.tuning)
+        if not is_argument or not is_worth_staging(pieces, self.target, self.tuning):
+            return False
+        # A Triton kernel's buffers all stay in UB. There must be room for this one, and for tiles.
+        allocs = (op for op in self.scope.walk() if isinstance(op, memref.AllocOp))
+        held = sum(byte_size(op.memref) or 0 for op in allocs) if self.in_triton else 0
+        return held <= (1 - 2 * self.tuning.staged_share) * self.target.ub_bytes
 
     def may_alias(self, a: SSAValue, b: SSAValue) -> bool:
         """Of two roots. With calls inlined and each global fetched once, a buffer has one name."""

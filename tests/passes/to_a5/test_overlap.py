@@ -1,5 +1,7 @@
 """Triton kernels whose own loop keeps DMA busy, against NumPy. All cycles are modelled."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -44,6 +46,25 @@ def scale_long_row(x, y, BLOCK: tl.constexpr):
     i = tl.arange(0, BLOCK)
     v = tl.load(x + i)
     tl.store(y + i, v / tl.max(v, 0))
+
+
+@jit
+def add_first(x, rows, BLOCK: tl.constexpr):
+    i = tl.arange(0, BLOCK)
+    for r in range(rows):
+        tl.store(x + r * BLOCK + i, tl.load(x + r * BLOCK + i) + tl.load(x))
+
+
+@jit
+def concat_in_a_full_ub(x, y, z, n):
+    i, r, k = tl.arange(0, 16384), tl.arange(0, 64)[:, None], tl.arange(0, 32)[None, :]
+    held = tl.load(x + i)
+    for _ in range(n):
+        held += 1
+        left = tl.load(x + r * 13 + k, mask=k < 13, other=0)
+        right = tl.load(x + r * 19 + k - 13, mask=k >= 13, other=0)
+        tl.store(y + r * 32 + k, tl.where(k < 13, left, right))
+    tl.store(z + i, held)
 
 
 def floats(*shape):
@@ -96,3 +117,19 @@ def test_a_row_that_two_nests_use_is_loaded_once():
     launch = scale_long_row[(1,)](x, y, 16384)
     np.testing.assert_allclose(y, x / x.max(), rtol=1e-6)
     assert launch.report.statistics.bytes_loaded == x.nbytes
+
+
+@pytest.mark.parametrize("type", [np.float32, np.float64])
+def test_a_load_of_what_the_loop_writes_stays_in_the_loop(type):
+    """DMA moves f64 through a bitcast, which is another name for the same memory."""
+    x = np.ones((3, 8), type)
+    add_first[(1,)](x, 3, 8)
+    np.testing.assert_array_equal(x, np.repeat([[2], [3], [3]], 8, axis=1))
+
+
+def test_a_store_is_not_staged_where_ub_has_no_room():
+    x, y, z = floats(16384), floats(64, 32), floats(16384)
+    concat_in_a_full_ub[(1,)](x, y, z, 1, target=replace(A5, ub_bytes=72 * 1024))
+    parts = [x[: 64 * width].reshape(64, width) for width in (13, 19)]
+    np.testing.assert_array_equal(y, np.hstack(parts))
+    np.testing.assert_array_equal(z, x + 1)

@@ -84,7 +84,8 @@ class PlaceBuffers(ModulePass):
                 break
             crowd = [r for r in requests if r.life.overlaps(found.life)]
             culprits = {loops[r.life.alloc] for r in crowd if r.life.alloc in loops}
-            if not _take_room(given, culprits):
+            # The slots of any other loop may have pushed the crowd apart.
+            if not _take_room(given, culprits) and not _take_room(given, given):
                 raise _overflow(crowd, room)
         if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
             span = lifetimes.spans[kernel]  # With bytes of its own, a buffer waits for no other.

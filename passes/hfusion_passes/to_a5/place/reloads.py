@@ -19,7 +19,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.ops import scalar_op
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.dialects.effects import effects_of, own_effects
+from hfusion_xdsl.dialects.effects import effects_of, own_effects, viewed
 
 from ...nests.emit import Emitter
 from ...nests.views import View, on_chip, root_of, view_of
@@ -77,9 +77,9 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
     if len(loads) < 2 and not any(any(loops_around(load)) for load in loads):
         return
     effects = [own_effects(op) for op in kernel.body.walk()]
-    if any(each.is_unknown for each in effects):
+    writers = Counter(viewed(value) for each in effects for value in each.writes)
+    if any(each.is_unknown for each in effects) or not all(map(_is_buffer, writers)):
         return
-    writers = Counter(root_of(value) for each in effects for value in each.writes)
     earlier: dict[tuple[View, View], list[tuple[hivm.LoadOp, memref.AllocOp]]] = {}
     for load, alloc in _constant_buffers(loads, writers):
         source, place = (replace(view_of(side), value=None) for side in (load.src, load.dst))
@@ -96,6 +96,16 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
                 yield found
 
 
+def _is_buffer(root: SSAValue) -> bool:
+    """Whether it is no other name for some memory, as a bitcast or an `arith.select` would be."""
+    maker = root.owner.parent_op() if isinstance(root.owner, Block) else root.owner
+    return isinstance(maker, func.FuncOp | memref.AllocOp | memref.GetGlobalOp)
+
+
+def _is_unwritten(view: SSAValue, writers: Counter[SSAValue]) -> bool:
+    return _is_buffer(root := root_of(view)) and not writers[root]
+
+
 def _loads_in(op: Operation) -> list[hivm.LoadOp]:
     return [inner for inner in op.walk() if isinstance(inner, hivm.LoadOp)]
 
@@ -107,7 +117,7 @@ def _constant_buffers(
     for load in loads:
         alloc = root_of(load.dst).owner
         is_plain = isinstance(alloc, memref.AllocOp) and not alloc.operands
-        if is_plain and writers[root_of(load.dst)] == 1 and not writers[root_of(load.src)]:
+        if is_plain and writers[root_of(load.dst)] == 1 and _is_unwritten(load.src, writers):
             assert isinstance(alloc, memref.AllocOp)
             yield load, alloc
 
@@ -147,7 +157,7 @@ def _as_invariant(
         if conditions and may_fault and op.parent_op() is not loop:
             return False
         if isinstance(op, memref.LoadOp):
-            return not on_chip(op.memref) and not writers[root_of(op.memref)]
+            return not on_chip(op.memref) and _is_unwritten(op.memref, writers)
         return is_basic(op) or op.is_ancestor(load) or isinstance(op, scf.YieldOp)
 
     # An assertion may be what keeps the load in bounds.

@@ -15,7 +15,7 @@ from hfusion_xdsl.dialects.effects import effects_of
 
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter
-from ...nests.views import View, on_chip, root_of, view_of
+from ...nests.views import View, memref_type, on_chip, root_of, view_of
 from ...support.func import is_triton_kernel
 from .transfers import UNMOVABLE, Transfer
 
@@ -100,9 +100,11 @@ class LoadBackwardsByRows(RewritePattern):
 
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: hivm.LoadOp, rewriter: PatternRewriter) -> None:
+        if memref_type(op.src).get_num_dims() < 2:
+            return
         gm, ub = (replace(view_of(side), value=None) for side in op.operands[:2])
         unproved = [stride for stride in gm.strides if not Domain().holds(stride)]
-        if len(gm.sizes) < 2 or not unproved:
+        if not unproved:
             return
         emitter = Emitter(InsertPoint.before(op), op)
         fast, slow = Block([scf.YieldOp()]), Block([scf.YieldOp()])
