@@ -96,8 +96,9 @@ def test_each_tuned_number_of_fusion_has_a_trial():
     trials = {name: program for name, _, program in fusion.trials()}
     assert {each.name for each in fields(FusionTuning)} == set(trials)
     text = trials["few_rows"].function()
+    staged = fusion.total_cycles(text, FusionTuning(few_rows=1024))
     apart = fusion.total_cycles(text, FusionTuning(few_rows=1024, staged_share=0))
-    assert fusion.total_cycles(text, FusionTuning()) < apart / 2
+    assert fusion.total_cycles(text, FusionTuning()) < staged < apart / 2
 
 
 def test_the_timed_sections_run():

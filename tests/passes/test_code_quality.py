@@ -56,9 +56,10 @@ def test_a_source_that_fits_only_once_is_loaded_once():
 
 
 @pytest.mark.parametrize(
-    ("rows", "columns", "most"), [(33, 77, 170), (1024, 4, 130), (64, 64, 140)]
+    ("rows", "columns", "most", "most_in_tiles"),
+    [(33, 77, 170, 240), (1024, 4, 130, 130), (64, 64, 140, 150)],
 )
-def test_a_transpose_takes_about_two_instructions_a_register(rows, columns, most):
+def test_a_transpose_takes_about_two_instructions_a_register(rows, columns, most, most_in_tiles):
     x, y = f"tensor<{rows}x{columns}xf32>", f"tensor<{columns}x{rows}xf32>"
     text = (
         f"func.func @f(%x: {x}) -> {y} {{\n%e = tensor.empty() : {y}\n"
@@ -66,8 +67,10 @@ def test_a_transpose_takes_about_two_instructions_a_register(rows, columns, most
     )
     one_tile = hfusion_xdsl.apply(text, "hfusion-to-loops,loops-to-a5{double_buffer=false}")
     report = hfusion_xdsl.run(one_tile)
-    assert run(text).statistics.cycles.total <= report.statistics.cycles.total
     assert report.statistics.vector_instructions <= most
+    in_tiles = run(text).statistics
+    assert in_tiles.cycles.total <= report.statistics.cycles.total
+    assert in_tiles.vector_instructions <= most_in_tiles
 
 
 def test_chained_interleaves_do_not_fuse_without_end():

@@ -77,6 +77,15 @@ def test_a_load_by_lanes_at_a_quotient_is_done_by_dma():
     report = hfusion_xdsl.run(program("triton_indexed_load"), **RUNS["triton_indexed_load"])
     assert report.statistics.vector_instructions < 64
     assert report.statistics.cycles.scalar == 0
+    assert not report.remarks
+
+
+def test_an_indexed_load_makes_no_call_for_each_element():
+    """Without the adapter's mark, the loop is not read as one load."""
+    text = program("triton_indexed_load").replace("{ExtractedLoadOrStore}", "")
+    report = hfusion_xdsl.run(text, **RUNS["triton_indexed_load"])
+    assert report.statistics.vector_instructions < 64
+    assert "scalar unit" in str(report.remarks[0])
 
 
 @pytest.mark.parametrize(
