@@ -75,3 +75,12 @@ class Lifetimes:
     def during(self, op: Operation) -> list[memref.AllocOp]:
         start, end = self.spans[op]
         return [life.alloc for life in self.all if life.start <= end and start <= life.end]
+
+    def peak_bytes(self) -> int:
+        """The most that the buffers of static shape take at one time."""
+        sizes = [(life, byte_size(life.alloc.memref) or 0) for life in self.all]
+        totals = (
+            sum(size for life, size in sizes if life.start <= at.start <= life.end)
+            for at in self.all
+        )
+        return max(totals, default=0)

@@ -1,6 +1,6 @@
 """The pass that turns tensor programs into fused loops over memrefs."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import ClassVar
 
 from xdsl.context import Context
@@ -8,18 +8,28 @@ from xdsl.dialects import arith, builtin, cf, func, memref, tensor
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.passes import ModulePass
-from xdsl.rewriter import Rewriter
+from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
+from hfusion_xdsl.diagnostics import collect_remarks, show
 from hfusion_xdsl.dialects import annotation, hfusion, hivm, upstream
 from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC
 from hfusion_xdsl.dialects.effects import Print
 from hfusion_xdsl.levels import modules_in
+from hfusion_xdsl.target import target_of
 
 from ..nests.views import is_tensor
 from ..support.cleanup import clean, is_basic
-from ..support.func import append_argument, argument_attributes, bodies, lowering, set_signature
+from ..support.func import (
+    append_argument,
+    argument_attributes,
+    bodies,
+    is_triton_kernel,
+    lowering,
+    set_signature,
+)
+from ..support.liveness import Lifetimes
 from ..support.sizes import publish_sizes
 from . import carry
 from .fusion import Tensors
@@ -51,6 +61,8 @@ WITHOUT_RULES = (
     hfusion.AssertOp,
 )
 _LOOPS_DIALECTS = ("affine", "arith", "func", "math", "memref", "scf")
+_MAX_BUFFER_SHARE = 7 / 8
+"""Of UB. The rest is left for tiles, and for the gaps between buffers."""
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,10 @@ class LowerTensors(ModulePass):
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
-            _lower(function, self.tuning, self.fuse)
+            if self.fuse and is_triton_kernel(function) and not function.function_type.outputs:
+                _lower_to_fit(function, self.tuning)
+            else:
+                _lower(function, self.tuning, self.fuse)
         for module in modules_in(op):
             _drop_unused_globals(module)
 
@@ -113,6 +128,26 @@ def _is_loops_op(op: Operation) -> bool:
 def _as_memref(value: SSAValue) -> builtin.MemRefType:
     lengths = (n.offset if n.constant is not None else builtin.DYNAMIC_INDEX for n in shape(value))
     return builtin.MemRefType(kind_of(value.type).type, lengths)
+
+
+def _lower_to_fit(kernel: func.FuncOp, tuning: Tuning) -> None:
+    """A Triton kernel has no workspace. So if its buffers crowd UB, lower it again with no tensor
+    kept for several users, and take that if it needs less."""
+    spare = kernel.clone()
+    with collect_remarks() as remarks:
+        _lower(kernel, tuning, fuse=True)
+    needed = Lifetimes(kernel).peak_bytes()
+    if needed > _MAX_BUFFER_SHARE * target_of(kernel).ub_bytes:
+        Rewriter.insert_op(spare, InsertPoint.after(kernel))
+        with collect_remarks() as others:
+            _lower(spare, replace(tuning, shared_share=0), fuse=True)
+        if Lifetimes(spare).peak_bytes() < needed:
+            kernel.body.erase_block(kernel.body.block, safe_erase=False)
+            spare.body.move_blocks(kernel.body)
+            remarks = others
+        Rewriter.erase_op(spare)
+    for remark in remarks:
+        show(remark)
 
 
 def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool) -> None:

@@ -126,3 +126,21 @@ def test_a_total_in_an_address_is_a_real_scalar():
     want = np.full(193, -1)
     want[(x > 0).cumsum()[63::64]] = [0, 64, 128]
     np.testing.assert_array_equal(y, want)
+
+
+@jit
+def crowded(x, y, rows):
+    c = tl.arange(0, 16384)
+    a, b, d = c * 0, c * 0 + 1, c * 0 + 2
+    for r in range(rows):
+        v = tl.load(x + r * 16384 + c)
+        total = tl.sum(v, 0)
+        a, b, d = a + v * total, b + v - total, d + v
+    tl.store(y + c, a * b + d)
+
+
+def test_a_load_with_no_room_in_ub_is_repeated():
+    x, y = np.random.default_rng(5).integers(-2, 3, (2, 16384), np.int32), np.zeros(16384, np.int32)
+    crowded[(1,)](x, y, 2)
+    totals = x.sum(1, keepdims=True)
+    np.testing.assert_array_equal(y, (x * totals).sum(0) * (1 + (x - totals).sum(0)) + 2 + x.sum(0))
