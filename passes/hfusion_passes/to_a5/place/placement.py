@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from enum import IntEnum, auto
-from itertools import chain
+from itertools import accumulate, chain
 from types import UnionType
 
 from xdsl.context import Context
@@ -18,6 +18,7 @@ from hfusion_xdsl.algebra.elements import I64, position, resize
 from hfusion_xdsl.algebra.index import as_index
 from hfusion_xdsl.diagnostics import CompileError, position_of
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.emit import Emitter
@@ -86,7 +87,9 @@ class PlaceBuffers(ModulePass):
             culprits = {loops[r.life.alloc] for r in crowd if r.life.alloc in loops}
             # The slots of any other loop may have pushed the crowd apart.
             if not _take_room(given, culprits) and not _take_room(given, given):
-                raise _overflow(crowd, room)
+                if (found := _fit_at_both_ends(requests, room)) is None:
+                    raise _overflow(crowd, room)
+                break
         if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
             span = lifetimes.spans[kernel]  # With bytes of its own, a buffer waits for no other.
             own = [replace(r, life=Lifetime(r.life.alloc, *span)) for r in requests]
@@ -192,6 +195,27 @@ def _first_fit(requests: Sequence[_Request], room: int) -> dict[_Request, int] |
         if address + size > room:
             return request
         addresses[request] = address
+    return addresses
+
+
+def _fit_at_both_ends(requests: Sequence[_Request], room: int) -> dict[_Request, int] | None:
+    """Each goes as near to either end of UB as it can, the longest live range first. First fit may
+    leave a buffer in the middle, with no gap on either side for a large tile."""
+    addresses: dict[_Request, int] = {}
+    room -= room % Target.block_bytes
+    for request in sorted(requests, key=_ORDERS[0]):
+        size = request.size * request.copies
+        taken = sorted(
+            (start, start + other.size * other.copies)
+            for other, start in addresses.items()
+            if other.life.overlaps(request.life)
+        )
+        lows = accumulate((end for _, end in taken), max, initial=0)
+        gaps = zip(lows, [*(start for start, _ in taken), room])
+        places = [at for low, high in gaps if high - low >= size for at in (low, high - size)]
+        if not places:
+            return None
+        addresses[request] = min(places, key=lambda at: min(at, room - size - at))
     return addresses
 
 
