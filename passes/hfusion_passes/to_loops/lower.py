@@ -32,6 +32,7 @@ from ..support.func import (
 from ..support.liveness import Lifetimes
 from ..support.sizes import publish_sizes
 from . import carry
+from .eager import load_early
 from .fusion import Tensors
 from .handlers import handler_in, has_tensors
 from .tuning import Tuning
@@ -111,6 +112,7 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
             if handler := handler_in(op, tensors):
                 handler(op, tensors)
                 if not isinstance(op, carry.Carrier | carry.Yield):
+                    load_early(op, tensors)
                     obsolete.append(op)
                     continue
             elif has_tensors(op) or not _is_loops_op(op):

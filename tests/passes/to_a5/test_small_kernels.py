@@ -46,6 +46,16 @@ def pick_and_normalise(x, picks, y):
     tl.store(y + r * 8 + c, w / tl.sum(w, 1)[:, None])
 
 
+@jit
+def momentum(p, g, m, count, n):
+    i = tl.arange(0, 256)
+    new = 0.5 * tl.load(m + i, mask=i < n, other=0) + tl.load(g + i, mask=i < n, other=0)
+    old = tl.load(p + i, mask=i < n, other=0)
+    tl.store(m + i, new, mask=i < n)
+    tl.store(p + i, old - new, mask=i < n)
+    tl.store(count, n + 1)
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
@@ -89,3 +99,14 @@ def test_a_gather_that_is_reduced_and_used_loads_once():
     w = np.take_along_axis(x, picks, 1)
     np.testing.assert_allclose(y, w / w.sum(1, keepdims=True), rtol=1e-6)
     assert launch.report.statistics.bytes_loaded == x.nbytes + picks.nbytes
+
+
+@pytest.mark.parametrize("n", [0, 100, 256])
+def test_memory_that_is_updated_in_place_is_loaded_once(n):
+    (p, g, m), count = floats(3, 256), np.zeros(1, np.int32)
+    expected = np.array([p, m])
+    expected[1, :n] = (0.5 * m + g)[:n]
+    expected[0, :n] -= expected[1, :n]
+    launch = momentum[(1,)](p, g, m, count, n)
+    np.testing.assert_array_equal([p, m], expected)
+    assert count == n + 1 and launch.report.statistics.bytes_loaded == 3 * 4 * n

@@ -78,10 +78,14 @@ class Piece:
 
 
 def outline(pieces: Sequence[Piece], caller: Emitter, kernel: func.FuncOp) -> None:
-    """One function, and its call. The guards that all the pieces have are tested by the caller."""
+    """One function, and its call. The caller tests the guards that all the pieces have, and that
+    one of them runs."""
     first = pieces[0]
     shared = [guard for guard in first.guards if all(guard in piece.guards for piece in pieces)]
     pieces = [replace(p, guards=tuple(g for g in p.guards if g not in shared)) for p in pieces]
+    trips = [piece.trips for piece in pieces if piece.trips is not None]
+    if len(trips) == len(pieces):
+        shared.append(sum(trips, as_index(-1)))
     with caller.guard(shared), ExitStack() as stack:
         outside = first.program.order[: first.outside]
         for number in outside:

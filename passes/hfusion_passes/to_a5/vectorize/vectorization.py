@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from typing import ClassVar
+from typing import ClassVar, TypeGuard
 
 from xdsl.context import Context
 from xdsl.dialects import arith, builtin, func, memref, scf
@@ -11,7 +11,7 @@ from xdsl.passes import ModulePass
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.elements import may_trap
-from hfusion_xdsl.algebra.from_ir import arithmetic, is_arithmetic, scalar
+from hfusion_xdsl.algebra.from_ir import arithmetic, is_arithmetic, offset, scalar
 from hfusion_xdsl.algebra.index import Index
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hivm
@@ -25,6 +25,7 @@ from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import flat
 from ...nests.parallel import Loop, parallel_pieces
 from ...nests.raising import raise_nest
+from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
 from ...support.func import kernels, lowering
 from ...support.slots import loops_around
@@ -109,11 +110,8 @@ class _Vectorizer:
         ]
 
     def _join(self, run: dict[Operation, list[Piece]], stores: Sequence[Operation]) -> None:
-        """A call is made only where one of its pieces is sure to run."""
         pieces = [piece for found in run.values() for piece in found]
-        shared = set[Index].intersection(*({*p.guards} for p in pieces)) if pieces else set[Index]()
-        is_sure = any(p.condition is None and shared.issuperset(p.guards) for p in pieces)
-        if not is_sure or len(pieces) < 2:
+        if len(pieces) < 2:
             for op in run:
                 self._alone(op)
             return
@@ -131,6 +129,8 @@ class _Vectorizer:
     def _alone(self, op: Operation) -> None:
         if (pieces := self._plan(op)) is None:
             return self.visit(op)
+        if _is_better_scalar(op):
+            return _unwrap(op)
         for piece in pieces:
             self._call([piece], op)
         Rewriter.erase_op(op)
@@ -166,6 +166,28 @@ class _Vectorizer:
         if any(plan.uses_one_lane for _, plan in planned):
             remark("this loop uses one lane of each register: its stores are too far apart", op)
         return [Piece(plan.program, _guards(piece, plan), op) for piece, plan in planned]
+
+
+def _is_better_scalar(op: Operation) -> TypeGuard[scf.ForOp]:
+    """Whether a nest only stores one scalar, which takes the scalar unit less time than a call.
+    In a loop, that unit must not be made to wait for another pipe, which would hold up DMA."""
+    if not isinstance(op, scf.ForOp) or [offset(x).constant for x in op.operands] != [0, 1, 1]:
+        return False
+    store, *rest = (inner for inner in op.body.ops if not isinstance(inner, arith.ConstantOp))
+    if not isinstance(store, memref.StoreOp) or len(rest) > 1:
+        return False
+    others = (use.operation for use in root_of(store.memref).uses if use.operation is not store)
+    is_private = all(isinstance(x, memref.LoadOp) and x.parent is op.parent for x in others)
+    return is_private or not any(loops_around(op))
+
+
+def _unwrap(loop: scf.ForOp) -> None:
+    """Replace a loop of one trip by its body."""
+    body = loop.body.block
+    assert body.last_op is not None
+    Rewriter.erase_op(body.last_op)
+    Rewriter.inline_block(body, InsertPoint.before(loop), [loop.lb])
+    Rewriter.erase_op(loop)
 
 
 def _guards(nest: Nest, plan: Plan) -> tuple[Index, ...]:
