@@ -56,6 +56,16 @@ def momentum(p, g, m, count, n):
     tl.store(count, n + 1)
 
 
+@jit
+def halve_padded(x, y, n, steps):
+    i = tl.arange(0, 128)
+    v = tl.load(x + i, mask=i < n, other=8)
+    while steps > 0:
+        v *= 0.5
+        steps -= 1
+    tl.store(y + i, v)
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
@@ -110,3 +120,11 @@ def test_memory_that_is_updated_in_place_is_loaded_once(n):
     launch = momentum[(1,)](p, g, m, count, n)
     np.testing.assert_array_equal([p, m], expected)
     assert count == n + 1 and launch.report.statistics.bytes_loaded == 3 * 4 * n
+
+
+@pytest.mark.parametrize("n", [0, 37, 128])
+def test_the_two_sides_of_a_mask_share_a_call_with_no_barrier(n):
+    x, y = floats(128), floats(128)
+    code = halve_padded[(1,)](x, y, n, 2).asm["a5"]
+    np.testing.assert_array_equal(y, np.where(np.arange(128) < n, x, 8) / 4)
+    assert code.count("func.call") == 2 and "membar" not in code

@@ -7,7 +7,7 @@ same bytes. A single element needs none: it is forwarded in a register, and stor
 from __future__ import annotations
 
 from collections.abc import Container, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple, cast
 
@@ -23,6 +23,8 @@ from hfusion_xdsl.dialects import ave, hivm
 from hfusion_xdsl.target.description import Target
 
 from ...nests.emit import Emitter
+from ...nests.nest import Nest
+from ...nests.overlap import writes_overlap
 from ...support.liveness import byte_size
 from .graph import Access, Buffer, Load, MaskedStore, Membar, VectorOp, is_single, single_element
 from .program import Program
@@ -38,12 +40,20 @@ class _Bytes:
     start: Index
     size: int
     starts: intervals.Interval
+    writer: Nest | None = field(default=None, compare=False)
+    """If it is known which of them are written: a nest with only the stores to them."""
 
     def meets(self, other: _Bytes) -> bool:
         distance = (other.start - self.start).constant
         low = other.starts.low - self.starts.high if distance is None else distance
         high = other.starts.high - self.starts.low if distance is None else distance
-        return low < self.size and -high < other.size
+        return low < self.size and -high < other.size and not self._is_written_apart(other)
+
+    def _is_written_apart(self, other: _Bytes) -> bool:
+        a, b = self.writer, other.writer
+        if a is None or b is None or a.written_roots != b.written_roots:
+            return False
+        return not writes_overlap(a, b)
 
 
 def _whole(root: SSAValue) -> _Bytes:
@@ -105,8 +115,9 @@ class Forwarding:
         }
         """By kind of barrier, the accesses since the last one that it would wait for."""
 
-    def before(self, program: Program, is_guarded: bool) -> Handover:
-        """Load the single elements that a program needs, unless they are in registers."""
+    def before(self, program: Program, nest: Nest, is_guarded: bool) -> Handover:
+        """Load the single elements that a program needs, unless they are in registers. The program
+        does all or part of `nest`."""
         accesses = [node for node in program.instructions if isinstance(node, Access)]
         stores = [node for node in accesses if isinstance(node, MaskedStore)]
         single = {node: self._bytes(node) for node in accesses if single_element(node) is not None}
@@ -117,7 +128,7 @@ class Forwarding:
             single, defers = {}, False
             self._release(self._held)
         reads = [self._bytes(n) for n in accesses if n not in single and n not in stores]
-        writes = [self._bytes(n) for n in stores if n not in single]
+        writes = [self._written(n, nest) for n in stores if n not in single]
         self._make_room(single, [*reads, *writes])
         loads, wide = [node for node in single if isinstance(node, Load)], _in_all_lanes(program)
         fresh = [single[load] for load in loads if single[load] not in self._held]
@@ -146,6 +157,13 @@ class Forwarding:
             return whole
         shift = intervals.Interval(index * size, index * size)
         return _Bytes(whole.start + index * size, size, whole.starts.plus(shift))
+
+    def _written(self, store: MaskedStore, nest: Nest) -> _Bytes:
+        """A single element may be stored even if its nest is empty, so the nest says nothing."""
+        if nest.fold or single_element(store) is not None:
+            return self._bytes(store)
+        stores = tuple(each for each in nest.stores if each.root is store.buffer.root)
+        return replace(self._bytes(store), writer=replace(nest, stores=stores))
 
     def _make_room(self, single: dict[Access, _Bytes], others: list[_Bytes]) -> None:
         """Let go of the elements that a program reaches by another way, and of the oldest."""

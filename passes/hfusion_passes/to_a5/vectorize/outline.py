@@ -29,6 +29,7 @@ from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.dialects import hivm
 
 from ...nests.emit import Emitter, finish
+from ...nests.nest import Nest
 from ...nests.views import memref_type
 from ...support.cleanup import clean
 from ...support.func import fresh_symbol
@@ -43,9 +44,10 @@ def _marks() -> dict[str, Attribute]:
 
 @dataclass(frozen=True)
 class Piece:
-    """A program that runs if `condition` holds and no guard is negative."""
+    """A program for all or part of a nest, run if `condition` holds and no guard is negative."""
 
     program: Program
+    nest: Nest
     guards: tuple[Index, ...]
     origin: Operation
     condition: Element | None = None
@@ -129,7 +131,9 @@ def _write(
     forwarding = Forwarding(at(end, first.origin), buffers, first.program.target)
     for piece in pieces:
         emitter = forwarding.emitter = at(end, piece.origin)
-        loaded, deferred, barrier = forwarding.before(piece.program, piece.trips is not None)
+        loaded, deferred, barrier = forwarding.before(
+            piece.program, piece.nest, piece.trips is not None
+        )
         if piece.trips is not None:
             with emitter.loop(piece.trips) as guard:
                 emitter = at(guard.body.block.last_op, piece.origin)

@@ -165,7 +165,7 @@ class _Vectorizer:
             return None
         if any(plan.uses_one_lane for _, plan in planned):
             remark("this loop uses one lane of each register: its stores are too far apart", op)
-        return [Piece(plan.program, _guards(piece, plan), op) for piece, plan in planned]
+        return [Piece(plan.program, piece, _guards(piece, plan), op) for piece, plan in planned]
 
 
 def _is_better_scalar(op: Operation) -> TypeGuard[scf.ForOp]:
