@@ -12,7 +12,8 @@ from hfusion_xdsl.algebra.elements import Undefined, UnsupportedError, kind_of, 
 from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.views import is_tensor
-from .fusion import Tensors, in_memory
+from .formulas import in_memory
+from .fusion import Tensors
 
 Carrier = scf.ForOp | scf.IfOp | scf.WhileOp
 Yield = scf.YieldOp | scf.ConditionOp

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from math import prod
 from typing import cast
 
 from xdsl.dialects import builtin, func, memref, tensor
@@ -31,7 +30,7 @@ from hfusion_xdsl.rules.movement import kept_dims
 from hfusion_xdsl.rules.registry import Definition
 from hfusion_xdsl.target import target_of
 
-from ..nests.bounds import is_linear, upper_bound
+from ..nests.bounds import upper_bound
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, Store, reads_in, substitution
 from ..nests.overlap import has_distinct_dims
@@ -40,23 +39,23 @@ from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
 from ..support.func import is_triton_kernel
 from ..support.liveness import byte_size
-from .cases import by_cases, in_box, leaves, map_leaves, sides_of
+from .cases import by_cases, in_box, leaves, map_leaves
+from .formulas import (
+    as_view,
+    bytes_of,
+    in_memory,
+    is_at_hand,
+    is_dense,
+    is_masked_box,
+    is_move,
+    is_repeated,
+    tensors_read_by,
+)
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
 from .rows import is_worth_staging, join_rows
 from .tuning import Tuning
 from .uses import flowing_into_addresses, flowing_into_reductions, held_scalars
-
-
-def in_memory(view: View) -> Definition:
-    return Definition(view.sizes, view.read(axes(len(view.sizes))))
-
-
-def as_view(definition: Definition) -> View | None:
-    """The view that a tensor is the whole of, if there is one."""
-    element = definition.element
-    view = source_of(element) if isinstance(element, Read) else None
-    return view if view and in_memory(view) == definition else None
 
 
 def as_type(buffer: SSAValue, type: builtin.MemRefType, emitter: Emitter) -> SSAValue:
@@ -156,13 +155,13 @@ class Tensors:
         is_light = len(ops) + len(reads) <= self.tuning.max_repeated_ops
         if tree is not None and is_light and not any(op.is_slow for op in ops):
             indices = set(walk(index for read in reads for index in read.index))
-            for read in (r for r in reads if moving and not _is_at_hand(r) and r not in indices):
-                if self._has_room(size := _bytes_of(Definition(shape, read))):
+            for read in (r for r in reads if moving and not is_at_hand(r) and r not in indices):
+                if self._has_room(size := bytes_of(Definition(shape, read))):
                     kept = self._keep(shape, tree, read.kind, partial(_if_used, read))
                     self._staged[source_of(kept).root] = size or 0
                     element = Rewrite(given={read: kept})(element)
                     self.define(value, Definition(shape, element))
-        elif not self._is_small(_bytes_of(definition)) or isinstance(element, Read):
+        elif not self._is_small(bytes_of(definition)) or isinstance(element, Read):
             return
         elif tree is None or not moving or not work:
             self.store_each([value])
@@ -230,10 +229,10 @@ class Tensors:
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         operands = [v for v in tensors_read_by([local.element]) if not self._shows_layout(v)]
         if self.addressing.isdisjoint(self.current.results):  # A row's offset is computed once.
-            self.store_each(v for v in operands if _is_repeated(self[v], lengths, self.tuning))
+            self.store_each(v for v in operands if is_repeated(self[v], lengths, self.tuning))
         fused = Definition(lengths, self.expand(local.element))
         # First store the operands that compute. If that is not enough, store the strided ones too.
-        for is_cheap in (is_move, _is_dense):
+        for is_cheap in (is_move, is_dense):
             if costly := [value for value in operands if not is_cheap(self[value])]:
                 if self.is_simple(fused):
                     break
@@ -250,7 +249,7 @@ class Tensors:
             return False
         if not any(isinstance(node, Where | Quotient) for node in nodes):
             return True
-        if self._is_masked_box(definition, nodes):
+        if is_masked_box(definition, nodes):
             return True
         lengths = definition.shape
         # A trial cut. Nothing is written, so any value can stand for the buffer.
@@ -265,18 +264,9 @@ class Tensors:
             for piece in pieces
         )
 
-    def _is_masked_box(self, definition: Definition, nodes: Sequence[Node]) -> bool:
-        """Whether it tests each dim once at most, and reads linearly. That needs no trial cut."""
-        sides = sides_of(in_box(definition.element, definition.shape))
-        if sides is None or len({side.axes for side in sides}) < len(sides):
-            return False
-        indices = (i for node in nodes if isinstance(node, Read) for i in node.index)
-        divides = any(isinstance(node, Quotient) and node.axes for node in nodes)
-        return len(sides) <= 2 and not divides and all(map(is_linear, indices))
-
     def is_large(self, definition: Definition, share: float | None = None) -> bool:
         share = self.tuning.large_share if share is None else share
-        return (_bytes_of(definition) or 0) > share * self.target.ub_bytes
+        return (bytes_of(definition) or 0) > share * self.target.ub_bytes
 
     def store_each(self, values: Iterable[SSAValue]) -> None:
         """Compute tensors into buffers of their own, from which they are read from now on."""
@@ -303,10 +293,10 @@ class Tensors:
     def _padded(self, value: SSAValue) -> Definition:
         """A slice of unbounded size is no larger than what it is cut from, which may fit in UB."""
         definition, whole = self[value], _sizes_around(value)
-        if whole is None or not self.in_triton or _bytes_of(definition) is not None:
+        if whole is None or not self.in_triton or bytes_of(definition) is not None:
             return definition
         padded = Definition(whole, definition.element)
-        return definition if self.is_large(padded, share=1) or _bytes_of(padded) is None else padded
+        return definition if self.is_large(padded, share=1) or bytes_of(padded) is None else padded
 
     def allocate(self, like: Definition, emitter: Emitter | None = None) -> View:
         """A new buffer for a tensor. It may be larger than the tensor."""
@@ -327,7 +317,7 @@ class Tensors:
 
     def _capacity(self, like: Definition) -> tuple[Index, ...]:
         """The greatest sizes that a tensor may have, if those fit in UB, and else its own."""
-        if (size := _bytes_of(like)) is None or size > self.target.ub_bytes:
+        if (size := bytes_of(like)) is None or size > self.target.ub_bytes:
             return like.shape
         return tuple(as_index(max(upper_bound(length) or 0, 0)) for length in like.shape)
 
@@ -428,57 +418,5 @@ def is_in_place(piece: Nest, root: SSAValue) -> bool:
     return all(address_of(r) in written for r in piece.reads if source_of(r).root is root)
 
 
-def tensors_read_by(nodes: Iterable[Node]) -> list[SSAValue]:
-    sources = dict.fromkeys(read.source for read in reads_in(nodes))
-    values = (cast(SSAValue, source) for source in sources if isinstance(source, SSAValue))
-    return list(filter(is_tensor, values))
-
-
-def is_move(definition: Definition) -> bool:
-    """Whether a tensor is one value, or a strided view of memory."""
-    element = definition.element
-    if isinstance(element, Read):
-        return all(is_linear(index) for index in element.index)
-    return not element.axes and not element.children
-
-
-def _is_at_hand(read: Read) -> bool:
-    """Whether a read needs neither DMA nor a lookup."""
-    is_local = isinstance(source_of(read).root.owner, memref.AllocOp)
-    return is_local and all(map(is_linear, read.index))
-
-
 def _if_used(read: Read, leaf: Element) -> Element | None:
     return read if read in walk([leaf]) else None
-
-
-def _is_dense(definition: Definition) -> bool:
-    element = definition.element
-    if isinstance(element, Read):
-        strides = dense_strides(definition.shape)
-        address = address_of(element)
-        pairs = enumerate(zip(strides, definition.shape))
-        return all(address.stride(k) is stride or n.constant == 1 for k, (stride, n) in pairs)
-    return is_move(definition)
-
-
-def _element_count(lengths: Sequence[Index]) -> int | None:
-    limits = [upper_bound(length) for length in lengths]
-    return None if None in limits else prod(max(limit or 0, 0) for limit in limits)
-
-
-def _bytes_of(definition: Definition) -> int | None:
-    count = _element_count(definition.shape)
-    return None if count is None else count * definition.element.kind.bytes
-
-
-def _is_slow(element: Element) -> bool:
-    return any(isinstance(node, Apply) and node.op.is_slow for node in walk([element]))
-
-
-def _is_repeated(operand: Definition, result: Sequence[Index], tuning: Tuning) -> bool:
-    """Whether a user of this shape would evaluate a slow formula several times for each element."""
-    if len(result) <= len(operand.shape) or not operand.element.axes:
-        return False
-    have, need = _element_count(operand.shape), _element_count(result)
-    return bool(have and need and need >= tuning.min_reuse * have) and _is_slow(operand.element)

@@ -41,7 +41,8 @@ from . import access, carry
 from .atomics import atomic
 from .cases import sides_of
 from .folds import store_folds
-from .fusion import Tensors, as_type, as_view, in_memory
+from .formulas import as_view, in_memory
+from .fusion import Tensors, as_type
 from .lanes import Lanes
 from .products import add_in_place, store_factors
 from .reductions import reduce

@@ -24,7 +24,8 @@ from hfusion_xdsl.text.writer import vendor_name
 
 from ..nests.views import is_tensor, view_of
 from ..support.func import lowering
-from .fusion import Tensors, as_view, in_memory
+from .formulas import as_view, in_memory
+from .fusion import Tensors
 from .handlers import apply_rule, handler_for
 from .tuning import Tuning
 

@@ -15,7 +15,8 @@ from hfusion_xdsl.rules.registry import Definition, rule_for
 
 from ..nests.views import View, is_tensor
 from .folds import fold_into
-from .fusion import Tensors, in_memory, is_move
+from .formulas import in_memory, is_move
+from .fusion import Tensors
 
 
 def store_factors(op: Product, tensors: Tensors) -> None:

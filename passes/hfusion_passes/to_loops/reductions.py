@@ -22,7 +22,8 @@ from ..nests.dependences import Scatter, Serial, dependence
 from ..nests.nest import Nest, Store, substitution
 from ..nests.views import source_of
 from .cases import in_box
-from .fusion import Tensors, in_memory, is_move, tensors_read_by
+from .formulas import in_memory, is_move, tensors_read_by
+from .fusion import Tensors
 from .totals import collapsed, narrowed, started
 from .trees import Row, Terms, Tree, either
 

@@ -16,7 +16,8 @@ from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import Domain
 from .cases import by_cases, in_box
-from .fusion import Tensors, as_view
+from .formulas import as_view
+from .fusion import Tensors
 from .totals import is_identity
 from .trees import Row, Terms, Tree, either
 

@@ -44,7 +44,8 @@ from ..nests.bounds import upper_bound
 from ..nests.emit import Emitter, counter_of, finish
 from ..nests.nest import Nest, Store
 from ..nests.views import View
-from .fusion import Tensors, in_memory
+from .formulas import in_memory
+from .fusion import Tensors
 from .trees import Row
 
 _MAX_LENGTH = 2**31
