@@ -106,7 +106,8 @@ class Report:
 
     def _verdict(self) -> str:
         if not self.compared:
-            return "ran clean, but nothing was compared"
+            is_clean = all(each.severity != "warning" for each in self.remarks)
+            return f"ran {'clean' if is_clean else 'with warnings'}, but nothing was compared"
         other = "the original" if self.reference == self.level else f"level {self.reference}"
         if self.mismatch is not None:
             return f"differs from {other}: {self.mismatch}"

@@ -30,6 +30,7 @@ def warnings_of(launch):
 def check_warns(launch, words, *lines):
     """Of one warning: parts of its message, and of its source line and those of its notes."""
     (warning,) = warnings_of(launch)
+    assert "ran clean" not in launch.report.headline()
     assert all(word in warning.message for word in words), warning.message
     assert all(part in source_of(at) for part, at in zip(lines, (warning, *warning.notes)))
 
