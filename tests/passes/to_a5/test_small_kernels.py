@@ -60,9 +60,8 @@ def momentum(p, g, m, count, n):
 def halve_padded(x, y, n, steps):
     i = tl.arange(0, 128)
     v = tl.load(x + i, mask=i < n, other=8)
-    while steps > 0:
+    for _ in range(steps):
         v *= 0.5
-        steps -= 1
     tl.store(y + i, v)
 
 

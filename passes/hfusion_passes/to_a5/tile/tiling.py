@@ -27,7 +27,7 @@ from ...nests.emit import Emitter, counter_of
 from ...nests.nest import NeedsScalarUnit, Nest, Store, reads_in, slow_arguments
 from ...nests.normalize import distribute, flat, normalize
 from ...nests.overlap import separation
-from ...nests.parallel import NEST_OPS, Loop, is_innermost, parallel_pieces
+from ...nests.parallel import NEST_OPS, Loop, check_repeats, is_innermost, parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.refine import may_hoist
 from ...nests.simplify import guard_invariants
@@ -145,6 +145,7 @@ class TileNest(RewritePattern):
         else:  # Take the views that it stores to as free of overlap, and test that at run time.
             pieces = movable_pieces(whole := raise_nest(op, trusts_views=True))
             conditions += (m for s in whole.stores for m in separation(source_of(s.target)))
+        check_repeats(pieces, self.resources.target.max_trip_count)
         conditions += (stride for piece in pieces for stride in unproved_strides(piece))
         if not all(may_hoist(margin, whole) for margin in conditions):
             raise NeedsScalarUnit("a stride is computed in it, and may be negative or too small")

@@ -23,7 +23,7 @@ from ...nests.bounds import Domain
 from ...nests.emit import Emitter
 from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import flat
-from ...nests.parallel import Loop, parallel_pieces
+from ...nests.parallel import Loop, check_repeats, parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
@@ -148,6 +148,7 @@ class _Vectorizer:
         try:
             with lowering(op):
                 pieces = [flat(piece) for piece in parallel_pieces(raise_nest(op))]
+            check_repeats(pieces, self.target.max_trip_count)
         except NeedsScalarUnit:
             return None  # A loop over tiles, or one that `a5-tile` has remarked on.
         roots = {root for piece in pieces for root in piece.read_roots | piece.written_roots}
