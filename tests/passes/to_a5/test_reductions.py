@@ -139,6 +139,7 @@ def crowded(x, y, rows):
     tl.store(y + c, a * b + d)
 
 
+@pytest.mark.filterwarnings("ignore:UB overflow")  # The vendor could not compile it.
 def test_a_load_with_no_room_in_ub_is_repeated():
     x, y = np.random.default_rng(5).integers(-2, 3, (2, 16384), np.int32), np.zeros(16384, np.int32)
     crowded[(1,)](x, y, 2)
