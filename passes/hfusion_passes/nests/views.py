@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import cast
 
@@ -25,6 +25,17 @@ VIEW_OPS = (
     memref.CollapseShapeOp,
     memref.ExpandShapeOp,
 )
+
+
+def users_of(memory: SSAValue) -> Iterator[tuple[Operation, SSAValue]]:
+    """Each op, views apart, that takes a memref or a view of it, with the one that it takes."""
+    views = [memory]
+    for view in views:
+        for op in [use.operation for use in view.uses]:
+            if isinstance(op, VIEW_OPS):
+                views += op.results
+            else:
+                yield op, view
 
 
 @dataclass(frozen=True)

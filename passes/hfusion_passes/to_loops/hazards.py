@@ -11,7 +11,7 @@ from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.rules.registry import destinations, has_rule
 
-from ..nests.views import VIEW_OPS, is_memref, root_of
+from ..nests.views import is_memref, root_of, users_of
 
 _BUFFERS = (func.FuncOp, memref.AllocOp, memref.AllocaOp, memref.GetGlobalOp, upstream.ToMemrefOp)
 """A memref from one of these is a buffer of its own. One from any other op could be any memory."""
@@ -101,11 +101,7 @@ class ProgramOrder:
 
 def _users(buffer: SSAValue) -> Iterator[Operation]:
     """Of a buffer and of its views."""
-    for use in buffer.uses:
-        if isinstance(use.operation, VIEW_OPS):
-            yield from _users(use.operation.results[0])
-        else:
-            yield use.operation
+    return (op for op, _ in users_of(buffer))
 
 
 def _block_of(value: SSAValue) -> Block | None:

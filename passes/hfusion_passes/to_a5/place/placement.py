@@ -22,7 +22,7 @@ from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.emit import Emitter
-from ...nests.views import VIEW_OPS, memref_type
+from ...nests.views import memref_type, users_of
 from ...support.cleanup import clean
 from ...support.func import is_triton_kernel, kernels
 from ...support.liveness import Lifetime, Lifetimes, byte_size
@@ -161,10 +161,7 @@ def _loaded_early(request: _Request, lifetimes: Lifetimes) -> _Request:
 
 
 def _is_used_by(kind: type[Operation] | UnionType, buffer: SSAValue) -> bool:
-    return any(
-        isinstance(op, kind) or (isinstance(op, VIEW_OPS) and _is_used_by(kind, op.results[0]))
-        for op in (use.operation for use in buffer.uses)
-    )
+    return any(isinstance(op, kind) for op, _ in users_of(buffer))
 
 
 _ORDERS: tuple[Callable[[_Request], int], ...] = (

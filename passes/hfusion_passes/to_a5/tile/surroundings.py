@@ -9,7 +9,7 @@ from hfusion_xdsl.algebra.elements import Scalar
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.dialects.effects import own_effects
 
-from ...nests.views import VIEW_OPS
+from ...nests.views import users_of
 from ...support.slots import loops_around
 from .footprints import Footprint
 
@@ -35,8 +35,4 @@ def setting_of(op: Operation, footprints: Sequence[Footprint]) -> Setting:
 
 
 def _readers(memory: SSAValue) -> Iterator[Operation]:
-    for op in (use.operation for use in memory.uses):
-        if isinstance(op, VIEW_OPS):
-            yield from _readers(op.results[0])
-        elif memory in own_effects(op).reads:
-            yield op
+    return (op for op, view in users_of(memory) if view in own_effects(op).reads)

@@ -21,7 +21,7 @@ from ...nests.emit import Emitter, counter_of
 from ...nests.nest import NeedsScalarUnit, Nest
 from ...nests.normalize import natural
 from ...nests.parallel import parallel_pieces
-from ...nests.views import VIEW_OPS, View, flat_view, on_chip, source_of
+from ...nests.views import View, flat_view, on_chip, source_of, users_of
 from ...support.slots import INDEPENDENT
 
 UNMOVABLE = (F64, INDEX)
@@ -136,13 +136,10 @@ def is_only_writer(op: Operation, root: SSAValue) -> bool:
     while around.parent is not root.owner.parent:
         if not isinstance(around := around.parent_op(), scf.IfOp):
             return False
-    views = [root]
-    for user in (use.operation for view in views for use in view.uses):
-        if isinstance(user, VIEW_OPS):
-            views += user.results
-        elif not isinstance(user, memref.LoadOp | hivm.StoreOp) and not op.is_ancestor(user):
-            return False
-    return True
+    return all(
+        isinstance(user, memref.LoadOp | hivm.StoreOp) or op.is_ancestor(user)
+        for user, _ in users_of(root)
+    )
 
 
 def _view(access: Read, sizes: Sequence[Index]) -> View:
