@@ -56,7 +56,8 @@ def test_right_at_each_level_with_scalar_loops_only_where_due(runs):
         assert_expected_memory(report, arrays)
     remarks = [each.message for each in reports["a5"].remarks if "scalar unit" in each.message]
     assert [remark for remark in remarks if not any(cause in remark for cause in due)] == []
-    stores = any(op.name == "memref.store" for op in reports["a5"].module.walk())
+    loops = (op for op in reports["a5"].module.walk() if op.name in ("scf.for", "scf.while"))
+    stores = any(op.name == "memref.store" for loop in loops for op in loop.walk())
     assert stores == bool(remarks), "a scalar loop and its remark go together"
 
 
