@@ -27,7 +27,7 @@ from ...nests.parallel import Loop, check_repeats, parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
-from ...support.func import kernels, lowering
+from ...support.func import is_triton_kernel, kernels, lowering
 from ...support.slots import loops_around
 from ..tuning import Tuning
 from .calls import Member, calls, may_follow
@@ -129,7 +129,7 @@ class _Vectorizer:
     def _alone(self, op: Operation) -> None:
         if (pieces := self._plan(op)) is None:
             return self.visit(op)
-        if _is_better_scalar(op):
+        if is_triton_kernel(self.kernel) and _is_better_scalar(op):
             return _unwrap(op)
         for piece in pieces:
             self._call([piece], op)
