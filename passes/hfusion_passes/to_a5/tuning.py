@@ -49,7 +49,7 @@ class Tuning:
     DMA bursts make the transfer at most this many times as long. Moves: `flip 700x301xi8`."""
     row_padding_of_one_tile: float = 4 / 3
     """The same for a nest that is a single tile. There no DMA hides the vector cycles that
-    alignment saves. Moves: the flips of 64 rows."""
+    alignment saves. Moves: the broadcast to 125."""
     max_backward_step: int = 4
     """Where lanes walk a buffer backwards, at most this many elements apart, room is left in front
     of it. The gather then moves its base, and keeps its indices. Moves: the instructions of
@@ -61,13 +61,13 @@ class Tuning:
 
     cycle_weight: float = 1 / 8
     """The vectorizer takes the plan of least `instructions + cycle_weight * cycles`. Vector cycles
-    weigh little, since they mostly hide behind DMA. Moves: `transpose 8x2048xf32`."""
+    weigh little, since they mostly hide behind DMA. Moves: the columns."""
     latency_weight: float = 1 / 2
     """Added to that price for each cycle of the longest chain of instructions. A call waits for it
     once, so it decides only among the plans of a small nest. Moves: the smallest broadcast."""
     loop_weight: float = 1 / 4
     """Added to that price for each iteration of a loop, which the cost model takes to be free.
-    Moves: `transpose 8x2048xf32`."""
+    Moves: the columns."""
     assumed_trips: int = 16
     """The trip count at which a vector loop is priced if it has no known bound. Moves: none."""
     max_unrolled_fold: int = 8
@@ -78,7 +78,7 @@ class Tuning:
     one register at a time. Moves: the sums of short rows."""
     max_shuffled_stride: int = 4
     """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions.
-    Moves: `transpose 4096x4xf32`."""
+    Moves: none."""
     max_shuffled_slots: int = 16
     """A short loop is unrolled into at most this many stores, which rounds of `vintlv` merge.
     Moves: none."""
