@@ -72,8 +72,8 @@ def test_both_sides_of_a_copy_have_one_layout_if_only_one_has_a_run_time_stride(
     np.testing.assert_array_equal(report.outputs["arg2"], X[:16:2, :100])
 
 
-@pytest.mark.parametrize(("row", "is_vector_code"), [("%i", True), ("0", False)])
-def test_only_memory_bounds_a_loop_of_unknown_length(row, is_vector_code):
+@pytest.mark.parametrize(("row", "is_bounded"), [("%i", True), ("0", False)])
+def test_only_memory_bounds_a_loop_of_unknown_length(row, is_bounded):
     text = f"""func.func @f(%x: memref<70x300xf32>, %n: index, %sums: memref<64xf32>) {{
       %rows = memref.alloc() : memref<70x300xf32>
       %totals = memref.alloc() : memref<64xf32>
@@ -88,11 +88,13 @@ def test_only_memory_bounds_a_loop_of_unknown_length(row, is_vector_code):
       memref.copy %totals, %sums : memref<64xf32> to memref<64xf32>
       return
     }}"""
-    count, target = 70 if is_vector_code else 71, replace(hx.A5, max_trip_count=70)
+    count, target = 70 if is_bounded else 71, replace(hx.A5, max_trip_count=70)
     report = hx.run(text, [X, count, np.zeros(64, np.float32)], target=target)
-    expected = X.sum(0) if is_vector_code else count * X[0]
+    expected = X.sum(0) if is_bounded else count * X[0]
     np.testing.assert_array_equal(report.outputs["arg2"], expected[:64])
-    assert bool(report.remarks) != is_vector_code
+    # A loop that may run too long for a vector function stays outside, and calls one each time.
+    assert not report.remarks
+    assert (report.statistics.cycles.vector < count * target.call_cycles) == is_bounded
 
 
 def test_a_tile_names_the_dims_of_the_result():
