@@ -1,113 +1,92 @@
 """A long run of the differential tests. From the `tests` directory:
 
-    python -m differential.campaign --count 1000 --out failures
+    python -m differential.campaign --count 1000 --processes 2 --out failures
 
-Each failing program is written to OUT/FAULT/SIZE-FAMILY-SEED.py, a script that shows the fault and
-exits with 0 once it is mended. A program depends only on its family and its seed.
+A program depends only on its kind, the seed and its number. One that fails or is refused is written
+to OUT/FAULT/KIND-SEED-NUMBER.py, a script that exits with 0 once the fault is mended.
 """
 
 import argparse
 import gc
-import re
-import signal
 import sys
-import traceback
+import time
 from collections import Counter
-from dataclasses import fields
-from itertools import product
+from contextlib import suppress
+from functools import partial
+from multiprocessing import Pool
 from pathlib import Path
 from random import Random
 
-from differential import kernels, nests, tensors
-from differential.oracle import Failure, check
-from hfusion_xdsl import CompileError
-
-FAMILIES = {
-    "movement": tensors.movement,
-    "computation": tensors.computation,
-    "elementwise": tensors.elementwise,
-    "large": tensors.large,
-    "loops": nests.loops,
-    "triton": kernels.triton,
-}
+from differential.case import EXTRAS
+from differential.kinds import KINDS
+from differential.trial import drawn, failure_of, shrunk
 
 
-def kind_of(failure):
-    """A name that the failures of one cause are likely to share."""
-    cause, message = failure.__cause__, failure.message.partition("\n")[0]
-    if cause is not None and not isinstance(cause, CompileError):
-        frame = traceback.extract_tb(cause.__traceback__)[-1]
-        message = f"{type(cause).__name__} {Path(frame.filename).stem} {frame.name}"
-    elif message.startswith("mismatch"):
-        message = "mismatch"
-    words = re.findall(r"\b[A-Za-z_]{2,}\b", f"{failure.stage} {message.split('error:')[-1]}")
-    return "-".join(words[:9]).lower()
+def attempt(given, number):
+    """Check one program. Gives its kind, its outcome, the name of its fault, and its time."""
+    kind, started = given.kinds[number % len(given.kinds)], time.process_time()
+    seed, strategy = f"{kind}-{given.seed}-{number}", KINDS[kind](frozenset(given.without))
+    random = Random(f"extras of {seed}")
+    extras = [name for name, rate in EXTRAS.items() if random.randrange(rate) == 0]
+    extras = [name for name in extras if name not in given.without]
+    judge = partial(failure_of, extras=extras, seconds=given.seconds * (5 if extras else 1))
+    case, _ = drawn(strategy, seed)
+    failure = judge(case)
+    spent = time.process_time() - started
+    if failure is None:
+        return kind, "passed", None, spent
+    if failure.stage == "source" and given.skip_unread:
+        return kind, "unread", None, spent
+    folder = given.out / failure.name
+    folder.mkdir(parents=True, exist_ok=True)
+    path, before = folder / f"{seed}.py", case.size[0]
+    if given.shrink and len(list(folder.iterdir())) < given.shrink_first:
+        case, failure = shrunk(strategy, seed, failure, judge, given.shrink)
+    path.write_text(case.script(failure, extras), encoding="utf-8")
+    print(f"{path}: {case.size[0]} lines, from {before}", flush=True)
+    return kind, failure.outcome, failure.name, spent
 
 
-def script(case, failure, options):
-    settings = "".join(f"    {f.name}={getattr(case, f.name)!r},\n" for f in fields(case)[1:])
-    return (
-        f"# {str(failure).splitlines()[0]}\nimport sys\n\n"
-        f"sys.path.insert(0, {str(Path(__file__).parents[1])!r})\n"
-        "from differential.oracle import Case, check\n\n"
-        f'case = Case(\n    """\n{case.text}""",\n{settings})\n'
-        f'if __name__ == "__main__":\n    check(case, **{options})\n'
-    )
+def summary(results):
+    outcomes = ("passed", "refused", "failed", "unread")
+    counts = Counter(result[:2] for result in results)
+    yield f"{'':12}{''.join(f'{outcome:>9}' for outcome in outcomes)}  seconds each"
+    for kind in dict.fromkeys(kind for kind, *_ in results):
+        times = [spent for other, *_, spent in results if other == kind]
+        row = "".join(f"{counts[kind, outcome]:9}" for outcome in outcomes)
+        yield f"{kind:12}{row}  {sum(times) / len(times):.2f}"
+    for name, count in Counter(name for _, _, name, _ in results if name).most_common():
+        yield f"{count:6} {name}"
 
 
-class _OutOfTime(BaseException):
-    """No `Exception`, which a verifier would take for a fault of its op."""
-
-
-def _give_up(*_):
-    raise _OutOfTime
-
-
-def check_within(seconds, case, options):
-    signal.signal(signal.SIGVTALRM, _give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
-    try:
-        check(case, **options)
-    except _OutOfTime:
-        raise Failure("slow", f"over {seconds:g} s") from None
-    finally:
-        signal.setitimer(signal.ITIMER_VIRTUAL, 0)
-
-
-def main():
+def options():
     parser = argparse.ArgumentParser(description=__doc__.partition(".")[0])
-    parser.add_argument("--count", type=int, default=1000, help="programs of each family")
-    parser.add_argument("--first", type=int, default=0, help="the number of the first program")
-    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
-    parser.add_argument("--round-trip", type=int, default=23, metavar="N", help="one in N; 0: none")
-    parser.add_argument("--vendor", type=int, default=1, metavar="N", help="one in N; 0: none")
-    parser.add_argument("--unfused", type=int, default=5, metavar="N", help="one in N; 0: none")
-    parser.add_argument("--out", type=Path, required=True, help="where failing programs go")
-    parser.add_argument("--seconds", type=float, default=8, help="processor time for a program")
-    given = parser.parse_args()
-    gc.set_threshold(100_000)
-    tried, faults = Counter(), Counter()
-    try:
-        for seed, family in product(range(given.first, given.first + given.count), given.families):
-            case = FAMILIES[family](Random(seed))
-            rates = {"round_trip": given.round_trip, "with_vendor": given.vendor}
-            rates["unfused"] = given.unfused
-            options = {name: True for name, rate in rates.items() if rate and seed % rate == 0}
-            try:
-                seconds = given.seconds * (5 if {"round_trip", "unfused"} & options.keys() else 1)
-                check_within(seconds, case, options)
-                tried.update(list(options))
-            except Failure as failure:
-                faults[kind := kind_of(failure)] += 1
-                path = given.out / kind / f"{len(case.text):05}-{family}-{seed}.py"
-                path.parent.mkdir(parents=True, exist_ok=True)
-                path.write_text(script(case, failure, options), encoding="utf-8")
-                print(path, flush=True)
-            tried[family] += 1
-    except KeyboardInterrupt:
-        pass
-    print(dict(tried), *(f"{count:5} {kind}" for kind, count in faults.most_common()), sep="\n")
-    return bool(faults)
+    add = parser.add_argument
+    add("--out", type=Path, required=True, help="where failing programs go")
+    add("--count", type=int, default=1000, help="programs in all; the kinds take turns")
+    add("--seed", type=int, default=0)
+    add("--first", type=int, default=0, help="the number of the first program")
+    add("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    add("--processes", type=int, default=1)
+    add("--minutes", type=float, help="stop after this long, whatever the count")
+    add("--seconds", type=float, default=10, help="processor time for one program")
+    add("--shrink", type=float, default=30, metavar="SECONDS", help="for one failure; 0: none")
+    add("--shrink-first", type=int, default=3, metavar="N", help="failures of each name")
+    add("--without", nargs="+", default=[], help=f"features, or the checks {', '.join(EXTRAS)}")
+    add("--skip-unread", action="store_true", help="for an older release, which reads less")
+    return parser
+
+
+def main(arguments=None):
+    given, results, started = options().parse_args(arguments), [], time.monotonic()
+    numbers = range(given.first, given.first + given.count)
+    with Pool(given.processes, gc.set_threshold, [100_000]) as pool, suppress(KeyboardInterrupt):
+        for result in pool.imap_unordered(partial(attempt, given), numbers):
+            results.append(result)
+            if given.minutes and time.monotonic() - started > 60 * given.minutes:
+                break
+    print(*summary(results), sep="\n")
+    return any(outcome == "failed" for _, outcome, *_ in results)
 
 
 if __name__ == "__main__":

@@ -7,7 +7,7 @@ from hypothesis import Phase, assume, given, note, settings
 from hypothesis import strategies as st
 
 import hfusion_xdsl as hx
-from differential.campaign import FAMILIES
+from differential.old_campaign import FAMILIES
 from differential.oracle import Case, Failure, check, compare
 from support.vendor import needs_vendor
 
