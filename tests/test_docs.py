@@ -1,30 +1,19 @@
-"""The manual's examples run, its links lead somewhere, and it names all that is public.
+"""The manual's examples run and print what it shows, its links work, and it names all that is public.
 
-The `python` blocks of a page run as one script, and its `sh` blocks as another, in a scratch folder
-that has a copy of examples/. Fence what is not to be run as `text`.
+support/manual.py says how to fence an example, and refreshes the output that is shown.
 """
 
-import os
 import re
-import shutil
-import subprocess
-import sys
-import sysconfig
 from importlib import import_module
-from pathlib import Path
 
 import pytest
 
 from hfusion_passes.universe import UNIVERSE
 from hfusion_xdsl.cli import main as cli
+from support import manual
+from support.manual import FENCE, PAGES
 
-ROOT = Path(__file__).parents[1]
-DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
-FENCE = re.compile(r"^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
-# Installing, and running the tests, are what brought us here.
-SET_UP = "pip() { :; }; pytest() { :; }; set -euo pipefail; "
-INTERPRETERS = {"python": (sys.executable, ""), "sh": ("bash", SET_UP)}
+DOCS = manual.ROOT / "docs"
 PUBLIC = {
     "hfusion_xdsl": "python.md",
     "hfusion_xdsl.text": "text.md",
@@ -44,47 +33,41 @@ def read(path):
     return path.read_text(encoding="utf-8")
 
 
-def script_of(page, language):
-    """The page's blocks in one language, each at its own line number."""
-    text, script = read(page), ""
-    for block in FENCE.finditer(text):
-        if block[1] == language:
-            script += "\n" * (text.count("\n", 0, block.start(2)) - script.count("\n")) + block[2]
-    return script
-
-
 def names_in_code(page):
     """The words of a page that stand in backticks, outside its examples."""
     spans = re.findall(r"`([^`]+)`", FENCE.sub("", read(page)))
     return {word for span in spans for word in re.findall(r"[\w-]+", span)}
 
 
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_the_examples_run_and_print_what_is_shown(page, served):
+    for block, real in manual.real_outputs(read(page), served).items():
+        advice = f"{page.name}:{block.line}: run python tests/support/manual.py"
+        assert manual.shows(block.text, real), f"{advice}\nIt should show:\n{real}"
+
+
 @pytest.mark.parametrize(
-    ("page", "language"),
+    ("shown", "refreshed"),
     [
-        pytest.param(page, language, id=f"{page.name}:{language}")
-        for page in PAGES
-        for language in INTERPRETERS
-        if script_of(page, language)
+        ("", "start\nload 10\nadd\nstore 20\nend\n"),
+        ("start\nend\n", "start\nload 10\nadd\nstore 20\nend\n"),
+        ("...\nload 16\nstore 26\n...\n", "...\nload 10\nadd\nstore 20\n...\n"),
+        ("start\n  ...\nstore ...\nstop\n", "start\n  ...\nstore ...\nend\n"),
     ],
 )
-def test_the_examples_run(page, language, tmp_path):
-    interpreter, prelude = INTERPRETERS[language]
-    if shutil.which(interpreter) is None:
-        pytest.skip(f"needs {interpreter}")
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
-    script = tmp_path / f"page.{language}"
-    script.write_text(prelude + script_of(page, language), encoding="utf-8")
-    path = os.pathsep.join([sysconfig.get_path("scripts"), os.environ["PATH"]])
-    done = subprocess.run(
-        [interpreter, script],
-        cwd=tmp_path,
-        env=os.environ | {"PATH": path},
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-    )
-    assert done.returncode == 0, done.stderr
+def test_stale_output_is_noticed_and_refreshed(shown, refreshed):
+    real = "start\nload 10\nadd\nstore 20\nend\n"
+    assert not manual.shows(shown, real)
+    assert manual.refreshed(shown, real) == refreshed
+    assert manual.shows(refreshed, real)
+
+
+@pytest.mark.parametrize(
+    "block", ["sh\nhfusion run missing.mlir", "sh fails\ntrue", "python\nassert False"]
+)
+def test_a_broken_example_is_noticed(block, served):
+    with pytest.raises(AssertionError, match="line 1 fails"):
+        manual.real_outputs(f"```{block}\n```\n", served)
 
 
 def anchors_of(page):
