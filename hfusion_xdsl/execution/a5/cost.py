@@ -1,6 +1,5 @@
 """The modelled cycles of a vector function, and each instruction's share of them."""
 
-import math
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
@@ -9,24 +8,19 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.dialects import ave, hivm
-from hfusion_xdsl.execution.a5.entries import is_instruction, timing_of
+from hfusion_xdsl.execution.a5.entries import is_instruction
 from hfusion_xdsl.execution.a5.hazards import Order
+from hfusion_xdsl.execution.a5.routine_costs import division_of, expansion_of
 from hfusion_xdsl.execution.a5.statistics import Profile
 from hfusion_xdsl.target import Target
-from hfusion_xdsl.target.cost import PortCycles, load_timing, port_cycles, store_timing
+from hfusion_xdsl.target.cost import PortCycles, port_cycles, store_timing
+from hfusion_xdsl.target.instructions import Timing
 
 _KERNEL_OPS = frozenset(
     [*hivm.Hivm.operations, memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp]
 )
 """What is counted beside the vector instructions."""
 _LOAD_PORTS = PortCycles._fields.index("load")
-
-
-def routine_cycles(target: Target, result_bytes: int) -> float:
-    """A lower bound for a library routine: one call that stores a full register in each cycle."""
-    load, store = load_timing(target, ave.LoadDist.NORM, False), store_timing(target, False)
-    registers = math.ceil(result_bytes / target.register_bytes)
-    return target.call_cycles + load.latency + store.latency + registers
 
 
 def barrier_cycles(target: Target, is_store_load: bool) -> int:
@@ -36,8 +30,23 @@ def barrier_cycles(target: Target, is_store_load: bool) -> int:
 
 
 def _latency(op: Operation, target: Target) -> int:
-    timing = timing_of(op, target)
-    return timing.latency if timing else 0
+    return expansion_of(op, target).latency
+
+
+def _timings(block: Block, target: Target) -> dict[Operation, tuple[Timing, ...]]:
+    """The instructions that each op adds to a run of its block."""
+    timings: dict[Operation, tuple[Timing, ...]] = {}
+    dividends: set[SSAValue] = set()
+    for op in block.ops:
+        # A `pge` has no operands, so a code generator makes it once, outside all loops.
+        if isinstance(op, ave.PgeOp) or not (own := expansion_of(op, target).timings):
+            continue
+        if division_of(op):
+            # Once they are inlined, a quotient and its remainder may share their instructions.
+            own = () if op.operands[0] in dividends else own
+            dividends.add(op.operands[0])
+        timings[op] = own
+    return timings
 
 
 def _propagate(ops: Iterable[Operation], ready: dict[SSAValue, int], target: Target) -> int:
@@ -104,13 +113,11 @@ class Tally:
         """The cycles for which each gather has held the load ports. They depend on addresses."""
         self.waiting: Counter[Operation] = Counter()
         """The cycles that each barrier has waited."""
-        # A `pge` has no operands, so a code generator makes it once, outside all loops.
-        ops = [op for op in block.ops if not isinstance(op, ave.PgeOp)]
-        timings = {op: timing for op in ops if (timing := timing_of(op, target))}
-        path = _recurrence(block, target)
-        self._per_run = (*port_cycles(target, timings.values()), sum(path.values()))
+        timings, path = _timings(block, target), _recurrence(block, target)
+        every = [timing for own in timings.values() for timing in own]
+        self._per_run = (*port_cycles(target, every), sum(path.values()))
         self._shares = {
-            op: (*port_cycles(target, [timing]), path.get(op, 0)) for op, timing in timings.items()
+            op: (*port_cycles(target, own), path.get(op, 0)) for op, own in timings.items()
         }
 
     def reset(self) -> None:

@@ -11,8 +11,8 @@ from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hfusion import AtomicKind
 from hfusion_xdsl.dialects.hivm import AddressSpace, Pipe
 from hfusion_xdsl.dialects.shapes import element_of
-from hfusion_xdsl.execution.a5.cost import routine_cycles
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
+from hfusion_xdsl.execution.a5.routine_costs import routine_cycles
 from hfusion_xdsl.execution.a5.ub import (
     BufferView,
     Unplaced,
@@ -279,7 +279,7 @@ def _copy(op: hivm.CopyOp, builder: Builder) -> Step:
             machine.access(Pipe.V, op, machine.ub, view, write=write)
         for into, taken in zip(destination.windows("write"), source.windows("read")):
             np.copyto(into, taken)
-        cycles = routine_cycles(machine.target, math.prod(source.shape) * source.dtype.itemsize)
+        cycles = routine_cycles(op, machine.target, source.shape, source.dtype.itemsize)
         machine.occupy(Pipe.V, op, cycles, [extent(source)], [extent(destination)])
 
     return step

@@ -1,6 +1,6 @@
 """Closures for the vendor's library routines, which run by their meaning on `PIPE_V`.
 
-Their code is closed to us, so each is charged the least that it could take: see `routine_cycles`.
+Each is charged the least that its code could take: see `routine_cycles`.
 """
 
 import math
@@ -12,8 +12,8 @@ from xdsl.ir import SSAValue
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.hivm import Pipe
-from hfusion_xdsl.execution.a5.cost import routine_cycles
 from hfusion_xdsl.execution.a5.machine import machine_of
+from hfusion_xdsl.execution.a5.routine_costs import routine_cycles
 from hfusion_xdsl.execution.a5.ub import buffer_of, check_inside, extent
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, dtype_of
@@ -62,7 +62,7 @@ def _build(op: Any, sources: list[SSAValue], meaning: Meaning, builder: Builder)
         out.write(result, op)
         if result.undefined is not None:
             leave_undefined(out, result.undefined, "an element for which {} has no value")
-        cycles = routine_cycles(machine.target, count * dtype.itemsize)
+        cycles = routine_cycles(op, machine.target, out.shape, dtype.itemsize)
         machine.occupy(Pipe.V, op, cycles, reads, writes)
 
     return step

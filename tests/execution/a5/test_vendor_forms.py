@@ -135,8 +135,39 @@ def test_vectors_of_i64_run_by_their_meaning():
     only_if_laid_out(text, [x], want, "lanes of 8, 16 or 32 bits", "%a =")
 
 
+def vector_cycles(body, dtype):
+    x = sample(np.int32, 128).astype(dtype) | 1
+    text = program(body, [X], [X[:64]]).replace("xf32, ", f"xi{8 * x.itemsize}, ")
+    report = run(laid_out("!l = vector<64xi64>\n" + text), [x, x[:64] * 0])
+    return report.statistics.cycles.vector
+
+
+@pytest.mark.parametrize(
+    "second, latency, compute",
+    [("vmod %a, %b", 73, 20), ("vmod %b, %a", 73, 40), ("vmodui %q, %b", 73 + 55, 20 + 13)],
+)
+def test_a_division_costs_its_instructions_once_for_each_dividend(second, latency, compute):
+    body = f"""
+    %a = ave.hir.vload <NORM> %in0[%c0] : !in0 into !i32
+    %b = ave.hir.vload <NORM> %in0[%c64] : !in0 into !i32
+    %q = ave.hir.vdiv %a, %b, %m64 : !i32, !m64
+    %r = ave.hir.{second}, %m64 : !i32, !m64
+    ave.hir.masked_store <NORM_B32> %out0[%c0], %m64, %r : !out0, !m64, !i32"""
+    assert vector_cycles(body, np.int32) == CALL + latency + compute / 2
+
+
+def test_a_pair_takes_two_accesses_and_its_low_half_is_free():
+    body = """
+    %a = ave.hir.vload <NORM> %in0[%c0] : !in0 into !l
+    %low = ave.hir.vtrunci %a, false, %m64 {part = #ave.vcvt_part_type<part_even>} : !l, !i32, !m64
+    %r = ave.hir.vextui %low, %m64 {part = #ave.vcvt_part_type<part_even>} : !i32, !l, !m64
+    ave.hir.masked_store <NORM_B64> %out0[%c0], %m64, %r : !out0, !m64, !l"""
+    assert vector_cycles(body, np.int64) == CALL + 2
+
+
 TILE = sample(np.int32, 96).reshape(4, 24) % 1000
 PLACES = sample(np.int32, 96, seed=1).reshape(4, 24) % 4
+CALL = 35 + 9 + 9
 OPERANDS = "ins(%in0 : !in0) outs(%out0 : !out0)"
 GATHER = "vgather ins(%in0 : !in0) indices(%in1 : !in1) outs(%out0 : !out0) gather_axis = 0"
 
@@ -147,21 +178,21 @@ def with_routine(routine):
 
 
 @pytest.mark.parametrize(
-    "routine, want",
+    "routine, want, cycles",
     [
-        (f"copy {OPERANDS}", TILE),
-        (f"vflip {OPERANDS} flip_axis = 1", TILE[:, ::-1]),
-        ("vbrc ins(%k : i32) outs(%out0 : !out0)", np.full_like(TILE, 5)),
-        (GATHER, TILE[PLACES, np.arange(24)]),
-        (f"vcumsum {OPERANDS} cum_dims = [1] reverse = true", TILE.sum(1)[:, None] - TILE.cumsum(1) + TILE),
-        (f"vcumprod {OPERANDS} cum_dims = [0] reverse = false", TILE.cumprod(0).astype(np.int32)),
-        (f"vsort {OPERANDS} descending = true sort_axis = 1", -np.sort(-TILE)),
+        (f"copy {OPERANDS}", TILE, 2),
+        (f"vflip {OPERANDS} flip_axis = 1", TILE[:, ::-1], 96 * 20),
+        ("vbrc ins(%k : i32) outs(%out0 : !out0)", np.full_like(TILE, 5), CALL + 2),
+        (GATHER, TILE[PLACES, np.arange(24)], CALL + 2),
+        (f"vcumsum {OPERANDS} cum_dims = [1] reverse = true", TILE.sum(1)[:, None] - TILE.cumsum(1) + TILE, CALL + 24 * 10),
+        (f"vcumprod {OPERANDS} cum_dims = [0] reverse = false", TILE.cumprod(0).astype(np.int32), CALL + 2),
+        (f"vsort {OPERANDS} descending = true sort_axis = 1", -np.sort(-TILE), 4 * CALL + 96),
     ],
 )  # fmt: skip
-def test_a_routine_runs_by_its_meaning_at_its_least_cost(routine, want):
+def test_a_routine_runs_by_its_meaning_at_its_least_cost(routine, want, cycles):
     report = run(with_routine(routine), [TILE, PLACES, np.zeros_like(TILE)])
     np.testing.assert_array_equal(report.outputs["arg2"], want)
-    assert report.statistics.cycles.vector == 35 + 9 + 9 + 2
+    assert report.statistics.cycles.vector == cycles
     assert f"{routine.split()[0]}; their cycles are a lower bound" in str(report)
 
 
