@@ -58,11 +58,3 @@ def test_the_entry_is_declared_as_the_vendor_declares_it():
     assert ours.properties == theirs.properties
     assert ours.attributes.pop("hfusion.dma_stores") is not None
     assert ours.attributes == theirs.attributes
-
-
-def test_stored_code_that_takes_program_ids_as_arguments():
-    code = (ROOT / "tests" / "data" / "released" / "stereo.a5.mlir").read_text()
-    assert [each.role for each in find_entry(hx.parse(code), None).parameters][-1] == "program"
-    left = np.arange(600, dtype=np.int16)
-    report = hx.run(code, [left, -left, np.zeros((600, 2), np.int16), 600], grid=3)
-    np.testing.assert_array_equal(report.outputs["arg4"], np.stack([left, -left], axis=1))

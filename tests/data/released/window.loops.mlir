@@ -1,0 +1,38 @@
+builtin.module {
+  func.func @moving_average(%x: memref<16x64xf32>, %first: i32, %result: memref<8x64xf32> {hfusion.result = 0 : i64}) {
+    %c0_i32 = arith.constant 0 : i32 loc("buffer_window.py":14:12)
+    %c1_i32 = arith.constant 1 : i32 loc("buffer_window.py":17:18)
+    %c0 = arith.constant 0 : index loc("buffer_window.py":13:5)
+    %c16 = arith.constant 16 : index loc("buffer_window.py":13:5)
+    %c1 = arith.constant 1 : index loc("buffer_window.py":13:5)
+    %c64 = arith.constant 64 : index loc("buffer_window.py":13:5)
+    %0 = arith.constant 5.000000e-01 : f32 loc("buffer_window.py":13:5)
+    %c8 = arith.constant 8 : index loc("buffer_window.py":17:9)
+    %alloc = memref.alloc() : memref<16x64xf32, #hivm.address_space<ub>> loc("buffer_window.py":12:14)
+    annotation.mark %alloc {effects = ["write", "read"]} : memref<16x64xf32, #hivm.address_space<ub>> loc("buffer_window.py":12:14)
+    %1 = arith.index_cast %first : i32 to index loc("buffer_window.py":14:12)
+    %2 = arith.index_cast %c0_i32 : i32 to index loc("buffer_window.py":14:12)
+    %subview = memref.subview %alloc[%1, %2] [9, 64] [1, 1] : memref<16x64xf32, #hivm.address_space<ub>> to memref<9x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> loc("buffer_window.py":14:12)
+    %subview_1 = memref.subview %subview[%2, %2] [8, 64] [1, 1] : memref<9x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> to memref<8x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> loc("buffer_window.py":15:13)
+    %3 = memref.memory_space_cast %subview_1 : memref<8x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> to memref<8x64xf32, strided<[64, 1], offset: ?>> loc("buffer_window.py":15:13)
+    %4 = arith.index_cast %c1_i32 : i32 to index loc("buffer_window.py":17:18)
+    %subview_2 = memref.subview %subview[%4, %2] [8, 64] [1, 1] : memref<9x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> to memref<8x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> loc("buffer_window.py":17:18)
+    %5 = memref.memory_space_cast %subview_2 : memref<8x64xf32, strided<[64, 1], offset: ?>, #hivm.address_space<ub>> to memref<8x64xf32, strided<[64, 1], offset: ?>> loc("buffer_window.py":17:18)
+    scf.for %i = %c0 to %c16 step %c1 {
+      scf.for %j = %c0 to %c64 step %c1 {
+        %6 = memref.load %x[%i, %j] : memref<16x64xf32> loc("buffer_window.py":13:5)
+        %7 = arith.mulf %6, %0 : f32 loc("buffer_window.py":13:5)
+        memref.store %7, %alloc[%i, %j] : memref<16x64xf32, #hivm.address_space<ub>> loc("buffer_window.py":13:5)
+      } loc("buffer_window.py":13:5)
+    } loc("buffer_window.py":13:5)
+    scf.for %i_1 = %c0 to %c8 step %c1 {
+      scf.for %j_1 = %c0 to %c64 step %c1 {
+        %8 = memref.load %3[%i_1, %j_1] : memref<8x64xf32, strided<[64, 1], offset: ?>> loc("buffer_window.py":17:9)
+        %9 = memref.load %5[%i_1, %j_1] : memref<8x64xf32, strided<[64, 1], offset: ?>> loc("buffer_window.py":17:9)
+        %10 = arith.addf %8, %9 : f32 loc("buffer_window.py":17:9)
+        memref.store %10, %result[%i_1, %j_1] : memref<8x64xf32> loc("buffer_window.py":17:9)
+      } loc("buffer_window.py":17:9)
+    } loc("buffer_window.py":17:9)
+    func.return loc("buffer_window.py":18:5)
+  } loc("buffer_window.py":8:1)
+} loc("buffer_window.py":8:1)
