@@ -1,10 +1,10 @@
 """Loads, stores and atomics: where most taints arise, and where they are reported."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import zip_longest
-from typing import NamedTuple, TypeAlias
+from typing import Any, NamedTuple, TypeAlias
 
 import numpy as np
 from xdsl.dialects.builtin import ModuleOp, TensorType
@@ -22,9 +22,20 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands
 from hfusion_xdsl.execution.reference.tt import memory
 from hfusion_xdsl.execution.sanitizer.logs import AccessLog
-from hfusion_xdsl.execution.sanitizer.plan import Access, Plan, element_size, lacks_other
+from hfusion_xdsl.execution.sanitizer.order import Order
+from hfusion_xdsl.execution.sanitizer.plan import Access, Plan, acquires, element_size, lacks_other
 from hfusion_xdsl.execution.sanitizer.tainting import Tainting, warning
-from hfusion_xdsl.execution.sanitizer.taints import CLEAN, Kind, Reader, Taint, has, joined, without
+from hfusion_xdsl.execution.sanitizer.taints import (
+    CLEAN,
+    Kind,
+    Reader,
+    Taint,
+    has,
+    is_offset,
+    joined,
+    kind_of,
+    without,
+)
 
 _Taints: TypeAlias = dict[SSAValue | None, Array]
 
@@ -47,10 +58,18 @@ class _Lanes(NamedTuple):
     active: Array
     unknown: Array
     """The lanes that may be active, and whose address or mask is undefined."""
+    is_block: bool = False
+    """Whether they are a block pointer's, whose offsets also decide which are active."""
 
     def possible(self, taint: Taint) -> Array:
         """Of the lanes that may be active."""
         return CLEAN if taint is None else np.asarray(taint * (self.active | self.unknown))
+
+    def addressed(self, taint: Taint) -> Array:
+        """Of the lanes in which the pointer's taint matters."""
+        return np.broadcast_to(
+            joined(taint) if self.is_block else self.possible(taint), self.active.shape
+        )
 
 
 class _Memory(AddressSpace):
@@ -86,7 +105,11 @@ class Sanitizer(Tainting):
         """An access that lowered code cannot follow: one elsewhere outside the arguments, or at
         an address that is undefined or has wrapped."""
         self._pointers = [p for p in signature.parameters if isinstance(p.type, tt.PointerType)]
-        self._earlier = earlier
+        self._earlier, self._order = earlier, Order()
+
+    def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
+        self._order.enter(self.block_index)
+        return super().launch(function, arguments)
 
     def logs(self) -> Iterator[tuple[str, AccessLog]]:
         return ((each.parameter.key, each.log) for each in self.arguments if each.log)
@@ -104,13 +127,13 @@ class Sanitizer(Tainting):
         return [each for (_, kind), each in found if kind is not Kind.NAN or self._got_nan()]
 
     def _got_nan(self) -> bool:
-        return any(log.got_nan() for _, log in self.logs())
+        return self.has_cast_nan or any(log.got_nan() for _, log in self.logs())
 
     def _watch(self, allocation: Allocation, starts: tuple[int, ...]) -> None:
         parameter, log = self._pointers[len(self.arguments)], None
         ops = self.plan.accesses[parameter.value]
         if not all(isinstance(op, tt.LoadOp) for op in ops):
-            allocation.watcher = log = AccessLog(self, parameter, allocation, ops)
+            allocation.watcher = log = AccessLog(self, self._order, parameter, allocation, ops)
         self.arguments.append(Argument(parameter, allocation.size, starts, log))
 
     def nearest(self, address: int) -> tuple[Argument, int]:
@@ -120,6 +143,24 @@ class Sanitizer(Tainting):
 
     def _name(self, address: int) -> str:
         return self.nearest(address)[0].parameter.name if self.arguments else "memory"
+
+    def build(self, op: Operation, builder: Builder) -> Step | None:
+        step = super().build(op, builder)
+        if step is None or not isinstance(op, Access) or op not in self.plan.signals:
+            return step
+        order, places = self._order, {value: builder.slot(value) for value in op.operands}
+        waits, releases = acquires(op), not isinstance(op, tt.LoadOp)
+
+        def signal(slots: Slots) -> None:
+            lanes = _lanes_of(op, Operands(self, places, slots))
+            if not (addresses := lanes.addresses[lanes.active].tolist()):
+                return step(slots)
+            order.meet(addresses, acquires=waits)
+            step(slots)
+            if releases:
+                order.release()
+
+        return signal
 
     def follow(self, op: Operation, builder: Builder, step: Step) -> Step:
         if not isinstance(op, Access):
@@ -150,7 +191,7 @@ class Sanitizer(Tainting):
     def _load(
         self, op: tt.LoadOp, given: Operands, lanes: _Lanes, found: _Taints, step: Step, out: int
     ) -> Array:
-        address = lanes.possible(found.get(op.ptr))
+        address = lanes.addressed(found[op.ptr]) if op.ptr in found else CLEAN
         taint = joined(address, found.get(op.mask))
         if op.other in found:
             taint = joined(taint, without(found[op.other], lanes.active))
@@ -165,9 +206,10 @@ class Sanitizer(Tainting):
             step(given.slots)
             return taint
         inside, races = self._locate(op, lanes)
-        self._check_offsets(op, lanes, address * inside)
-        taint = joined(without(taint, has(taint, Kind.OFFSET)), races)
-        if not (missed := (lanes.active & ~inside) | lanes.unknown).any():
+        missed = (lanes.active & ~inside) | lanes.unknown
+        misread = self._misread(op, lanes, address * ~missed)
+        taint = joined(without(taint, is_offset(taint)), misread, races)
+        if not missed.any():
             step(given.slots)
             return taint
         padding = memory.filler(dtype_of(op.result.type), op.padding)
@@ -178,6 +220,19 @@ class Sanitizer(Tainting):
         strays = self._strays(op, lanes, np.asarray(missed), np.broadcast_to(address, missed.shape))
         return joined(taint, strays)
 
+    def _misread(self, op: tt.LoadOp, lanes: _Lanes, address: Array) -> Taint:
+        if not (wrong := has(address, Kind.OFFSET)).any():
+            return None
+
+        def explain(lane: int) -> Diagnostic:
+            cause = self.causes.explain(int(address.flat[lane]))
+            name = self._name(int(lanes.addresses.flat[lane]))
+            message = f"{cause.message} reaches an address in {name}, and the value read there"
+            return replace(cause, message=message, notes=(Diagnostic("note", "read here", op),))
+
+        self.wild = self.wild or op
+        return self.causes.taint(Kind.MISREAD, wrong, explain)
+
     def _strays(self, op: tt.LoadOp, lanes: _Lanes, missed: Array, address: Array) -> Array:
         """The taint of lanes that could not be read. Each is an error if it is used."""
 
@@ -185,11 +240,8 @@ class Sanitizer(Tainting):
             if lanes.unknown.flat[lane]:
                 return warning("an undefined value is used as an address or a mask", op)
             fault = self._fault(op, int(lanes.addresses.flat[lane]))
-            if not has(taint := np.asarray(address.flat[lane]), Kind.OFFSET):
-                return warning(fault, op)
-            cause = self.causes.explain(int(taint))
-            message = f"{cause.message} reaches an address: {fault}"
-            return replace(cause, message=message, notes=(Diagnostic("note", "read here", op),))
+            taint = int(address.flat[lane])
+            return self._blame(taint, op, fault) if taint else warning(fault, op)
 
         outside = lanes.addresses[missed & ~lanes.unknown]
         if outside.size and (op, Kind.STRAY) not in self.warnings:
@@ -200,6 +252,15 @@ class Sanitizer(Tainting):
         if is_wild or not self._is_overrun(outside, element_size(op)):
             self.wild = self.wild or op
         return self.causes.taint(Kind.STRAY, missed, explain)
+
+    def _blame(self, taint: int, op: Access, fault: str) -> Diagnostic:
+        """A fault of an access, at the cause of its address's taint."""
+        cause = self.causes.explain(taint)
+        if kind_of(taint) is Kind.STRAY:
+            return cause
+        note = Diagnostic("note", "read here" if isinstance(op, tt.LoadOp) else "written here", op)
+        message = f"{cause.message} reaches an address: {fault}"
+        return replace(cause, message=message, notes=(*cause.notes, note))
 
     def _is_overrun(self, addresses: Array, size: int) -> bool:
         """Whether all are just past the end of one argument. If so, it notes how far."""
@@ -225,23 +286,31 @@ class Sanitizer(Tainting):
         """A store or an atomic."""
         mask = found.pop(getattr(op, "mask", None), None)
         taint = joined(mask, lanes.possible(joined(*found.values())))
-        address, races = lanes.possible(found.get(op.ptr)), None
+        address = lanes.addressed(found[op.ptr]) if op.ptr in found else CLEAN
+        inside, races = lanes.active, None
         if self.thorough:
             inside, races = self._locate(op, lanes)
-            if (wrong := address * (has(address, Kind.OFFSET) & ~inside)).any():
-                name = self._name(int(lanes.addresses.flat[np.argmax(wrong)]))
-                self.report(int(wrong.max()), op, f"an address outside {name}", is_error=True)
             self._check_offsets(op, lanes, address)
         if np.count_nonzero(taint := joined(taint, races)):
             self.reaches(taint, op, self._name(int(lanes.addresses.flat[np.argmax(taint)])))
         try:
             step(slots)
         except Fault as fault:
-            if not (raced := int(np.max(taint * has(taint, Kind.RACE)))):
+            if not self.thorough:
                 raise
-            read = self.causes.explain(raced)
-            notes = Diagnostic("note", "the value comes from this read", read.op), *read.notes
-            raise CompileError(f"{fault}{self.context}", op, notes=notes) from None
+            if (outside := lanes.active & ~inside).any():
+                culprit = int(np.broadcast_to(address, outside.shape)[outside][0])
+            else:
+                culprit = int(without(address, has(address, Kind.MIXED)).max())
+            error = self.error(fault, op).diagnostic
+            if culprit:
+                cause = self._blame(culprit, op, error.message)
+                error = replace(cause, notes=(*cause.notes, *error.notes))
+            elif raced := int(np.max(taint * has(taint, Kind.RACE))):
+                read = self.causes.explain(raced)
+                note = Diagnostic("note", "the value comes from this read", read.op)
+                error = replace(error, notes=(note, *read.notes))
+            raise CompileError(error.message, error.op, notes=error.notes) from None
 
     def _check_offsets(self, op: Access, lanes: _Lanes, address: Array) -> None:
         if (wrong := np.asarray(address * has(address, Kind.OFFSET))).any():
@@ -282,9 +351,11 @@ def _race(op: Access, argument: Argument, elements: Array, stamps: Array, lane: 
 def _lanes_of(op: Access, given: Operands) -> _Lanes:
     if isinstance(op, tt.LoadOp | tt.StoreOp) and tt.is_block_pointer(op.ptr.type):
         addresses, active = memory.accessor(op)(given)
-        pointers, mask = Tensor(addresses), None if active is None else Tensor(active)
-    else:
-        pointers, mask = given[op.ptr], memory.optional(given, getattr(op, "mask", None))
+        none = np.zeros(addresses.shape, BOOL)
+        return _Lanes(
+            addresses, np.asarray(~none) if active is None else active, none, is_block=True
+        )
+    pointers, mask = given[op.ptr], memory.optional(given, getattr(op, "mask", None))
     mask = mask or Tensor(np.ones(pointers.shape, BOOL))
     if pointers.undefined is None and mask.undefined is None:
         return _Lanes(pointers.data, mask.data, np.zeros(pointers.shape, BOOL))

@@ -12,14 +12,14 @@ from hfusion_xdsl.execution.engine.dtypes import BOOL, Array, bits, is_float
 from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
 from hfusion_xdsl.execution.engine.signature import Parameter
 from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.execution.sanitizer.order import Moment, Order
 from hfusion_xdsl.execution.sanitizer.plan import Access, element_size
 
 
 class Write(NamedTuple):
     op: Operation | None
-    program: int
+    moment: Moment
     point: Grid
-    had_acquired: bool
 
     @property
     def is_atomic(self) -> bool:
@@ -30,10 +30,16 @@ class AccessLog:
     """Watches an argument that the kernel may write, in cells as small as its narrowest access."""
 
     def __init__(
-        self, engine: Engine, parameter: Parameter, allocation: Allocation, ops: Sequence[Access]
+        self,
+        engine: Engine,
+        order: Order,
+        parameter: Parameter,
+        allocation: Allocation,
+        ops: Sequence[Access],
     ):
         self._engine, self._allocation, self._next = engine, allocation, allocation.watcher
-        self._dtype = parameter.dtype
+        self._order, self._dtype = order, parameter.dtype
+        self._is_swapped = any(isinstance(op, tt.AtomicCASOp) for op in ops)
         self._grain = min([self._dtype.itemsize, *map(element_size, ops)])
         count = -(-allocation.size // self._grain)
         self._written = np.zeros(count, BOOL)
@@ -41,30 +47,28 @@ class AccessLog:
         self._can_race = engine.block_count > 1 and len(kinds) > 1
         count *= self._can_race
         self._changed = np.zeros(count, BOOL)
-        self._writes = {Write(None, -1, (0, 0, 0), False): 0}
+        self._writes = {Write(None, Moment(-1, 0, False), (0, 0, 0)): 0}
         """With the stamp of each."""
         self._writers = np.zeros((2, count), np.uint32)
         """The stamps of each cell's first and last write."""
         self._readers = np.zeros((2, count), np.uint32)
         """The numbers, from 1, of the first and the last program that read each cell."""
+        self._reads: set[Moment] = set()
         self._by_stamp: list[Write] = []
 
     def before_read(self, view: MemRef, place: Place) -> None:
         if self._next is not None:
             self._next.before_read(view, place)
         if self._can_race:
-            ordering, program = self._engine.ordering, self._engine.block_index
-            # In a kernel where all programs take a lock, nothing under it can race.
-            if not ordering.has_acquired or len(ordering.released) < program:
-                _stamp(self._readers, self._cells(view, place), program + 1)
+            self._reads.add(now := self._order.now)
+            _stamp(self._readers, self._cells(view, place), now.program + 1)
 
     def before_write(self, view: MemRef, place: Place, value: Tensor, op: Any) -> None:
         if self._next is not None:
             self._next.before_write(view, place, value, op)
         (cells := self._cells(view, place)).set(self._written, True)
         if self._can_race:
-            engine = self._engine
-            write = Write(op, engine.block_index, engine.program, engine.ordering.has_acquired)
+            write = Write(op, self._order.now, self._engine.program)
             _stamp(self._writers, cells, self._writes.setdefault(write, len(self._writes)))
             changes = bits(np.asarray(place.get(view.data))) != bits(value.data)
             changes = changes if cells is place else changes[..., None]
@@ -98,12 +102,18 @@ class AccessLog:
         return bool((nans & self._written_elements()).any())
 
     def is_contended(self) -> bool:
-        """Whether a cell that changed was read, and more than one program had to do with it."""
+        """Whether a cell that changed was read, and programs that may race had to do with it."""
         if not (both := self._changed & (self._readers[0] != 0)).any():
             return False
-        programs = np.array([write.program + 1 for write in self._writes], np.uint32)
-        others = (self._readers[1], *(programs[stamps] for stamps in self._writers))
-        return any((both & (each != self._readers[0])).any() for each in others)
+        writes = [write.moment for write in self._writes]
+        programs = np.array([moment.program + 1 for moment in writes], np.uint32)
+        first, *others = (*self._readers, *(programs[stamps] for stamps in self._writers))
+        if not (both := both & np.logical_or.reduce([each != first for each in others])).any():
+            return False
+        parties = np.arange(self._engine.block_count + 1)
+        for program, group in self._order.safe_groups(self._reads, writes[1:]).items():
+            parties[program + 1] = group + 1
+        return any((parties[each[both]] != parties[first[both]]).any() for each in others)
 
     def rivals(self, offsets: Array, size: int, op: Access, now: "AccessLog") -> Array:
         """Of an earlier run: for each element that `op` is about to read in its rerun, which `now`
@@ -114,12 +124,12 @@ class AccessLog:
         stamps = self._writers.take(cells, 1)
         stamps[:, ~self._changed[cells]] = 0
         for stamp in map(int, np.unique(stamps)):
-            if stamp and not self._races(self.write(stamp), op, now._engine):
+            if stamp and not self._races(self.write(stamp), op, now._order):
                 stamps[stamps == stamp] = 0
         # What a program has stored itself, others may only store again, with the same bits.
         latest = np.asarray(now._writers[1, cells], np.uint32)
         writes = ((stamp, now.write(stamp)) for stamp in map(int, np.unique(latest)))
-        own = [stamp for stamp, each in writes if each.program == program and not each.is_atomic]
+        own = [at for at, each in writes if each.moment.program == program and not each.is_atomic]
         stamps[:, np.isin(latest, own)] = 0
         first, last = stamps.max(-1)
         return np.choose(first != 0, (last, first))
@@ -129,20 +139,17 @@ class AccessLog:
             self._by_stamp = list(self._writes)
         return self._by_stamp[stamp]
 
-    def _races(self, write: Write, read: Access, reader: Engine) -> bool:
-        program, whole_run = reader.block_index, self._engine.ordering
-        is_atomic = isinstance(read, tt.AtomicOperation)
-        if write.program == program or (
-            isinstance(read, tt.LoadOp) and read.is_volatile.value.data
-        ):
+    def _races(self, write: Write, read: Access, rerun: Order) -> bool:
+        now = rerun.now
+        is_volatile = isinstance(read, tt.LoadOp) and read.is_volatile.value.data
+        if write.moment.program == now.program or is_volatile:
             return False
         # A load may be the first guess of a compare-and-swap.
-        if write.is_atomic and (is_atomic or program in whole_run.acquired):
+        if write.is_atomic and (isinstance(read, tt.AtomicOperation) or self._is_swapped):
             return False
-        if write.program > program:
-            return not (write.had_acquired and program in whole_run.released)
-        waits = reader.ordering.has_acquired or (is_atomic and read.results[0].first_use)
-        return not (waits and (write.program in whole_run.released or write.had_acquired))
+        if write.moment.program > now.program:
+            return not self._order.orders(now, write.moment)
+        return not rerun.orders(write.moment, now)
 
 
 def _stamp(first_and_last: Array, cells: Place, stamp: int) -> None:

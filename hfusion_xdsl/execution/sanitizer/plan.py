@@ -7,7 +7,8 @@ from xdsl.dialects import arith, scf, tensor
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl import convention
-from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.dialects import buffer, tt
+from hfusion_xdsl.dialects.atomics import uses_old_values
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.execution.common.scalar_ops import NAMES
 from hfusion_xdsl.execution.engine.dtypes import dtype_of
@@ -22,9 +23,12 @@ MOVES: dict[type[Operation], int] = {
     **dict.fromkeys((tt.JoinOp, tt.CatOp, tensor.InsertOp, tensor.InsertSliceOp), 2),
 }
 """The ops that only move elements, and how many of their first operands those come from."""
+BUFFER_OPS = (buffer.ToBufferOp, buffer.CopyOp, buffer.ToTensorOp)
+"""Each copies its first operand, to its result or else to its second operand."""
 _OFFSET_ARITHMETIC = (
     *(arith.AddiOp, arith.SubiOp, arith.MuliOp, arith.ShLIOp, arith.DivSIOp, arith.ExtSIOp),
-    *(arith.SelectOp, tt.AddPtrOp, tt.AdvanceOp, tt.MakeTensorPtrOp),
+    *(arith.MinSIOp, arith.MaxSIOp, arith.SelectOp),
+    *(tt.AddPtrOp, tt.AdvanceOp, tt.MakeTensorPtrOp),
 )
 
 
@@ -33,13 +37,19 @@ def keeps_offsets(op: Operation) -> bool:
     range, as a hash's are, are not."""
     if isinstance(op, tt.BitcastOp):
         return tt.is_pointer(op.result.type)
-    return type(op) in MOVES or isinstance(op, _OFFSET_ARITHMETIC + CONTROL)
+    return type(op) in MOVES or isinstance(op, _OFFSET_ARITHMETIC + CONTROL + BUFFER_OPS)
 
 
 def lacks_other(op: Operation) -> bool:
     if not isinstance(op, tt.LoadOp) or op.mask is None:
         return False
     return op.other is None or convention.NO_OTHER in op.attributes
+
+
+def acquires(op: Operation) -> bool:
+    if isinstance(op, tt.LoadOp):
+        return bool(op.is_volatile.value.data)
+    return isinstance(op, tt.AtomicOperation) and uses_old_values(op)
 
 
 def _is_same(a: SSAValue | None, b: SSAValue | None, depth: int = 6) -> bool:
@@ -127,16 +137,25 @@ class Plan:
         self._arguments = function.regions[0].blocks[0].args
         self._sources: defaultdict[SSAValue, list[tuple[SSAValue, Operation]]] = defaultdict(list)
         feeds: defaultdict[SSAValue, list[SSAValue]] = defaultdict(list)
-        for op in self.ops:
-            for source, target in _edges(op):
-                feeds[source].append(target)
-                self._sources[target].append((source, op))
+        copies = [op for op in self.ops if isinstance(op, BUFFER_OPS)]
+        edges = [(*edge, op) for op in self.ops for edge in _edges(op)]
+        # Any buffer may be a view of any other.
+        edges += [
+            (a.operands[0], result, b) for a in copies for b in copies for result in b.results
+        ]
+        for source, target, op in edges:
+            feeds[source].append(target)
+            self._sources[target].append((source, op))
         accesses = [op for op in self.ops if isinstance(op, Access)]
         self.offsets = self._behind((op.ptr for op in accesses), lambda _, op: keeps_offsets(op))
         """The values that addresses are made of."""
+        self.indices = self._behind(self.offsets, lambda _, op: not isinstance(op, Access))
+        """Those, and all that they are computed from."""
         loads = {op for op in accesses if isinstance(op, tt.LoadOp) and lacks_other(op)}
         loads = {op for op in loads if not _stays_masked(op)}
         padded = _closure((op.results[0] for op in loads), feeds.__getitem__)
+        if any(op.operands[0] in padded for op in copies):
+            padded |= {op.operands[0] for op in copies}  # One that is clean overwrites taints.
         self.padded = loads | {
             op
             for op in self.ops
@@ -148,6 +167,11 @@ class Plan:
         for op in accesses:
             for argument in self._arguments_behind(op.ptr):
                 self.accesses[argument].append(op)
+        polled = (ops for ops in self.accesses.values() if any(map(acquires, ops)))
+        self.signals = {
+            op for ops in polled for op in ops if acquires(op) or not isinstance(op, tt.LoadOp)
+        }
+        """The accesses that may order programs."""
 
     def _behind(
         self, values: Iterable[SSAValue], follows: Callable[[SSAValue, Operation], bool]

@@ -92,6 +92,24 @@ def _greatest(array: Array) -> int:
     return max(int(array.max(initial=0)), -int(array.min(initial=0)))
 
 
+def narrows(op: Operation) -> bool:
+    return isinstance(op, arith.TruncIOp) and dtype_of(op.result.type) == np.int32
+
+
+def narrowed(op: Operation, builder: Builder) -> Detector:
+    """Only of lanes that turn negative: the low half of a pair may be meant."""
+    wide, narrow = (Reader.of(value, builder) for value in (*op.operands, *op.results))
+    words = "int32 overflow: {} wraps to {}, which"
+
+    def detect(slots: Slots) -> Finding | None:
+        given, got = wide(slots), narrow(slots)
+        if not (lanes := np.asarray((got < 0) & (got != given))).any():
+            return None
+        return lanes, lambda at: words.format(given.flat[at], got.flat[at])
+
+    return detect
+
+
 def ranks_floats(op: Operation) -> bool:
     """Whether it is like an argmax: it compares floats, and gives an integer too."""
     if not isinstance(op, tt.ReduceOp) or len(op.results) != 2:

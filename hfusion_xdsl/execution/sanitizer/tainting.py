@@ -18,12 +18,20 @@ from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step
-from hfusion_xdsl.execution.engine.dtypes import Array, dtype_of
+from hfusion_xdsl.execution.engine.dtypes import BOOL, INDEX, Array, dtype_of
 from hfusion_xdsl.execution.engine.limits import Meter
+from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.sanitizer import sources
-from hfusion_xdsl.execution.sanitizer.plan import CONTROL, MOVES, Plan, carried_by, keeps_offsets
+from hfusion_xdsl.execution.sanitizer.plan import (
+    BUFFER_OPS,
+    CONTROL,
+    MOVES,
+    Plan,
+    carried_by,
+    keeps_offsets,
+)
 from hfusion_xdsl.execution.sanitizer.taints import (
     Causes,
     Kind,
@@ -31,13 +39,16 @@ from hfusion_xdsl.execution.sanitizer.taints import (
     Rule,
     Taint,
     has,
+    is_offset,
     joined,
     kind_of,
+    mixed,
     rule_of,
     without,
 )
 
-_PRODUCTS = (arith.MulfOp, arith.MuliOp, arith.AndIOp, tt.DotOp)
+_ABSORBING = (arith.MulfOp, arith.MuliOp, arith.AndIOp, arith.AddfOp, arith.SubfOp, tt.DotOp)
+_TO_INTEGER = (arith.FPToSIOp, arith.FPToUIOp)
 
 
 class Tainting(Reference):
@@ -49,15 +60,19 @@ class Tainting(Reference):
         self.followed = plan.ops if thorough else plan.padded
         self.taints: dict[int, Array] = {}
         """By slot."""
+        self._buffers: dict[Allocation, Array] = {}
+        """The taints of each element of a local buffer."""
         self.causes = Causes()
         self.warnings: dict[tuple[Operation | None, Kind], Diagnostic] = {}
         self.has_wrong_offsets = False
+        self.has_cast_nan = False
         self._carried: Sequence[Taint] = ()
         """Of the values that are on their way into a block, or out of one."""
         self._overflows: sources.Overflows | None = None
 
     def launch(self, function: Operation, arguments: Sequence[Any]) -> list[Any]:
         self.taints.clear()
+        self._buffers.clear()
         self.causes.clear()
         return super().launch(function, arguments)
 
@@ -72,16 +87,15 @@ class Tainting(Reference):
         if not np.count_nonzero(taint):
             return
         for each in self.causes.distinct(taint):
-            if (kind := kind_of(each)) is not Kind.OFFSET:
-                self.report(each, op, place, is_error=kind is Kind.STRAY)
+            if kind_of(each) > Kind.OFFSET:
+                self.report(each, op, place)
 
-    def report(self, taint: int, op: Operation, place: str, *, is_error: bool = False) -> None:
+    def report(self, taint: int, op: Operation, place: str) -> None:
         cause, kind = self.causes.explain(taint), kind_of(taint)
         notes = (*cause.notes, Diagnostic("note", f"it reaches {place} here", op))
-        tail = "" if kind is Kind.STRAY else f" reaches {place}"
-        message = f"{cause.message}{tail}{self.context}"
-        if is_error:
-            raise CompileError(message, cause.op, notes=notes)
+        if kind is Kind.STRAY:
+            raise CompileError(f"{cause.message}{self.context}", cause.op, notes=notes)
+        message = f"{cause.message} reaches {place}{self.context}"
         self.warnings.setdefault((cause.op, kind), replace(cause, message=message, notes=notes))
 
     def build(self, op: Operation, builder: Builder) -> Step | None:
@@ -90,10 +104,14 @@ class Tainting(Reference):
         inner = step
         if op in self.followed:
             step = self.follow(op, builder, step)
-        if self.thorough and op in self.followed and isinstance(op, _PRODUCTS):
+        if self.thorough and op in self.followed and isinstance(op, _ABSORBING):
             step = self._with_zeros_defined(op, builder, step)
-        if op.results and op.results[-1] in self.plan.offsets:
+        if op.results and op.results[-1] in (
+            self.plan.indices if self.thorough else self.plan.offsets
+        ):
             step = self._with_wrong_offsets(op, builder, step)
+        if isinstance(op, _TO_INTEGER) and op in self.plan.ops:
+            step = self._noting_nans(op, builder, step)
         if self.thorough and op in self.followed and _computes_floats(op):
             step = self._with_nans(op, builder, step, rule_of(op, builder, inner))
         return step
@@ -102,6 +120,8 @@ class Tainting(Reference):
         """`step`, which also gives the op's results their taints."""
         if isinstance(op, CONTROL):
             return self._control(op, builder, step)
+        if isinstance(op, BUFFER_OPS):
+            return self._copy(op, builder, step)
         if not op.results or any(isinstance(type, MemRefType) for type in op.result_types):
             return step
         taints, places, rule = self.taints, builder.slots(op.operands), rule_of(op, builder, step)
@@ -121,6 +141,24 @@ class Tainting(Reference):
 
         return followed
 
+    def _copy(self, op: Operation, builder: Builder, step: Step) -> Step:
+        source, target = builder.slots((*op.operands, *op.results)[:2])
+        buffers = self._buffers
+
+        def followed(slots: Slots) -> None:
+            step(slots)
+            given, made, taint = slots[source], slots[target], self.taints.get(source)
+            if isinstance(given, MemRef) and given.allocation in buffers:
+                taint = Place(given).get(buffers[given.allocation]).copy()
+            if not isinstance(made, MemRef):
+                return self.put(target, taint, made.shape)
+            if taint is not None and made.allocation not in buffers:
+                buffers[made.allocation] = np.zeros(len(made.data), INDEX)
+            if made.allocation in buffers:
+                Place(made).set(buffers[made.allocation], joined(taint))
+
+        return followed
+
     def _control(self, op: Operation, builder: Builder, step: Step) -> Step:
         leave, arrive = self._leaving(op, builder), self._arriving(op.results, builder)
         start = counter = None
@@ -131,7 +169,7 @@ class Tainting(Reference):
             leave()
             if start is not None and counter is not None:
                 first = self.taints.get(start)
-                self.put(counter, first if first is None else first * has(first, Kind.OFFSET), ())
+                self.put(counter, first if first is None else first * is_offset(first), ())
             step(slots)
             arrive()
 
@@ -177,7 +215,7 @@ class Tainting(Reference):
         return arrive
 
     def _with_zeros_defined(self, op: Operation, builder: Builder, step: Step) -> Step:
-        """A stray lane is undefined, but its product with 0 is not. It holds 0 itself."""
+        """A stray lane is undefined, but `x * 0` and `x - inf` are not. It holds 0 itself."""
         places, out = builder.slots(op.operands), builder.slot(op.results[0])
         dtypes = {builder.slot(v): dtype_of(v.type) for v in (*op.operands, *op.results)}
 
@@ -199,11 +237,14 @@ class Tainting(Reference):
         return followed
 
     def _with_wrong_offsets(self, op: Operation, builder: Builder, step: Step) -> Step:
+        kind = Kind.OFFSET
         if sources.can_wrap(op):
             self._overflows = self._overflows or sources.Overflows(builder)
             detect = self._overflows.detector(op)
         elif isinstance(op, tt.ReduceOp) and sources.ranks_floats(op):
             detect = sources.unranked(op, builder)
+        elif self.thorough and sources.narrows(op):
+            kind, detect = Kind.MIXED, sources.narrowed(op, builder)
         else:
             return step
         out = builder.slot(op.results[-1])
@@ -217,10 +258,21 @@ class Tainting(Reference):
             step(slots)
             if (found := detect(slots)) is not None:
                 lanes, describe = found
-                new = self.causes.taint(Kind.OFFSET, lanes, lambda at: warning(describe(at), op))
+                new = self.causes.taint(kind, lanes, lambda at: warning(describe(at), op))
                 self.put(out, joined(self.taints.get(out), new), lanes.shape)
 
         return thorough if self.thorough else quick
+
+    def _noting_nans(self, op: Operation, builder: Builder, step: Step) -> Step:
+        """An output shows no sign of a NaN that was cast to an integer."""
+        read = Reader.of(op.operands[0], builder)
+
+        def noting(slots: Slots) -> None:
+            step(slots)
+            if np.count_nonzero(np.isnan(read(slots))):
+                self.has_cast_nan = True
+
+        return noting
 
     def _with_nans(self, op: Operation, builder: Builder, step: Step, rule: Rule) -> Step:
         floats = [value for value in op.results if sources.holds_floats(value)]
@@ -242,7 +294,7 @@ def warning(message: str, op: Operation, *notes: Diagnostic) -> Diagnostic:
 
 
 def _computes_floats(op: Operation) -> bool:
-    passes_on = (*CONTROL, *MOVES, tt.LoadOp, tt.AtomicOperation, arith.SelectOp)
+    passes_on = (*CONTROL, *MOVES, *BUFFER_OPS, tt.LoadOp, tt.AtomicOperation, arith.SelectOp)
     if isinstance(op, passes_on):
         return False
     return all(any(map(sources.holds_floats, values)) for values in (op.operands, op.results))
@@ -253,19 +305,25 @@ class _Result(NamedTuple):
 
     slot: int
     shape: tuple[int, ...]
-    sheds: tuple[Kind, ...]
-    floats: Reader | None
+    read: Reader | None
+    """`None` if it sheds none."""
+    keeps_offsets: bool
+    keeps_nans: bool
+    """Whether it is an integer that stands for a NaN if an operand is one, or stands for one."""
 
     @staticmethod
     def of(op: Operation, value: SSAValue, builder: Builder, thorough: bool) -> "_Result":
-        floats = Reader.of(value, builder) if sources.holds_floats(value) else None
-        sheds = (Kind.NAN,) if keeps_offsets(op) else (Kind.NAN, Kind.OFFSET)
-        return _Result(builder.slot(value), shape_of(value.type), sheds if thorough else (), floats)
+        read = Reader.of(value, builder) if thorough else None
+        floats = any(map(sources.holds_floats, (*op.operands, value)))
+        keeps_nans = isinstance(op, _TO_INTEGER) or not (floats or dtype_of(value.type) == BOOL)
+        shape = shape_of(value.type)
+        return _Result(builder.slot(value), shape, read, keeps_offsets(op), keeps_nans)
 
     def kept(self, slots: Slots, taint: Array) -> Array:
-        for kind in self.sheds:
-            if (lanes := has(taint, kind)).any():
-                if kind is Kind.NAN and self.floats is not None:
-                    lanes = lanes & ~np.isnan(self.floats(slots))
-                taint = without(taint, lanes)
+        if self.read is None:
+            return taint
+        if not self.keeps_nans and (lanes := has(taint, Kind.NAN)).any():
+            taint = without(taint, lanes & ~np.isnan(self.read(slots)))
+        if not self.keeps_offsets and (lanes := is_offset(taint)).any():
+            taint = np.where(lanes, mixed(taint) * (self.read(slots) < 0), taint)
         return taint

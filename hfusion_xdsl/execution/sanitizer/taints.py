@@ -33,12 +33,17 @@ CLEAN = np.zeros((), INDEX)
 
 
 class Kind(IntEnum):
-    OFFSET = 1
+    MIXED = 1
+    """A negative integer that comes of an overflow, but may be a hash. It matters only in an
+    address that is out of bounds."""
+    OFFSET = 2
     """An integer that is not what the source means. It matters only in an address."""
-    NAN = 2
-    PADDING = 3
-    RACE = 4
-    STRAY = 5
+    NAN = 3
+    PADDING = 4
+    MISREAD = 5
+    """Read from an argument, but at a wrong offset."""
+    RACE = 6
+    STRAY = 7
     """Read from no argument. Such a lane is undefined too."""
 
 
@@ -83,6 +88,15 @@ def has(taint: Array, kind: Kind) -> Array:
     return np.asarray(taint // _KIND == kind)
 
 
+def is_offset(taint: Array) -> Array:
+    return has(taint, Kind.OFFSET) | has(taint, Kind.MIXED)
+
+
+def mixed(taint: Array) -> Array:
+    """The same cause and lane, as that kind."""
+    return taint % _KIND + Kind.MIXED * _KIND
+
+
 def without(taint: Array, lanes: Array) -> Array:
     return np.where(lanes, CLEAN, taint)
 
@@ -114,9 +128,11 @@ def rule_of(op: Operation, builder: Builder, step: Step) -> Rule:
         condition = Reader.of(op.cond, builder)
         return lambda s, t: [joined(t[0], np.where(condition(s), joined(t[1]), joined(t[2])))]
     if isinstance(op, arith.MulfOp | arith.MuliOp | arith.AndIOp):
-        return _absorbing(op, builder, 0)
+        return _absorbing(op, builder, lambda x: x == 0)
+    if isinstance(op, arith.AddfOp | arith.SubfOp):
+        return _absorbing(op, builder, np.isinf)
     if isinstance(op, arith.OrIOp) and dtype_of(op.result.type) == BOOL:
-        return _absorbing(op, builder, 1)
+        return _absorbing(op, builder, lambda x: x)
     if type(op) in NAMES or type(op) in ELEMENTWISE or isinstance(op, tt.MapElementwiseOp):
         return lambda _, taints: [joined(*taints)] * len(op.results)
     if isinstance(op, tt.CombiningOperation):
@@ -153,15 +169,15 @@ def _moved(op: Operation, builder: Builder, step: Step) -> Rule:
     return rule
 
 
-def _absorbing(op: Operation, builder: Builder, absorbs: int) -> Rule:
-    """A clean operand that decides the result, as the 0 of `x * 0` does, cleans the lane."""
+def _absorbing(op: Operation, builder: Builder, absorbs: Callable[[Array], Array]) -> Rule:
+    """A clean operand that decides the result, as in `x * 0` or `x - inf`, cleans the lane."""
     result, *readers = (Reader.of(value, builder) for value in (*op.results, *op.operands))
 
     def rule(slots: Slots, taints: Sequence[Taint]) -> list[Array]:
         found = joined(*taints)
         for read, taint in zip(readers, taints):
-            if taint is not found and (decides := read(slots) == absorbs).any():
-                found = without(found, decides & (joined(taint) == 0) & (result(slots) == absorbs))
+            if taint is not found and (decides := absorbs(read(slots))).any():
+                found = without(found, decides & (joined(taint) == 0) & absorbs(result(slots)))
         return [found]
 
     return rule
@@ -177,17 +193,32 @@ def _combined(op: tt.CombiningOperation, taint: Array) -> Array:
 
 
 def _product(op: tt.DotOp, builder: Builder) -> Rule:
-    """A finite term is clean if the other factor has only clean zeros for it."""
+    """A term is clean if one factor is a clean zero, and the other is finite."""
     readers = Reader.of(op.a, builder), Reader.of(op.b, builder)
+    start, result = (Reader.of(value, builder) for value in (op.operands[2], *op.results))
 
     def rule(slots: Slots, taints: Sequence[Taint]) -> list[Array]:
+        (a, b), (left, right) = (read(slots) for read in readers), taints[:2]
         found = [taints[2]]
-        for side, depth in enumerate((-1, -2)):
-            if (taint := taints[side]) is not None:
-                counts = (readers[1 - side](slots) != 0) | (joined(taints[1 - side]) != 0)
-                is_idle = ~counts.any(depth, keepdims=True).swapaxes(-1, -2)
-                terms = without(taint, is_idle & np.isfinite(readers[side](slots)))
-                found.append(terms.max(depth, keepdims=True))
-        return [joined(*found)]
+        if left is not None:
+            found.append(_from_left(a, left, (b != 0) | (joined(right) != 0)))
+        if right is not None:
+            swapped = (x.swapaxes(-1, -2) for x in (b, right, (a != 0) | (joined(left) != 0)))
+            found.append(_from_left(*swapped).swapaxes(-1, -2))
+        is_decided = np.isinf(start(slots)) & np.isinf(result(slots)) & (joined(taints[2]) == 0)
+        return [without(joined(*found), is_decided)]
 
     return rule
+
+
+def _from_left(factor: Array, taint: Array, counts: Array) -> Array:
+    """The taints that a product gets from its left factor, given the right's lanes that count."""
+    found = without(taint, np.isfinite(factor)).max(-1, keepdims=True)
+    weights = counts.astype(np.float32)
+    taint = without(taint, np.expand_dims(~counts.any(-1), -2))
+    while (causes := taint // _FIELD).any():
+        lanes = causes == causes.max()
+        is_reached = lanes.astype(np.float32) @ weights > 0
+        found = joined(found, is_reached * (taint * lanes).max(-1, keepdims=True))
+        taint = without(taint, lanes)
+    return found

@@ -63,6 +63,13 @@ def replaced(v, i, n):
 
 
 @jit
+def through_a_buffer(first, second):
+    held = bl.to_buffer(first)
+    bl.to_buffer(second, bind_buffer=held)
+    return tl.flip(bl.to_tensor(held), 0)
+
+
+@jit
 def product(v, other):
     square = tl.broadcast_to(v[None, :], (16, 16))
     return tl.sum(tl.dot(square, tl.broadcast_to(other[:, None], (16, 16))), 0)
@@ -79,6 +86,8 @@ def product(v, other):
         lambda v, i, n: product(v, tl.full((16,), 1, tl.float32)),
         lambda v, i, n: v + tl.sum(v / v * (i < n), 0),
         carried,
+        lambda v, i, n: v + tl.min(bl.to_tensor(bl.to_buffer(v)), 0),
+        lambda v, i, n: through_a_buffer(tl.zeros_like(v), v),
     ],
 )
 def test_a_lane_with_no_other_that_reaches_an_output(use):
@@ -99,10 +108,46 @@ def test_a_lane_with_no_other_that_reaches_an_output(use):
         lambda v, i, n: product(v, tl.where(i < n, 1.0, 0.0)),
         lambda v, i, n: bl.to_tensor(bl.to_buffer(v)),
         replaced,
+        lambda v, i, n: through_a_buffer(v, tl.zeros_like(v)),
+        lambda v, i, n: v + tl.max(v + tl.where(i < n, 0, float("-inf")), 0),
     ],
 )
 def test_a_lane_with_no_other_that_is_dropped(use):
     assert not warnings_of(padded[(1,)](ints(10, "f"), ints(10, "f"), 10, use))
+
+
+@pytest.mark.parametrize(
+    ("hide", "warns"),
+    [
+        (lambda scores, keep: tl.where(keep, scores, float("-inf")), False),
+        (lambda scores, keep: scores + tl.where(keep, 0, float("-inf")), False),
+        (lambda scores, keep: scores, True),
+    ],
+)
+def test_attention_drops_the_padding_of_its_queries_and_keys(hide, warns):
+    @jit
+    def attend(x, out, hide: tl.constexpr):
+        i = tl.arange(0, 16)
+        at, rows = i[:, None] * 16 + i, i[:, None] < 10
+        q = tl.load(x + at, mask=rows)
+        scores = hide(tl.dot(q, tl.trans(q)), i[None, :] < 10)
+        weights = tl.exp(scores - tl.max(scores, 1)[:, None])
+        tl.store(out + at, tl.dot(weights, q), mask=rows)
+
+    assert len(warnings_of(attend[(1,)](ints(160, "f") / 160, ints(160, "f"), hide))) == warns
+
+
+@pytest.mark.parametrize(("shift", "fault"), [(-1, "write out of bounds"), (0, "race")])
+def test_a_fault_at_an_index_with_no_other_is_blamed_on_its_load(shift, fault):
+    @jit
+    def scatter(index, out, shift):
+        me = tl.program_id(0)
+        at = tl.load(index + me, mask=me < 2)
+        tl.store(out + at + shift, me)
+
+    with pytest.raises(CompileError, match=f"`other`.* of index .*{fault}") as caught:
+        scatter[(4,)](ints(2), ints(4), shift)
+    assert "tl.load" in source_of(caught.value.diagnostic)
 
 
 @jit
@@ -126,8 +171,41 @@ def test_an_overflow_that_leaves_the_argument_is_an_error_where_it_wraps():
     def scatter(out, k):
         tl.store(out + scaled(tl.program_id(0) * 2, k), 1)
 
-    with pytest.raises(CompileError, match=r"overflow.* outside out, in program \(1, 0, 0\)"):
+    with pytest.raises(CompileError, match=r"overflow.* write out of.* of out,.* \(1, 0, 0\)"):
         scatter[(2,)](ints(8), 2**30)
+
+
+@pytest.mark.parametrize(
+    "index",
+    [
+        lambda i, k: tl.minimum(i * k, 7),
+        lambda i, k: i * k % 7,
+        lambda i, k: i * k >> 28,
+        lambda i, k: (i.to(tl.int64) * k).to(tl.int32) // k,
+    ],
+)
+def test_an_overflow_that_stays_negative_is_blamed_for_a_fault(index):
+    with pytest.raises(CompileError, match=r"overflow: .* wraps to -.* out of bounds.* of table"):
+        lookup[(1,)](ints(8), ints(4), 2**30, index)
+
+
+def test_an_overflow_that_is_clamped_matters_if_the_value_is_used():
+    @jit
+    def clamped(x, out, k, n):
+        i = tl.arange(0, 4)
+        tl.store(out + i, tl.load(x + tl.maximum(tl.minimum(i * k, 7), 0)), mask=i < n)
+
+    check_warns(clamped[(1,)](ints(8), ints(4), 2**30, 3), ["overflow: 2 *", "in x", "reaches out"])
+    assert not warnings_of(clamped[(1,)](ints(8), ints(4), 2**30, 2))
+
+
+def test_a_boundary_check_does_not_hide_an_overflow():
+    @jit
+    def block(x, out, k):
+        at = tl.make_block_ptr(x, (4,), (1,), (k * 2,), (4,), (0,))
+        tl.store(out + tl.arange(0, 4), tl.load(at, boundary_check=(0,), padding_option="zero"))
+
+    check_warns(block[(1,)](ints(4), ints(4), 2**30), ["overflow", "in x"], "k * 2", "tl.load")
 
 
 def test_an_overflow_that_stays_inside_is_a_warning(level):
@@ -144,6 +222,9 @@ def test_an_overflow_that_stays_inside_is_a_warning(level):
         lambda i, k: (i * k) & 7,
         lambda i, k: (i * k).to(tl.uint32) >> 29,
         lambda i, k: tl.abs(i * k % 8),
+        lambda i, k: (i * k >> 29) + 4,
+        lambda i, k: tl.where(i * k % 7 < 0, i * k % 7 + 7, i * k % 7),
+        lambda i, k: (k.to(tl.int64) << 32 | i).to(tl.int32),
         lambda i, k: tl.where(i < 1, i * k, i),
     ],
 )
@@ -180,6 +261,16 @@ def test_a_new_nan_is_blamed_on_the_op_that_made_it():
 )
 def test_a_nan_that_is_given_or_dropped_is_none(f):
     assert not warnings_of(pointwise[(2,)](np.array([1, np.nan, -1, 2], "f"), ints(4, "f"), f))
+
+
+def test_a_nan_is_followed_into_integers():
+    def quantized(v):
+        return (v / tl.max(v, 0) * 127).to(tl.int32).to(tl.int8)
+
+    launch = pointwise[(2,)](np.array([1, 2, 0, 0], "f"), ints(4, np.int8), quantized)
+    check_warns(launch, ["NaN", "reaches out", "(1, 0, 0)"], "v / tl.max")
+    dropped = lambda v: tl.where(v > 0, quantized(v), 0)  # noqa: E731
+    assert not warnings_of(pointwise[(2,)](np.array([1, 2, 0, 0], "f"), ints(4, np.int8), dropped))
 
 
 def test_the_position_of_a_nan_is_no_index():
@@ -268,9 +359,71 @@ def bytes_of_a_word(flag, x):
     tl.store(mine, tl.load(mine) + 1)
 
 
-@pytest.mark.parametrize("kernel", [locked, last_one_sums, swapping, same_for_all, bytes_of_a_word])
+@jit
+def unlocked_by_a_store(flag, x):
+    while tl.atomic_cas(flag, 0, 1) == 1:
+        pass
+    tl.store(x, tl.load(x) + 1)
+    tl.store(flag, 0)
+
+
+@jit
+def chained(flag, x):
+    me = tl.program_id(0)
+    while me > 0 and tl.load(flag + tl.maximum(me - 1, 0), volatile=True) == 0:
+        pass
+    tl.store(x + me + 1, tl.load(x + me) * 2 + tl.load(x + min(me, 1)) + 1)
+    tl.store(flag + me, 1)
+
+
+@jit
+def a_lock_for_each_half(flag, x):
+    locked(flag + tl.program_id(0) % 2, x + tl.program_id(0) % 2)
+
+
+@pytest.mark.parametrize(
+    "kernel",
+    [
+        *(locked, unlocked_by_a_store, a_lock_for_each_half, last_one_sums, chained, swapping),
+        *(same_for_all, bytes_of_a_word),
+    ],
+)
 def test_programs_that_are_ordered_or_apart_do_not_race(kernel):
-    assert not warnings_of(kernel[(4,)](np.zeros(1, np.int32), ints(5)))
+    assert not warnings_of(kernel[(4,)](np.zeros(4, np.int32), ints(5)))
+
+
+@jit
+def unlocked_too_soon(flag, x):
+    while tl.atomic_cas(flag, 0, 1) == 1:
+        pass
+    old = tl.load(x)
+    tl.atomic_xchg(flag, 0)
+    tl.store(x, old + 1)
+
+
+@jit
+def two_locks_for_one_sum(flag, x):
+    locked(flag + tl.program_id(0) % 2, x)
+
+
+@jit
+def counted_too_soon(flag, x):
+    ticket = tl.atomic_add(flag, 1)
+    tl.store(x + tl.program_id(0), 7)
+    if ticket == 3:
+        tl.store(x + 4, tl.sum(tl.load(x + tl.arange(0, 4)), 0))
+
+
+@jit
+def total_read_too_soon(flag, x):
+    tl.store(x + tl.atomic_add(flag, 1), tl.load(flag))
+
+
+@pytest.mark.parametrize(
+    "kernel", [unlocked_too_soon, two_locks_for_one_sum, counted_too_soon, total_read_too_soon]
+)
+def test_atomics_in_the_wrong_place_order_nothing(kernel):
+    check_warns(kernel[(4,)](np.zeros(4, np.int32), ints(5)), ["race"], "tl.load")
 
 
 @jit
