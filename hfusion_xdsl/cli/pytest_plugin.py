@@ -32,14 +32,16 @@ def pytest_sessionfinish(session: pytest.Session) -> None:
         tallies = {place: astuple(tally) for place, tally in command.session.kernels.items()}
         figures = {} if command.pages is None else command.pages.figures()
         pages = {at: [(f.title, str(f.body)) for f in each] for at, each in figures.items()}
-        output[_KEY] = tallies, pages
+        output[_KEY] = tallies, pages, command.shown.by_kernel()
 
 
 @pytest.hookimpl(optionalhook=True)
 def pytest_testnodedown(node: Any) -> None:
     if (command := Command.current) is None:
         return
-    tallies, pages = getattr(node, "workeroutput", {}).get(_KEY, ({}, {}))
+    tallies, pages, shown = getattr(node, "workeroutput", {}).get(_KEY, ({}, {}, {}))
+    for place, lines in shown.items():
+        command.shown.adopt(place, lines)
     for place, fields in tallies.items():
         command.session.add(place, Tally(*fields))
     if command.pages is not None:

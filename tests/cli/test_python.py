@@ -74,11 +74,12 @@ def test_filters_of_warnings(tmp_path, flags, status, times):
 def test_torch_under_pytest_in_a_worker(tmp_path):
     (tmp_path / "small.toml").write_text("vector_cores = 4")
     suite = ROOT / "tests/data/npu_suite/npu_checks.py"
-    options = ["--target", "small.toml", "--level", "tensor", "--report", "pages"]
+    options = ["--target", "small.toml", "--level", "tensor", "--report", "pages", "--show", "i"]
     flags = ["-n1", "-c", os.devnull, "--rootdir=.", "-p", "no:cacheprovider"]
     done = python(*options, "-m", "pytest", *flags, suite, cwd=tmp_path)
     assert done.returncode == 0, done.stdout + done.stderr
     assert "hfusion: copy (npu_checks.py:11): 5 launches" in done.stderr
+    assert "hfusion: copy: i in program (0, 0, 0), line 13" in done.stderr
     assert {page.name for page in (tmp_path / "pages").iterdir()} == {"copy.html", "number.html"}
 
 
