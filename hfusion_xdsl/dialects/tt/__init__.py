@@ -4,6 +4,7 @@
 from hfusion_xdsl.dialects._members import dialect_of
 
 from . import (
+    atomics,
     computation,
     descriptors,
     device,
@@ -12,8 +13,11 @@ from . import (
     indexed,
     memory,
     movement,
+    pointers,
+    products,
     types,
 )
+from .atomics import *
 from .computation import *
 from .descriptors import *
 from .device import *
@@ -23,8 +27,12 @@ from .functions import *
 from .indexed import *
 from .memory import *
 from .movement import *
+from .pointers import *
+from .products import *
 from .types import *
 
 Tt = dialect_of(
-    "tt", types, functions, device, elementwise, movement, memory, descriptors, indexed, computation
+    "tt",
+    *(types, functions, device, elementwise, movement, pointers, memory, atomics),
+    *(descriptors, indexed, computation, products),
 )

@@ -1,20 +1,15 @@
-"""What the ops on pointers share with those on descriptors."""
+"""What the ops on pointers, the atomics and the ops on descriptors share."""
 
 from collections.abc import Sequence
 
-from xdsl.dialects.builtin import (
-    BoolAttr,
-)
+from xdsl.dialects.builtin import BoolAttr, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.parser import Parser
 from xdsl.printer import Printer
 
 from hfusion_xdsl.dialects import shapes, structured
-from hfusion_xdsl.dialects.shapes import shape_of
-from hfusion_xdsl.dialects.tt._syntax import (
-    TritonOperation,
-    dims,
-)
+from hfusion_xdsl.dialects.shapes import shape_of, with_element
+from hfusion_xdsl.dialects.tt._syntax import TritonOperation, dims, expect_type
 from hfusion_xdsl.dialects.tt.enums import (
     CacheModifier,
     EvictionPolicy,
@@ -31,6 +26,11 @@ DEFAULTS: dict[str, Attribute] = {
 def expect_per_dim(block: Attribute, **lists: Sequence[object]) -> None:
     for what, entries in lists.items():
         shapes.expect_count(f"{what} entries, one for each dim", len(entries), len(shape_of(block)))
+
+
+def expect_mask(mask: SSAValue | None, values: Attribute) -> None:
+    if mask is not None:
+        expect_type("the mask", mask.type, with_element(values, i1))
 
 
 def parse_list(parser: Parser, type: Attribute) -> list[SSAValue]:

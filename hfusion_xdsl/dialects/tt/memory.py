@@ -1,4 +1,4 @@
-"""Pointer arithmetic, loads, stores and atomics."""
+"""Loads and stores."""
 
 from abc import ABC
 from collections.abc import Sequence
@@ -6,18 +6,11 @@ from typing import Any, ClassVar, Self
 
 from xdsl.dialects.builtin import (
     BoolAttr,
-    TensorType,
     i1,
-    i32,
-    i64,
 )
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
-    AnyAttr,
     AttrSizedOperandSegments,
-    SameVariadicOperandSize,
-    VarConstraint,
-    base,
     irdl_op_definition,
     operand_def,
     opt_operand_def,
@@ -25,22 +18,19 @@ from xdsl.irdl import (
     prop_def,
     result_def,
     traits_def,
-    var_operand_def,
 )
 from xdsl.parser import Parser, UnresolvedOperand
 from xdsl.printer import Printer
-from xdsl.traits import MemoryReadEffect, MemoryWriteEffect, Pure
+from xdsl.traits import MemoryReadEffect, MemoryWriteEffect
 from xdsl.utils.exceptions import VerifyException
 
 from hfusion_xdsl.dialects import shapes, structured
-from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
+from hfusion_xdsl.dialects.shapes import shape_of, with_element
 from hfusion_xdsl.dialects.structured import Value
 from hfusion_xdsl.dialects.tt._access import (
     DEFAULTS,
-    expect_per_dim,
+    expect_mask,
     hints,
-    parse_list,
-    print_array,
 )
 from hfusion_xdsl.dialects.tt._syntax import (
     Dims,
@@ -50,140 +40,20 @@ from hfusion_xdsl.dialects.tt._syntax import (
     expect_kind,
     expect_type,
     keyword_of,
-    parse_bare,
     parse_case,
     type_of,
 )
 from hfusion_xdsl.dialects.tt.enums import (
     CacheModifier,
     EvictionPolicy,
-    MemSemantic,
-    MemSyncScope,
     PaddingOption,
-    RMWOp,
 )
 from hfusion_xdsl.dialects.tt.types import (
-    PointerType,
     is_block_pointer,
     pointee_of,
 )
 
-_POINTERS = VarConstraint("P", AnyAttr())
-_POINTER = VarConstraint("P", base(PointerType))
 _HINTS = {"cacheModifier": "cache", "evictionPolicy": "evict"}
-
-
-@irdl_op_definition
-class AddPtrOp(TritonOperation):
-    """Moves each pointer by a signed number of elements.
-
-    Syntax: `%r = tt.addptr %p, %i : tensor<4x!tt.ptr<f32>>, tensor<4xi32>`
-    """
-
-    name = "tt.addptr"
-
-    ptr = operand_def(_POINTERS)
-    offset = operand_def()
-    result = result_def(_POINTERS)
-
-    traits = traits_def(Pure())
-    assembly_format = "$ptr `,` $offset attr-dict `:` type($result) `,` type($offset)"
-
-    def __init__(self, ptr: Value, offset: Value):
-        super().__init__(operands=[ptr, offset], result_types=[type_of(ptr)])
-
-    def check(self) -> None:
-        expect_kind("the first operand", self.ptr.type, "pointers")
-        expect_kind("the offset", self.offset.type, "integers")
-        wanted = with_element(self.ptr.type, element_of(self.offset.type))
-        expect_type("the offset", self.offset.type, wanted)
-
-
-def _block_of(type: Attribute) -> Attribute:
-    if not is_block_pointer(type):
-        raise VerifyException(f"needs a pointer to a tensor, but has {type}")
-    return pointee_of(type)
-
-
-@irdl_op_definition
-class MakeTensorPtrOp(TritonOperation):
-    """A block pointer: a window at `offsets` into an array with a shape and strides.
-
-    Syntax: `%r = tt.make_tensor_ptr %p, [%n], [%stride], [%offset] {order = array<i32: 0>}
-    : <tensor<8xf32>>`
-    """
-
-    name = "tt.make_tensor_ptr"
-
-    base = operand_def(PointerType)
-    shape = var_operand_def(i64)
-    strides = var_operand_def(i64)
-    offsets = var_operand_def(i32)
-    result = result_def(PointerType)
-    order = prop_def(Dims)
-
-    traits = traits_def(Pure())
-    irdl_options = (SameVariadicOperandSize(),)
-
-    def __init__(
-        self,
-        base: Value,
-        shape: Sequence[Value],
-        strides: Sequence[Value],
-        offsets: Sequence[Value],
-        block_shape: Sequence[int],
-        order: Sequence[int],
-    ):
-        super().__init__(
-            operands=[base, shape, strides, offsets],
-            result_types=[PointerType(TensorType(pointee_of(type_of(base)), block_shape))],
-            properties={"order": dims(order)},
-        )
-
-    @classmethod
-    def parse(cls, parser: Parser) -> Self:
-        name = parser.parse_unresolved_operand()
-        lists = [parse_list(parser, type) for type in (i64, i64, i32)]
-        entries = parser.parse_optional_attr_dict()
-        parser.parse_punctuation(":")
-        type: Any = parse_bare(parser, PointerType)
-        block = _block_of(type)
-        expect_per_dim(block, shape=lists[0], stride=lists[1], offset=lists[2])
-        start = parser.resolve_operand(name, PointerType(element_of(block), type.space))
-        return structured.assemble(cls, [start, *lists], [type], entries)
-
-    def print(self, printer: Printer) -> None:
-        print_array(printer, self, self.shape, self.strides, self.offsets)
-        self.result.type.print_parameters(printer)
-
-    def check(self) -> None:
-        block = _block_of(self.result.type)
-        expect_type("the base's pointee", pointee_of(self.base.type), element_of(block))
-        expect_per_dim(block, shape=self.shape, order=self.order.get_values())
-        shapes.expect_axes("ordered dim", self.order.get_values(), len(self.shape))
-
-
-@irdl_op_definition
-class AdvanceOp(TritonOperation):
-    """Adds to a block pointer's offsets.
-
-    Syntax: `%r = tt.advance %block, [%step] : <tensor<8xf32>>`
-    """
-
-    name = "tt.advance"
-
-    ptr = operand_def(_POINTER)
-    offsets = var_operand_def(i32)
-    result = result_def(_POINTER)
-
-    traits = traits_def(Pure())
-    assembly_format = "$ptr `,` ` ` `[` $offsets `]` attr-dict `:` custom<Bare>(type($result))"
-
-    def __init__(self, ptr: Value, offsets: Sequence[Value]):
-        super().__init__(operands=[ptr, offsets], result_types=[type_of(ptr)])
-
-    def check(self) -> None:
-        expect_per_dim(_block_of(self.ptr.type), offset=self.offsets)
 
 
 def _parse_hints(parser: Parser) -> dict[str, Attribute]:
@@ -204,11 +74,6 @@ def _print_hints(printer: Printer, op: TritonOperation) -> None:
             printer.print_string(f" {word} = {keyword_of(op, name)}")
     structured.print_attributes(printer, op, *usual, *_HINTS.values())
     printer.print_string(" : ")
-
-
-def _expect_mask(mask: SSAValue | None, values: Attribute) -> None:
-    if mask is not None:
-        expect_type("the mask", mask.type, with_element(values, i1))
 
 
 class _Access(TritonOperation, ABC):
@@ -241,7 +106,7 @@ class _Access(TritonOperation, ABC):
         pointers, checked = self.operands[0].type, self.boundary_check.get_values()
         expect_type("the values", values, pointee_of(pointers))
         expect_kind("the values", values)
-        _expect_mask(mask, values)
+        expect_mask(mask, values)
         if not is_block_pointer(pointers):
             if checked:
                 raise VerifyException("has a boundaryCheck, which only a block pointer may have")
@@ -346,107 +211,3 @@ class StoreOp(_Access):
 
     def check(self) -> None:
         self._expect(self.value.type, self.mask)
-
-
-class AtomicOperation(TritonOperation, ABC):
-    ENUMS: ClassVar = ("atomic_rmw_op", "sem", "scope")
-
-    result = result_def()
-    scope = prop_def(Int32)
-    sem = prop_def(Int32)
-
-    traits = traits_def(MemoryReadEffect(), MemoryWriteEffect())
-
-    def _expect(self, *values: SSAValue) -> None:
-        expect_kind("the first operand", self.operands[0].type, "pointers")
-        expect_kind("the result", self.result.type, "floats", "integers")
-        for value in (*values, self.result):
-            expect_type("the values", value.type, pointee_of(self.operands[0].type))
-
-
-_ORDERING = "custom<Keyword>($sem) `,` custom<Keyword>($scope) `,` $ptr `,` "
-_FUNCTION = " attr-dict `:` functional-type(operands, $result)"
-
-
-@irdl_op_definition
-class AtomicRMWOp(AtomicOperation):
-    """Combines each value into memory in one step, and gives what was there. `max` and `min` take
-    floats too.
-
-    Syntax: `%old = tt.atomic_rmw fadd, acq_rel, gpu, %p, %x, %mask : (tensor<4x!tt.ptr<f32>>,
-    tensor<4xf32>, tensor<4xi1>) -> tensor<4xf32>`
-    """
-
-    name = "tt.atomic_rmw"
-
-    ptr = operand_def()
-    val = operand_def()
-    mask = opt_operand_def()
-    atomic_rmw_op = prop_def(Int32)
-
-    assembly_format = (
-        "custom<Keyword>($atomic_rmw_op) `,` " + _ORDERING + "$val (`,` $mask^)?" + _FUNCTION
-    )
-
-    def __init__(
-        self,
-        kind: RMWOp | str,
-        ptr: Value,
-        val: Value,
-        mask: Value | None = None,
-        sem: MemSemantic | str = "acq_rel",
-        scope: MemSyncScope | str = "gpu",
-    ):
-        super().__init__(
-            operands=[ptr, val, mask],
-            result_types=[type_of(val)],
-            properties={
-                "atomic_rmw_op": RMWOp.attr(kind),
-                "scope": MemSyncScope.attr(scope),
-                "sem": MemSemantic.attr(sem),
-            },
-        )
-
-    @property
-    def kind(self) -> RMWOp:
-        return RMWOp.of(self.atomic_rmw_op)
-
-    def check(self) -> None:
-        self._expect(self.val)
-        _expect_mask(self.mask, self.val.type)
-        if self.kind not in (RMWOp.MAX, RMWOp.MIN, RMWOp.EXCH):
-            wanted = "floats" if self.kind is RMWOp.FADD else "integers"
-            expect_kind(f"the operand of `{self.kind.keyword}`", self.val.type, wanted)
-
-
-@irdl_op_definition
-class AtomicCASOp(AtomicOperation):
-    """Writes each value where memory equals `cmp`, in one step, and gives what was there.
-
-    Syntax: `%old = tt.atomic_cas acq_rel, gpu, %p, %cmp, %x : (!tt.ptr<i32>, i32, i32) -> i32`
-    """
-
-    name = "tt.atomic_cas"
-
-    ptr = operand_def()
-    cmp = operand_def()
-    val = operand_def()
-
-    assembly_format = _ORDERING + "$cmp `,` $val" + _FUNCTION
-
-    def __init__(
-        self,
-        ptr: Value,
-        cmp: Value,
-        val: Value,
-        sem: MemSemantic | str = "acq_rel",
-        scope: MemSyncScope | str = "gpu",
-    ):
-        super().__init__(
-            operands=[ptr, cmp, val],
-            result_types=[type_of(val)],
-            properties={"scope": MemSyncScope.attr(scope), "sem": MemSemantic.attr(sem)},
-        )
-
-    def check(self) -> None:
-        self._expect(self.cmp, self.val)
