@@ -27,7 +27,7 @@ from .runtime.arguments import params_of
 from .runtime.launch import KernelInterface, Launch, Launcher
 from .runtime.options import as_target
 from .signature import Argument, Binding, bind_call, bind_types
-from .tracing import fail, is_tracing
+from .tracing import fail, inlined, is_tracing
 
 
 class CompiledKernel:
@@ -143,7 +143,7 @@ class Kernel(KernelInterface):
 
     def __call__(self, /, *args: Any, **kwargs: Any) -> Any:
         if is_tracing():
-            return self.traceable.rewritten(*args, **kwargs)
+            return inlined(partial(self.traceable.rewritten, *args, **kwargs))
         return self.compile(*args, **kwargs).results()
 
     def add_pre_run_hook(self, hook: Callable[..., object]) -> None:

@@ -16,7 +16,7 @@ from .branches import Branch, Call, as_condition
 from .carrying import Variables, are_alike, decayed, holding, is_held, is_same, leaves, map_leaves
 from .casts import convert
 from .debugging import watch
-from .tracing import current, emit, fail, nested, on_whole_tensors
+from .tracing import MAX_UNROLLED, count_unrolled, current, emit, fail, nested, on_whole_tensors
 from .values import Operand, as_int, as_operand, as_tensor, tensor
 
 
@@ -28,7 +28,10 @@ def _bounds(arg1: object, arg2: object, step: object) -> tuple[object, object, o
 def static_range(arg1: int, arg2: int | None = None, step: int | None = None) -> builtins.range:
     """A loop that is unrolled, so its bounds and its counter are constants."""
     bounds = _bounds(arg1, arg2, step)
-    return builtins.range(*(as_int(each, "a bound of tl.static_range") for each in bounds))
+    counters = builtins.range(*(as_int(each, "a bound of tl.static_range") for each in bounds))
+    if counters[MAX_UNROLLED:]:
+        fail(f"tl.static_range cannot unroll more than {MAX_UNROLLED} iterations: use tl.range")
+    return counters
 
 
 class range:
@@ -157,6 +160,12 @@ def _handles(values: Iterable[object]) -> list[SSAValue]:
     return [leaf.handle for leaf in leaves(list(values)) if is_held(leaf)]
 
 
+def _unrolled(iterable: Iterable[object]) -> Iterator[object]:
+    for each in iterable:
+        count_unrolled()
+        yield each
+
+
 class Loop:
     """A `for` or a `while`, run as a Python `for` over one of the two methods."""
 
@@ -178,7 +187,7 @@ class Loop:
     def over(self, iterable: Any, capture_target: Callable[[], object]) -> Iterator[object]:
         if isinstance(iterable, range):
             return self._counted(iterable, Variables(capture_target))
-        return iter(iterable)
+        return _unrolled(iterable)
 
     def _counted(self, loop: range, target: Variables) -> Iterator[tensor]:
         bounds = [loop.start, loop.end, loop.step]
@@ -222,6 +231,7 @@ class Loop:
                 current().blocks[-1].add_op(trial.detach_op(op))
             if not value:
                 return
+            count_unrolled()
             yield
 
     def _conditional(self, test: Callable[[], object]) -> Iterator[None]:

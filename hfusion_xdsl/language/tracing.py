@@ -18,6 +18,11 @@ from hfusion_xdsl.diagnostics import CompileError
 
 Result = TypeVar("Result")
 
+MAX_OPS = 2**15
+MAX_UNROLLED = 2**17
+MAX_CALL_DEPTH = 64
+"""In one trace: the ops; the unrolled iterations and the calls together; the calls under way."""
+
 _UNBOUND = (
     " (a variable ends with the run-time loop that makes it, and outlives a run-time `if` only if"
     " every branch assigns it)"
@@ -43,6 +48,9 @@ class Trace:
     shared: dict[tuple[Block, Hashable], SSAValue] = field(default_factory=lambda: {})
     sub_core_ids: list[SSAValue] = field(default_factory=lambda: [])
     """The placeholders that `al.sub_vec_id` has given."""
+    ops: int = 0
+    unrolled: int = 0
+    call_depth: int = 0
     _places: dict[int, tuple[CodeType, list[int], dict[int, FileLineColLoc]]] = field(
         default_factory=lambda: {}
     )
@@ -153,6 +161,31 @@ def nested(block: Block) -> Generator[Block]:
         del blocks[depth:]
 
 
+def count_unrolled() -> None:
+    """Count an iteration of a loop on constants, or a call."""
+    trace = current()
+    trace.unrolled += 1
+    if trace.unrolled > MAX_UNROLLED:
+        fail(f"the kernel unrolls more than the limit of {MAX_UNROLLED} iterations and calls")
+
+
+def inlined(call: Callable[[], Result]) -> Result:
+    """Make a call of a @jit function."""
+    trace = current()
+    count_unrolled()
+    if trace.call_depth == MAX_CALL_DEPTH:
+        message = (
+            f"calls are nested more than {MAX_CALL_DEPTH} deep: "
+            "each is inlined, so only constants can end a recursion"
+        )
+        raise CompileError(message, location=trace.place(_user_frames()[0]))
+    trace.call_depth += 1
+    try:
+        return call()
+    finally:
+        trace.call_depth -= 1
+
+
 def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
     """Run `body` with `emit` adding to `trace`. Python's own errors become located ones."""
     token = _trace.set(trace)
@@ -175,7 +208,11 @@ def run_traced(trace: Trace, body: Callable[[], Result]) -> Result:
 
 def emit(op: Operation) -> Operation:
     """Add `op` to the kernel, at the user's line."""
-    blocks = current().blocks
+    trace = current()
+    trace.ops += 1
+    if trace.ops > MAX_OPS:
+        fail(f"the kernel has more than the limit of {MAX_OPS} ops: unroll less of it")
+    blocks = trace.blocks
     for operand in op.operands:
         owner = operand.owner
         if (owner if isinstance(owner, Block) else owner.parent) not in blocks:

@@ -159,8 +159,8 @@ def test_a_nest_past_the_step_limit_is_refused_before_it_starts():
     ("step", "message"), [("%c1", "more than 5000 steps"), ("%c0", "never ends")]
 )
 def test_an_endless_loop_is_stopped(step, message):
-    body = """%yes = arith.constant true
-    %r = scf.while (%k = %i) : (index) -> index { scf.condition(%yes) %k : index }
+    body = """%r = scf.while (%k = %i) : (index) -> index {
+      %yes = arith.cmpi sge, %k, %c0 : index  scf.condition(%yes) %k : index }
     do { ^bb0(%k: index): %l = arith.addi %k, STEP : index  scf.yield %l : index }"""
     with pytest.raises(hx.CompileError, match=message):
         loop(body.replace("STEP", step), max_steps=5000)

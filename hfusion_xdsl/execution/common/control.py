@@ -6,8 +6,7 @@ import operator
 from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeAlias
 
-from xdsl.dialects import affine, func, memref, scf
-from xdsl.dialects.builtin import MemRefType
+from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import (
     AffineBinaryOpExpr,
@@ -21,16 +20,13 @@ from xdsl.ir.affine import (
 )
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
-from hfusion_xdsl.dialects import tt, upstream
-from hfusion_xdsl.dialects.effects import effects_of, viewed
+from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.execution.common.endless import Progress, check_length, is_due
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import MAX_OPEN_REGIONS, Fault
-from hfusion_xdsl.execution.engine.values import Tensor, defined
+from hfusion_xdsl.execution.engine.values import defined
 
 CONTROL = Table()
-
-_STALL_CHECK = 64
-"""A `while` is tested for progress after so many iterations, and whenever they have doubled."""
 
 Formula: TypeAlias = Callable[[Sequence[Any]], Any]
 Batch: TypeAlias = Callable[[Slots, range], range]
@@ -215,57 +211,22 @@ def _scope(op: Operation, builder: Builder) -> Step:
 def _while(op: scf.WhileOp, builder: Builder) -> Step:
     before, after = (builder.body(_only_block(region)) for region in op.regions)
     inits, outs, meter = builder.slots(op.operands), builder.slots(op.results), builder.engine.meter
-    state = _memory_state(op, builder)
+    progress = Progress(op, builder)
 
     def step(slots: Slots) -> None:
-        carried = [slots[init] for init in inits]
+        carried, start = [slots[init] for init in inits], meter.steps
         for turn in itertools.count(1):
             meter.spend(before.cost + after.cost)
-            is_due = turn >= _STALL_CHECK and turn.bit_count() == 1
-            earlier, held = carried, state(slots) if state and is_due else None
+            earlier = progress.state(slots, carried) if is_due(turn) else None
             condition, *carried = before(slots, carried)
             if not defined(condition, "a condition"):
                 return _assign(slots, outs, carried)
+            check_length(turn, meter.steps - start, meter)
             carried = after(slots, carried)
-            if state and is_due and held == state(slots) and all(map(_is_same, earlier, carried)):
-                raise Fault(
-                    "this loop never ends, whatever the limit on steps: an iteration changes "
-                    "nothing, and no other program runs meanwhile"
-                )
+            if earlier is not None:
+                progress.expect_change(earlier, progress.state(slots, carried))
 
     return step
-
-
-def _memory_state(loop: scf.WhileOp, builder: Builder) -> Callable[[Slots], object] | None:
-    """A reader of something that changes if an iteration changes memory, where that can be told."""
-    memory = builder.engine.memory
-    if _writes_only_through_pointers(loop):
-        return lambda _: memory.writes
-    effects = effects_of(loop)
-    made = (memref.AllocOp, memref.AllocaOp, upstream.ToMemrefOp)
-    roots = dict.fromkeys(map(viewed, effects.writes))
-    inner = [root for root in roots if loop.is_ancestor(root.owner)]
-    if effects.is_unknown or not all(isinstance(root.owner, made) for root in inner):
-        return None
-    if not all(isinstance(root.type, MemRefType) for root in roots):
-        return None
-    places = builder.slots([root for root in roots if root not in inner])
-    return lambda slots: [slots[place].allocation.bytes.tobytes() for place in places]
-
-
-def _writes_only_through_pointers(loop: scf.WhileOp) -> bool:
-    """Whether it is in TTIR, where the address space counts all writes, and has no buffer."""
-    function = loop.parent_op()
-    while function is not None and not isinstance(function, tt.FuncOp):
-        function = function.parent_op()
-    types = (type for op in loop.walk() for type in op.operand_types)
-    return function is not None and not any(isinstance(type, MemRefType) for type in types)
-
-
-def _is_same(a: Any, b: Any) -> bool:
-    if isinstance(a, Tensor):
-        return a.data.tobytes() == b.data.tobytes() and a.undefined is b.undefined
-    return a.tobytes() == b.tobytes() if hasattr(a, "tobytes") and b is not None else bool(a == b)
 
 
 def points_of(
