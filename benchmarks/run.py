@@ -37,6 +37,8 @@ SECTIONS: dict[str, Callable[[], Section]] = {
         interpreter,
     )
 }
+# The page has every section's targets, and the rows of these.
+ROWS_ON_PAGE = ("serving", "small", "cores")
 
 
 def machine() -> str:
@@ -60,7 +62,7 @@ def main(arguments: list[str] | None = None) -> int:
         formatter_class=argparse.RawDescriptionHelpFormatter,
     )
     parser.add_argument("sections", nargs="*", metavar="SECTION", help="default: all")
-    parser.add_argument("--write", action="store_true", help=f"put the tables in docs/{PAGE.name}")
+    parser.add_argument("--write", action="store_true", help=f"put the results in docs/{PAGE.name}")
     options = parser.parse_args(arguments)
     if unknown := [name for name in options.sections if name not in SECTIONS]:
         parser.error(f"no section '{unknown[0]}'; choose from {', '.join(SECTIONS)}")
@@ -69,18 +71,19 @@ def main(arguments: list[str] | None = None) -> int:
             parser.error("--write needs the vendor's tools: pip install '.[vendor]'")
         print("The vendor's columns stay empty without its tools: pip install '.[vendor]'")
 
-    def show(name: str, content: str) -> None:
-        print(content, end="\n\n", flush=True)
-        if options.write:
+    def write(name: str, content: str) -> None:
+        if options.write and content:
             PAGE.write_text(replaced(PAGE.read_text("utf-8"), name, content), "utf-8")
 
     print("Cycles are modelled. Times are CPU time, of a process and its children.")
-    show("machine", machine())
+    print(machine(), end="\n\n")
+    write("machine", machine())
     missed: list[str] = []
     for name in options.sections or SECTIONS:
         print(f"## {name}: {SECTIONS[name].__doc__}\n", flush=True)
         section = SECTIONS[name]()
-        show(name, str(section))
+        print(section.markdown(), end="\n\n", flush=True)
+        write(name, section.markdown(with_rows=name in ROWS_ON_PAGE))
         missed += [f"{name}: {target.goal}" for target in section.targets if not target.is_met]
     print("\n  ".join(["Targets missed:", *missed]) if missed else "No target was missed.")
     return 1 if missed else 0

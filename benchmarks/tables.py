@@ -25,8 +25,8 @@ class Section:
     def expect(self, goal: str, measured: str, is_met: bool) -> None:
         self.targets.append(Target(goal, measured, is_met))
 
-    def __str__(self) -> str:
-        tables = [_table(self.header, self.rows, figures=True)] if self.rows else []
+    def markdown(self, with_rows: bool = True) -> str:
+        tables = [_table(self.header, self.rows, figures=True)] if with_rows and self.rows else []
         if self.targets:
             rows = [(goal, value, "yes" if met else "**no**") for goal, value, met in self.targets]
             tables.append(_table(("Target", "Measured", "Met"), rows, figures=False))

@@ -48,7 +48,7 @@ def flat(sizes: Sequence[int] = (MIB, 32 * MIB, 1024 * MIB)) -> Section:
     return section
 
 
-def scaling(counts: tuple[int, int] = (100, 1000)) -> Section:
+def scaling(counts: tuple[int, int] = (100, 1000), repeats: int = 3) -> Section:
     """long chains of ops, and diamonds on which naive fusion explodes"""
     section = Section(("Graph", "Ops", "Compile, ms", "Peak memory, MiB", "Lines", "Instructions"))
     growth = {"Compile time": 0.0, "Memory": 0.0, "Output size": 0.0}
@@ -64,7 +64,7 @@ def scaling(counts: tuple[int, int] = (100, 1000)) -> Section:
             program = build(count)
             text = program.function()
             executed = measure.statistics_of(measure.checked_run(text)).vector_instructions
-            seconds = measure.least_seconds(partial(measure.compile_text, text), repeats=1)
+            seconds = measure.least_seconds(partial(measure.compile_text, text), repeats)
             output, peak = measure.with_peak_bytes(partial(measure.compile_text, text))
             lines = output.count("\n")
             figures.append((seconds / count, peak / count, lines / count))

@@ -102,7 +102,7 @@ def test_each_tuned_number_of_fusion_has_a_trial():
 
 
 def test_the_timed_sections_run():
-    assert [row[1] for row in tool.scaling((4, 5)).rows] == [4, 5] * 4 + [1, 1]
+    assert [row[1] for row in tool.scaling((4, 5), repeats=1).rows] == [4, 5] * 4 + [1, 1]
     assert [row[0] for row in tool.simulator(8192).rows] == [2048, 8192, 32768]
 
 
@@ -123,7 +123,8 @@ def test_the_command_rewrites_only_its_own_part_of_the_page(tmp_path, monkeypatc
     for name in ("cores", "machine"):
         before, after = (tables.replaced(text, name, "") for text in (before, after))
     assert before == after
-    assert all(f"<!-- {name} -->" in after for name in run.SECTIONS)
+    unlisted = {name for name in run.SECTIONS if f"<!-- {name} -->" not in after}
+    assert unlisted == {"gathers", "tuning", "fusion"}  # They have no targets.
 
 
 def test_commands_import_no_more_than_they_need(tmp_path):
