@@ -6,7 +6,7 @@ from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block
 
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.execution.a5.cost import charge_nest, fill_cycles
+from hfusion_xdsl.execution.a5.cost import bill_of, fill_cycles
 from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, check_stores, unordered_loads
 from hfusion_xdsl.execution.a5.legality import (
     blocks_of,
@@ -16,7 +16,7 @@ from hfusion_xdsl.execution.a5.legality import (
 )
 from hfusion_xdsl.execution.a5.machine import Machine, machine_of
 from hfusion_xdsl.execution.a5.pipes import Race
-from hfusion_xdsl.execution.a5.replay import Repeats
+from hfusion_xdsl.execution.a5.replay import Outcome, Repeats
 from hfusion_xdsl.execution.a5.scalar_loops import build_kernel_loop
 from hfusion_xdsl.execution.common import control
 from hfusion_xdsl.execution.engine.closures import Builder, Slots, Step, Table
@@ -59,7 +59,7 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
     tallies = [tally for nest in nests for tally in nest]
     overhead = machine.target.call_cycles + fill_cycles(callee, machine.target)
-    places, repeats = builder.slots(op.operands), Repeats(machine, callee, tallies)
+    places, repeats = builder.slots(op.operands), Repeats(machine, callee)
     execute = _run_in_order if machine.is_laid_out(callee) else _run_in_any_order
 
     def run(slots: Slots) -> None:
@@ -68,17 +68,22 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
         call(slots)
 
     def step(slots: Slots) -> None:
-        arguments = [slots[place] for place in places]
-        read, written = repeats.run(arguments, lambda: execute(machine, run, slots))
+        read, written, bill = repeats.run(
+            [slots[place] for place in places],
+            lambda: Outcome(*execute(machine, run, slots), bill_of(nests)),
+        )
         for footprint, write in ((read, False), (written, True)):
             for place in footprint.places:
                 try:
                     machine.access(hivm.Pipe.V, op, machine.ub, place, write=write)
                 except Race as race:
                     raise machine.error(race, footprint.op_at(race.byte)) from None
-        cycles = overhead + sum(charge_nest(nest, machine.statistics.profile) for nest in nests)
-        machine.occupy(hivm.Pipe.V, op, cycles, read.hulls, written.hulls)
-        machine.count(tallies)
+        machine.occupy(hivm.Pipe.V, op, overhead + bill.cycles, read.hulls, written.hulls)
+        charged = machine.statistics.profile.instruction_cycles
+        for instruction, cycles in bill.instruction_cycles.items():
+            charged[instruction] += cycles
+        for tally, runs in bill.runs.items():
+            machine.count(tally, runs)
 
     return step
 

@@ -1,7 +1,8 @@
 """The modelled cycles of a vector function, and each instruction's share of them."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 from xdsl.dialects import affine, func, memref, scf
 from xdsl.ir import Block, Operation, SSAValue
@@ -11,7 +12,6 @@ from hfusion_xdsl.dialects import ave, hivm
 from hfusion_xdsl.execution.a5.entries import is_instruction
 from hfusion_xdsl.execution.a5.hazards import Order
 from hfusion_xdsl.execution.a5.routine_costs import division_of, expansion_of
-from hfusion_xdsl.execution.a5.statistics import Profile
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import PortCycles, port_cycles, store_timing
 from hfusion_xdsl.target.instructions import Timing
@@ -131,20 +131,20 @@ class Tally:
         demands[_LOAD_PORTS] += self.gathering.total()
         return demands
 
-    def charge(self, limit: int, profile: Profile) -> None:
+    def charge(self, limit: int, charged: defaultdict[Operation, float]) -> None:
         """Charge each op its part of the demand on the limit that set the pace."""
-        charged, gathers = profile.instruction_cycles, self.gathering and limit == _LOAD_PORTS
+        gathers = self.gathering and limit == _LOAD_PORTS
         for op, share in self._shares.items():
             charged[op] += self.runs * share[limit] + (self.gathering[op] if gathers else 0)
         for op, cycles in self.waiting.items():
-            profile.instruction_cycles[op] += cycles
+            charged[op] += cycles
 
 
 def _tightest(demands: list[float]) -> int:
     return demands.index(max(demands))
 
 
-def charge_nest(nest: Sequence[Tally], profile: Profile) -> float:
+def _charge_nest(nest: Sequence[Tally], charged: defaultdict[Operation, float]) -> float:
     """The cycles of a loop nest, which are also charged to its instructions.
 
     Its blocks overlap freely, so one limit sets the pace of all. With a barrier, each has its own.
@@ -157,5 +157,20 @@ def charge_nest(nest: Sequence[Tally], profile: Profile) -> float:
     else:
         limits = [_tightest(list(map(sum, zip(*demands))))] * len(tallies)
     for tally, limit in zip(tallies, limits):
-        tally.charge(limit, profile)
+        tally.charge(limit, charged)
     return waiting + sum(each[limit] for each, limit in zip(demands, limits))
+
+
+class Bill(NamedTuple):
+    """What the loop nests of one call add to the statistics."""
+
+    cycles: float
+    instruction_cycles: dict[Operation, float]
+    runs: dict[Tally, int]
+
+
+def bill_of(nests: Sequence[Sequence[Tally]]) -> Bill:
+    charged: defaultdict[Operation, float] = defaultdict(float)
+    cycles = sum(_charge_nest(nest, charged) for nest in nests)
+    runs = {tally: tally.runs for nest in nests for tally in nest if tally.runs}
+    return Bill(cycles, charged, runs)

@@ -1,7 +1,9 @@
 """Closures for buffers in UB and for what touches them from the kernel: DMA and scalar access."""
 
 import math
-from typing import Any
+from collections.abc import Hashable
+from functools import lru_cache
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.dialects import affine, memref
@@ -39,6 +41,8 @@ from hfusion_xdsl.target import Target
 DMA = Table()
 
 _BLOCK = Target.block_bytes
+_REMEMBERED = 16
+"""The buffers, or layouts of a transfer, that one op keeps for later iterations and programs."""
 
 
 @DMA.register(hivm.PointerCastOp)
@@ -50,8 +54,9 @@ def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
     sizes = builder.integers(op.dynamic_sizes, memrefs.shape_of(op.result))
     static, offset = memrefs.layout_of(op.result.type)
 
-    def view(slots: Slots) -> MemRef:
-        (start,), shape = address(slots), sizes(slots)
+    @lru_cache(_REMEMBERED)
+    def view(start: int, *sizes: int) -> MemRef:
+        shape = list(sizes)
         check_sizes(shape)
         if start % _BLOCK:
             raise Fault(f"misaligned buffer: address {start} is not a multiple of {_BLOCK}")
@@ -67,7 +72,7 @@ def _pointer_cast(op: hivm.PointerCastOp, builder: Builder) -> Step:
         machine.statistics.peak_ub = max(machine.statistics.peak_ub, buffer.stop)
         return BufferView(machine.ub, dtype, first, shape, strides, buffer)
 
-    return builder.assign(op.result, view)
+    return builder.assign(op.result, lambda slots: view(*address(slots), *sizes(slots)))
 
 
 @DMA.register(hivm.BitcastOp)
@@ -175,6 +180,43 @@ def _cycles(target: Target, rows: MemRef, remote: MemRef) -> float:
     return target.transfer_cycles(math.prod(rows.shape) // burst, burst)
 
 
+class _Layout(NamedTuple):
+    """A transfer that DMA can do."""
+
+    row_bytes: int
+    touched: MemRef
+    """Its bytes in UB, with a row as the last dim. A load takes the whole blocks of each."""
+    extent: range
+    cycles: float
+
+
+class _Layouts:
+    """Of one op's transfers. A layout does not depend on where in GM the transfer starts."""
+
+    def __init__(self, machine: Machine, *, load: bool):
+        self._machine, self._load = machine, load
+        self._known: dict[Hashable, _Layout] = {}
+
+    def of(self, local: MemRef, remote: MemRef, left: int = 0) -> _Layout:
+        if local.allocation is not self._machine.ub or is_in_ub(remote):
+            return self._work_out(local, remote, left)
+        key = buffer_of(local), local.offset, local.shape, local.strides, remote.strides, left
+        if (layout := self._known.get(key)) is None:
+            if len(self._known) == _REMEMBERED:
+                self._known.popitem()
+            layout = self._known[key] = self._work_out(local, remote, left)
+        return layout
+
+    def _work_out(self, local: MemRef, remote: MemRef, left: int) -> _Layout:
+        target = self._machine.target
+        rows = _rows(target, local, remote, load=self._load, left=left)
+        *outer, row_bytes = rows.shape
+        # Off a block, the vendor's library moves the elements one by one, and pads neither end.
+        rest = -row_bytes % _BLOCK if self._load and not left else 0
+        touched = rows.view(rows.offset, (*outer, row_bytes + rest), rows.strides)
+        return _Layout(row_bytes, touched, extent(touched), _cycles(target, rows, remote))
+
+
 def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:
     """The slot of the value for the rest of each row's last block. Without one it is undefined."""
     if op.right_padding_num or op.init_out_buffer:
@@ -189,7 +231,7 @@ def _pad_slot(op: hivm.LoadOp, builder: Builder) -> int:
 @DMA.register(hivm.LoadOp)
 def _load(op: hivm.LoadOp, builder: Builder) -> Step:
     machine, (src, dst) = machine_of(builder), _operands(op, builder)
-    ub, pad = machine.ub, _pad_slot(op, builder)
+    ub, pad, layouts = machine.ub, _pad_slot(op, builder), _Layouts(machine, load=True)
     before = builder.slot(op.left_padding_num) if op.left_padding_num else builder.literal(0)
 
     def step(slots: Slots) -> None:
@@ -199,16 +241,12 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
         left = defined(slots[before], "the padding of a load")
         if not 0 <= left < _BLOCK // source.dtype.itemsize:
             raise Fault(f"a load pads less than a block on the left, not {left} elements")
-        rows = _rows(machine.target, destination, source, load=True, left=left)
-        value = source.read(copy=False)
-        *outer, row_bytes = rows.shape
-        # Off a block, the vendor's library moves the elements one by one, and pads neither end.
-        rest = 0 if left else -row_bytes % _BLOCK
-        blocks = rows.view(rows.offset, (*outer, row_bytes + rest), rows.strides)
+        row_bytes, blocks, span, cycles = layouts.of(destination, source, left)
+        value, rest = source.read(copy=False), blocks.shape[-1] - row_bytes
         data, codes = blocks.windows("write")
         machine.access(Pipe.MTE2, op, source.allocation, source, write=False)
         machine.access(Pipe.MTE2, op, ub, blocks, write=True)
-        if slots[pad] is not None:
+        if rest and slots[pad] is not None:
             fill = np.full(_BLOCK // source.dtype.itemsize, slots[pad], source.dtype).view(np.uint8)
             data[..., row_bytes:], codes[..., row_bytes:] = fill[:rest], 0
         elif rest:
@@ -220,8 +258,7 @@ def _load(op: hivm.LoadOp, builder: Builder) -> Step:
         machine.statistics.dma_loads += 1
         machine.statistics.bytes_loaded += value.data.nbytes
         machine.statistics.profile.bytes_moved[op] += value.data.nbytes
-        cycles = _cycles(machine.target, rows, source)
-        machine.occupy(Pipe.MTE2, op, cycles, writes=[extent(blocks)])
+        machine.occupy(Pipe.MTE2, op, cycles, writes=[span])
 
     return step
 
@@ -239,12 +276,13 @@ def _atomic_kind(op: hivm.StoreOp) -> AtomicKind | None:
 @DMA.register(hivm.StoreOp)
 def _store(op: hivm.StoreOp, builder: Builder) -> Step:
     machine, (src, dst), kind = machine_of(builder), _operands(op, builder), _atomic_kind(op)
+    layouts = _Layouts(machine, load=False)
 
     def step(slots: Slots) -> None:
         source, destination = slots[src], slots[dst]
         if _is_empty(machine, source, destination):
             return
-        rows = _rows(machine.target, source, destination, load=False)
+        _, rows, span, cycles = layouts.of(source, destination)
         value = source.read(copy=False)
         if value.undefined is not None and op not in machine.undefined_stores:
             machine.undefined_stores[op] = machine.ub.explain(rows.windows("read")[1])
@@ -259,8 +297,7 @@ def _store(op: hivm.StoreOp, builder: Builder) -> Step:
         machine.statistics.dma_stores += 1
         machine.statistics.bytes_stored += value.data.nbytes
         machine.statistics.profile.bytes_moved[op] += value.data.nbytes
-        cycles = _cycles(machine.target, rows, destination)
-        machine.occupy(Pipe.MTE3, op, cycles, reads=[extent(rows)])
+        machine.occupy(Pipe.MTE3, op, cycles, reads=[span])
 
     return step
 

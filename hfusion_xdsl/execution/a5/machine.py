@@ -9,7 +9,12 @@ from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.cost import Tally
 from hfusion_xdsl.execution.a5.hazards import AccessLog
-from hfusion_xdsl.execution.a5.legality import is_laid_out, is_vector_function, moves_a_mask
+from hfusion_xdsl.execution.a5.legality import (
+    in_vector_function,
+    is_laid_out,
+    is_vector_function,
+    moves_a_mask,
+)
 from hfusion_xdsl.execution.a5.pipes import Pipes, Place
 from hfusion_xdsl.execution.a5.schedule import Schedule
 from hfusion_xdsl.execution.a5.statistics import Activity, Statistics, Trace
@@ -46,7 +51,9 @@ class Machine(Engine):
         """By its place, the op that took each lock that the running program holds."""
         self.release_times: dict[tuple[Allocation, int], float] = {}
         """When each lock was last released, in cycles from the start of the whole grid."""
-        self.tallies: dict[Block, Tally] = {}
+        self.kernel_tallies: list[Tally] = []
+        """Of the blocks outside vector functions. The others are counted by each call's bill."""
+        self._tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
         self._laid_out = {op for op in module.walk() if is_vector_function(op) and is_laid_out(op)}
         self.packs_booleans = any(moves_a_mask(op) for f in self._laid_out for op in f.walk())
@@ -73,18 +80,18 @@ class Machine(Engine):
 
     def tally(self, block: Block | None) -> Tally:
         assert block is not None
-        if block not in self.tallies:
-            self.tallies[block] = Tally(block, self.target)
-        return self.tallies[block]
+        if block not in self._tallies:
+            self._tallies[block] = Tally(block, self.target)
+            if block.first_op is not None and not in_vector_function(block.first_op):
+                self.kernel_tallies.append(self._tallies[block])
+        return self._tallies[block]
 
-    def count(self, tallies: Iterable[Tally]) -> None:
-        """Move the runs of some blocks into the statistics."""
-        for tally in tallies:
-            if tally.runs:
-                self.statistics.profile.runs[tally.block] += tally.runs
-                for name, each in tally.names.items():
-                    self.statistics.instructions[name] += each * tally.runs
-            tally.reset()
+    def count(self, tally: Tally, runs: int) -> None:
+        """Add some runs of a block to the statistics."""
+        self.statistics.profile.runs[tally.block] += runs
+        instructions = self.statistics.instructions
+        for name, each in tally.names.items():
+            instructions[name] += each * runs
 
     def access(
         self, pipe: Pipe, op: Operation, memory: Allocation, place: Place, *, write: bool

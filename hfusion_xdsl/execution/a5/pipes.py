@@ -57,6 +57,13 @@ class _History:
         ratio, self.cell_bytes = self.cell_bytes // cell_bytes, cell_bytes
         self.ticks = {kind: np.repeat(ticks, ratio) for kind, ticks in self.ticks.items()}
 
+    def simplified(self, place: Place) -> Place:
+        """A contiguous row as a slice of cells, which is quicker to index by."""
+        if not isinstance(place, MemRef) or place.strides != (1,):
+            return place
+        each = place.dtype.itemsize // self.cell_bytes
+        return slice(place.offset * each, (place.offset + place.shape[0]) * each)
+
     def at(self, cells: Array, place: Place) -> Array:
         if not isinstance(place, MemRef):
             return cells[place]
@@ -126,7 +133,7 @@ class Pipes:
     ) -> None:
         """Note an access that is in bounds and not empty, or raise a `Race`."""
         history = self._history(memory, place)
-        known = self._known[pipe]
+        place, known = history.simplified(place), self._known[pipe]
         clashes = [
             (other, wrote)
             for (other, wrote), newest in history.newest.items()

@@ -5,17 +5,15 @@ faults, hazards and cycles. The first call with given values of those runs in or
 check. Later ones only move and compute data, with the independent runs of each op as one batch.
 """
 
-from collections import Counter
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from xdsl.dialects import func
-from xdsl.ir import Operation
 
-from hfusion_xdsl.execution.a5.cost import Tally
+from hfusion_xdsl.execution.a5.cost import Bill
 from hfusion_xdsl.execution.a5.hazards import Footprint
 from hfusion_xdsl.execution.a5.machine import Machine
 from hfusion_xdsl.execution.a5.planning import Plan, Planner
@@ -28,16 +26,19 @@ MAX_CALLS = 32
 MAX_STEPS = 400_000
 """Of those calls together. These two bound the memory that plans take."""
 
-Footprints = tuple[Footprint, Footprint]
-"""What a call reads, and what it writes."""
+
+class Outcome(NamedTuple):
+    """What a call reads, writes and costs."""
+
+    read: Footprint
+    written: Footprint
+    bill: Bill
 
 
 @dataclass
 class _Call:
-    footprints: Footprints
+    outcome: Outcome
     steps: int
-    counts: list[tuple[int, Counter[Operation], Counter[Operation]]]
-    """What it left in each tally."""
     plan: Plan | None = None
 
 
@@ -51,8 +52,8 @@ def _key(value: Any) -> Hashable:
 class Repeats:
     """The calls that one call site has made."""
 
-    def __init__(self, machine: Machine, function: func.FuncOp, tallies: Sequence[Tally]):
-        self._machine, self._function, self._tallies = machine, function, tallies
+    def __init__(self, machine: Machine, function: func.FuncOp):
+        self._machine, self._function = machine, function
         self._steers = steering_arguments(function, machine.target)
         self._calls: dict[Hashable, _Call] = {}
 
@@ -60,36 +61,29 @@ class Repeats:
     def _planner(self) -> Planner:
         return Planner(self._machine, self._function)
 
-    def run(self, arguments: Sequence[Any], in_order: Callable[[], Footprints]) -> Footprints:
-        """Leave UB, the tallies and the meter as `in_order` would."""
+    def run(self, arguments: Sequence[Any], in_order: Callable[[], Outcome]) -> Outcome:
+        """Leave UB and the meter as `in_order` would."""
         machine, meter = self._machine, self._machine.meter
         if (steers := self._steers) is None or not machine.replays or machine.takes_snapshots:
             return in_order()
         key = machine.casts_heed_sat, *(_key(v) for v, each in zip(arguments, steers) if each)
         call, steps = self._calls.get(key), meter.steps
         if call is None or steps + call.steps > meter.max_steps:
-            footprints = in_order()
+            outcome = in_order()
             if not machine.log.unordered and meter.steps - steps <= MAX_STEPS:
-                self._remember(key, footprints, meter.steps - steps)
-            return footprints
+                self._remember(key, outcome, meter.steps - steps)
+            return outcome
         if call.plan is None:
-            read, written = call.footprints
+            read, written, _ = call.outcome
             reads_back = any(written.meets(span.start, span.stop) for span in read.hulls)
             revisits = reads_back or written.may_overlap_itself()
             call.plan = self._planner.plan(arguments, steers, revisits)
         call.plan(arguments)
         meter.steps = steps + call.steps
-        for tally, (runs, gathering, waiting) in zip(self._tallies, call.counts):
-            tally.reset()
-            tally.runs = runs
-            if gathering or waiting:
-                tally.gathering.update(gathering)
-                tally.waiting.update(waiting)
-        return call.footprints
+        return call.outcome
 
-    def _remember(self, key: Hashable, footprints: Footprints, steps: int) -> None:
+    def _remember(self, key: Hashable, outcome: Outcome, steps: int) -> None:
         calls, room = self._calls.values(), MAX_STEPS - steps
         while len(calls) == MAX_CALLS or sum(call.steps for call in calls) > room:
             self._calls.popitem()  # The newest, so that a longer cycle of calls still finds some.
-        counts = [(each.runs, each.gathering.copy(), each.waiting.copy()) for each in self._tallies]
-        self._calls[key] = _Call(footprints, steps, counts)
+        self._calls[key] = _Call(outcome, steps)

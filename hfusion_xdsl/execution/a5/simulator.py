@@ -81,7 +81,10 @@ class Simulator(Machine):
 
     def _account(self, core: int) -> None:
         """Add the launch that has just ended to what its core did before."""
-        self.count(self.tallies.values())
+        for tally in self.kernel_tallies:
+            if tally.runs:
+                self.count(tally, tally.runs)
+                tally.reset()
         cycles = self.statistics.cores.setdefault(core, Cycles())
         if self.trace is not None and self.recording is not None:
             self.trace.cores.setdefault(core, []).extend(

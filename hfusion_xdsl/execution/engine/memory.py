@@ -148,6 +148,9 @@ class MemRef:
 
     def windows(self, access: str) -> tuple[Array, Array]:
         """The elements and their marks, in place, after a bounds check."""
+        if self.strides == (1,) and 0 <= self.offset <= len(self.data) - self.shape[0]:
+            row = slice(self.offset, self.offset + self.shape[0])
+            return self.data[row], self.marks[row]
         if 0 in self.shape:
             return self.data[:0].reshape(self.shape), self.marks[:0].reshape(self.shape)
         low, high = self.span()

@@ -65,6 +65,8 @@ class Tensor(NamedTuple):
     def repeated(self, shape: Sequence[int]) -> "Tensor":
         if self.shape == tuple(shape):
             return self
+        if self.undefined is None:
+            return Tensor(_broadcast(self.data, shape))
         return self.rearranged(lambda array: _broadcast(array, shape))
 
     def charged_to(self, meter: Meter) -> "Tensor":

@@ -1,6 +1,7 @@
 """Who wrote each element of an argument: to catch races, and to blame an undefined output."""
 
 from collections.abc import Callable
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -46,6 +47,7 @@ class WriteLog:
         """The stamps of the running program. All earlier ones are other programs'."""
         self._stamps: dict[int, Array] = {}
         """By the bytes of an element, since one buffer may be written as several types."""
+        self._is_atomic = cache(_is_atomic)
         self._orders = False
         """Whether lowered code has updated the buffer atomically. Such code does not say which of
         its loads wait for that, so each is taken to."""
@@ -66,7 +68,7 @@ class WriteLog:
         shared = self._engine.block_count > 1
         if not shared and value.undefined is None:
             return
-        if (atomic := _is_atomic(op)) and _is_lowered(op):
+        if (atomic := self._is_atomic(op)) and _is_lowered(op):
             self._orders = True
             self._engine.ordering.release()
             if convention.ATOMIC in op.attributes:
@@ -104,7 +106,7 @@ class WriteLog:
         ordered = [
             stamp
             for stamp, op, program in records
-            if _is_atomic(op) or (ordering.has_acquired and program in ordering.released)
+            if self._is_atomic(op) or (ordering.has_acquired and program in ordering.released)
         ]
         return np.isin(stamps, ordered, invert=True)
 

@@ -13,7 +13,7 @@ def replayed(monkeypatch):
         machine, ub = self._machine, self._machine.ub
         before, steps = (ub.bytes.copy(), ub.codes.copy()), machine.meter.steps
         self._calls.clear()
-        footprints = run(self, arguments, in_order)
+        outcome = run(self, arguments, in_order)
         if self._calls:
             after = ub.bytes.copy(), ub.codes.copy()
             (ub.bytes[:], ub.codes[:]), machine.meter.steps = before, steps
@@ -21,7 +21,7 @@ def replayed(monkeypatch):
             assert np.array_equal(ub.codes, after[1])
             assert not ((ub.bytes != after[0]) & (ub.codes == 0)).any()
             calls.append(self._function)
-        return footprints
+        return outcome
 
     monkeypatch.setattr(Repeats, "run", both_ways)
     return calls

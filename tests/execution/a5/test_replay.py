@@ -185,3 +185,50 @@ def test_the_limit_on_steps_is_met_at_the_same_op(monkeypatch):
             run(called_thrice(COUNT_DOWN), [X + 5, X[:256]], max_steps=170)
         messages.append(str(caught.value))
     assert messages[0] == messages[1]
+
+
+TWO_LOADS = """
+!gm = memref<1024xi32, #hivm.address_space<gm>>
+!ub = memref<64xi32, #hivm.address_space<ub>>
+!from = memref<?xi32, strided<[?], offset: ?>, #hivm.address_space<gm>>
+!to = memref<?xi32, strided<[1], offset: ?>, #hivm.address_space<ub>>
+func.func @twice(%x: !gm) attributes {{hacc.entry}} {{
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  %at = arith.constant 0 : i64
+  scf.for %i = %c0 to %c2 step %c1 {{
+    %start = affine.apply affine_map<(i) -> (i * {start})>(%i)
+    %place = affine.apply affine_map<(i) -> (i * {place})>(%i)
+    %size = affine.apply affine_map<(i) -> (i * {size} + 16)>(%i)
+    %stride = affine.apply affine_map<(i) -> (i * {stride} + 1)>(%i)
+    %row = hivm.hir.pointer_cast(%at) : !ub
+    %from = memref.reinterpret_cast %x to offset: [%start], sizes: [%size], strides: [%stride] : !gm to !from
+    %to = memref.reinterpret_cast %row to offset: [%place], sizes: [%size], strides: [1] : !ub to !to
+    hivm.hir.load ins(%from : !from) outs(%to : !to)
+    hivm.hir.pipe_barrier[<PIPE_ALL>]
+  }}
+  return
+}}"""
+
+
+def two_loads(**changes):
+    """One op loads twice. The second time, each number is greater by its change."""
+    return TWO_LOADS.format(**dict.fromkeys(("start", "place", "size", "stride"), 0) | changes)
+
+
+@pytest.mark.parametrize(
+    "change, message",
+    [
+        ({"start": 1009}, "out of bounds: element 1024"),
+        ({"place": 1}, "misaligned DMA"),
+        ({"size": 49}, "out of bounds: it touches bytes 0 to 259"),
+    ],
+)
+def test_a_repeated_transfer_is_checked_again(change, message):
+    assert_fault(two_loads(**change), [X], message, "hivm.hir.load")
+
+
+def test_a_repeated_transfer_is_priced_by_its_own_strides():
+    assert run(two_loads(start=16), [X]).statistics.cycles.dma == 2 * 39
+    assert run(two_loads(stride=1), [X]).statistics.cycles.dma == 39 + 16 * 128 / 15.4
