@@ -24,6 +24,9 @@ _MAX_SMALL_SOURCE_BYTES = 2**15
 """A gather's source of at most this size is always brought into UB, so that the gather is vector
 code. Of a larger one, single elements are fetched if that is cheaper."""
 
+_OVERESTIMATE = 5 / 4
+"""By how much vector cycles may be too high: they are estimated, and for a full tile."""
+
 
 @dataclass(frozen=True)
 class Resources:
@@ -74,7 +77,8 @@ class _Cost:
         """
         loaded, vector = self.moved - self.stored, self.vector
         by_vector = self.moved + tiles * vector
-        pace = self.stored + vector if 0 < loaded < vector < self.moved else self.moved
+        may_wait = 0 < loaded < vector < self.moved * _OVERESTIMATE
+        pace = self.stored + vector if may_wait else self.moved
         exposed = max(vector - loaded, 0) + max(vector - self.stored, 0)
         return max(by_vector, tiles * pace + vector), max(by_vector, tiles * self.moved + exposed)
 

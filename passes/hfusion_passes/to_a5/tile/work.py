@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 from math import ceil, lcm
 
-from hfusion_xdsl.algebra.elements import I1, I8, I64, INDEX, Element, Kind, Read
+from hfusion_xdsl.algebra.elements import I1, I8, I16, I64, INDEX, Element, Kind, Read
 from hfusion_xdsl.algebra.index import ZERO, Axis
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import ave
@@ -82,7 +82,9 @@ class Work:
             *[store_timing(target, is_unaligned=False)] * stores,
             *others,
         ]
-        return max(port_cycles(target, timings, gathers * target.gather_min_cycles))
+        # A gather has lanes of at least 16 bits, so a register of bytes takes two.
+        halves = ceil(self._lanes * I16.bytes / target.register_bytes)
+        return max(port_cycles(target, timings, gathers * halves * target.gather_min_cycles))
 
     def _registers(self, points: int, row: int) -> float:
         """Rows share a register only if they are at most half as long."""
