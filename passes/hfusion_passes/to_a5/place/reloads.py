@@ -11,6 +11,7 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 from itertools import takewhile
+from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects import arith, builtin, func, memref, scf
@@ -22,7 +23,7 @@ from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.effects import effects_of, own_effects, viewed
 
 from ...nests.emit import Emitter
-from ...nests.views import View, on_chip, root_of, view_of
+from ...nests.views import View, memref_type, on_chip, root_of, view_of
 from ...support.cleanup import is_basic
 from ...support.liveness import Lifetime, Lifetimes
 from ...support.slices import peel, slice_of
@@ -68,7 +69,13 @@ class Repeated(NamedTuple):
 
     def remove(self) -> None:
         Rewriter.erase_op(self.load)
-        Rewriter.replace_op(self.alloc, (), self.kept.results)
+        buffer, type = self.kept.memref, memref_type(self.alloc.memref)
+        if buffer.type != type:
+            shape = type.get_shape()
+            strides = [prod(shape[dim + 1 :]) for dim in range(len(shape))]
+            view = memref.ReinterpretCastOp.from_dynamic(buffer, [0], shape, strides, type)
+            buffer = Emitter(InsertPoint.before(self.alloc), self.alloc).insert(view).result
+        Rewriter.replace_op(self.alloc, (), [buffer])
 
 
 def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
@@ -81,17 +88,24 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
     if any(each.is_unknown for each in effects) or not all(map(_is_buffer, writers)):
         return
     earlier: dict[tuple[View, View], list[tuple[hivm.LoadOp, memref.AllocOp]]] = {}
-    for load, alloc in _constant_buffers(loads, writers):
+    for load, alloc in _loaded_buffers(loads, writers):
         source, place = (replace(view_of(side), value=None) for side in (load.src, load.dst))
         equal = earlier.setdefault((source, replace(place, root=source.root)), [])
         for first, kept in equal:
-            if kept.memref.type == alloc.memref.type and _runs_before(first, kept, load, alloc):
+            is_alike = (
+                len({memref_type(each.memref).element_count() for each in (kept, alloc)}) == 1
+            )
+            if not is_alike or not _runs_before(first, kept, load, alloc):
+                continue
+            if _is_unwritten(load.src, writers) or not _is_written_between(first, load):
                 yield Repeated(load, alloc, kept)
                 break
         if load.parent is not None:
             equal.append((load, alloc))
     for loop in [op for op in kernel.walk(region_first=True) if isinstance(op, scf.ForOp)]:
-        for load, alloc in _constant_buffers(_loads_in(loop), writers):
+        for load, alloc in _loaded_buffers(_loads_in(loop), writers):
+            if not _is_unwritten(load.src, writers):
+                continue
             if found := _as_invariant(load, alloc, loop, writers):
                 yield found
 
@@ -110,14 +124,14 @@ def _loads_in(op: Operation) -> list[hivm.LoadOp]:
     return [inner for inner in op.walk() if isinstance(inner, hivm.LoadOp)]
 
 
-def _constant_buffers(
+def _loaded_buffers(
     loads: Iterable[hivm.LoadOp], writers: Counter[SSAValue]
 ) -> Iterator[tuple[hivm.LoadOp, memref.AllocOp]]:
-    """The loads that alone write their buffer, from memory that the kernel never writes."""
+    """The loads that alone write their buffer."""
     for load in loads:
         alloc = root_of(load.dst).owner
         is_plain = isinstance(alloc, memref.AllocOp) and not alloc.operands
-        if is_plain and writers[root_of(load.dst)] == 1 and _is_unwritten(load.src, writers):
+        if is_plain and writers[root_of(load.dst)] == 1 and _is_buffer(root_of(load.src)):
             assert isinstance(alloc, memref.AllocOp)
             yield load, alloc
 
@@ -129,6 +143,17 @@ def _runs_before(
     is_beside = kept.parent is first.parent and alloc.parent is load.parent
     holder = first.parent.find_ancestor_op_in_block(alloc) if first.parent else None
     return is_beside and holder is not None and first.is_before_in_block(holder)
+
+
+def _is_written_between(first: hivm.LoadOp, load: hivm.LoadOp) -> bool:
+    """Whether their source may change after the first. The op that holds the second counts as a
+    whole, since it may be a loop."""
+    op = first
+    while not op.is_ancestor(load):
+        op = op.next_op
+        if op is None or root_of(load.src) in map(viewed, effects_of(op).writes):
+            return True
+    return False
 
 
 def _as_invariant(
