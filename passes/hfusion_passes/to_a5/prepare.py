@@ -26,6 +26,7 @@ from ..nests.raising import raise_nest
 from ..nests.views import root_of
 from ..support.allocas import AllocaAsAlloc
 from ..support.cleanup import is_basic
+from ..support.counted import WhileAsFor
 from ..support.func import bodies, lowering
 
 
@@ -78,7 +79,8 @@ class AccumulateInMemory(RewritePattern):
 
 @dataclass(frozen=True)
 class PrepareLoops(ModulePass):
-    """Stage copies that overlap, and turn reductions by `iter_args` into accumulating stores."""
+    """Stage copies that overlap, turn reductions by `iter_args` into accumulating stores, and a
+    `while` that counts into a `for`."""
 
     name = "a5-prepare-loops"
 
@@ -88,6 +90,8 @@ class PrepareLoops(ModulePass):
             StageOverlappingCopy(),
             AccumulateInMemory(),
         ]
-        applier = GreedyRewritePatternApplier(patterns, dce_enabled=False)
         for function in bodies(op):
+            applier = GreedyRewritePatternApplier(
+                [*patterns, WhileAsFor(function)], dce_enabled=False
+            )
             PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(function.body)
