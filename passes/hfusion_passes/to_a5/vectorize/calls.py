@@ -6,14 +6,14 @@ the stores cannot start before it ends, so DMA hides less of it.
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
 from xdsl.dialects import func
-from xdsl.ir import Block, Operation
+from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.description import Target
@@ -22,6 +22,7 @@ from ...nests.bounds import upper_bound
 from ...nests.views import root_of, view_of
 from ...support.liveness import byte_size
 from .forwarding import may_meet, may_touch, may_write
+from .graph import Access, MaskedStore, single_element
 from .outline import Piece
 
 _MAX_RUN = 64
@@ -86,18 +87,65 @@ def calls(run: Sequence[Member], target: Target, is_repeated: bool) -> Sequence[
         moved = _cycles([*run[at - 1].stores, *run[at].loads], target)
         return moved > (fixed[at] if is_repeated else 0)
 
-    def extended(start: int, end: int) -> _Schedule:
-        before = best[start]
+    def extended(before: _Schedule, start: int, end: int) -> _Schedule:
         computed = max(before.computed, loaded[end - 1])
-        computed += max(fixed[start:end]) + busy[end] - busy[start]
+        computed += fills[start][end - 1 - start] + busy[end] - busy[start]
         drained = max(before.stored, computed) + stored[end] - stored[start]
         drained = max(drained, loaded[end - 1] + stored[end])  # Loads and stores share a bus.
         return _Schedule(drained, computed, (*before.calls, run[start:end]))
 
-    best = {0: _Schedule(0, 0, ())}
-    for end in (at for at in range(1, len(run) + 1) if at == len(run) or may_cut(at)):
-        best[end] = min((extended(start, end) for start in best), key=lambda s: s[:2])
-    return best[len(run)].calls
+    cuts = list(filter(may_cut, range(1, len(run))))
+    if not cuts:
+        return [run]
+    sources = _sources(run)
+    fills = {start: list(_fills(run, start, sources, target)) for start in (0, *cuts)}
+    best = {0: [_Schedule(0, 0, ())]}
+    for end in (*cuts, len(run)):
+        found = [extended(before, start, end) for start in best for before in best[start]]
+        # What follows may have to wait for either pipe.
+        best[end] = [min(found, key=lambda s: s[:2]), min(found, key=lambda s: s[1::-1])]
+    return best[len(run)][0].calls
+
+
+class _Source(NamedTuple):
+    """An earlier piece of the run, some of whose results a piece loads."""
+
+    member: int
+    piece: int
+    is_in_ub: bool
+    """Whether they need a barrier. A single element is passed in a register."""
+
+
+def _sources(run: Sequence[Member]) -> list[list[list[_Source]]]:
+    """By member and piece: the last to store to each buffer that it loads."""
+    writers: dict[SSAValue, _Source] = {}
+    found: list[list[list[_Source]]] = []
+    for m, member in enumerate(run):
+        found.append([])
+        for p, piece in enumerate(member.pieces):
+            nodes = [node for node in piece.program.instructions if isinstance(node, Access)]
+            loaded = {node.buffer.root for node in nodes if not isinstance(node, MaskedStore)}
+            found[-1].append([writers[root] for root in loaded if root in writers])
+            for store in (node for node in nodes if isinstance(node, MaskedStore)):
+                is_in_ub = piece.trips is not None or single_element(store) is None
+                writers[store.buffer.root] = _Source(m, p, is_in_ub)
+    return found
+
+
+def _fills(
+    run: Sequence[Member], start: int, sources: list[list[list[_Source]]], target: Target
+) -> Iterator[float]:
+    """What a call from `start` to each later member costs besides its loops: its start, and its
+    longest chain. That is paid again after each barrier that makes loads wait for stores."""
+    paid, ready = target.call_cycles, dict[tuple[int, int], int]()
+    for m in range(start, len(run)):
+        for p, piece in enumerate(run[m].pieces):
+            awaited = [source for source in sources[m][p] if source[:2] in ready]
+            if any(source.is_in_ub for source in awaited):
+                paid += max(ready.values()) + target.membar_store_load_cycles
+                ready, awaited = {}, []
+            ready[m, p] = max((ready[s[:2]] for s in awaited), default=0) + piece.program.latency
+        yield paid + max(ready.values(), default=0)
 
 
 def _cycles(transfers: Sequence[hivm.LoadOp | hivm.StoreOp], target: Target) -> float:
