@@ -67,6 +67,52 @@ def concat_in_a_full_ub(x, y, z, n):
     tl.store(z + i, held)
 
 
+@jit
+def count_up(x, y, last, n, BLOCK: tl.constexpr):
+    i, r, seen = tl.arange(0, BLOCK), tl.program_id(0), 0
+    while n // 2 > r:
+        tl.store(y + r * BLOCK + i, tl.load(x + r * BLOCK + i) * tl.load(x + i))
+        seen += r
+        r += 2 * tl.num_programs(0)
+    tl.store(last, r)
+    tl.store(last + 1, seen)
+
+
+@jit
+def count_by_any_step(y, n, step):
+    r = 0
+    while r < n:
+        tl.store(y + r + tl.arange(0, 2), 1.0)
+        r += step
+        n -= 1
+
+
+@jit
+def rotate_in_place(x, y, rows):
+    at = tl.arange(0, 64)[:, None] * 64 + tl.arange(0, 32)[None, :]
+    for r in range(rows):
+        a, b = tl.load(x + r * 4096 + at), tl.load(x + r * 4096 + 32 + at)
+        tl.store(x + r * 4096 + at, a - b)
+        tl.store(x + r * 4096 + 32 + at, a + b)
+        tl.store(y + r * 4096 + at, tl.load(x + r * 4096 + at) * 2)
+
+
+@jit
+def sum_then_scale(x, y, n):
+    i, total = tl.arange(0, 64), tl.zeros([64], tl.float32)
+    for r in range(n):
+        total += tl.load(x + r * 64 + i)
+    scale = tl.sum(total, 0)
+    for r in range(n):
+        tl.store(y + r * 64 + i, tl.load(x + r * 64 + i) * scale)
+
+
+@jit
+def scale_by_first(x, scale, y):
+    i = tl.arange(0, 64)
+    tl.store(y + i, tl.load(scale) * tl.load(x + i))
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
@@ -134,3 +180,45 @@ def test_a_store_is_not_staged_where_ub_has_no_room():
     parts = [x[: 64 * width].reshape(64, width) for width in (13, 19)]
     np.testing.assert_array_equal(y, np.hstack(parts))
     np.testing.assert_array_equal(z, x + 1)
+
+
+@pytest.mark.parametrize("trips", [0, 1, 2, 9])
+def test_a_while_loop_that_counts_is_double_buffered(trips):
+    x, y, last = floats(18, 1024), np.zeros((18, 1024), np.float32), np.zeros(2, np.int32)
+    launch = count_up[(1,)](x, y, last, 4 * trips, 1024)
+    expected = np.zeros_like(y)
+    expected[: 2 * trips : 2] = x[: 2 * trips : 2] * x[0]
+    np.testing.assert_array_equal(y, expected)
+    assert last.tolist() == [2 * trips, trips * (trips - 1)]
+    assert trips < 9 or over_dma(launch, (2 * trips + 1) * x[0].nbytes) < 1.05
+
+
+def test_a_while_loop_whose_bound_moves_stays_one():
+    y = np.zeros(16, np.float32)
+    count_by_any_step[(1,)](y, 12, 3)
+    assert np.flatnonzero(y).tolist() == [0, 1, 3, 4, 6, 7]
+
+
+@pytest.mark.parametrize("rows", [0, 2, 3])
+def test_memory_is_loaded_again_only_after_a_store_to_it(rows):
+    x, y = floats(3, 64, 2, 32), floats(3, 64, 2, 32)
+    a, b = x[:rows, :, 0].copy(), x[:rows, :, 1].copy()
+    launch = rotate_in_place[(1,)](x, y, rows)
+    np.testing.assert_array_equal(x[:rows], np.stack([a - b, a + b], axis=2))
+    np.testing.assert_array_equal(y[:rows, :, 0], 2 * (a - b))
+    assert launch.report.statistics.bytes_loaded == 3 * a.nbytes
+
+
+@pytest.mark.parametrize("trips", [0, 1, 2, 5])
+def test_the_first_load_of_a_loop_does_not_wait_for_the_vector_code_before_it(trips):
+    x, y = floats(5, 64), np.zeros((5, 64), np.float32)
+    cycles = sum_then_scale[(1,)](x, y, trips).report.statistics.cycles
+    np.testing.assert_allclose(y[:trips], x[:trips] * x[:trips].sum(), rtol=1e-5)
+    assert cycles.total < cycles.vector + 2.5 * A5.dma_min_cycles
+
+
+def test_a_scalar_load_does_not_hold_up_dma():
+    x, y = floats(64), floats(64)
+    cycles = scale_by_first[(1,)](x, x[:1].copy(), y).report.statistics.cycles
+    np.testing.assert_array_equal(y, x * x[0])
+    assert cycles.total == cycles.vector + cycles.dma

@@ -72,6 +72,10 @@ class Order:
             self.numbers[step] = len(self.numbers)
             self._clocks[step] = self._latest[step.pipe] = needs.clock
 
+    def flags_for(self, steps: Sequence[Step]) -> list[Flag]:
+        """Those that `add` would add."""
+        return [Flag(source, step) for step in steps for source in self._needs(step).sources]
+
     def has_flags_for(self, step: Step, event_ids: int) -> bool:
         """Only those from the scalar unit can run out. Any other can go by way of `AT_ONCE`."""
         needs_one = any(source.pipe is Pipe.S for source in self._needs(step).sources)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections import Counter
-from collections.abc import Container, Iterable, Iterator
+from collections.abc import Container, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 
 from xdsl.context import Context
@@ -22,6 +22,7 @@ from ...support.cleanup import clean
 from ...support.func import kernels
 from ...support.slots import INDEPENDENT, PREFETCH, slot_of
 from .accesses import Accesses, Step
+from .hoisting import hoist_loads
 from .order import AT_ONCE, DMA_PIPES, Flag, Order, Route
 from .overlap import Overlap, overlap_of
 
@@ -31,8 +32,8 @@ class SynchronisePipes(ModulePass):
     """Put a flag between each two ops on different pipes that touch the same memory.
 
     A `for` loop keeps its pipes running from one iteration into the next, through the branches and
-    loops that it holds. Barriers fence the outermost loop, any other op that uses several pipes,
-    and an op with unknown effects.
+    loops that it holds. A barrier follows the outermost loop. Barriers fence any other op that uses
+    several pipes, and an op with unknown effects.
     """
 
     name = "a5-synchronise"
@@ -40,6 +41,7 @@ class SynchronisePipes(ModulePass):
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for kernel in kernels(op):
             accesses = Accesses(kernel, target_of(kernel))
+            hoist_loads(kernel, accesses)
             _order_block(kernel.body.block, accesses)
             for path in accesses.slow_paths:
                 _before(path.first).insert(hivm.PipeBarrierOp(Pipe.ALL))
@@ -55,8 +57,12 @@ def _order_block(block: Block, accesses: Accesses) -> None:
     for op in list(block.ops):
         steps = accesses.steps(op)
         if len(steps) > 1 or accesses.holds_opaque(op):
-            order = _drain(order, op, event_ids)
-            _order_fenced(op, accesses)
+            if isinstance(op, scf.ForOp) and (plan := overlap_of(op, accesses)):
+                _write_nest(plan, _enter(order, plan, steps, event_ids))
+            else:
+                _drain(order, op, event_ids)
+                _order_fenced(op, accesses)
+            order = Order()
             continue
         for step in steps:
             _order_transfers_in(step)
@@ -69,7 +75,28 @@ def _order_block(block: Block, accesses: Accesses) -> None:
 
 def _drain(order: Order, before: Operation, event_ids: int) -> Order:
     """Write the flags of a run of steps, wait for all pipes, and start a new run."""
-    used = Counter[Route]()
+    _write_run(order, Counter(), event_ids)
+    if order.numbers:
+        _before(before).insert(hivm.PipeBarrierOp(Pipe.ALL))
+    return Order()
+
+
+def _enter(order: Order, plan: Overlap, steps: Sequence[Step], event_ids: int) -> Operation:
+    """End a run with the steps of a loop, so that each of its pipes waits only for what it needs.
+    The run takes the ids that the loop leaves. Gives its first op, where all pipes are idle."""
+    events = (event for each in plan.walk() for event in each.events.items())
+    used = Counter(flag.route for flag, ids in events for _ in ids)
+    flags = [*order.flags, *order.flags_for(steps)]
+    needed = used + Counter(flag.route for flag in flags)
+    if any(flag.first_id + needed[flag.route] > event_ids for flag in flags):
+        _drain(order, plan.loop, event_ids)
+        return plan.loop
+    order.add(steps)
+    _write_run(order, used, event_ids)
+    return next(iter(order.numbers)).op
+
+
+def _write_run(order: Order, used: Counter[Route], event_ids: int) -> None:
     for flag in order.flags:
         if (event := flag.first_id + used[flag.route]) < event_ids:
             _write_flag(flag, event)
@@ -77,16 +104,10 @@ def _drain(order: Order, before: Operation, event_ids: int) -> Order:
             _write_at_once(flag)
         used[flag.route] += 1
     _write_barriers(order.barriers)
-    if order.numbers:
-        _before(before).insert(hivm.PipeBarrierOp(Pipe.ALL))
-    return Order()
 
 
 def _order_fenced(op: Operation, accesses: Accesses) -> None:
     """Order an op on several pipes, which are idle before it, and leave them idle."""
-    if isinstance(op, scf.ForOp) and (plan := overlap_of(op, accesses)):
-        _write_nest(plan)
-        return
     for block in (block for region in op.regions for block in region.blocks):
         _order_block(block, accesses)
     if op in accesses.opaque and op.next_op is not None:
@@ -107,9 +128,9 @@ def _order_transfers_in(step: Step) -> None:
                 _before(transfer).insert(hivm.PipeBarrierOp(step.pipe))
 
 
-def _write_nest(root: Overlap) -> None:
+def _write_nest(root: Overlap, start: Operation) -> None:
     # The first waits have no iteration to set their flags, and the last sets none to wait for them.
-    prologue, epilogue = _before(root.loop), _after(root.loop)
+    prologue, epilogue = _before(start), _after(root.loop)
     for plan in root.walk():
         for flag in plan.back:
             for event in plan.events[flag]:
