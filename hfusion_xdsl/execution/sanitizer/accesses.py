@@ -22,7 +22,7 @@ from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands
 from hfusion_xdsl.execution.reference.tt import memory
 from hfusion_xdsl.execution.sanitizer.logs import AccessLog
-from hfusion_xdsl.execution.sanitizer.order import Order
+from hfusion_xdsl.execution.sanitizer.order import MOST_ADDRESSES, Order
 from hfusion_xdsl.execution.sanitizer.plan import Access, Plan, acquires, element_size, lacks_other
 from hfusion_xdsl.execution.sanitizer.tainting import Tainting, warning
 from hfusion_xdsl.execution.sanitizer.taints import (
@@ -150,10 +150,17 @@ class Sanitizer(Tainting):
             return step
         order, places = self._order, {value: builder.slot(value) for value in op.operands}
         waits, releases = acquires(op), not isinstance(op, tt.LoadOp)
+        pointer = places[op.ptr]
+        mask = None if isinstance(op, tt.AtomicCASOp) or op.mask is None else places[op.mask]
+
+        def addresses_in(slots: Slots) -> list[int]:
+            if isinstance(address := slots[pointer], int):
+                return [address] if mask is None or slots[mask] else []
+            lanes = _lanes_of(op, Operands(self, places, slots))
+            return lanes.addresses[lanes.active][: MOST_ADDRESSES + 1].tolist()
 
         def signal(slots: Slots) -> None:
-            lanes = _lanes_of(op, Operands(self, places, slots))
-            if not (addresses := lanes.addresses[lanes.active].tolist()):
+            if not (addresses := addresses_in(slots)):
                 return step(slots)
             order.meet(addresses, acquires=waits)
             step(slots)

@@ -13,7 +13,7 @@ from hfusion_xdsl.execution.engine.memory import Allocation, MemRef, Place
 from hfusion_xdsl.execution.engine.signature import Parameter
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.sanitizer.order import Moment, Order
-from hfusion_xdsl.execution.sanitizer.plan import Access, element_size
+from hfusion_xdsl.execution.sanitizer.plan import Access, element_size, takes_ticket
 
 
 class Write(NamedTuple):
@@ -24,6 +24,11 @@ class Write(NamedTuple):
     @property
     def is_atomic(self) -> bool:
         return isinstance(self.op, tt.AtomicOperation)
+
+    @property
+    def is_blind(self) -> bool:
+        """Whether it is a store that has waited for nothing."""
+        return isinstance(self.op, tt.StoreOp) and not self.moment.has_acquired
 
 
 class AccessLog:
@@ -40,6 +45,7 @@ class AccessLog:
         self._engine, self._allocation, self._next = engine, allocation, allocation.watcher
         self._order, self._dtype = order, parameter.dtype
         self._is_swapped = any(isinstance(op, tt.AtomicCASOp) for op in ops)
+        self._tickets = set(filter(takes_ticket, ops))
         self._grain = min([self._dtype.itemsize, *map(element_size, ops)])
         count = -(-allocation.size // self._grain)
         self._written = np.zeros(count, BOOL)
@@ -49,8 +55,8 @@ class AccessLog:
         self._changed = np.zeros(count, BOOL)
         self._writes = {Write(None, Moment(-1, 0, False), (0, 0, 0)): 0}
         """With the stamp of each."""
-        self._writers = np.zeros((2, count), np.uint32)
-        """The stamps of each cell's first and last write."""
+        self._writers = np.zeros((2 + (kinds >= {True, tt.StoreOp}), count), np.uint32)
+        """The stamps of each cell's first and last write, and of a store among atomics."""
         self._readers = np.zeros((2, count), np.uint32)
         """The numbers, from 1, of the first and the last program that read each cell."""
         self._reads: set[Moment] = set()
@@ -69,7 +75,10 @@ class AccessLog:
         (cells := self._cells(view, place)).set(self._written, True)
         if self._can_race:
             write = Write(op, self._order.now, self._engine.program)
-            _stamp(self._writers, cells, self._writes.setdefault(write, len(self._writes)))
+            stamp = self._writes.setdefault(write, len(self._writes))
+            _stamp(self._writers[:2], cells, stamp)
+            if len(self._writers) > 2 and not write.is_atomic:
+                cells.set(self._writers[2], stamp)
             changes = bits(np.asarray(place.get(view.data))) != bits(value.data)
             changes = changes if cells is place else changes[..., None]
             cells.set(self._changed, cells.get(self._changed) | changes)
@@ -108,8 +117,11 @@ class AccessLog:
         writes = [write.moment for write in self._writes]
         programs = np.array([moment.program + 1 for moment in writes], np.uint32)
         first, *others = (*self._readers, *(programs[stamps] for stamps in self._writers))
-        if not (both := both & np.logical_or.reduce([each != first for each in others])).any():
+        if not any((both & (each != first)).any() for each in others):
             return False
+        if self._tickets and any(write.is_blind for write in self._writes):
+            return True
+        both = np.flatnonzero(both)
         parties = np.arange(self._engine.block_count + 1)
         for program, group in self._order.safe_groups(self._reads, writes[1:]).items():
             parties[program + 1] = group + 1
@@ -131,8 +143,8 @@ class AccessLog:
         writes = ((stamp, now.write(stamp)) for stamp in map(int, np.unique(latest)))
         own = [at for at, each in writes if each.moment.program == program and not each.is_atomic]
         stamps[:, np.isin(latest, own)] = 0
-        first, last = stamps.max(-1)
-        return np.choose(first != 0, (last, first))
+        found = np.asarray(stamps.max(-1))
+        return np.choose(np.argmax(found != 0, 0), found)
 
     def write(self, stamp: int) -> Write:
         if stamp >= len(self._by_stamp):
@@ -149,6 +161,9 @@ class AccessLog:
             return False
         if write.moment.program > now.program:
             return not self._order.orders(now, write.moment)
+        # A counter cannot order its own clearing.
+        if write.is_blind and read in self._tickets and not rerun.had_acquired:
+            return True
         return not rerun.orders(write.moment, now)
 
 

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
-_MOST_ADDRESSES = 256
+MOST_ADDRESSES = 256
 """After an op on more, all programs count as one group."""
 
 
@@ -26,6 +26,8 @@ class Moment(NamedTuple):
 class Order:
     def __init__(self) -> None:
         self.now = Moment(-1, 0, False)
+        self.had_acquired = False
+        """Whether the running program had, before its latest release or acquire."""
         self._releases = Counter[int]()
         self._first_at: dict[int, int] = {}
         """By address, the first program that released or acquired there."""
@@ -34,21 +36,22 @@ class Order:
         self._is_one_group = False
 
     def enter(self, program: int) -> None:
-        self.now = Moment(program, 0, False)
+        self.now, self.had_acquired = Moment(program, 0, False), False
 
     def meet(self, addresses: Sequence[int], *, acquires: bool) -> None:
         """The running program is about to release or acquire at these addresses."""
-        program = self.now.program
-        self.now = self.now._replace(has_acquired=self.now.has_acquired or acquires)
-        self._is_one_group |= len(addresses) > _MOST_ADDRESSES
+        program, releases, self.had_acquired = self.now
+        self.now = Moment(program, releases, self.had_acquired or acquires)
+        self._is_one_group |= len(addresses) > MOST_ADDRESSES
         if not self._is_one_group:
             met = {self._first_at.setdefault(address, program) for address in addresses}
             groups = {self._group(each) for each in (program, *met)}
             self._leaders |= dict.fromkeys(groups, min(groups))
 
     def release(self) -> None:
-        self._releases[self.now.program] += 1
-        self.now = self.now._replace(releases=self.now.releases + 1)
+        program, releases, has_acquired = self.now
+        self._releases[program] = releases + 1
+        self.now = Moment(program, releases + 1, has_acquired)
 
     def _group(self, program: int) -> int:
         while (leader := self._leaders.get(program, program)) != program:

@@ -52,6 +52,14 @@ def acquires(op: Operation) -> bool:
     return isinstance(op, tt.AtomicOperation) and uses_old_values(op)
 
 
+def takes_ticket(op: Operation) -> bool:
+    """Whether it is an atomic whose result is used, but in no loop that waits for another."""
+    parent = op.parent_op()
+    while parent is not None and not isinstance(parent, scf.WhileOp):
+        parent = parent.parent_op()
+    return parent is None and isinstance(op, tt.AtomicRMWOp) and acquires(op)
+
+
 def _is_same(a: SSAValue | None, b: SSAValue | None, depth: int = 6) -> bool:
     """Whether two masks are one value, or are computed alike from the same values."""
     if a is b or not depth or a is None or b is None:

@@ -315,14 +315,19 @@ def test_a_sum_with_no_atomic_shows_the_read_and_the_writes():
     assert lines == ["old = tl.load(out)", "tl.store(out, old + 1)"]
 
 
-def test_clearing_a_sum_races_with_the_atomics_that_add_to_it():
+@pytest.mark.parametrize("clears", [0, 2])
+@pytest.mark.parametrize("takes_ticket", [False, True])
+def test_clearing_a_sum_races_with_the_atomics_that_add_to_it(clears, takes_ticket):
     @jit
-    def total(out):
-        if tl.program_id(0) == 0:
+    def total(out, tickets, clears, takes_ticket: tl.constexpr):
+        if tl.program_id(0) == clears:
             tl.store(out, 0)
-        tl.atomic_add(out, 1)
+        ticket = tl.atomic_add(out, 1)
+        if takes_ticket:
+            tl.store(tickets + tl.program_id(0), ticket)
 
-    check_warns(total[(3,)](ints(1)), ["race"], "atomic_add", "tl.store")
+    launch = total[(3,)](ints(1), ints(3), clears, takes_ticket)
+    check_warns(launch, ["race", f"({clears}, 0, 0) writes"], "atomic_add", "tl.store")
 
 
 @jit
@@ -338,6 +343,17 @@ def last_one_sums(flag, x):
     tl.store(x + tl.program_id(0), 7)
     if tl.atomic_add(flag, 1) == 3:
         tl.store(x + 4, tl.sum(tl.load(x + tl.arange(0, 4)), 0))
+        tl.store(flag, 0)
+
+
+@jit
+def cleared_first(flag, x):
+    if tl.program_id(0) == 0:
+        tl.store(x + 4, 0)
+        tl.atomic_xchg(flag, 1)
+    while tl.atomic_add(flag, 0) == 0:
+        pass
+    tl.store(x + tl.atomic_add(x + 4, 1), 1)
 
 
 @jit
@@ -385,7 +401,7 @@ def a_lock_for_each_half(flag, x):
     "kernel",
     [
         *(locked, unlocked_by_a_store, a_lock_for_each_half, last_one_sums, chained, swapping),
-        *(same_for_all, bytes_of_a_word),
+        *(cleared_first, same_for_all, bytes_of_a_word),
     ],
 )
 def test_programs_that_are_ordered_or_apart_do_not_race(kernel):
