@@ -10,7 +10,7 @@ import pytest
 
 from hfusion_passes.universe import UNIVERSE
 from hfusion_xdsl.cli import main as cli
-from support import manual
+from support import manual, pass_examples
 from support.manual import FENCE, PAGES
 
 DOCS = manual.ROOT / "docs"
@@ -20,7 +20,7 @@ PUBLIC = {
     "hfusion_xdsl.target": "targets.md",
     "hfusion_xdsl.rules": "extending.md",
     "hfusion_passes.patterns": "patterns.md",
-    "hfusion_xdsl.listing": "notebooks.md",
+    "hfusion_xdsl.listing": "machine.md",
     "hfusion_xdsl.notebook": "notebooks.md",
     "hfusion_xdsl.language": "language.md triton.md",
     "hfusion_xdsl.language.al": "language.md library.md",
@@ -106,8 +106,11 @@ def test_the_table_of_the_api_has_only_public_names():
     assert sorted(listed) == sorted(import_module("hfusion_xdsl").__all__)
 
 
-def test_each_pass_is_documented():
-    assert set(UNIVERSE.all_passes) - names_in_code(DOCS / "passes.md") == set()
+def test_each_pass_has_a_current_example():
+    page = read(pass_examples.PAGE)
+    assert page == pass_examples.page(), "run: python tests/support/pass_examples.py"
+    missing = {name for name in UNIVERSE.all_passes if f"<!-- example: {name} -->" not in page}
+    assert missing == {"hfusion-to-loops", "loops-to-a5"} <= names_in_code(pass_examples.PAGE)
 
 
 @pytest.mark.parametrize("command", ["compile", "run"])

@@ -1,7 +1,8 @@
 """Runs the `// RUN:` lines of every file under filecheck/, in this process.
 
-A line is a pipe of `hfusion-opt`, `xdsl-opt` and `filecheck`, with `%s` for the file. As in lit,
-`not` before a command expects it to fail, and `2>&1` after it pipes its errors too.
+A line is a pipe of `hfusion-opt`, `xdsl-opt` and `filecheck`. As in lit, `%s` is the file and `%S`
+its folder, `not` before a command expects it to fail, and `2>&1` after it pipes its
+errors too.
 """
 
 import io
@@ -38,7 +39,9 @@ def run_lines():
 
 @pytest.mark.parametrize(("path", "line"), list(run_lines()))
 def test_filecheck(path, line, monkeypatch):
-    words = [word.replace("%s", str(path)) for word in shlex.split(line)]
+    words = [
+        word.replace("%s", str(path)).replace("%S", str(path.parent)) for word in shlex.split(line)
+    ]
     assert words, "the file has no RUN line"
     piped = ""
     for command in (list(group) for bar, group in groupby(words, "|".__eq__) if not bar):

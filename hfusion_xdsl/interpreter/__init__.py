@@ -1,4 +1,4 @@
-"""Our ops for xDSL's own `Interpreter` (docs/interpreter.md)."""
+"""Our ops for xDSL's own `Interpreter` (docs/patterns.md)."""
 
 from hfusion_xdsl.interpreter.functions import HFusionFunctions
 

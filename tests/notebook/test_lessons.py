@@ -1,33 +1,34 @@
 """The notebooks run from top to bottom outside the checkout, and are saved with their outputs."""
 
+import json
+import subprocess
 from pathlib import Path
 
-import nbformat
 import pytest
-from nbclient import NotebookClient
 
 LESSONS = sorted((Path(__file__).parents[2] / "notebooks").glob("*.ipynb"))
 each_lesson = pytest.mark.parametrize("path", LESSONS, ids=lambda path: path.stem)
 
 
-def outputs(notebook):
-    """The kinds of output of each cell."""
-    return [
-        [sorted(output.get("data", [output.get("name")])) for output in cell.outputs]
-        for cell in notebook.cells
-        if cell.cell_type == "code"
-    ]
+def saved_kinds(cell):
+    kinds = (output.get("data", [output.get("name")]) for output in cell["outputs"])
+    return sorted({kind for each in kinds for kind in each})
 
 
 @each_lesson
-def test_runs_and_gives_the_kinds_of_output_that_are_saved(path, tmp_path, monkeypatch):
-    monkeypatch.setenv("IPYTHONDIR", str(tmp_path))
-    notebook = nbformat.read(path, as_version=4)
-    saved = outputs(notebook)
-    where = {"metadata": {"path": str(tmp_path)}}
-    NotebookClient(notebook, resources=where, coalesce_streams=True).execute()
-    assert outputs(notebook) == saved
-    assert any("text/html" in kinds for cell in saved for kinds in cell)
+def test_runs_and_gives_the_kinds_of_output_that_are_saved(path, tmp_path, served):
+    cells = json.loads(path.read_text(encoding="utf-8"))["cells"]
+    saved = [saved_kinds(cell) for cell in cells if cell["cell_type"] == "code"]
+    done = subprocess.run(
+        ["run-script", Path(__file__).parents[1] / "support" / "run_lesson.py", path],
+        cwd=tmp_path,
+        env=served | {"IPYTHONDIR": str(tmp_path)},
+        capture_output=True,
+        encoding="utf-8",
+    )
+    assert done.returncode == 0, done.stderr
+    assert json.loads(done.stdout) == saved
+    assert any("text/html" in kinds for kinds in saved)
 
 
 @each_lesson

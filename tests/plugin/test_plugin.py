@@ -34,12 +34,13 @@ def command(tmp_path):
             print(f"[{group}]", *(f"{k} = {v}" for k, v in entries.items()), sep="\n", file=file)
     (tmp_path / "in.mlir").write_text(PROGRAM)
     path = os.pathsep.join(filter(None, [str(site), os.environ.get("PYTHONPATH")]))
+    commands = os.pathsep.join([str(Path(sys.executable).parent), os.environ["PATH"]])
 
     def run(name, *arguments):
         done = subprocess.run(
-            [shutil.which(name, path=Path(sys.executable).parent) or name, *arguments],
+            [shutil.which(name, path=commands), *arguments],
             cwd=tmp_path,
-            env=os.environ | {"PYTHONPATH": path},
+            env=os.environ | {"PYTHONPATH": path, "PATH": commands},
             capture_output=True,
             text=True,
         )
@@ -68,8 +69,13 @@ def test_hfusion_runs_the_op_and_draws_its_views(command, tmp_path):
     assert "← arg0[2, 4, 0]" in (tmp_path / "views.html").read_text(encoding="utf-8")
 
 
-def test_the_manual_shows_this_package():
-    manual = (PACKAGE.parents[2] / "docs" / "extending.md").read_text(encoding="utf-8")
-    source = (PACKAGE / "pixel_ops.py").read_text()
-    assert source in manual
-    assert len(source.splitlines()) <= 30
+def test_its_lit_tests_pass(command, tmp_path):
+    pytest.importorskip("lit")
+    shutil.copytree(PACKAGE / "tests", tmp_path / "tests")
+    with open(tmp_path / "tests" / "lit.cfg", "a") as config:  # Here PYTHONPATH finds the package.
+        config.write("import os; config.environment = dict(os.environ)\n")
+    assert "PASS: pixel-ops :: shuffle.mlir (1 of 1)" in command("lit", "-a", "tests")
+
+
+def test_the_package_is_short():
+    assert len((PACKAGE / "pixel_ops.py").read_text().splitlines()) <= 30

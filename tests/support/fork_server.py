@@ -25,6 +25,7 @@ from pathlib import Path
 COMMANDS = ("hfusion", "hfusion-opt", "xdsl-opt", "run-script")
 """`run-script FILE ARGS` stands for `python FILE ARGS`."""
 
+_WARM_UP = Path(__file__).parents[2] / "examples" / "flip.mlir"
 _CLIENT = """\
 import json, os, socket, sys
 with socket.socket(socket.AF_UNIX) as server:
@@ -60,7 +61,6 @@ def serving():
 
 def _run_script():
     del sys.argv[0]
-    sys.path.insert(0, str(Path(sys.argv[0]).absolute().parent))
     runpy.run_path(sys.argv[0], run_name="__main__")
 
 
@@ -99,11 +99,13 @@ def _serve(listener):
     gc.disable()
     for package in map(import_module, ("hfusion_xdsl", "hfusion_passes")):
         for found in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-            # These import Textual, pytest and IPython.
-            if not found.name.endswith(("gui_app", "pytest_plugin", "extension")):
+            # These are slow to import, and seldom needed.
+            if not found.name.endswith(("gui_app", "pytest_plugin")):
                 import_module(found.name)
     for name in COMMANDS:
         _main_of(name)
+    # A first run loads the dialects and the passes, and fills their caches.
+    import_module("hfusion_xdsl").run(_WARM_UP.read_text(encoding="utf-8"))
     gc.freeze()
     gc.set_threshold(50_000)
     gc.enable()
