@@ -28,7 +28,11 @@ SPECIAL_FLOATS = (
 
 
 def data(element, shape, values, seed):
-    """An array. `values` is "tame" (small integers), "wild" (any bits), or an inclusive range."""
+    """An array. `values` is an inclusive range of integers, or one of these:
+
+    "tame": small integers. "spread": ordinary numbers, which seldom tie. "wild": any bits, with
+    many edge cases. "positive": floats near 1.
+    """
     random, dtype = np.random.default_rng(seed), DTYPES[element]
     if not isinstance(values, str):
         return np.asarray(random.integers(*values, shape, endpoint=True)).astype(dtype)
@@ -36,7 +40,13 @@ def data(element, shape, values, seed):
         return np.asarray(random.random(shape) < 0.5)
     if values == "tame":
         return np.asarray(random.integers(-9, 10, shape)).astype(dtype)
+    if values == "positive":
+        return np.asarray(random.uniform(0.5, 1.5, shape)).astype(dtype)
+    if values == "spread" and dtype.kind != "i":
+        return np.asarray(random.normal(0, 8, shape)).astype(dtype)
     noise = np.frombuffer(random.bytes(int(np.prod(shape)) * dtype.itemsize), dtype).reshape(shape)
+    if values == "spread":
+        return noise.copy()
     with np.errstate(all="ignore"):
         if dtype.kind == "i":
             limits = np.iinfo(dtype)

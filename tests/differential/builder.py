@@ -1,37 +1,43 @@
-"""Writes a function as text, with random `arith` and `math` on scalars or tensors alike."""
+"""Writes a function as text, and beside each op the step that computes it in NumPy."""
 
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 
+import ml_dtypes
 import numpy as np
 
-from differential.oracle import DTYPES, data
-from hfusion_xdsl import target
+from differential.arrays import DTYPES, data
+from differential.case import Case
+from differential.choices import Choices
+from differential.meanings import OPS, converted
 
-INTEGERS = ("i8", "i16", "i32", "i64")
-FLOATS = ("f16", "bf16", "f32")
+INTEGERS = ("i32", "i8", "i16", "i64")
+FLOATS = ("f32", "f16", "bf16")
 BYTE_FLOATS = ("f8E4M3FN", "f8E5M2")
-COMMON = ("f32", "f32", "f32", "f16", "f16", "bf16", "i32", "i32", "i16", "i8", "i8", "i64")
+COMMON = ("i32", "i32", "i32", "f32", "f32", "f32", "f16", "f16", "bf16", "i16", "i8", "i8", "i64")
 ELEMENTS = (*COMMON, *COMMON, "i1", "i1", *BYTE_FLOATS)
 SMALL = (1, 1, 2, 2, 3, 3, 4, 4, 5, 6, 7, 8)
 EDGES = (7, 8, 9, 12, 15, 16, 17, 24, 31, 32, 33, 48, 63, 64, 65, 96, 127, 128, 129, 255, 256, 257)
 LONG = (300, 511, 512, 514, 1000, 1025, 2050, 4100)
-DIVISIONS = ("divsi", "divui", "remsi", "remui", "floordivsi", "ceildivsi", "ceildivui")
+SIZES = sorted(SMALL * 2 + EDGES * 2 + LONG)
 
-EXACT, ANY_NAN, ROUNDED = range(3)
-"""How far a value may differ between levels. IEEE 754 leaves open which NaN arithmetic gives, so
-nothing may look at the bits of an ANY_NAN value, and a ROUNDED one may only be moved."""
+WHOLE, EXACT, ANY_NAN, ROUNDED = range(4)
+"""How little is known of a float. A WHOLE one is an integer from -9 to 9, so its sums are exact.
+IEEE 754 leaves open which NaN arithmetic gives, so nothing may look at the bits of an ANY_NAN one.
+A ROUNDED one has a tolerance, and may only be moved."""
 
 
 @dataclass(frozen=True)
 class Value:
     """A scalar if `shape` is None. `dynamic` holds the dims whose size the type does not tell."""
 
-    name: str
     element: str
     shape: tuple | None = None
     dynamic: frozenset = frozenset()
-    slack: int = EXACT
+    name: str = ""
+    slack: int = WHOLE
+    origins: frozenset = frozenset()
+    """The buffers that it was computed from."""
 
     def __str__(self):
         return self.name
@@ -43,8 +49,15 @@ class Value:
         dims = ("?" if dim in self.dynamic else size for dim, size in enumerate(self.shape))
         return f"tensor<{''.join(f'{size}x' for size in dims)}{self.element}>"
 
+    @property
+    def dtype(self):
+        return DTYPES[self.element]
+
     def but(self, **changes):
         return replace(self, **changes)
+
+
+INDEX, BOOLEAN = Value("index"), Value("i1")
 
 
 def is_float(element):
@@ -52,7 +65,7 @@ def is_float(element):
 
 
 def width(element):
-    return 1 if element == "i1" else 8 * np.dtype(DTYPES[element]).itemsize
+    return 1 if element == "i1" else 8 * DTYPES[element].itemsize
 
 
 def listed(items):
@@ -63,6 +76,10 @@ def typed(*values):
     return f"{listed(values)} : {listed(value.type for value in values)}"
 
 
+def declared(values):
+    return listed(f"{value}: {value.type}" for value in values)
+
+
 def literal(number):
     if number.dtype.kind == "b":
         return str(bool(number)).lower()
@@ -71,177 +88,258 @@ def literal(number):
     return f"0x{int(number.view(f'u{number.dtype.itemsize}')):0{2 * number.dtype.itemsize}X}"
 
 
-class Builder:
-    """Subclasses say where operands come from, in `partner`."""
+class Block:
+    """Calling it runs its steps."""
 
-    def __init__(self, random):
-        self.random = random
-        self.lines, self.arguments, self.inputs = [], [], []
-        self.pool = []
-        self.depth, self.count = 1, 0
-        self.values = self.pick(("wild", "wild", "tame"))
+    def __init__(self, depth):
+        self.depth, self.lines, self.steps = depth, [], []
 
-    def pick(self, choices):
-        return self.random.choice(list(choices))
+    def __call__(self):
+        for step in self.steps:
+            step()
 
-    def chance(self, probability):
-        return self.random.random() < probability
 
-    def between(self, low, high):
-        return self.random.randint(low, high)
+class Builder(Choices):
+    """Steps run once the program is whole. They keep each value in `state`, under its name."""
+
+    FIRST_ARGUMENT = 0
+
+    def __init__(self, draw, without):
+        super().__init__(draw)
+        self.without, self.seed = without, self.between(0, 255)
+        self.values = self.pick(("tame", "spread", "wild", "wild"))
+        self.top, self.block = Block(1), Block(1)
+        self.arguments, self.inputs, self.state = {}, {}, {}
+        self.written, self.tolerances = [], {}
+        """The memref arguments, and by name the tolerances of those that have one."""
+        self.pool, self.indices, self.count = [], {}, 0
+        self.has_float_sum = False
+        """Then a zero may have either sign."""
+
+    def production(self, names):
+        return getattr(self, self.pick(name for name in names if name not in self.without))
+
+    def size_within(self, room):
+        return self.pick([size for size in SIZES if size <= room] or [1])
 
     def name(self):
         self.count += 1
         return f"%v{self.count}"
 
-    def line(self, text):
-        self.lines.append("  " * self.depth + text)
+    def fresh(self, like, slack=EXACT, origins=frozenset()):
+        slack = slack if is_float(like.element) else WHOLE
+        return like.but(name=self.name(), slack=slack, origins=origins)
 
-    def emit(self, text, like, *operands, slack=EXACT):
-        """Add an op whose result has the type of `like`, which `$` stands for in the text."""
-        like = Value("", like) if isinstance(like, str) else like
-        value = like.but(name=self.name(), slack=max([slack, *(x.slack for x in operands)]))
-        self.line(f"{value} = {text.replace('$', value.type)}")
+    def line(self, text):
+        self.block.lines.append("  " * self.block.depth + text)
+
+    def do(self, step):
+        self.block.steps.append(step)
+
+    def get(self, x):
+        """While steps run: what a value holds. A number stands for itself."""
+        return x if isinstance(x, int) else self.state[x.name]
+
+    def numbers(self, items):
+        return [int(self.get(item)) for item in items]
+
+    def bind(self, values, arrays):
+        self.state.update(zip([value.name for value in values], list(arrays)))
+
+    def define(self, value, meaning, *operands):
+        state, name, names = self.state, value.name, [each.name for each in operands]
+
+        def step():
+            state[name] = meaning(*[state[each] for each in names])
+
+        self.do(step)
         return value
+
+    def emit(self, text, like, meaning, *operands, slack=EXACT):
+        """Add an op whose result has the type of `like`, which `$` stands for in the text."""
+        origins = frozenset().union(*(x.origins for x in operands))
+        value = self.fresh(like, max([slack, *(x.slack for x in operands)]), origins)
+        self.line(f"{value} = {text.replace('$', value.type)}")
+        return self.define(value, meaning, *operands)
+
+    def move(self, text, like, meaning, *operands):
+        return self.emit(text, like, meaning, *operands, slack=WHOLE)
+
+    def op(self, name, *operands, slack=EXACT):
+        text = f"{name} {listed(operands)} : $"
+        return self.emit(text, operands[0], OPS[name], *operands, slack=slack)
 
     @contextmanager
     def region(self, opening, closing="}"):
+        """Gives the block. The caller adds a step that runs it."""
         self.line(opening + " {")
-        pool, self.pool, self.depth = self.pool, list(self.pool), self.depth + 1
-        yield
-        self.pool, self.depth = pool, self.depth - 1
+        outer, pool = self.block, self.pool
+        self.block, self.pool = Block(outer.depth + 1), list(pool)
+        yield self.block
+        outer.lines += self.block.lines
+        self.block, self.pool = outer, pool
         if closing:
             self.line(closing)
 
+    @contextmanager
+    def at_top(self):
+        block, self.block = self.block, self.top
+        yield
+        self.block = block
+
+    def conditional(self, test, sides, like=None, closing="}"):
+        """An `scf.if`. Each side is a function, which gives a value if there is a `like`."""
+        result = like and self.fresh(like, ANY_NAN)
+        opening = f"{result} = scf.if {test} -> ({like.type})" if like else f"scf.if {test}"
+        blocks, values = [], []
+        for side in sides:
+            with self.region(opening, closing if side is sides[-1] else None) as block:
+                values.append(self.together(side))
+                if like:
+                    self.line(f"scf.yield {typed(values[-1])}")
+                    self.define(result, lambda x: x, values[-1])
+            opening = "} else"
+            blocks.append(block)
+        blocks.append(Block(0))
+        self.do(lambda: blocks[not self.get(test)]())
+        return like and result.but(origins=values[0].origins | values[1].origins)
+
+    def counted(self, opening, counter, bounds, body, inits=(), suffix=""):
+        """A loop. `body` takes the carried values, and gives the next ones."""
+        results, carried = ([self.fresh(init, ANY_NAN) for init in inits] for _ in range(2))
+        dialect = opening.partition(".")[0]
+        if inits:
+            pairs = listed(f"{inner} = {init}" for inner, init in zip(carried, inits))
+            types = listed(init.type for init in inits)
+            opening = f"{listed(results)} = {opening} iter_args({pairs}) -> ({types})"
+        with self.region(opening + suffix) as block:
+            yielded = self.together(lambda: body(*carried)) or []
+            if inits:
+                self.line(f"{dialect}.yield {typed(*yielded)}")
+
+        def step():
+            now = [self.get(init) for init in inits]
+            for count in np.arange(*self.numbers(bounds), dtype=counter.dtype):
+                self.bind([counter, *carried], [count, *now])
+                block()
+                now = [self.get(value) for value in yielded]
+            self.bind(results, now)
+
+        self.do(step)
+        origins = frozenset().union(*(value.origins for value in (*inits, *yielded)))
+        return [result.but(origins=origins) for result in results]
+
+    def some(self, element, shape=(), values=None):
+        return data(element, shape, values or self.values, [self.seed, self.count])
+
     def argument(self, like, values=None):
-        value = like.but(name=f"%arg{len(self.arguments)}", slack=EXACT)
-        self.arguments.append(f"{value}: {value.type}")
-        self.inputs.append((value.element, value.shape or (), values or self.values))
+        is_whole = (values or self.values) == "tame"
+        name = f"%arg{self.FIRST_ARGUMENT + len(self.inputs)}"
+        value = self.fresh(like, WHOLE if is_whole else EXACT).but(name=name)
+        self.arguments[value.name] = value.type
+        self.inputs[value.name] = self.some(value.element, value.shape or (), values)
         return value
 
-    def some(self, element, shape=()):
-        return data(element, shape, self.values, self.between(0, 999))
+    def memory(self, element, shape, values=None):
+        """A memref argument, as a value with the text of its type."""
+        value = self.argument(Value(element, shape), values)
+        self.arguments[value.name] = type = value.type.replace("tensor", "memref")
+        self.written.append(value.name)
+        return value, type
+
+    def number(self, element, number, slack=EXACT):
+        with np.errstate(all="ignore"):
+            number = np.asarray(number).astype(DTYPES[element])[()]
+        text = f"arith.constant {literal(number)}{' : $' * (element != 'i1')}"
+        with self.at_top():
+            return self.emit(text, Value(element), lambda: number, slack=slack)
 
     def index(self, number):
-        return self.emit(f"arith.constant {number} : index", "index")
+        if number not in self.indices:
+            self.indices[number] = self.number("index", number)
+        return self.indices[number]
+
+    def index_cast(self, x, element="index", sign="i"):
+        text = f"arith.index_cast{'ui' * (sign == 'u')} {x} : {x.type} to $"
+        return self.emit(text, Value(element), lambda a: converted(a, DTYPES[element], sign), x)
 
     def runtime(self, number):
         """An index that the compiler cannot know."""
-        if self.chance(0.5):
-            return self.argument(Value("", "index"), (number, number))
-        narrow = self.argument(Value("", "i32"), (number, number))
-        return self.emit(f"arith.index_cast {narrow} : i32 to index", "index")
+        kind = self.pick(("index",) * 4 + ("i32",) * 3 + ("less", "less", "more", "loaded"))
+        with self.at_top():
+            if kind == "i32":
+                return self.index_cast(self.argument(Value("i32"), (number, number)))
+            if kind == "less":
+                return self.op("arith.subi", self.index(number + 3), self.argument(INDEX, (3, 3)))
+            if kind == "more":
+                given = self.argument(INDEX, (number + 2, number + 2))
+                return self.op("arith.subi", given, self.index(2))
+            if kind == "loaded":
+                return self.index_cast(self._loaded(number))
+            return self.argument(INDEX, (number, number))
+
+    def _loaded(self, number):
+        """It may first be updated, and then a size that depends on it has to be refused."""
+        is_stale = self.chance(0.1) and "stale" not in self.without
+        cell, type = self.memory("i32", (1,), (number + is_stale,) * 2)
+        place = f"{cell}[{self.index(0)}] : {type}"
+        if is_stale:
+            self.line(f"memref.store {self.number('i32', number)}, {place}")
+            self.do(lambda: self.get(cell).fill(number))
+        return self.emit(f"memref.load {place}", Value("i32"), lambda array: array[0], cell)
+
+    def maybe_runtime(self, number, probability):
+        return (self.runtime if self.chance(probability) else self.index)(number)
 
     def scalar(self, element):
         if self.chance(0.3):
-            return self.argument(Value("", element))
-        suffix = "" if element == "i1" else " : $"
-        return self.emit(f"arith.constant {literal(self.some(element))}{suffix}", element)
-
-    def splat(self, like, number):
-        return self.emit(f"arith.constant {number} : $", like)
-
-    def partner(self, like, slack=ANY_NAN):
-        """A value of the same type, with no more slack than that."""
-        raise NotImplementedError
-
-    def op(self, name, *operands, slack=EXACT):
-        return self.emit(f"{name} {listed(operands)} : $", operands[0], *operands, slack=slack)
-
-    def divisor(self, like):
-        return self.op("arith.ori", self.partner(like), self.splat(like, 1))
-
-    def arithmetic(self, x):
-        """A random op on `x` that keeps its type."""
-        if self.chance(0.12) or x.element in BYTE_FLOATS:
-            test, other = self.partner(x.but(element="i1")), self.partner(x)
-            types = f"{test.type}, $" if x.shape is not None else "$"
-            return self.emit(f"arith.select {test}, {x}, {other} : {types}", x, x, other)
-        if x.element == "i1":
-            return self.op(f"arith.{self.pick(('andi', 'ori', 'xori'))}", x, self.partner(x))
-        if is_float(x.element):
-            if self.chance(0.2):
-                names = ("absf", "ceil", "floor", "round", "roundeven", "trunc")
-                name = self.pick(("arith.negf", *(f"math.{name}" for name in names)))
-                return self.op(name, x, slack=ANY_NAN)
-            if self.chance(0.04) and x.slack == EXACT:
-                return self.op("math.copysign", self.partner(x), x)
-            if self.chance(0.04):
-                return self.op("math.fma", x, self.partner(x), self.partner(x), slack=ANY_NAN)
-            if self.chance(0.02):
-                return self.op("arith.remf", x, self.partner(x), slack=ANY_NAN)
-            names = ("addf", "subf", "mulf") * 2 + ("maximumf", "minimumf", "maxnumf", "minnumf")
-            name, operands = f"arith.{self.pick(names)}", [x, self.partner(x)]
-            return self.op(name, *self.random.sample(operands, 2), slack=ANY_NAN)
-        if self.chance(0.08):
-            return self.op(f"math.{self.pick(('absi', 'absi', 'ctlz', 'cttz', 'ctpop'))}", x)
-        if self.chance(0.12):
-            name = self.pick(DIVISIONS)
-            by = self.splat(x, self.pick((1, 2, 3, 4, 7, 16, -2))) if self.chance(0.6) else None
-            return self.op(f"arith.{name}", x, by or self.divisor(x))
-        if self.chance(0.2):
-            by = self.splat(x, self.between(0, width(x.element))) if self.chance(0.6) else None
-            name = self.pick(("shli", "shrsi", "shrui"))
-            return self.op(f"arith.{name}", x, by or self.partner(x))
-        names = ("addi", "subi", "muli", "andi", "ori", "xori", "maxsi", "minsi", "maxui", "minui")
-        return self.op(f"arith.{self.pick(names)}", *self.random.sample([x, self.partner(x)], 2))
-
-    def rounded(self, x):
-        """A random op on the float `x` whose result has a tolerance."""
-        if self.chance(0.4):
-            return self.op("arith.divf", x, self.partner(x), slack=ROUNDED)
-        names = ("exp", "log", "sqrt", "rsqrt", "tanh", "exp2", "log2", "sin", "erf", "log1p")
-        names += ("expm1", "log10", "cos", "atan")
-        return self.op(f"math.{self.pick(names)}", x, slack=ROUNDED)
-
-    def comparison(self, x):
-        if is_float(x.element):
-            tests = [o + p for o in "ou" for p in ("eq", "ne", "lt", "le", "gt", "ge")]
-            name = f"arith.cmpf {self.pick([*tests, 'ord', 'uno'])}"
-        else:
-            tests = [s + p for s in "su" for p in ("lt", "le", "gt", "ge")]
-            name = f"arith.cmpi {self.pick([*tests, 'eq', 'ne'])}"
-        return self.emit(f"{name}, {x}, {self.partner(x)} : {x.type}", x.but(element="i1"))
-
-    def converted(self, x, element):
-        if x.element == element:
-            return x
-        sign, wider = self.pick("ssu"), width(element) > width(x.element)
-        same_width = width(element) == width(x.element)
-        if "index" in (x.element, element):
-            if is_float(x.element) or is_float(element):
-                return self.converted(self.converted(x, "i32"), element)
-            name = "index_cast"
-        elif same_width and x.slack == EXACT and self.chance(0.4):
-            name = "bitcast"
-        elif is_float(x.element) and is_float(element):
-            if same_width:
-                return self.converted(self.converted(x, "f32"), element)
-            name = "extf" if wider else "truncf"
-        elif is_float(x.element):
-            if element == "i1":
-                return self.comparison(x)
-            name = f"fpto{sign}i"
-        else:
-            name = f"{sign}itofp" if is_float(element) else f"ext{sign}i" if wider else "trunci"
-        slack = ANY_NAN if name in ("extf", "truncf") else EXACT
-        text = f"arith.{name} {x} : {x.type} to $"
-        return self.emit(text, x.but(element=element), slack=slack)
-
-    def combiner(self, element):
-        """An op that reduces to the same result in any order."""
-        if is_float(element):
-            return "arith." + self.pick(("maximumf", "minimumf", "maxnumf", "minnumf"))
-        names = ("addi", "addi", "muli", "maxsi", "minsi", "maxui", "minui")
-        return "arith." + self.pick(("andi", "ori", "xori") + names * (element != "i1"))
-
-    def function(self, results=(), attributes=""):
-        self.line(f"return {typed(*results)}" if results else "return")
-        types = f" -> ({listed(value.type for value in results)})" if results else ""
-        body = "\n".join(self.lines)
-        return f"func.func @main({listed(self.arguments)}){types}{attributes} {{\n{body}\n}}\n"
+            return self.argument(Value(element))
+        return self.number(element, self.some(element), WHOLE if self.values == "tame" else EXACT)
 
     def machine(self):
-        """Options of `Case`: a small UB makes small programs tile."""
-        ub_bytes = self.pick((4096, 4096, 8192, 16384, target.A5.ub_bytes))
-        return {"cores": self.pick((1, 1, 1, 2, 3, 8)), "ub_bytes": ub_bytes}
+        """Options of `Case`. A small UB makes small programs tile."""
+        options = {"cores": self.pick((1, 1, 1, 2, 3, 8))}
+        options["ub_bytes"] = self.pick((None, 16384, 8192, 4096, 4096))
+        if self.chance(0.25) and "targets" not in self.without:
+            options["target"] = {"register_bytes": self.pick((128, 64, 512))}
+            if options["ub_bytes"] and options["target"]["register_bytes"] == 512:
+                options["ub_bytes"] *= 2
+            if self.chance(0.3):
+                limits = {"max_loop_depth": 2, "max_trip_count": 15, "dma_max_rows": 7}
+                options["target"].update([self.pick(limits.items())])
+        return options
+
+    def tolerance(self, value):
+        """That of an output which holds `value`. See docs/maths.md."""
+        info = ml_dtypes.finfo(value.dtype)
+        ulps = 5 if value.element == "f32" else 2
+        return ulps * float(info.eps), ulps * float(info.smallest_subnormal)
+
+    def text(self, results):
+        arguments = listed(f"{name}: {type}" for name, type in self.arguments.items())
+        types = f" -> ({listed(value.type for value in results)})" if results else ""
+        return f"func.func @main({arguments}){types} {{\n{self.body(results)}\n}}\n"
+
+    def body(self, results):
+        ending = f"  return {typed(*results)}" if results else "  return"
+        return "\n".join([*self.top.lines, *self.block.lines, ending])
+
+    def run(self):
+        self.top()
+        self.block()
+
+    def case(self, results=(), **options):
+        for name, array in self.inputs.items():
+            self.state[name] = array.copy() if name in self.written else array[()]
+        with np.errstate(all="ignore"):
+            self.run()
+        names = {name[1:]: name for name in self.written}
+        for number, value in enumerate(results):
+            names[f"result{number}"] = value.name
+            if value.slack == ROUNDED:
+                self.tolerances[value.name] = self.tolerance(value)
+        expected = {key: np.array(self.state[name]) for key, name in names.items()}
+        tolerances = dict.fromkeys(names, (0, 0)) if self.has_float_sum else {}
+        tolerances |= {key: self.tolerances[n] for key, n in names.items() if n in self.tolerances}
+        inputs = {name[1:]: array for name, array in self.inputs.items()}
+        return Case(self.text(results), inputs, expected, tolerances, **options)

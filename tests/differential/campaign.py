@@ -18,7 +18,7 @@ from pathlib import Path
 from random import Random
 
 from differential.case import EXTRAS
-from differential.kinds import KINDS
+from differential.kinds import KINDS, TURNS
 from differential.trial import drawn, failure_of, shrunk
 
 
@@ -66,7 +66,7 @@ def options():
     add("--count", type=int, default=1000, help="programs in all; the kinds take turns")
     add("--seed", type=int, default=0)
     add("--first", type=int, default=0, help="the number of the first program")
-    add("--kinds", nargs="+", choices=KINDS, default=list(KINDS))
+    add("--kinds", nargs="+", choices=KINDS, default=TURNS)
     add("--processes", type=int, default=1)
     add("--minutes", type=float, help="stop after this long, whatever the count")
     add("--seconds", type=float, default=10, help="processor time for one program")

@@ -13,7 +13,6 @@ from differential.arrays import source_of
 from hfusion_xdsl import driver
 from hfusion_xdsl.diagnostics import collect_remarks
 from hfusion_xdsl.levels import level_of
-from support import vendor
 
 EXTRAS = {"report": 10, "unfused": 20, "vendor": 20, "round_trip": 100}
 """The slower checks, each with the number of programs of which a campaign gives it one."""
@@ -80,7 +79,8 @@ class Case:
     """IR text, and how to run it. A subclass for another kind of source overrides `check`."""
 
     program: str
-    inputs: list
+    inputs: list | dict
+    """Arrays in order, or by key."""
     expected: dict
     """Arrays by the keys of `Report.outputs`."""
     tolerances: dict = field(default_factory=dict)
@@ -96,7 +96,13 @@ class Case:
     @property
     def size(self):
         """Smaller is simpler to read."""
-        return self.program.count("\n"), len(self.program), sum(map(np.size, self.inputs))
+        return self.program.count("\n"), len(self.program), sum(map(np.size, self._keyed.values()))
+
+    @property
+    def _keyed(self):
+        if isinstance(self.inputs, dict):
+            return self.inputs
+        return {f"arg{at}": array for at, array in enumerate(self.inputs)}
 
     def compare(self, level, outputs):
         for key, expected in self.expected.items():
@@ -139,9 +145,11 @@ class Case:
             self._check_extras(source, module, extras)
 
     def _check_extras(self, source, lowered, extras):
-        is_for_vendor = "vendor" in extras and not self.target
-        if is_for_vendor and (fault := vendor.lowering_fault(hx.to_mlir(lowered))):
-            raise Failure("vendor", fault)
+        if "vendor" in extras and not self.target:
+            from support import vendor  # Older releases lack what this imports.
+
+            if fault := vendor.lowering_fault(hx.to_mlir(lowered)):
+                raise Failure("vendor", fault)
         if "report" in extras:  # The results are right, so the product must not say otherwise.
             with stage("report", may_refuse=True):
                 report = hx.run(source, self.inputs, grid=self.grid, cores=self.cores)
@@ -162,8 +170,7 @@ class Case:
         with stage(prefix + level):
             outputs = hx.run(module, self.inputs, level, grid=self.grid).outputs
         # A tensor argument that became a memref must still hold what it did.
-        kept = {f"arg{at}": np.asarray(array) for at, array in enumerate(self.inputs)}
-        kept = {key: array for key, array in kept.items() if key in outputs}
+        kept = {key: np.asarray(array) for key, array in self._keyed.items() if key in outputs}
         replace(self, expected=kept | self.expected).compare(prefix + level, outputs)
 
     def _to_a5(self, module, extras):

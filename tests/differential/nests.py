@@ -1,451 +1,288 @@
-"""Random loop nests on memrefs, as people write them by hand.
+"""Random loop nests on memrefs, as people write them by hand."""
 
-Accesses come first: each makes its buffer large enough, and the types are filled in at the end.
-"""
+from functools import partial
 
-from dataclasses import dataclass
-from math import prod
+import numpy as np
+from hypothesis import strategies as st
 
 from differential.builder import (
     ANY_NAN,
     BYTE_FLOATS,
     COMMON,
-    EDGES,
-    ELEMENTS,
+    INDEX,
     INTEGERS,
-    LONG,
     SMALL,
-    Builder,
+    WHOLE,
     Value,
+    declared,
     is_float,
     listed,
-    width,
+    typed,
 )
-from differential.oracle import Case
+from differential.control import Loops
+from differential.maps import generic_head
+from differential.memrefs import Buffer, Index
 
 
-@dataclass(frozen=True)
-class Index:
-    """A value from 0 to `most`. `form` is its affine expression in the counters, if it has one."""
-
-    value: Value
-    most: int
-    form: str | None = None
-
-
-class Buffer:
-    """An argument or an allocation; with a `parent`, a window of it."""
-
-    def __init__(self, name, element, rank, parent=None, offsets=(), steps=()):
-        self.name, self.element, self.shape = name, element, [1] * rank
-        self.parent, self.offsets, self.steps = parent, offsets, steps
-        self.dynamic = set()
-        self.token = f"<<{name}>>"
-
-    def __str__(self):
-        return self.name
-
-    def reach(self, places):
-        self.shape = [max(size, place + 1) for size, place in zip(self.shape, places)]
-        if self.parent:
-            self.parent.reach([o.most + s * p for o, s, p in zip(self.offsets, self.steps, places)])
-
-    def strides(self):
-        """0 where not known."""
-        if self.parent:
-            return [stride * step for stride, step in zip(self.parent.strides(), self.steps)]
-        return [prod(self.sizes()[dim + 1 :]) for dim in range(len(self.shape))]
-
-    def sizes(self):
-        return [0 if dim in self.dynamic else size for dim, size in enumerate(self.shape)]
-
-    def type(self):
-        sizes, strides = ([n or "?" for n in each] for each in (self.sizes(), self.strides()))
-        layout = f", strided<[{listed(strides)}], offset: ?>" if self.parent else ""
-        return f"memref<{''.join(f'{size}x' for size in sizes)}{self.element}{layout}>"
-
-
-class Nests(Builder):
-    def __init__(self, random):
-        super().__init__(random)
-        self.is_affine = self.chance(0.3)
-        self.element, self.dynamism = self.pick(ELEMENTS), self.pick((0, 0, 0.2, 0.7))
-        self.counters, self.buffers, self.made, self.held = [], [], [], {}
-        self.aliasing = self.pick((0, 0.9))
-        self.trips, self.volume = 1, self.pick((100, 600, 600, 2500))
-
-    def buffer(self, element, rank, values=None):
-        name = self.argument(Value("", element), values).name
-        buffer = Buffer(name, element, rank)
-        buffer.dynamic = {dim for dim in range(rank) if self.chance(self.dynamism)}
-        self.held[len(self.arguments) - 1] = buffer
-        self.made.append(buffer)
-        return buffer
-
-    def fixed(self, number):
-        return Index(self.index(number), number, str(number))
-
-    def scaled(self, at, factor):
-        value = self.op("arith.muli", at.value, self.index(factor))
-        return Index(value, at.most * factor, at.form and f"({at.form}) * {factor}")
-
-    def added(self, a, b):
-        form = a.form and b.form and f"{a.form} + {b.form}"
-        return Index(self.op("arith.addi", a.value, b.value), a.most + b.most, form)
-
-    def altered(self, at):
-        kind, by = self.between(0, 6 if self.aliasing else 13), self.pick((2, 2, 2, 3, 4, 8, 16))
-        if kind < 3:
-            return self.added(at, self.fixed(self.pick((1, 1, 2, 3, 8, 64))))
-        if kind < 5:
-            return self.scaled(at, by if at.most < 300 else 2)
-        if kind < 7:
-            value = self.op("arith.subi", self.index(at.most), at.value)
-            return Index(value, at.most, at.form and f"{at.most} - ({at.form})")
-        if kind == 7:
-            value = self.op(self.pick(("arith.divui", "arith.divsi")), at.value, self.index(by))
-            return Index(value, at.most // by, at.form and f"({at.form}) floordiv {by}")
-        if kind == 8:
-            by = self.pick((by, at.most + 1))
-            at = self.added(at, self.fixed(self.pick((0, 1, 5))))
-            value = self.op(self.pick(("arith.remui", "arith.remsi")), at.value, self.index(by))
-            return Index(value, min(at.most, by - 1), at.form and f"({at.form}) mod {by}")
-        if kind == 9:
-            return self.added(at, Index(self.runtime(by), by))
-        if kind == 10:
-            name = self.pick(("minsi", "maxsi", "xori", "andi"))
-            return Index(self.op(f"arith.{name}", at.value, self.index(by - 1)), at.most + by)
-        if kind == 11:
-            return self.through_negative(at, by)
-        if kind == 12:
-            element = self.pick(("i8", "i16", "i32", "i32"))
-            narrow = self.converted(at.value, element)
-            narrow = self.op("arith.addi", narrow, self.splat(narrow, by))
-            value = self.emit(f"arith.index_castui {narrow} : {element} to index", "index")
-            return Index(value, min(at.most + by, 2 ** width(element) - 1))
-        table = self.buffer(self.pick(("i32", "i32", "i16", "i64")), 1, (0, at.most))
-        return Index(self.converted(self.load(table, [at]), "index"), at.most)
-
-    def through_negative(self, at, by):
-        """A quotient or remainder of a number that may be negative, moved back into range."""
-        name = self.pick(("divsi", "remsi", "floordivsi", "ceildivsi"))
-        value = self.op("arith.subi", at.value, self.index(shift := self.between(1, 9)))
-        value = self.op(f"arith.{name}", value, self.index(by))
-        most = shift + (by if name == "remsi" else at.most // by + 1)
-        return Index(self.op("arith.addi", value, self.index(shift)), most)
-
-    def subscripts(self, rank):
-        found = list(self.counters)
-        if self.chance(0.2):
-            self.random.shuffle(found)
-        while len(found) > rank:
-            if not rank or self.chance(0.25):
-                found.pop(self.between(0, len(found) - 1))
-            else:
-                found[-2:] = [self.added(self.scaled(found[-2], found[-1].most + 1), found[-1])]
-        while len(found) < rank:
-            again = self.pick(found) if found and self.chance(0.15) else None
-            found.insert(self.between(0, len(found)), again or self.fixed(self.between(0, 2)))
-        for dim in range(rank):
-            while self.chance((0.25 if self.aliasing else 0.4) / rank):
-                found[dim] = self.altered(found[dim])
-        return found
-
-    def choose(self, element, reuse):
-        """A buffer and a place in it."""
-        found = [each for each in self.buffers if each.element == element]
-        if found and self.chance(max(reuse, self.aliasing * (len(found) > 1))):
-            at = self.subscripts(len((buffer := self.pick(found)).shape))
-            if prod(max(n, i.most + 1) for n, i in zip(buffer.shape, at)) < 40 * self.volume:
-                return buffer, at
-        rank = max(self.chance(0.7), len(self.counters) + self.pick((0, 0, 0, 0, -1, -2, 1)))
-        self.buffers.append(buffer := self.buffer(element, rank))
-        return buffer, self.subscripts(rank)
-
-    def access(self, buffer, at):
-        buffer.reach([each.most for each in at])
-        if self.is_affine and all(each.form for each in at):
-            return "affine", f"{buffer}[{listed(each.form for each in at)}] : {buffer.token}"
-        return "memref", f"{buffer}[{listed(each.value for each in at)}] : {buffer.token}"
-
-    def load(self, buffer, at):
-        dialect, place = self.access(buffer, at)
-        slack = ANY_NAN * is_float(buffer.element)
-        return self.emit(f"{dialect}.load {place}", buffer.element, slack=slack)
-
-    def store(self, value, buffer, at):
-        dialect, place = self.access(buffer, at)
-        self.line(f"{dialect}.store {value}, {place}")
-
-    def partner(self, like, slack=ANY_NAN):
-        found = [x for x in self.pool if x.element == like.element]
-        if found and self.chance(0.3):
-            return self.pick(found)
-        if like.element == "i1" and self.counters and self.chance(0.7):
-            return self.guard()
-        if self.chance(0.2):
-            return self.scalar(like.element)
-        if self.counters and self.chance(0.1):
-            return self.converted(self.pick(self.counters).value, like.element)
-        self.pool.append(value := self.load(*self.choose(like.element, 0.5)))
-        return value
-
-    def expression(self, element):
-        value = self.partner(Value("", element if self.chance(0.85) else self.pick(COMMON)))
-        for _ in range(self.pick((0, 0, 1, 1, 2))):
-            value = self.arithmetic(value)
-        return self.converted(value, element)
-
-    def guard(self):
-        if not self.counters or self.chance(0.25):
-            return self.comparison(self.load(*self.choose(self.pick(COMMON), 0.5)))
-        at = self.pick(self.counters)
-        at = self.altered(at) if self.chance(0.3) else at
-        if self.chance(0.25):
-            bound = self.pick(self.counters).value
-        else:
-            bound = (self.runtime if self.chance(0.3) else self.index)(self.between(0, at.most))
-        test = self.pick(("slt", "slt", "ult", "sle", "sge", "sgt", "uge", "eq", "ne"))
-        value = self.emit(f"arith.cmpi {test}, {at.value}, {bound} : index", "i1")
-        if self.chance(0.2):
-            return self.op(self.pick(("arith.andi", "arith.ori")), value, self.guard())
-        return value
-
+class Nests(Loops):
     def assign(self):
-        element = self.element if self.chance(0.85) else self.pick(COMMON)
-        value = self.expression(element)
-        self.store(value, *self.choose(element, 0.3))
+        element = self.pick(COMMON) if self.chance(0.15) else self.element
+        self.store(self.expression(element), *self.choose(element, 0.3))
 
     def update(self):
-        buffer, at = self.choose(self.element, 0.4)
-        value = self.load(buffer, at)
-        if at and self.chance(0.3):
+        buffer, at = place = self.choose(self.element, 0.4)
+        value = self.arithmetic(self.load(*self.again(place, 0.25)))
+        if at and type(buffer) is Buffer and self.chance(0.3):
             dim = self.between(0, len(at) - 1)
             at = [*at[:dim], self.altered(at[dim]), *at[dim + 1 :]]
-        self.store(self.arithmetic(value), buffer, at)
+        self.store(value, buffer, at)
 
     def pair(self):
         """Stores to neighbouring elements, as in an interleave."""
         buffer, at = self.choose(self.element, 0.1)
-        if not at:
-            return
-        *outer, last = at
-        last = self.scaled(last, count := self.pick((2, 2, 2, 3, 4)))
-        for offset in self.random.sample(range(count), self.pick((count, count, count - 1))):
-            at = [*outer, self.added(last, self.fixed(offset))]
-            self.store(self.expression(self.element), buffer, at)
+        if not at or type(buffer) is not Buffer:
+            return self.assign()
+        last = self.scaled(at[-1], count := self.pick((2, 2, 2, 3, 4)))
+        for offset in self.shuffled(range(count))[: count - self.chance(0.3)]:
+            place = [*at[:-1], self.added(last, self.fixed(offset))]
+            self.store(self.expression(self.element), buffer, place)
 
     def branch(self):
-        test = self.guard()
-        if self.chance(0.3):
-            result = Value(self.name(), self.element, slack=ANY_NAN * is_float(self.element))
-            for opening, closing in ((f"{result} = scf.if {test} -> ({result.type})", None), ELSE):
-                with self.region(opening, closing):
-                    self.line(f"scf.yield {self.expression(self.element)} : {self.element}")
-            self.store(result, *self.choose(self.element, 0.3))
-            return
-        has_else = self.chance(0.4)
-        with self.region(f"scf.if {test}", None if has_else else "}"):
-            self.statement()
-        if has_else:
-            with self.region(*ELSE):
-                self.assign()
+        test, kind = self.guard(), self.pick(("then", "both", "same", "same", "value"))
+        if kind == "value":
+            sides = [partial(self.expression, self.element) for _ in range(2)]
+            value = self.conditional(test, sides, Value(self.element))
+            self.store(value, *self.choose(self.element, 0.3))
+        elif kind == "same":
+            place = self.choose(self.element, 0.2)
+            self.conditional(test, [partial(self.assign_to, place) for _ in range(2)])
+        else:
+            self.conditional(test, [self.statement, self.assign][: 1 + (kind == "both")])
+
+    def assign_to(self, place):
+        self.store(self.expression(self.element), *self.again(place))
+
+    def switch(self):
+        at = self.op("arith.remui", self.pick(self.counters).value, self.index(3))
+        self.line(f"scf.index_switch {at}")
+        blocks = []
+        for label in ("case 0", "default"):
+            with self.region(label) as block:
+                self.together(self.assign)
+                self.line("scf.yield")
+            blocks.append(block)
+        self.do(lambda: blocks[int(self.get(at) != 0)]())
 
     def boundary(self):
         """Accesses that only a guard keeps within their buffers."""
         dim = self.between(0, len(self.counters) - 1)
         old = self.counters[dim]
         edge = self.pick((min(1, old.most), old.most // 2, self.between(0, old.most)))
-        bound = (self.runtime if self.chance(0.3) else self.index)(edge)
+        bound = self.maybe_runtime(edge, 0.3)
         if self.chance(0.5):
-            test, new = "sle", Index(old.value, edge, old.form)
-        else:
             test, new = "sge", Index(self.op("arith.subi", old.value, bound), old.most - edge)
-        test = self.emit(f"arith.cmpi {test}, {old.value}, {bound} : index", "i1")
-        self.counters[dim] = new
-        if self.chance(0.4):
-            with self.region(f"scf.if {test}"):
-                self.statement()
+        else:
+            test, new = "sle", Index(old.value, edge, old.form)
+        test, value = self.compare(test, old.value, bound), partial(self.expression, self.element)
+
+        def guarded(action):
+            self.counters[dim] = new
+            found = action()
             self.counters[dim] = old
-            return
-        result = Value(self.name(), self.element, slack=ANY_NAN * is_float(self.element))
-        for opening, closing in ((f"{result} = scf.if {test} -> ({result.type})", None), ELSE):
-            with self.region(opening, closing):
-                self.line(f"scf.yield {self.expression(self.element)} : {self.element}")
-            self.counters[dim] = old
-        self.store(result, *self.choose(self.element, 0.1))
+            return found
+
+        if self.chance(0.6):
+            found = self.conditional(test, [partial(guarded, value), value], Value(self.element))
+            self.store(found, *self.choose(self.element, 0.1))
+        else:
+            self.conditional(test, [partial(guarded, self.statement)])
+
+    def new_term(self, name, element):
+        if name == "arith.addf" and not self.chance(0.3):
+            rank = len(self.counters)
+            value = self.load(self.buffer(element, rank, "tame"), self.subscripts(rank))
+            return self.term(name, value.but(slack=WHOLE))
+        return self.term(name, self.expression(element))
 
     def total(self):
         """An accumulation in memory, over the counters that its place leaves out."""
         element = "f32" if self.element in BYTE_FLOATS else self.element
-        value, counters = self.expression(element), self.counters
-        self.counters = [at for at in counters if self.chance(0.5)]
-        place, self.counters = self.choose(element, 0.15), counters
-        name = "arith.subi" if element in INTEGERS and self.chance(0.2) else self.combiner(element)
-        value = self.op(name, *self.random.sample([self.load(*place), value], 2))
-        self.store(value, *place)
+        name = self.combiner(element, self.trips)
+        term, counters = self.new_term(name, element), self.counters
+        self.counters = [at for at in counters if self.chance(0.4)]
+        if name == "arith.addf":  # Nothing else may write it, or it would not stay exact.
+            rank = max(1, len(self.counters))
+            place = self.buffer(element, rank, "tame"), self.subscripts(rank)
+        else:
+            place = self.choose(element, 0.15)
+        self.counters = counters
+
+        def watch():
+            if self.chance(0.2):
+                self.store(self.load(*self.again(place, 0.8)), *self.choose(element, 0))
+
+        watch()
+        name = "arith.subi" if element in INTEGERS and self.chance(0.15) else name
+        value = self.combined(name, self.load(*self.again(place, 0.15)), term)
+        self.store(value.but(origins=frozenset()), *place)
+        watch()
         if self.chance(0.15):
             self.pool.append(value)
 
-    def loop(self, body, init=None):
-        """A loop around `body`, which takes and gives the carried value if there is an `init`."""
-        room = max(1, self.volume // self.trips)
-        sizes = self.pick((SMALL, EDGES, EDGES, EDGES + LONG))
-        trips = self.pick([n for n in sizes if n <= room] or [min(2, room)])
-        start, step = self.pick((0,) * 7 + (1, 2, 5)), self.pick((1,) * 8 + (2, 2, 3, 4))
-        stop = start + trips * step - self.between(0, step - 1)
-        counter = Value(self.name(), "index")
-        at = Index(counter, start + (trips - 1) * step, (self.is_affine and counter.name) or None)
-        if self.is_affine:
-            opening, dialect = f"affine.for {counter} = {start} to {stop} step {step}", "affine"
-        else:
-            first, last = self.index(start), self.index(stop)
-            if self.chance(0.2):
-                last = self.runtime(stop if self.chance(0.9) else 0)
-            elif self.counters and self.chance(0.1):
-                last = self.op("arith.minsi", last, self.pick(self.counters).value)
-            elif self.counters and step == 1 and self.chance(0.05):
-                first = self.pick(self.counters).value
-            bounds = [first, last, (self.runtime if self.chance(0.05) else self.index)(step)]
-            if self.chance(0.15):
-                counter = Value(self.name(), "i32")
-                bounds = [self.converted(bound, "i32") for bound in bounds]
-            opening, dialect = "scf.for {} = {} to {} step {}".format(counter, *bounds), "scf"
-        result = None
-        if init:
-            result, carried = (init.but(name=self.name(), slack=ANY_NAN) for _ in range(2))
-            opening = f"{result} = {opening} iter_args({carried} = {init}) -> ({init.type})"
-        self.counters.append(at)
-        self.trips *= trips
-        with self.region(opening + " : i32" * (counter.element == "i32")):
-            if counter.element == "i32":
-                self.line(f"{at.value} = arith.index_cast {counter} : i32 to index")
-            if init:
-                self.line(f"{dialect}.yield {body(carried)} : {init.type}")
-            else:
-                body()
-        self.trips //= trips
-        self.counters.pop()
-        return result
-
     def accumulate(self):
         element = "f32" if self.element in BYTE_FLOATS else self.element
-        name = self.combiner(element)
+        name = self.combiner(element, self.volume)
 
         def body(total):
             if len(self.counters) < 3 and self.chance(0.15):
-                return self.loop(body, total)
-            if self.chance(0.15):
-                return self.arithmetic(total)
-            total = self.op(name, total, self.expression(element))
+                return self.loop(body, [total])
+            if not is_float(element) and self.chance(0.15):
+                return [self.arithmetic(total)]
+            total = self.combined(name, total, self.new_term(name, element))
             if self.chance(0.15):
                 self.store(total, *self.choose(element, 0))
-            return total
+            return [total]
 
-        self.store(self.loop(body, self.partner(Value("", element))), *self.choose(element, 0.2))
+        [total] = self.loop(body, [self.term(name, self.partner(Value(element)))])
+        self.store(total, *self.choose(element, 0.2))
 
-    def view(self, parent, at, shape=None):
-        steps = [self.pick((1, 1, 1, 2, 3)) for _ in at]
-        view = Buffer(self.name(), parent.element, len(at), parent, at, steps)
-        view.reach([size - 1 for size in shape or view.shape])
-        window = f"[{listed(each.value for each in at)}] <<{view} shape>> {steps}"
-        self.line(f"{view} = memref.subview {parent}{window} : {parent.token} to {view.token}")
-        self.made.append(view)
-        return view
+    def inexact_total(self):
+        """A float sum or product whose order shows. Its terms are near 1."""
+        name, trips = self.pick((("arith.addf", 1000), ("arith.mulf", 100)))
+        terms, out = self.buffer("f32", 1, "positive"), self.buffer("f32", 1)
 
-    def window(self, shape):
+        def body(total):
+            return [self.combined(name, total, self.load(terms, self.counters[-1:]))]
+
+        [total] = self.loop(body, [self.number("f32", 1)], trips)
+        self.store(total, out, [self.fixed(0)])
+        self.tolerances[out.name] = (trips * 2.0**-23, 0)
+
+    def part(self, shape, avoided=()):
+        """A window of that shape, of none of the `avoided` buffers."""
         found = [b for b in self.buffers if (b.element, len(b.shape)) == (self.element, len(shape))]
+        found = [each for each in found if each.root not in avoided]
         if not (found and self.chance(0.5)):
             self.buffers.append(buffer := self.buffer(self.element, len(shape)))
             found = [buffer]
         at = [self.fixed(self.pick((0, 0, 1, 3, 8))) for _ in shape]
         if self.counters:
             at[0] = self.scaled(self.counters[-1], self.pick((1, shape[0], shape[0])))
-        return self.view(self.pick(found), at, shape)
+        return self.window(self.pick(found), at, [self.pick((1, 1, 1, 2, 3)) for _ in at], shape)
+
+    def fill(self, target):
+        value = self.scalar(self.element)
+        self.line(f"linalg.fill ins({typed(value)}) outs({target} : {target.token})")
+        self.do(lambda: np.copyto(self.get(target), self.get(value)))
 
     def copy(self):
-        room = max(1, self.volume // self.trips)
-        shape = [self.pick([n for n in SMALL + EDGES if n <= room])]
+        """A copy, a fill or a `linalg.generic` of windows, which must not overlap."""
+        room = self.volume // self.trips
+        shape = [self.size_within(min(room, 257))]
         if room >= 4 * shape[0] and self.chance(0.5):
             shape.insert(self.between(0, 1), self.pick(SMALL))
-        target = self.window(shape)
-        if self.chance(0.3):
-            value = self.scalar(self.element)
-            self.line(f"linalg.fill ins({value} : {value.type}) outs({target} : {target.token})")
-            return
-        # The two sides of a copy must not overlap.
-        buffers = self.buffers
-        self.buffers = [each for each in buffers if _root(each) is not _root(target)]
-        source, self.buffers = self.window(shape), buffers
-        self.line(f"memref.copy {source}, {target} : {source.token} to {target.token}")
+        kind, target = self.pick(("copy", "copy", "copy", "fill", "generic")), self.part(shape)
+        if kind == "fill":
+            return self.fill(target)
+        source = self.part(shape, [target.root])
+        if kind == "copy":
+            self.line(f"memref.copy {source}, {target} : {source.token} to {target.token}")
+            return self.do(lambda: np.copyto(self.get(target), self.get(source)))
+        outs = [target, self.part(shape, [target.root, source.root])][: self.between(1, 2)]
+        self.generic(source, outs)
+
+    def generic(self, source, outs):
+        rank, operands = len(source.shape), [source, *outs]
+        items = [self.fresh(Value(self.element), ANY_NAN) for _ in operands]
+        head = generic_head([range(rank)] * len(operands), [False] * rank)
+        types = listed(each.token for each in outs)
+        with self.region(
+            f"{head} ins({source} : {source.token}) outs({listed(outs)} : {types})"
+        ) as block:
+            self.line(f"^bb0({declared(items)}):")
+            name = "arith.maxnumf" if is_float(self.element) else "arith.xori"
+            values = [self.op(name, items[0], items[-1]), items[1]][: len(outs)]
+            self.line(f"linalg.yield {typed(*values)}")
+
+        def step():
+            self.bind(items, [self.get(each).copy() for each in operands])
+            block()
+            for out, value in zip(outs, values):
+                np.copyto(self.get(out), self.get(value))
+
+        self.do(step)
+
+    def allocated(self, rank, size=None):
+        buffer = Buffer(self.name(), self.element, rank, [0] if size else [])
+        name, sizes = "alloc" if size else self.pick(("alloc", "alloca")), [size] if size else []
+        self.line(f"{buffer} = memref.{name}({listed(sizes)}) : {buffer.token}")
+        self.define(
+            buffer, lambda *n: np.zeros(n or buffer.shape, Value(self.element).dtype), *sizes
+        )
+        self.made.append(buffer)
+        self.fill(buffer)
+        return buffer
 
     def scoped(self):
         """Two nests with a temporary or a view between them."""
         rank = self.pick((1, 1, 2))
-        if self.chance(0.4):
-            buffer = self.window([1] * rank)
-        else:
-            self.made.append(buffer := Buffer(self.name(), self.element, rank))
-            self.line(f"{buffer} = memref.{self.pick(('alloc', 'alloca'))}() : {buffer.token}")
-            value = self.scalar(self.element)
-            self.line(f"linalg.fill ins({value} : {value.type}) outs({buffer} : {buffer.token})")
+        buffer = self.part([1] * rank) if self.chance(0.4) else self.allocated(rank)
 
         def write():
-            self.store(self.expression(self.element), buffer, self.subscripts(rank))
+            self.assign_to((buffer, self.subscripts(rank)))
 
         def read():
-            value = self.load(buffer, self.subscripts(rank))
+            value = self.load(*self.again((buffer, self.subscripts(rank)), 0.3))
             self.store(value, *self.choose(self.element, 0.1))
 
         for body in (write, read):
-            self.loop(body if rank == 1 else lambda body=body: self.loop(body))
+            self.loop(body if rank == 1 else partial(self.loop, body))
+
+    def sized(self):
+        """A temporary whose size is known at run time, and is valid only under a guard."""
+        number, name = self.pick((0, 1, 9, 100)), self.pick(("arith.subi", "arith.divui"))
+        given = self.runtime(number)
+
+        def use():
+            pair = (given, self.index(1)) if name == "arith.subi" else (self.index(100), given)
+            buffer = self.allocated(1, size := self.op(name, *pair))
+            for is_read in (False, True):
+                counter, bounds = self.fresh(INDEX), [self.index(0), size, self.index(1)]
+                opening = "scf.for {} = {} to {} step {}".format(counter, *bounds)
+                self.counted(opening, counter, bounds, partial(access, buffer, counter, is_read))
+
+        def access(buffer, counter, is_read):
+            with self.inside(at := Index(counter, 99), 100):
+                if is_read:
+                    self.store(self.load(buffer, [at]), *self.choose(self.element, 0.1))
+                else:
+                    self.store(self.expression(self.element), buffer, [at])
+
+        self.conditional(self.compare("sgt", given, self.index(0)), [use])
 
     def statement(self):
-        kinds = [self.assign] * 5 + [self.update, self.total] * 2 + [self.pair]
-        if self.depth < 5 and self.counters:
-            kinds += [self.boundary] * 2
-        if self.depth < 4:
-            kinds += [self.branch, self.branch, self.accumulate]
-        if self.depth < 3 and self.trips < 20:
-            kinds += [self.copy, self.scoped]
-        self.pick(kinds)()
+        kinds, depth = ["assign"] * 4 + ["update", "total"] * 3 + ["pair"], self.block.depth
+        if depth < 4:
+            kinds += ["branch", "branch", "branch", "accumulate"]
+        if depth < 5 and self.counters:
+            kinds += ["boundary", "boundary"] + ["switch"] * self.chance(0.3)
+        if depth < 3 and self.trips < 20:
+            kinds += ["copy", "scoped"]
+        if depth == 1:
+            kinds += ["copy", "copy", "scoped", "accumulate", "sized", "sized", "inexact_total"]
+        self.production(kinds)()
 
-    def nest(self, depth):
-        if not depth:
-            for _ in range(self.pick((1, 2, 2, 3) if self.aliasing else (1, 1, 1, 2))):
-                self.statement()
-            return
-        if self.chance(0.1):
-            self.statement()
-        self.loop(lambda: self.nest(depth - 1))
-        if self.chance(0.07):
-            self.statement()
-
-    def finished(self):
-        for number, buffer in self.held.items():
-            if buffer.shape and self.chance(0.2):
-                buffer.shape[-1] += self.pick((1, 3, -buffer.shape[-1] % 32))
-            self.arguments[number] = f"{buffer}: {buffer.token}"
-            self.inputs[number] = (buffer.element, tuple(buffer.shape), self.inputs[number][2])
-        text = self.function()
-        for buffer in self.made:
-            text = text.replace(buffer.token, buffer.type())
-            text = text.replace(f"<<{buffer} shape>>", str(buffer.shape))
-        return text
+    def nest(self):
+        """Loops with statements in the innermost, and seldom between them."""
+        if not self.chance((0.85, 0.5, 0.25, 0)[len(self.counters)]):
+            return self.repeat(self.statement, 1, 3, 0.2 + self.aliasing / 3)
+        self.repeat(self.statement, 0, 1, 0.08)
+        self.loop(self.nest)
+        self.repeat(self.statement, 0, 1, 0.05)
 
 
-ELSE = ("} else", "}")
-
-
-def _root(buffer):
-    return _root(buffer.parent) if buffer.parent else buffer
-
-
-def loops(random):
-    while True:
-        nests = Nests(random)
-        for _ in range(nests.pick((1, 1, 1, 2))):
-            nests.nest(nests.pick((0, 1, 1, 1, 2, 2, 2, 3)))
-        text = nests.finished()
-        if all(prod(buffer.shape) < 500_000 for buffer in nests.made):
-            return Case(text, tuple(nests.inputs), **nests.machine())
+@st.composite
+def loops(draw, without):
+    nests = Nests(draw, without)
+    nests.repeat(nests.nest, 1, 2, 0.2)
+    return nests.case(**nests.machine())

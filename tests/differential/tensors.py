@@ -1,321 +1,291 @@
-"""Random graphs of tensor ops."""
+"""Random graphs of tensor ops, with control flow and accesses to memory."""
 
 from math import prod
 
+import numpy as np
+from hypothesis import strategies as st
+
 from differential.builder import (
     ANY_NAN,
-    BYTE_FLOATS,
+    BOOLEAN,
     COMMON,
     EDGES,
     ELEMENTS,
-    FLOATS,
-    INTEGERS,
+    INDEX,
     ROUNDED,
     SMALL,
     Value,
-    is_float,
     listed,
     typed,
 )
-from differential.moves import Moves, dims_of, with_dims
-from differential.oracle import Case
-
-MODES = ("rint", "round", "floor", "ceil", "trunc", "odd", "truncwithoverflow")
+from differential.folds import Folds
+from differential.operands import replaced, resized
 
 
-class Graph(Moves):
+class Graph(Folds):
+    ACCESSES = ("spill", "spill", "indirect", "strided")
     COMPUTATIONS = (
-        *("arithmetic", "arithmetic", "named", "named", "cast", "cast", "convert", "select"),
-        *("inexact", "reduce", "reduce", "generic", "loop", "branch", "mixed", "mapped"),
-        *("contraction", "lookup"),
+        *Folds.MAPS,
+        *Folds.REGIONS,
+        *Folds.FOLDS[::2],
+        "loop",
+        "loop",
+        "branch",
+        "forall",
     )
 
     def step(self, x, kinds):
         """Add an op on `x`, and return its result."""
-        for _ in range(20):
-            kind = self.pick(self.MOVES if x.slack == ROUNDED else kinds)
-            if prod(x.shape) > 2 * self.volume:
-                kind = "extract_slice"
-            if (result := getattr(self, kind)(x)) is not None:
+        kinds = self.MOVES if x.slack == ROUNDED else kinds
+        kinds = ["extract_slice"] if prod(x.shape) > 2 * self.volume else kinds
+        for _ in range(4):
+            if (result := self.together(lambda: self.production(kinds)(x))) is not None:
                 self.pool.append(result)
                 return result
         return x
 
-    def grow(self, steps, kinds):
-        for _ in range(steps):
-            tensors = [x for x in self.pool if x.shape]
-            self.step(tensors[-1] if self.chance(0.75) else self.pick(tensors), kinds)
+    def grow(self, kinds, least, most, more=0.55):
+        def add():
+            tensors = [x for x in self.pool[::-1] if x.shape]
+            self.step(self.pick(tensors) if self.chance(0.25) else tensors[0], kinds)
 
-    def operand(self, like):
-        return self.scalar(like.element) if self.chance(0.25) else self.partner(like)
-
-    def named(self, x):
-        if x.element in BYTE_FLOATS:
-            return None
-        unary, binary = ["hfusion vnot"], ["hfusion vand", "hfusion vor", "hfusion vxor"]
-        if x.slack:
-            unary, binary = [], []
-        if x.element != "i1":
-            unary += ["hfusion relu"]
-            binary += [f"linalg {f}" for f in ("add", "sub", "mul", "max_signed", "min_signed")]
-        if x.element in INTEGERS:
-            unary += ["hfusion absi"]
-            binary += [f"hfusion {f}" for f in ("shli", "shrsi", "shrui")]
-            binary += ["linalg max_unsigned", "linalg min_unsigned"]
-        if x.element in FLOATS:
-            unary += [f"linalg {f}" for f in ("abs", "negf", "ceil", "floor", "square")]
-            binary += [f"hfusion {f}" for f in ("minf", "maxf", "minnumf", "maxnumf")]
-        if self.chance(0.3):
-            arity, choices, inputs = "unary", unary, [x]
-        else:
-            arity, choices, inputs = "binary", binary, self.random.sample([x, self.operand(x)], 2)
-        dialect, function = self.pick(choices).split()
-        if function.startswith("v") and any(each.slack for each in inputs):
-            return None
-        name = f"{dialect}.elemwise_{arity} {{fun = #{dialect}.{arity}_fn<{function}>}}"
-        return self.structured(name, inputs, x, ANY_NAN * is_float(x.element))
-
-    def inexact(self, x):
-        return self.rounded(x) if x.element in FLOATS else None
-
-    def cast(self, x):
-        element = self.pick(ELEMENTS)
-        attributes = [f"round_mode = #hfusion.round_mode<{self.pick(MODES)}>"]
-        if self.chance(0.2):
-            attributes.append("cast = #hfusion.type_fn<cast_unsigned>")
-        elif self.chance(0.2):
-            signs = self.pick(("si2si", "si2ui", "ui2si", "ui2ui"))
-            attributes.append(f"unsigned_mode = #hfusion.unsigned_mode<{signs}>")
-        if self.chance(0.25):
-            attributes.append("enable_saturate = true")
-        name = f"hfusion.cast {{{listed(attributes)}}}"
-        result = self.structured(name, [x], x.but(element=element))
-        return result.but(slack=ANY_NAN * (is_float(element) and is_float(x.element)))
-
-    def convert(self, x):
-        return self.converted(x, self.pick(ELEMENTS))
-
-    def select(self, x):
-        like = x.but(element="i1")
-        if x.element in FLOATS and self.chance(0.2):
-            name = self.pick(("isnan", "isinf", "isfinite"))
-            test = self.emit(f"hfusion.{name} {x} : {x.type} -> $", like)
-        elif self.chance(0.4):
-            test = self.comparison(x)
-        else:
-            tests = ("veq", "vne", "vlt", "vle", "vgt", "vge")
-            tests += ("vult", "vule", "vugt", "vuge") * (x.element in INTEGERS)
-            name = f"hfusion.compare {{compare_fn = #hfusion.compare_fn<{self.pick(tests)}>}}"
-            test = self.structured(name, [x, self.operand(x)], like).but(slack=0)
-        if self.chance(0.2):
-            return test
-        like = x if self.chance(0.6) else x.but(element=self.pick(ELEMENTS))
-        inputs = [test, self.operand(like), self.operand(like)]
-        return self.structured("hfusion.select", inputs, like)
-
-    def reduce(self, x):
-        if x.element in BYTE_FLOATS:
-            return None
-        axes = sorted({self.axis(x) for _ in range(self.pick((1, 1, 2, 3)))})
-        like = with_dims(x, [dim for at, dim in enumerate(dims_of(x)) if at not in axes])
-        name, slack = self.combiner(x.element), ANY_NAN * is_float(x.element)
-        if x.element == "f32" and self.values == "tame" and self.chance(0.6):
-            name, slack = "arith.addf", ROUNDED
-        init = self.constant(like) if self.chance(0.6) else self.partner(like)
-        result = like.but(name=self.name(), slack=slack)
-        a, b = (Value(self.name(), x.element) for _ in range(2))
-        operands = f"ins({typed(x)}) outs({typed(init)}) dimensions = {axes}"
-        with self.region(f"{result} = linalg.reduce {operands} ({a}: {a.type}, {b}: {b.type})"):
-            self.line(f"linalg.yield {typed(self.op(name, *self.random.sample([a, b], 2)))}")
-        if result.shape and self.chance(0.5):
-            return result
-        if not result.shape and self.chance(0.5):
-            item = self.emit(f"tensor.extract {result}[] : {result.type}", x.element, result)
-            spread = self.structured("linalg.fill", [item], x)
-        else:
-            operands = f"ins({typed(result)}) outs({self.empty(x)} : $)"
-            spread = self.emit(f"linalg.broadcast {operands} dimensions = {axes}", x, result)
-        if slack == ROUNDED or self.chance(0.3):
-            return spread
-        return self.op("arith.subf" if slack else "arith.xori", x, spread, slack=slack)
-
-    def generic(self, x):
-        """A `linalg.generic` whose second input is transposed or broadcast."""
-        rank = len(x.shape)
-        order = self.random.sample(range(rank), self.between(1, rank))
-        other = self.partner(with_dims(x, [dims_of(x)[dim] for dim in order]))
-        like = x.but(element=self.pick((x.element, *COMMON[::3])))
-        maps = listed(_map(rank, dims) for dims in (range(rank), order, range(rank)))
-        kinds = listed(['"parallel"'] * rank)
-        operands = f"ins({typed(x, other)}) outs({typed(self.empty(like))})"
-        result = like.but(name=self.name(), slack=ANY_NAN * is_float(like.element))
-        opening = f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
-        with self.region(f"{result} = {opening} {operands}", f"}} -> {like.type}"):
-            items = [
-                Value(self.name(), each.element, slack=each.slack) for each in (x, other, like)
-            ]
-            self.line(f"^bb0({listed(f'{item}: {item.type}' for item in items)}):")
-            self.pool = items[:2]
-            if self.chance(0.5):
-                counter = self.emit(f"linalg.index {self.axis(x)} : index", "index")
-                self.pool.append(self.converted(counter, x.element))
-            value = self.converted(self.arithmetic(items[0]), like.element)
-            self.line(f"linalg.yield {typed(value)}")
-        return result
-
-    def mixed(self, x):
-        """linalg converts inputs of another type than the output."""
-        like, cast = x.but(element=self.pick(COMMON)), self.pick(("signed", "unsigned"))
-        if x.element in BYTE_FLOATS or {x.element, like.element} == {"f16", "bf16"}:
-            return None
-        function = f"fun = #linalg.binary_fn<{self.pick(('add', 'mul', 'max_signed'))}>"
-        name = f"linalg.elemwise_binary {{cast = #linalg.type_fn<cast_{cast}>, {function}}}"
-        return self.structured(name, [x, self.operand(like)], like, ANY_NAN)
-
-    def mapped(self, x):
-        inputs = [x, self.partner(x)]
-        operands = f"ins({typed(*inputs)}) outs({typed(self.empty(x))})"
-        result = x.but(name=self.name(), slack=ANY_NAN * is_float(x.element))
-        a, b = items = [Value(self.name(), x.element, slack=each.slack) for each in inputs]
-        with self.region(f"{result} = linalg.map {operands} ({a}: {a.type}, {b}: {b.type})"):
-            self.pool = items
-            self.line(f"linalg.yield {typed(self.arithmetic(self.arithmetic(a)))}")
-        return result
-
-    def contraction(self, x):
-        """A `linalg.generic` that reduces a function of `x` to two results."""
-        rank = len(x.shape)
-        if rank < 2 or x.element in BYTE_FLOATS:
-            return None
-        kept = self.random.sample(range(rank), self.between(1, rank - 1))
-        like = with_dims(x, [dims_of(x)[dim] for dim in kept])
-        inits = [self.partner(like) for _ in range(self.pick((1, 1, 2)))]
-        results = [like.but(name=self.name(), slack=ANY_NAN) for _ in inits]
-        maps = listed(_map(rank, dims) for dims in (range(rank), *[kept] * len(inits)))
-        kinds = listed('"parallel"' if dim in kept else '"reduction"' for dim in range(rank))
-        opening = f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
-        opening = f"{listed(results)} = {opening} ins({typed(x)}) outs({typed(*inits)})"
-        with self.region(opening, f"}} -> ({listed(each.type for each in inits)})"):
-            items = [Value(self.name(), x.element, slack=ANY_NAN) for _ in (x, *inits)]
-            self.line(f"^bb0({listed(f'{item}: {item.type}' for item in items)}):")
-            self.pool = items[:1]
-            terms = [self.arithmetic(items[0]), items[0]]
-            totals = [self.op(self.combiner(x.element), *pair) for pair in zip(items[1:], terms)]
-            self.line(f"linalg.yield {typed(*totals)}")
-        self.pool += results[1:]
-        return results[0]
-
-    def lookup(self, x):
-        """A `linalg.generic` that reads `x` at places that other tensors give."""
-        if 0 in x.shape:
-            return None
-        like = Value("", "i32", self.new_shape())
-        places = [self.source(like, (0, size - 1)) for size in x.shape[:2]]
-        like, rank = like.but(element=x.element, slack=x.slack), len(like.shape)
-        maps = listed([_map(rank, range(rank))] * (len(places) + 1))
-        kinds = listed(['"parallel"'] * rank)
-        opening = f"linalg.generic {{indexing_maps = [{maps}], iterator_types = [{kinds}]}}"
-        operands = f"ins({typed(*places)}) outs({typed(self.empty(like))})"
-        result = like.but(name=self.name())
-        with self.region(f"{result} = {opening} {operands}", f"}} -> {like.type}"):
-            items = [Value(self.name(), each.element) for each in (*places, like)]
-            self.line(f"^bb0({listed(f'{item}: {item.type}' for item in items)}):")
-            at = [self.converted(item, "index") for item in items[:-1]]
-            at += [self.index(self.between(0, size - 1)) for size in x.shape[2:]]
-            item = self.emit(f"tensor.extract {x}[{listed(at)}] : {x.type}", x.element)
-            self.line(f"linalg.yield {typed(item)}")
-        return result
+        self.repeat(add, least, most, more)
 
     def same_type(self, x):
         """Random ops from `x` to a value of its type that may be computed with."""
-        kinds = ("flip", "insert_slice", "gather", "arithmetic", "named", "element", "reduce")
-        for _ in range(self.between(0, 2)):
-            result = self.step(x, kinds + ("loop", "branch") * (self.depth < 3))
+        kinds = (
+            "flip",
+            "insert_slice",
+            "gather",
+            "arithmetic",
+            "named",
+            "element",
+            "reduce",
+            "scan",
+        )
+
+        def add():
+            nonlocal x
+            result = self.step(x, kinds + ("loop", "branch") * (self.block.depth < 3))
             if (result.type, result.shape) == (x.type, x.shape) and result.slack < ROUNDED:
                 x = result
+
+        self.repeat(add, 0, 2, 0.6)
         return x
+
+    def row_of(self, x, counter, size=1):
+        """So many rows from a counter: the text of their window, and the rows."""
+        like = resized(x, 0, size)
+        offsets = listed([counter, *[0] * (len(x.shape) - 1)])
+        window = f"[{offsets}] [{listed(like.shape)}] [{listed(1 for _ in x.shape)}]"
+        text = f"tensor.extract_slice {x}{window} : {x.type} to $"
+        return window, self.move(text, like, lambda a, at: a[at : at + size], x, counter)
 
     def loop(self, x):
         if x.dynamic:
             return None
-        inits = [x, self.partner(x)][: self.between(1, 2)]
-        stop = (self.runtime if self.chance(0.4) else self.index)(self.between(0, 4))
-        bounds = f"{self.index(0)} to {stop} step {self.index(self.pick((1, 1, 2)))}"
-        like, counter = x.but(slack=ANY_NAN * is_float(x.element)), self.name()
-        results, carried = ([like.but(name=self.name()) for _ in inits] for _ in range(2))
-        pairs = listed(f"{inner} = {init}" for inner, init in zip(carried, inits))
-        opening = f"scf.for {counter} = {bounds} iter_args({pairs})"
-        with self.region(f"{listed(results)} = {opening} -> ({listed(v.type for v in inits)})"):
+        inits, counter = [x, self.partner(x)] if self.chance(0.4) else [x], self.fresh(INDEX)
+        stop = self.maybe_runtime(self.pick((2, 0, 1, 3, 4)), 0.4)
+        bounds = [self.index(0), stop, self.index(self.pick((1, 1, 2)))]
+
+        def body(*carried):
             self.pool += carried
             yielded = [self.same_type(value) for value in carried]
             if x.shape[0] >= 4 and self.chance(0.5):
-                row = x.but(shape=(1, *x.shape[1:]))
-                offsets = listed([counter, *[0] * (len(x.shape) - 1)])
-                window = f"[{offsets}] [{listed(row.shape)}] [{listed(1 for _ in x.shape)}]"
-                whole = self.pick([x, *carried])
-                row = self.emit(f"tensor.extract_slice {whole}{window} : {x.type} to $", row, like)
+                window, row = self.row_of(self.pick([x, *carried]), counter)
                 row = self.same_type(row)
                 text = f"tensor.insert_slice {row} into {yielded[0]}{window} : {row.type} into $"
-                yielded[0] = self.emit(text, like)
-            self.random.shuffle(yielded)
-            self.line(f"scf.yield {typed(*yielded)}")
-        self.pool += results[1:]
-        return results[0]
+                yielded[0] = self.move(text, x, replaced, yielded[0], counter, row)
+            return self.shuffled(yielded)
+
+        opening = "scf.for {} = {} to {} step {}".format(counter, *bounds)
+        first, *others = self.counted(opening, counter, bounds, body, inits)
+        self.pool += others
+        return first
+
+    def forall(self, x):
+        """Each iteration updates some rows of its own."""
+        if x.dynamic or not x.shape[0]:
+            return None
+        size = self.pick(n for n in range(1, x.shape[0] + 1) if x.shape[0] in (n, 2 * n, 3 * n))
+        counter, shared, result = self.fresh(INDEX), *(self.fresh(x, ANY_NAN) for _ in range(2))
+        opening = f"scf.forall ({counter}) = (0) to ({x.shape[0]}) step ({size})"
+        with self.region(
+            f"{result} = {opening} shared_outs({shared} = {x}) -> ({x.type})"
+        ) as block:
+            window, rows = self.row_of(shared, counter, size)
+            rows = self.same_type(rows)
+            with self.region("scf.forall.in_parallel"):
+                types = f"{rows.type} into {x.type}"
+                self.line(f"tensor.parallel_insert_slice {rows} into {shared}{window} : {types}")
+
+        def meaning(array):
+            parts = []
+            for at in np.arange(0, len(array), size):
+                self.bind([counter, shared], [at, array])
+                block()
+                parts.append(self.get(rows))
+            return np.concatenate(parts)
+
+        return self.define(result, meaning, x)
 
     def branch(self, x):
         if x.dynamic:
             return None
-        test = self.argument(Value("", "i1"))
-        result = x.but(name=self.name(), slack=ANY_NAN * is_float(x.element))
-        with self.region(f"{result} = scf.if {test} -> ({x.type})", None):
-            self.line(f"scf.yield {typed(self.same_type(x))}")
-        with self.region("} else"):
-            self.line(f"scf.yield {typed(self.same_type(self.partner(x)))}")
+        sides = [lambda: self.same_type(x), lambda: self.same_type(self.partner(x))]
+        return self.conditional(self.argument(BOOLEAN), sides, x)
+
+    def materialize(self, x, target, type):
+        text = f"bufferization.materialize_in_destination {x} in writable {target}"
+        self.line(f"{text} : ({x.type}, {type}) -> ()")
+        self.do(lambda: np.copyto(self.get(target), self.get(x)))
+
+    def spill(self, x):
+        """Write `x` to an argument, and go on with it or with what the argument held."""
+        if x.dynamic:
+            return None
+        target, type = self.memory(x.element, x.shape)
+        result = x
+        if self.chance(0.3):
+            local = self.emit(f"memref.alloc() : {type}", x, np.copy, target)
+            self.line(f"memref.copy {target}, {local} : {type} to {type}")
+            text = f"bufferization.to_tensor {local} restrict writable : {type}"
+            result = self.move(text, x, np.copy, local)
+        self.materialize(x, target, type)
         return result
 
+    def indirect(self, x):
+        """Loads and stores at offsets, in one memory. Of two stores to an address, the last wins."""
+        if x.dynamic or x.element not in COMMON or prod(x.shape) > 700:
+            return None
+        size, result = self.size_within(2 * self.volume), x
+        memory, type = self.memory(x.element, (size,))
 
-def _map(rank, dims):
-    counters, results = (listed(f"d{dim}" for dim in each) for each in (range(rank), dims))
-    return f"affine_map<({counters}) -> ({results})>"
+        def access():
+            nonlocal result
+            like = x.but(element=self.pick(("i32", "i64")))
+            at = self.arange(like) if self.chance(0.6) else self.source(like, (-2, size + 2))
+            mask = self.compare("ult", at, self.splat(at, size))
+            if self.chance(0.3):
+                mask = self.op("arith.andi", mask, self.partner(mask))
+            if self.chance(0.5):
+                self.line(
+                    f"hfusion.indirect_store ins({_each(result, at, mask)}) outs({memory} : {type})"
+                )
+                operands = (memory, result, at, mask)
+                self.do(lambda: _scatter(*map(self.get, operands)))
+                return
+            other = self.partner(x)
+            inputs = f"{memory} : {type}, {_each(at, mask, other)}"
+            text = f"hfusion.indirect_load ins({inputs}) outs({self.empty(x)} : $) -> $"
+            result = self.emit(text, x, _gather, memory, at, mask, other, slack=ANY_NAN)
+
+        self.repeat(access, 1, 3)
+        return result
+
+    def strided(self, x):
+        """A strided window of a new memory, which is loaded or stored up to a count."""
+        if x.dynamic or x.element not in COMMON or len(x.shape) > 3 or 0 in x.shape:
+            return None
+        strides, span, start = [], self.pick((1, 1, 2)), self.pick((0, 1, 8))
+        for size in x.shape[::-1]:
+            strides.insert(0, span)
+            span = span * size + self.pick((0, 0, 3))
+        counts = [size - self.pick((0, self.between(0, size))) for size in x.shape]
+        memory, type = self.memory(x.element, (start + span,))
+        places = np.moveaxis(np.indices(x.shape), 0, -1)
+        at, mask = start + places @ strides, (places < counts).all(-1)
+
+        def given(numbers):
+            return typed(*(self.index_cast(self.maybe_runtime(n, 0.3), "i32") for n in numbers))
+
+        offset, rest = given([start]), f"strides([{given(strides)}]) numels([{given(counts)}])"
+        if self.chance(0.5):
+            self.line(
+                f"hfusion.stride_store ins({typed(x)}) outs({memory} : {type}) offset({offset}) {rest}"
+            )
+            self.do(lambda: _scatter(self.get(memory), self.get(x), at, mask))
+            return x
+        other = self.scalar(x.element)
+        text = f"hfusion.stride_load ins({memory} : {type}) outs({self.empty(x)} : $)"
+        text += f" offset({offset}) other({typed(other)}) {rest} -> $"
+        return self.emit(text, x, lambda a, b: _gather(a, at, mask, b), memory, other)
+
+    def results(self):
+        found = [self.pool[-1]]
+        self.repeat(lambda: found.append(self.pick(self.pool[::-1])), 0, 2, 0.35)
+        return found
 
 
-def _program(random, only_moves):
-    graph = Graph(random)
+def _each(*values):
+    return listed(map(typed, values))
+
+
+def _gather(memory, at, mask, other):
+    return np.where(mask, memory[np.where(mask, at, 0)], other)
+
+
+def _scatter(memory, values, at, mask):
+    for place, value in zip(at[mask], values[mask]):
+        memory[place] = value
+
+
+def _started(draw, without):
+    graph = Graph(draw, without)
     graph.pool.append(graph.new_tensor(graph.pick(ELEMENTS)))
-    kinds = graph.MOVES + graph.COMPUTATIONS * 2 * (not only_moves)
-    graph.grow(graph.pick((1, 1, 1, 1, 2, 2, 2, 2, 3, 3, 4, 7)), kinds)
-    results = [graph.pool[-1], *(graph.pick(graph.pool) for _ in range(graph.pick((0, 0, 1, 2))))]
-    text = graph.function(results)
-    return Case(text, tuple(graph.inputs), only_moves=only_moves, **graph.machine())
+    return graph
 
 
-def movement(random):
-    return _program(random, only_moves=True)
+@st.composite
+def movement(draw, without):
+    graph = _started(draw, without)
+    graph.grow(graph.MOVES, 1, 7)
+    return graph.case(graph.results(), only_moves=True, **graph.machine())
 
 
-def computation(random):
-    return _program(random, only_moves=False)
+@st.composite
+def computation(draw, without):
+    graph = _started(draw, without)
+    graph.grow(graph.COMPUTATIONS * 2 + graph.MOVES + graph.ACCESSES * 2, 1, 7)
+    return graph.case(graph.results(), **graph.machine())
 
 
-def elementwise(random):
+@st.composite
+def folds(draw, without):
+    """A fold of joined pieces, or of what a few ops give."""
+    graph = Graph(draw, without)
+    element = graph.pick(ELEMENTS)
+    if graph.chance(0.5):
+        shape = tuple(size + size % 2 for size in graph.new_shape()[:3])
+        graph.pool.append(graph.pieces(Value(element, shape)))
+    else:
+        graph.pool.append(graph.new_tensor(element))
+    graph.grow(
+        ("spill", "spill", "expand", "expand", "arithmetic", "concat", "pad", "flip"), 0, 2, 0.4
+    )
+    graph.grow(graph.FOLDS, 1, 2, 0.15)
+    return graph.case(graph.results(), **graph.machine())
+
+
+@st.composite
+def elementwise(draw, without):
     """One or two ops on many odd values, to try each instruction sequence on each type."""
-    graph = Graph(random)
+    graph = Graph(draw, without)
     graph.values, element = "wild", graph.pick(dict.fromkeys(ELEMENTS))
-    graph.pool.append(graph.source(Value("", element, (graph.pick((257, 700)),))))
-    kinds = ("arithmetic", "arithmetic", "named", "cast", "cast", "convert", "select", "mixed")
-    graph.grow(graph.pick((1, 1, 2)), (*kinds, "inexact"))
-    return Case(graph.function(graph.pool[-1:]), tuple(graph.inputs), **graph.machine())
+    graph.pool.append(graph.source(Value(element, (graph.pick((257, 700)),))))
+    graph.grow(graph.MAPS, 1, 2, 0.3)
+    return graph.case(graph.pool[-1:], **graph.machine())
 
 
-def large(random):
+@st.composite
+def large(draw, without):
     """A few moves on more data than the whole of UB holds."""
-    graph = Graph(random)
-    graph.volume, graph.dynamism = graph.pick((40_000, 140_000)), graph.pick((0, 0, 0, 0, 0.4))
-    shape = [graph.pick(graph.pick((SMALL, SMALL, EDGES))) for _ in range(graph.pick((0, 1, 1, 2)))]
+    graph = Graph(draw, without)
+    graph.volume = graph.pick((40_000, 140_000))
+    shape = [graph.pick(SMALL + SMALL + EDGES) for _ in range(graph.pick((0, 1, 1, 2)))]
     long = graph.volume // prod(shape) + graph.between(0, 3)
     shape.insert(graph.pick((0, 0, len(shape))), max(2, long))
     dynamic = frozenset(dim for dim in range(len(shape)) if graph.chance(graph.dynamism))
-    graph.pool.append(graph.source(Value("", graph.pick(ELEMENTS), tuple(shape), dynamic)))
-    graph.grow(graph.pick((1, 1, 2)), (*graph.MOVES, "concat", "pad"))
-    text, cores = graph.function(graph.pool[-1:]), graph.machine()["cores"]
-    return Case(text, tuple(graph.inputs), cores=cores, only_moves=True)
+    graph.pool.append(graph.source(Value(graph.pick(ELEMENTS), tuple(shape), dynamic)))
+    graph.grow((*graph.MOVES, "concat", "pad"), 1, 2, 0.3)
+    return graph.case(graph.pool[-1:], cores=graph.machine()["cores"], only_moves=True)

@@ -1,60 +1,86 @@
 """A seeded, quick sample of the random programs. For a long run, see campaign.py."""
 
-from random import Random
+import runpy
+from itertools import count, islice
 
+import numpy as np
 import pytest
-from hypothesis import Phase, assume, given, note, settings
 from hypothesis import strategies as st
 
-import hfusion_xdsl as hx
-from differential.old_campaign import FAMILIES
-from differential.oracle import Case, Failure, check, compare
+from differential import campaign
+from differential.case import Case, Failure, Refusal
+from differential.kinds import KINDS
+from differential.trial import drawn, failure_of, shrunk
 from support.vendor import needs_vendor
 
-families = pytest.mark.parametrize("family", FAMILIES)
+FLIP = """func.func @main(%x: tensor<4xf16>) -> tensor<4xf16> {
+  %r = hfusion.flip %x : tensor<4xf16> flip_axis = 0 -> tensor<4xf16>
+  return %r : tensor<4xf16>
+}
+"""
+X = np.array([0, 1, 2, np.nan], np.float16)
 
 
-def sample(family, count, seeds, **options):
-    # A smaller seed is not a smaller program, so there is nothing to shrink.
-    @settings(max_examples=count, derandomize=True, deadline=None, phases=[Phase.generate])
-    @given(st.sampled_from(seeds))
-    def run(seed):
-        case = FAMILIES[family](Random(seed))
-        assume(len(case.text) < 2500)  # The few long programs would take most of the time.
-        note(case.text)
-        check(case, **options)
-
-    run()
-
-
-@families
-def test_levels_agree(family):
-    sample(family, 5, range(100, 300))
+def sample(kind, number, *extras):
+    strategy = KINDS[kind](frozenset({"stale", "sort", *["targets"] * ("vendor" in extras)}))
+    cases = (drawn(strategy, f"{kind}-{extras}-{seed}")[0] for seed in count())
+    # The few long programs would take most of the time.
+    for case in islice((case for case in cases if len(case.program) < 2500), number):
+        try:
+            case.check(extras)
+        except Failure as failure:
+            failure.add_note(case.program)
+            if not (isinstance(failure, Refusal) and case.ub_bytes and "fit in UB" in str(failure)):
+                raise
 
 
-@pytest.mark.parametrize("family", ["computation", "loops", "triton"])
-def test_text_round_trips_after_every_pass(family):
-    sample(family, 1, range(50, 100), round_trip=True)
+@pytest.mark.parametrize("kind", KINDS)
+def test_each_level_agrees_with_numpy(kind):
+    sample(kind, 1 if kind == "large" else 3)
 
 
-@pytest.mark.parametrize("family", ["movement", "computation"])
-def test_unfused_code_agrees(family):
-    sample(family, 2, range(350, 400), unfused=True)
+@pytest.mark.parametrize(
+    ("kind", "extra"),
+    [
+        ("loops", "round_trip"),
+        ("movement", "round_trip"),
+        ("computation", "unfused"),
+        ("loops", "report"),
+        pytest.param("computation", "vendor", marks=needs_vendor),
+        pytest.param("dumps", "vendor", marks=needs_vendor),
+    ],
+)
+def test_the_slower_checks(kind, extra):
+    sample(kind, 1, extra)
 
 
-@needs_vendor
-@families
-def test_the_vendor_takes_the_output(family):
-    sample(family, 2, range(50), with_vendor=True)
-
-
-def test_a_wrong_result_is_noticed():
-    text = """
-    func.func @main(%x: tensor<4x4xf16>) -> tensor<4x4xf16> {
-      %r = hfusion.flip %x : tensor<4x4xf16> flip_axis = AXIS -> tensor<4x4xf16>
-      return %r : tensor<4x4xf16>
-    }"""
-    case = Case(text.replace("AXIS", "0"), (("f16", (4, 4), "wild"),))
-    expected = hx.run(case.text, case.arrays(), "tensor")
+@pytest.mark.parametrize("wrong", [[np.nan, 2, 1, -0.0], [3, 2, 1, 0], [np.nan, 2, 1.001, 0]])
+def test_a_wrong_result_is_noticed(wrong):
     with pytest.raises(Failure, match="mismatch"):
-        compare(expected, hx.compile(text.replace("AXIS", "1")), case)
+        Case(FLIP, [X], {"result0": np.array(wrong, np.float16)}).check()
+
+
+def test_only_a_located_error_of_the_compiler_is_a_refusal():
+    assert isinstance(failure_of(Case(FLIP, [X], {}, cores=1000)), Refusal)
+    assert type(failure_of(Case(FLIP, [X[:3]], {}))) is Failure
+
+
+def test_a_program_shrinks_to_its_cause():
+    def judge(case):
+        return Failure("a5", "mismatch") if "tensor.concat" in case.program else None
+
+    strategy = KINDS["movement"](frozenset())
+    cases = ((seed, drawn(strategy, seed)[0]) for seed in count())
+    seed, case = next((seed, case) for seed, case in cases if judge(case) and case.size[0] > 10)
+    small, _ = shrunk(strategy, seed, judge(case), judge, np.inf)
+    assert small.size[0] == 4  # The op, and the three lines of a function.
+
+
+def test_a_campaign_writes_a_script_that_shows_the_failure(tmp_path, monkeypatch):
+    wrong = Case(FLIP, [X], {"result0": X}, target={"register_bytes": 64})
+    monkeypatch.setitem(KINDS, "wrong", lambda _: st.just(wrong))
+    given = campaign.options().parse_args(["--kinds", "wrong", "--out", str(tmp_path)])
+    assert campaign.attempt(given, 0)[:3] == ("wrong", "failed", "failed-tensor-mismatch")
+    [script] = tmp_path.glob("*/*.py")
+    with pytest.raises(AssertionError, match="mismatch"):
+        runpy.run_path(script, run_name="__main__")

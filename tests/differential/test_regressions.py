@@ -4,7 +4,12 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from differential.oracle import DTYPES, Case, check
+from differential.arrays import DTYPES, data
+from differential.case import Case
+
+
+def inputs(*kinds):
+    return [data(*each, seed) for seed, each in enumerate(kinds)]
 
 
 def cast(values, source, target, attributes):
@@ -83,7 +88,8 @@ def test_alloca_is_lowered():
       memref.copy %temporary, %out : memref<40xf32> to memref<40xf32>
       return
     }"""
-    check(Case(text, (("f32", (40,), "wild"), ("f32", (), "wild"))))
+    out, x = inputs(("f32", (40,), "wild"), ("f32", (), "wild"))
+    Case(text, [out, x], {"arg0": np.full(40, x)}).check()
 
 
 def test_cores_do_not_load_what_other_cores_write():
@@ -96,7 +102,8 @@ def test_cores_do_not_load_what_other_cores_write():
       }
       return
     }"""
-    check(Case(text, (("f32", (3, 32), "tame"),), cores=8))
+    [a] = inputs(("f32", (3, 32), "tame"))
+    Case(text, [a], {"arg0": np.stack([a[0], a[1], a[2] + a[0]])}, cores=8).check()
 
 
 def test_tiles_fit_beside_a_temporary_in_a_tiny_ub():
@@ -105,8 +112,11 @@ def test_tiles_fit_beside_a_temporary_in_a_tiny_ub():
       %r = hfusion.gather ins(%y, %i : tensor<63x7xi32>, tensor<4x7xi32>) outs(%i : tensor<4x7xi32>) axis = 0 -> tensor<4x7xi32>
       return %r : tensor<4x7xi32>
     }"""
-    inputs = (("i32", (63, 7), "wild"), ("i32", (4, 7), (-2, 65)), ("index", (), (4, 4)))
-    check(Case(text, (*inputs, ("i32", (), "wild")), ub_bytes=4096))
+    x, i = inputs(("i32", (63, 7), "wild"), ("i32", (4, 7), (-2, 65)))
+    y = x.copy()
+    y[4, 4] = 77
+    expected = np.where((i >= 0) & (i < 63), np.take_along_axis(y, i % 63, 0), i)
+    Case(text, [x, i, 4, 77], {"result0": expected}, ub_bytes=4096).check()
 
 
 @pytest.mark.parametrize("element", ["f32", "i32"])
@@ -122,7 +132,8 @@ def test_a_lookup_in_a_buffer_on_chip_is_no_copy(element):
       }
       return
     }""".replace("T", element)
-    check(Case(text, ((element, (64,), "wild"), ("i32", (4,), (0, 63)), (element, (4,), "wild"))))
+    x, at, out = inputs((element, (64,), "wild"), ("i32", (4,), (0, 63)), (element, (4,), "wild"))
+    Case(text, [x, at, out], {"arg2": np.concatenate([x[at[:1]], out[1:]])}).check()
 
 
 def test_masks_of_different_widths_are_combined():
@@ -133,8 +144,9 @@ def test_masks_of_different_widths_are_combined():
       %flat = tensor.collapse_shape %r [[0, 1]] : tensor<?x15xi1> into tensor<?xi1>
       return %flat, %r : tensor<?xi1>, tensor<?x15xi1>
     }"""
-    inputs = (("i1", (1, 48), "wild"), ("i1", (1, 15), "wild"), ("i32", (1, 15), "wild"))
-    check(Case(text, inputs, cores=3, ub_bytes=4096))
+    given = inputs(("i1", (1, 48), "wild"), ("i1", (1, 15), "wild"), ("i32", (1, 15), "wild"))
+    expected = {"result0": given[1].ravel(), "result1": given[1]}
+    Case(text, given, expected, cores=3, ub_bytes=4096).check()
 
 
 def test_insert_slice_with_a_runtime_stride():
@@ -142,4 +154,7 @@ def test_insert_slice_with_a_runtime_stride():
       %r = tensor.insert_slice %x into %y[2] [9] [%step] : tensor<9xi32> into tensor<40xi32>
       return %r : tensor<40xi32>
     }"""
-    check(Case(text, (("i32", (9,), "wild"), ("i32", (40,), "wild"), ("index", (), (3, 3)))))
+    x, y = inputs(("i32", (9,), "wild"), ("i32", (40,), "wild"))
+    expected = y.copy()
+    expected[2:29:3] = x
+    Case(text, [x, y, 3], {"result0": expected}).check()
