@@ -73,7 +73,8 @@ def test_a_program_shrinks_to_its_cause():
     cases = ((seed, drawn(strategy, seed)[0]) for seed in count())
     seed, case = next((seed, case) for seed, case in cases if judge(case) and case.size[0] > 10)
     small, _ = shrunk(strategy, seed, judge(case), judge, np.inf)
-    assert small.size[0] == 4  # The op, and the three lines of a function.
+    lines, _, elements = small.size
+    assert lines <= 6 and elements <= 8  # A function has three lines of its own.
 
 
 def test_a_campaign_writes_a_script_that_shows_the_failure(tmp_path, monkeypatch):

@@ -103,7 +103,9 @@ def test_cores_do_not_load_what_other_cores_write():
       return
     }"""
     [a] = inputs(("f32", (3, 32), "tame"))
-    Case(text, [a], {"arg0": np.stack([a[0], a[1], a[2] + a[0]])}, cores=8).check()
+    expected = a.copy()
+    expected[2, :3] += a[0, :3]
+    Case(text, [a], {"arg0": expected}, cores=8).check()
 
 
 def test_tiles_fit_beside_a_temporary_in_a_tiny_ub():

@@ -5,6 +5,7 @@ choice has the probability that its strategy gives it. Hypothesis's own search w
 check on many tiny programs and near copies.
 """
 
+import pickle
 import signal
 import time
 from contextlib import contextmanager, suppress
@@ -82,11 +83,11 @@ def shrunk(strategy, seed, failure, judge, seconds):
     """The smallest case, with its failure, that `judge` fails in the same way in so much time."""
     case, choices = drawn(strategy, seed)
     best, deadline = (case, failure), time.process_time() + seconds
-    verdicts = {case.script(failure): True}
+    verdicts = {hash(pickle.dumps(case)): True}
 
     def body(case):
         nonlocal best
-        if (key := case.script(failure)) not in verdicts:
+        if (key := hash(pickle.dumps(case))) not in verdicts:
             if time.process_time() > deadline:
                 raise _OutOfTime
             # Checks are slow, and fewer draws do not always make a shorter program.
