@@ -192,7 +192,7 @@ class _Painter:
             name = tag("span", self._names.get(value, "_"), cls="value")
             label = join(name, " = ", "its second result" if place else text)
             yield self._row(label, content, None, self._styles.get(value, {}))
-        if isinstance(op, ave.MaskedStoreOp):
+        if isinstance(op, ave.MaskedStoreOp | ave.StoreWithStrideOp):
             mask, content = snapshot.operands
             yield self._row(text, content, mask, known)
 

@@ -57,9 +57,10 @@ def test_a_source_that_fits_only_once_is_loaded_once():
 
 @pytest.mark.parametrize(
     ("rows", "columns", "most", "most_in_tiles"),
-    [(33, 77, 170, 240), (1024, 4, 130, 130), (64, 64, 140, 150)],
+    [(33, 77, 210, 220), (1024, 4, 130, 130), (64, 64, 140, 150)],
 )
 def test_a_transpose_takes_about_two_instructions_a_register(rows, columns, most, most_in_tiles):
+    """Rows of 33 take five, to fill the lanes of each gather, which halves their cycles."""
     x, y = f"tensor<{rows}x{columns}xf32>", f"tensor<{columns}x{rows}xf32>"
     text = (
         f"func.func @f(%x: {x}) -> {y} {{\n%e = tensor.empty() : {y}\n"

@@ -27,6 +27,7 @@ from .graph import (
     VectorOp,
     deinterleave,
     interleave,
+    strided_store,
     view,
 )
 from .packing import Lanes
@@ -199,7 +200,8 @@ class Addressing:
             raise PlanFailed("a gather of 8 or 16 bits reaches only 65536 elements")
         vectors = lanes.terms(address)
         vectors += [lanes.scale(self.index_vector(atom.value), stride) for atom, stride in picked]
-        index = lanes.add(vectors, start - base)
+        exchanged = None if picked else lanes.exchanged(offsets, (start - base).constant)
+        index = exchanged or lanes.add(vectors, start - base)
         cycles = self.target.gather_cycles(offset * size for offset in offsets.values())
         index = index if size == 4 else view(index, I16)
         return Gather(buffer.kind, (base, index, lanes.active), buffer, cycles)
@@ -209,6 +211,9 @@ class Addressing:
         lanes, start = self.lanes, self.lanes.first(address)
         if lanes.top is None:
             return [self.store_one(buffer, start + k, value) for k, value in enumerate(values)]
+        if lanes.packing.by_blocks:
+            (value,) = values
+            return [strided_store(buffer, start, address.stride(lanes.top), lanes.active, value)]
         if lanes.holes and (len(values) > 1 or not is_aligned(buffer, start)):
             raise PlanFailed("only an aligned store can skip lanes")
         stores: list[VectorOp] = []

@@ -26,7 +26,17 @@ from ...nests.emit import Emitter
 from ...nests.nest import Nest
 from ...nests.overlap import writes_overlap
 from ...support.liveness import byte_size
-from .graph import Access, Buffer, Load, MaskedStore, Membar, VectorOp, is_single, single_element
+from .graph import (
+    Access,
+    Buffer,
+    Load,
+    MaskedStore,
+    Membar,
+    VectorOp,
+    is_single,
+    single_element,
+    touches_memory,
+)
 from .program import Program
 
 _MAX_HELD = 6
@@ -118,7 +128,7 @@ class Forwarding:
     def before(self, program: Program, nest: Nest, is_guarded: bool) -> Handover:
         """Load the single elements that a program needs, unless they are in registers. The program
         does all or part of `nest`."""
-        accesses = [node for node in program.instructions if isinstance(node, Access)]
+        accesses = list(filter(touches_memory, program.instructions))
         stores = [node for node in accesses if isinstance(node, MaskedStore)]
         single = {node: self._bytes(node) for node in accesses if single_element(node) is not None}
         defers = not is_guarded and program.reducing.issuperset(program.order)

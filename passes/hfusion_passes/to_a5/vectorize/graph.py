@@ -2,23 +2,24 @@
 
 from __future__ import annotations
 
-from collections.abc import Hashable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable, Sequence
+from dataclasses import dataclass, fields
 from enum import IntEnum
 from functools import cached_property
-from typing import ClassVar, cast
+from typing import ClassVar, TypeGuard, cast
 
-from xdsl.dialects import vector
+from xdsl.dialects import builtin, memref, vector
 from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import Kind
-from hfusion_xdsl.algebra.index import Index
+from hfusion_xdsl.algebra.index import ZERO, Index
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target.cost import load_timing, store_timing
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Instruction, Timing
 
+from ...nests.views import memref_type
 from ...support.liveness import byte_size
 
 _SINGLE = (
@@ -63,6 +64,10 @@ class VectorOp(Node):
     @property
     def inputs(self) -> list[VectorOp]:
         return [operand for operand in self.operands if isinstance(operand, VectorOp)]
+
+    def with_operands(self, operands: tuple[Node, ...]) -> VectorOp:
+        values = (operands if f.name == "operands" else getattr(self, f.name) for f in fields(self))
+        return cast(Callable[..., VectorOp], type(self))(*values)
 
     def timing(self, target: Target) -> Timing | None:
         """None for what costs no instruction."""
@@ -261,6 +266,48 @@ class MaskedStore(Access):
         return ave.MaskedStoreOp(
             buffer, [start], mask, value, self.pattern, unaligned=self.is_unaligned
         )
+
+
+@dataclass(eq=False)
+class AsMatrix(Access):
+    """The buffer as a matrix of one row. It touches no memory."""
+
+    registers: ClassVar[int] = 0
+
+    def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
+        flat = memref_type(values[0])
+        (length,) = flat.get_shape()
+        type = builtin.MemRefType(flat.element_type, [1, length], memory_space=flat.memory_space)
+        return memref.ReinterpretCastOp.from_dynamic(values[0], [0], [1, length], [length, 1], type)
+
+
+@dataclass(eq=False)
+class StridedStore(MaskedStore):
+    """Stores each block of a register a stride after the last. The vendor lowers it only for a
+    matrix, so its operands are a column, a mask, a value, the stride, a row and that matrix."""
+
+    def timing(self, target: Target) -> Timing:
+        return _timing_of(ave.StoreWithStrideOp, self.kind, target)
+
+    def build(self, values: Sequence[SSAValue], target: Target) -> Operation:
+        _, column, mask, value, stride, row, matrix = values
+        return ave.StoreWithStrideOp(matrix, [row, column], stride, mask, value)
+
+
+def strided_store(
+    buffer: Buffer, start: Index, stride: Index, mask: VectorOp, value: VectorOp
+) -> StridedStore:
+    operands = start, mask, value, stride, ZERO, AsMatrix(buffer.kind, (), buffer)
+    pattern = ave.StoreDist(f"NORM_B{buffer.kind.bits}")
+    return StridedStore(buffer.kind, operands, buffer, pattern, False)
+
+
+def is_op(node: Node, *ops: type[Operation]) -> TypeGuard[Selected]:
+    return isinstance(node, Selected) and node.instruction.op in ops
+
+
+def touches_memory(node: VectorOp) -> TypeGuard[Access]:
+    return isinstance(node, Access) and not isinstance(node, AsMatrix)
 
 
 def is_unaligned(node: VectorOp) -> bool:

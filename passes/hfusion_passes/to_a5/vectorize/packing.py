@@ -12,7 +12,7 @@ from xdsl.ir import Operation
 
 from hfusion_xdsl.algebra.elements import I1, Apply, Element, Kind, integer, known, position, resize
 from hfusion_xdsl.algebra.index import ZERO, Index, as_index, axis, ceil_div, minimum
-from hfusion_xdsl.algebra.nodes import Node
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
@@ -24,7 +24,7 @@ from ...nests.nest import Nest, substitution
 from ...nests.simplify import simplify
 from ...nests.views import source_of
 from ...support.liveness import byte_size
-from .graph import ConstantMask, PlanFailed, Prefix, Second, Selected, VectorOp, named
+from .graph import ConstantMask, PlanFailed, Prefix, Second, Selected, VectorOp, is_op, named
 
 
 @dataclass(frozen=True)
@@ -54,6 +54,9 @@ class Packing:
     and so on. A gather's base then moves by whole blocks within a phase."""
     unrolled: tuple[int, int] = (0, 1)
     """A reducing loop, and how many of its steps make one iteration of the vector loop."""
+    by_blocks: bool = False
+    """Whether each iteration of the first digit has one block of the register, however far apart
+    the stores put them. Otherwise lanes are as far apart as the elements that they store."""
 
     def step(self, number: int) -> int:
         """How many iterations of a loop one register takes it on."""
@@ -210,13 +213,35 @@ class Lanes:
             return self.splat(scalar)
         result, *rest = sorted(vectors, key=lambda vector: len(vector.axes))
         pending = known(scalar) != 0
+        if pending and not index.axes and not result.axes:
+            # A ramp that starts there shortens the chain that a call must wait for.
+            if result is self._lane:
+                result, pending = self.whole(ave.VciOp, self.kind, scalar), False
+            elif (
+                is_op(result, ave.VMulsOp)
+                and result is self.scale(self._lane, -1)
+                and self._has(ave.VSubOp)
+            ):
+                result, pending = self.op("arith.subi", scalar, self._lane), False
         for vector in rest:
-            if pending and len(index.axes) < len(vector.axes):
-                result, pending = self.op("arith.addi", result, scalar), False
+            if pending:
+                early = self.op("arith.addi", result, scalar)
+                is_shared = early in walk([vector], Instances(Element, Index))
+                if is_shared or len(index.axes) < len(vector.axes):
+                    result, pending = early, False
             result = self.op("arith.addi", result, vector)
-        if pending and result is self._lane and not index.axes:
-            return self.whole(ave.VciOp, self.kind, scalar)
         return self.op("arith.addi", result, scalar) if pending else result
+
+    def exchanged(self, offsets: dict[int, int], first: int | None) -> VectorOp | None:
+        """The vector of `first` plus each offset, if that is the lane's number with some bits
+        inverted, as in a flip of rows whose length is a power of two."""
+        if not first or any(first + offset != lane ^ first for lane, offset in offsets.items()):
+            return None
+        has_xor = self._has(ave.VXorOp)
+        return self.op("arith.xori", self._lane, self.scalar(first)) if has_xor else None
+
+    def _has(self, op: type[Operation]) -> bool:
+        return op in self.target.instruction_set.by_op
 
     @cached_property
     def _lane(self) -> VectorOp:

@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import lru_cache
-from math import gcd
+from math import gcd, prod
 from typing import NamedTuple
 
 from hfusion_xdsl.algebra.elements import I8
@@ -19,15 +19,17 @@ from hfusion_xdsl.target.instructions import Instruction
 from ...legal.legalize import lane_width, legalize
 from ...legal.support import check_supported
 from ...legal.values import NoInstruction, log2
-from ...nests.bounds import upper_bound
+from ...nests.bounds import Domain, upper_bound
 from ...nests.nest import NeedsScalarUnit, Nest, Store
 from ...nests.normalize import distribute, natural, normalize
 from ..tuning import Tuning
-from .addressing import buffer_of
+from .addressing import buffer_of, is_aligned
+from .contraction import contracted
 from .folding import Folder
 from .graph import Buffer, Gather, Named, PlanFailed, Selected, is_unaligned
 from .packing import Packing
 from .program import Program
+from .reshaping import cut_into_blocks, with_fuller_gathers
 from .select import Group, Selector
 
 
@@ -38,13 +40,22 @@ class Plan(NamedTuple):
     """What it runs, if that is only some of the iterations."""
 
 
-def plans(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
+def plans(nest: Nest, target: Target, tuning: Tuning, is_repeated: bool) -> list[Plan]:
     """Vector programs that together run a flat nest.
+
+    A gather saves instructions and costs cycles, which weigh little because DMA hides them. It does
+    so only if the nest is repeated, and only for about as long as it takes to store the results.
+    Where gathers outlast that, cycles count in full.
 
     Selection takes the largest match, whatever its timing. So an instruction that a user added is
     kept only if the nest does not take fewer modelled cycles without it.
     """
     best = _plans(nest, target, tuning)
+    hidden = _storing_cycles(nest, target) if is_repeated else 0
+    if any(_gathers(plan.program) for plan in best) and _cycles(best) > hidden:
+        in_full = replace(tuning, cycle_weight=1, latency_weight=1)
+        if _cycles(other := _plans(nest, target, in_full)) < _cycles(best):
+            best, tuning = other, in_full
     for instruction in target.added:
         used = (node for plan in best for node in plan.program.instructions)
         if any(isinstance(node, Selected) and node.instruction is instruction for node in used):
@@ -67,14 +78,32 @@ def _cycles(found: Sequence[Plan]) -> float:
     return sum(plan.program.cycles() for plan in found)
 
 
+def _storing_cycles(nest: Nest, target: Target) -> float:
+    points = prod(map(Domain().upper, nest.extents))
+    size = sum(store.target.kind.bytes for store in nest.stores)
+    return points * size / target.dma_bytes_per_cycle
+
+
+def _gathers(program: Program) -> bool:
+    return any(isinstance(node, Gather) for node in program.instructions)
+
+
 def _plans(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     check_supported(nest, target)
     parts = distribute(nest, lambda store: [_direction(store)])
     try:
-        legal = (legalize(normalize(part), target) for part in parts)
-        return [plan for part in legal for plan in _whole_or_parts(part, target, tuning)]
+        return [plan for part in parts for plan in _whole_or_cut(normalize(part), target, tuning)]
     except NoInstruction:
         raise NeedsScalarUnit("the target lacks an instruction that its indices need") from None
+
+
+def _whole_or_cut(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
+    found = _whole_or_parts(legalize(nest, target), target, tuning)
+    cut = cut_into_blocks(nest, tuning.max_shuffled_slots)
+    other = cut and _cheapest(legalize(cut, target), target, tuning)
+    if other and other[0].price < sum(plan.program.price for plan in found):
+        return [Plan(other[0])]
+    return found
 
 
 def _direction(store: Store) -> tuple[frozenset[int], int | None]:
@@ -86,7 +115,11 @@ def _direction(store: Store) -> tuple[frozenset[int], int | None]:
 def _whole_or_parts(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     """One loop for all stores, or else one for each group, or else one lane for each store."""
     if found := _cheapest(nest, target, tuning):
-        return _unrolled_fold(nest, *found) or [Plan(found[0])]
+        programs = [found[0]]
+        if _gathers(found[0]):
+            others = (_cheapest(form, target, tuning) for form in with_fuller_gathers(nest, target))
+            programs += (other[0] for other in others if other)
+        return _unrolled_fold(nest, *found) or [Plan(min(programs, key=lambda each: each.price))]
     groups = {store: group.address for group in _groups(nest) for store in group.slots.values()}
     parts = distribute(nest, lambda store: [(store.root, groups[store])])
     if len(parts) > 1:
@@ -160,9 +193,10 @@ def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> tuple[Program, Pack
         search()
     else:
         attempt(nest, Packing(gathering, (), 1))
-    if len(found) < 2:
-        return next(iter(found), None)
-    return min(found, key=lambda each: each[0].score + tuning.latency_weight * each[0].latency)
+    if not found:
+        return None
+    program, packing = min(found, key=lambda each: each[0].price) if found[1:] else found[0]
+    return contracted(program), packing
 
 
 def _unrolled_fold(nest: Nest, program: Program, packing: Packing) -> list[Plan]:
@@ -185,7 +219,7 @@ def _unrolled_fold(nest: Nest, program: Program, packing: Packing) -> list[Plan]
     if extent is not done:
         parts.append((nest.subdivide(number, [extent - done], axis(number) + done), packing))
     try:
-        found = [Plan(_build(part, how, target, tuning), part=part) for part, how in parts]
+        found = [Plan(contracted(_build(x, how, target, tuning)), part=x) for x, how in parts]
     except PlanFailed:
         return []
     # The programs share a call, and its latency. A barrier between them takes about as long.
@@ -258,6 +292,26 @@ def _packings(nest: Nest, width: int, lanes: int) -> Iterator[Packing]:
     slots, *others = {tuple(group.slots) for group in groups}
     if not others and slots != (0,):
         yield from _along_stores(nest, groups, width, lanes, slots)
+    if all(len(group.slots) == 1 and group.buffer.kind.bytes == width for group in groups):
+        yield from _by_blocks(nest, groups, width, lanes)
+
+
+def _by_blocks(nest: Nest, groups: Sequence[Group], width: int, lanes: int) -> Iterator[Packing]:
+    """Where each row fits in a block and starts one, `store_with_stride` lets the lanes follow any
+    other loop, such as the one along which the rows are read."""
+    block, last = BLOCK_BYTES // width, len(nest.extents) - 1
+    is_row = all(group.address.stride(last) is ONE for group in groups)
+    if is_row and (upper_bound(nest.extents[last]) or lanes) > block:
+        return
+    if not all(
+        is_aligned(group.buffer, group.address - axis(last) * int(is_row)) for group in groups
+    ):
+        return
+    row = [(last, 1)] if is_row else []
+    for number in range(len(nest.extents) - len(row)):
+        strides = [group.address.stride(number).constant or 0 for group in groups]
+        if min(strides) > 0 and max(strides) > block:
+            yield Packing(width, ((number, block), *row), lanes // block, by_blocks=True)
 
 
 def _along_stores(

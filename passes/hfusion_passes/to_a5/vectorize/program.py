@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
@@ -10,7 +10,7 @@ from math import inf, prod
 
 from hfusion_xdsl.algebra.elements import Element
 from hfusion_xdsl.algebra.index import Index
-from hfusion_xdsl.algebra.nodes import Instances, walk
+from hfusion_xdsl.algebra.nodes import Instances, Node, walk
 from hfusion_xdsl.target.cost import PortCycles, port_cycles
 from hfusion_xdsl.target.description import Target
 
@@ -72,6 +72,25 @@ class Program:
     def cycles(self) -> float:
         """The modelled cycles of one call, once it is scheduled."""
         return self.target.call_cycles + self.latency + self.busy_cycles()
+
+    @property
+    def price(self) -> float:
+        """What the planner minimises, once it is scheduled."""
+        return self.score + self.tuning.latency_weight * self.latency
+
+    def rewritten(self, new: Mapping[Node, VectorOp]) -> Program:
+        """A scheduled copy, with other instructions in place of some."""
+        other = replace(self, hoists=True)
+        other._substitute(new)
+        other.schedule()
+        return other
+
+    def _substitute(self, new: Mapping[Node, VectorOp]) -> None:
+        self.effects = [new.get(node, node) for node in self.effects]
+        self.accumulators = [
+            replace(a, initial=new.get(a.initial, a.initial), next=new.get(a.next, a.next))
+            for a in self.accumulators
+        ]
 
     @cached_property
     def latency(self) -> int:
@@ -164,11 +183,7 @@ class Program:
         while shortage := self._shortage():
             if not (chosen := victims(shortage, self.instructions)):
                 return False
-            new = rematerialise(self.instructions, chosen)
-            self.effects = [new[node] for node in self.effects]
-            self.accumulators = [
-                replace(a, initial=new[a.initial], next=new[a.next]) for a in self.accumulators
-            ]
+            self._substitute(rematerialise(self.instructions, chosen))
             del self.body, self.instructions
         return True
 

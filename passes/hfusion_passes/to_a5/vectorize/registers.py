@@ -4,16 +4,15 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import fields
 from itertools import accumulate
-from typing import NamedTuple, cast
+from typing import NamedTuple
 
 from hfusion_xdsl.algebra.elements import I1, I32
 from hfusion_xdsl.algebra.index import axis, total
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import ave
 
-from .graph import Alias, Anchor, Bitcast, Load, Named, Selected, VectorOp
+from .graph import Alias, Anchor, Bitcast, Load, Named, Selected, VectorOp, is_op
 
 
 class Shortage(NamedTuple):
@@ -64,7 +63,7 @@ def _is_repeatable(node: VectorOp) -> bool:
         return node.registers == 1 and not node.is_unaligned
     if isinstance(node, Named):
         return node.op in (ave.ScalarBroadcastOp, ave.VciOp)
-    return isinstance(node, Selected) and node.instruction.op is ave.VCmpOp
+    return is_op(node, ave.VCmpOp)
 
 
 def victims(shortage: Shortage, instructions: Sequence[VectorOp]) -> list[VectorOp]:
@@ -80,15 +79,15 @@ def victims(shortage: Shortage, instructions: Sequence[VectorOp]) -> list[Vector
 
 def rematerialise(
     instructions: Sequence[VectorOp], chosen: Collection[VectorOp]
-) -> dict[VectorOp, VectorOp]:
+) -> dict[Node, VectorOp]:
     """What each instruction becomes, when each user of a chosen value has a copy of its own."""
     first = 1 + max((node.number for node in instructions if isinstance(node, Anchor)), default=0)
-    new: dict[VectorOp, VectorOp] = {}
+    new: dict[Node, VectorOp] = {}
 
     def copy(node: VectorOp, anchor: Anchor) -> VectorOp:
         if isinstance(node, Bitcast):
             return Bitcast(node.kind, (copy(node.inputs[0], anchor),))
-        return _with_operands(new[node], (*new[node].operands, anchor))
+        return new[node].with_operands((*new[node].operands, anchor))
 
     for number, node in enumerate(instructions, first):
         operands: list[Node] = []
@@ -99,10 +98,5 @@ def rematerialise(
                 operands.append(copy(used, Anchor(I32, (total(map(axis, node.axes)),), number)))
             else:
                 operands.append(new[used])
-        new[node] = _with_operands(node, tuple(operands))
+        new[node] = node.with_operands(tuple(operands))
     return new
-
-
-def _with_operands(node: VectorOp, operands: tuple[Node, ...]) -> VectorOp:
-    values = (operands if f.name == "operands" else getattr(node, f.name) for f in fields(node))
-    return cast(Callable[..., VectorOp], type(node))(*values)

@@ -31,7 +31,7 @@ from ...support.func import is_triton_kernel, kernels, lowering
 from ...support.slots import loops_around
 from ..tuning import Tuning
 from .calls import Member, calls, may_follow
-from .graph import Access, Prefix, VectorOp, single_element
+from .graph import Prefix, VectorOp, single_element, touches_memory
 from .outline import Piece, outline
 from .plans import Plan, plans
 from .program import Program
@@ -154,11 +154,12 @@ class _Vectorizer:
         roots = {root for piece in pieces for root in piece.read_roots | piece.written_roots}
         if not all(isinstance(root.owner, hivm.PointerCastOp) for root in roots):
             return None
+        is_repeated = any(loops_around(op))
         try:
             planned = [
                 (piece, plan)
                 for piece in pieces
-                for plan in plans(replace(piece, guards=()), self.target, self.tuning)
+                for plan in plans(replace(piece, guards=()), self.target, self.tuning, is_repeated)
             ]
         except NeedsScalarUnit as reason:
             remark(f"this loop runs on the scalar unit: {reason}", op)
@@ -221,7 +222,9 @@ def _not_empty(nest: Nest, program: Program) -> list[Index]:
 
 def _is_harmless(node: VectorOp) -> bool:
     """Even if its nest is empty. A fold then stores the total that it has loaded."""
-    return single_element(node) is not None or not isinstance(node, Access | Prefix)
+    return single_element(node) is not None or not (
+        touches_memory(node) or isinstance(node, Prefix)
+    )
 
 
 def _expand_math(kernel: func.FuncOp) -> None:

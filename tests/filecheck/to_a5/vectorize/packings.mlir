@@ -153,3 +153,24 @@ func.func @swap() {
   }
   return
 }
+
+// Each row is one block. The lanes follow the read, and the store spreads the blocks.
+// CHECK-LABEL: func.func @whole_blocks_vector
+// CHECK:       %[[MATRIX:.*]] = memref.reinterpret_cast {{.*}} to memref<1x2048xf32
+// CHECK:       %[[V:.*]] = ave.hir.vload <NORM>
+// CHECK:       ave.hir.store_with_stride %[[MATRIX]][%c0, %{{.*}}], %c128, %{{.*}}, %[[V]]
+func.func @whole_blocks() {
+  %at0 = arith.constant 0 : i64
+  %x = hivm.hir.pointer_cast(%at0) : memref<16x16x8xf32, #ub>
+  %at1 = arith.constant 32768 : i64
+  %y = hivm.hir.pointer_cast(%at1) : memref<16x16x8xf32, #ub>
+  affine.for %i = 0 to 16 {
+    affine.for %j = 0 to 16 {
+      affine.for %k = 0 to 8 {
+        %v = affine.load %x[%j, %i, %k] : memref<16x16x8xf32, #ub>
+        affine.store %v, %y[%i, %j, %k] : memref<16x16x8xf32, #ub>
+      }
+    }
+  }
+  return
+}
