@@ -6,14 +6,13 @@ import operator
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
 from difflib import get_close_matches
-from functools import cache
 from numbers import Real
 from typing import Any, cast
 
 from xdsl.dialects import builtin
 from xdsl.ir import Attribute, SSAValue
 
-from . import intervals
+from . import floats, intervals
 from .index import (
     Atom,
     Index,
@@ -29,59 +28,24 @@ from .index import (
     wrap,
 )
 from .intervals import Interval
+from .kinds import BF16 as BF16
+from .kinds import F16 as F16
+from .kinds import F32 as F32
+from .kinds import F64 as F64
+from .kinds import I1 as I1
+from .kinds import I8 as I8
+from .kinds import I16 as I16
+from .kinds import I32 as I32
+from .kinds import I64 as I64
+from .kinds import INDEX as INDEX
+from .kinds import Kind as Kind
+from .kinds import UnsupportedError as UnsupportedError
+from .kinds import integer as integer
+from .kinds import kind_of as kind_of
+from .kinds import signless as signless
 from .nodes import Node, number_of
 from .ops import PREDICATES, SCALAR_OPS, ScalarOp
 from .scope import current_scope
-
-
-@dataclass(frozen=True, eq=False)
-class Kind:
-    """A scalar type, in a form that is quick to compare."""
-
-    type: Attribute
-    bits: int
-    is_float: bool
-
-    @property
-    def bytes(self) -> int:
-        return (self.bits + 7) // 8
-
-    def __str__(self) -> str:
-        return str(self.type)
-
-
-class UnsupportedError(Exception):
-    """A rule cannot describe this op. The message says why."""
-
-
-@cache
-def kind_of(type: Attribute) -> Kind:
-    """The kind of a scalar type, or of the elements of a shaped one."""
-    if isinstance(type, builtin.ContainerType):
-        return kind_of(cast(builtin.ContainerType[Attribute], type).get_element_type())
-    if isinstance(type, builtin.IndexType):
-        return Kind(type, 64, False)
-    if isinstance(type, builtin.AnyFloat):
-        return Kind(type, type.bitwidth, True)
-    if isinstance(type, builtin.IntegerType):
-        whole = cast(builtin.IntegerType, type)
-        return Kind(whole, whole.bitwidth, False)
-    raise UnsupportedError(f"the element type {type} is neither an integer nor a float")
-
-
-def integer(bits: int) -> Kind:
-    return kind_of(builtin.IntegerType(bits))
-
-
-@cache
-def signless(kind: Kind) -> Kind:
-    """The kind on which `arith` computes: `i8` for `ui8` and `si8`."""
-    return kind if kind.is_float or kind is INDEX else integer(kind.bits)
-
-
-I1, I8, I16, I32, I64 = map(integer, (1, 8, 16, 32, 64))
-INDEX = kind_of(builtin.IndexType())
-F16, BF16, F32, F64 = map(kind_of, (builtin.f16, builtin.bf16, builtin.f32, builtin.f64))
 
 
 class Element(Node):
@@ -468,6 +432,9 @@ def _fold(op: ScalarOp, operands: Sequence[Element], kind: Kind) -> Element | No
         if kind is I1 and name in _DECIDED_BY and undefined == 1:
             return constant(_DECIDED_BY[name], I1)
         return Undefined(kind)
+    if isinstance(a, Constant) and a.kind.is_float and name in floats.OPS:
+        number = floats.evaluated(name, list(map(known, operands)), a.kind, kind)
+        return None if number is None else constant(number, kind)
     if len(operands) == 1:
         return _fold_cast(name, a, kind)
     b = operands[1]

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from math import inf, isnan, prod
-from typing import cast
-
-from xdsl.dialects import builtin
 
 from hfusion_xdsl.algebra.elements import (
     BF16,
@@ -26,6 +23,7 @@ from hfusion_xdsl.algebra.elements import (
     select,
     where,
 )
+from hfusion_xdsl.algebra.floats import decoded
 from hfusion_xdsl.algebra.index import ONE, ZERO, Test
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.algebra.ops import ScalarOp
@@ -42,8 +40,6 @@ _IDEMPOTENT = (
     *_FLOAT_EXTREMES,
     *("arith.maxsi", "arith.minsi", "arith.maxui", "arith.minui", "arith.andi", "arith.ori"),
 )
-_MAX_FOLDED = 12
-"""Nodes in a constant expression, which is followed as a tree."""
 _SIGN_OPS = ("math.absf", "arith.negf")
 
 
@@ -123,29 +119,8 @@ def _is_covered(op: ScalarOp, term: Element, start: Element) -> bool:
 
 def _special(value: Element) -> float | None:
     """The value of a float that is known to be an infinity, or a zero of either sign."""
-    if isinstance(value, Constant):
-        return number if (number := _number(value)) in (0, inf, -inf) else None
-    if not isinstance(value, Apply) or value.axes or len(walk([value])) > _MAX_FOLDED:
-        return None
-    match value.name, *(_special(x) if x.kind.is_float else None for x in value.operands):
-        case "arith.extf", float(number):
-            return number
-        case "math.absf", float(number):
-            return abs(number)
-        case "arith.negf", float(number):
-            return -number
-        case "arith.truncf", 0.0:
-            return 0.0
-        case "arith.addf" | "arith.subf" | "arith.mulf", 0.0, 0.0:
-            return 0.0
-        case _:
-            return None
-
-
-def _number(value: Constant) -> float:
-    kind = value.kind
-    data = (value.bits % 2**kind.bits).to_bytes(kind.bytes, "little")
-    return float(cast(builtin.AnyFloat, kind.type).unpack(data, 1)[0])
+    number = decoded(value.bits, value.kind) if isinstance(value, Constant) else None
+    return number if number in (0, inf, -inf) else None
 
 
 def narrowed(op: ScalarOp, term: Element, start: Element) -> tuple[Element, Element] | None:
@@ -166,7 +141,7 @@ def narrowed(op: ScalarOp, term: Element, start: Element) -> tuple[Element, Elem
 def _before_widening(value: Element | None, kind: Kind) -> Element | None:
     match value:
         case Constant():
-            number = _number(value)
+            number = decoded(value.bits, value.kind)
             is_exact = isnan(number) or number in (0, inf, -inf)
             return constant(number, kind) if is_exact else None
         case Apply(name="arith.extf", operands=(source,)):
