@@ -1,6 +1,6 @@
 """Exact integer division, for which the vector unit has no instruction.
 
-Every op comes from a quotient that is rounded toward zero. A divisor that is the same in all lanes
+Every op comes from a division that is rounded toward zero. A divisor that is the same in all lanes
 becomes a multiplier (Granlund and Montgomery, 1994). Any other is divided by in f32, which gives
 some bits of the quotient at a time. A divisor of zero gives some value, and never a fault.
 """
@@ -15,6 +15,7 @@ from hfusion_xdsl.algebra.elements import (
     Apply,
     Element,
     apply,
+    bitcast,
     compare,
     constant,
     known,
@@ -34,7 +35,7 @@ UNSIGNED = ("arith.divui", "arith.remui", "arith.ceildivui")
 _WIDTHS = (*INTEGERS, I64)
 
 _BIAS = 2.0**-18
-"""More than the relative error of an estimate: three roundings, and a division that may be 16 ulp
+"""More than the relative error of an estimate: six roundings, and a division that may be 16 ulp
 off. An estimate that is scaled by `1 - _BIAS` is thus too small, by under `2 * _BIAS` of itself."""
 
 
@@ -60,6 +61,8 @@ def _by_power_of_two(node: Apply, a: Element, b: Element) -> Element | None:
 
 @expansion(["arith.remsi", "arith.remui"], _WIDTHS)
 def _remainder(node: Apply, a: Element, b: Element) -> Element:
+    if node.kind.bits > 16 and not is_uniform(b):
+        return _by_estimates(a, b, node.name in SIGNED)[1]
     return a - apply("arith.divsi" if node.name in SIGNED else "arith.divui", a, b) * b
 
 
@@ -90,7 +93,7 @@ def _quotient(node: Apply, a: Element, b: Element) -> Element:
     if bits <= 16:
         return _short_quotient(a, b, signed)
     if not is_uniform(b):
-        return _by_estimates(a, b, signed)
+        return _by_estimates(a, b, signed)[0]
     if bits == 64:
         return _by_long_scalar(a, b, signed)
     return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
@@ -186,23 +189,37 @@ def _short_quotient(a: Element, b: Element, signed: bool) -> Element:
     return resize(apply("arith.fptosi", x * ((1 + _BIAS) / y), to=I32), a.kind)
 
 
-def _by_estimates(a: Element, b: Element, signed: bool) -> Element:
-    """Each round takes an estimate that is too small off the remainder, which so keeps its sign and
-    cannot overflow. What is left of the quotient shrinks by `2 * _BIAS`, and truncation adds 1."""
+def _by_estimates(a: Element, b: Element, signed: bool) -> tuple[Element, Element]:
+    """The quotient and the remainder.
+
+    Each round takes an estimate that is too small off the remainder, which so keeps its sign and
+    cannot overflow. What is left of the quotient shrinks by `2 * _BIAS`, and truncation adds 1.
+    """
     kind = a.kind
-    to_float, to_integer = (
-        ("arith.sitofp", "arith.fptosi") if signed else ("arith.uitofp", "arith.fptoui")
-    )
-    reciprocal = (1 - _BIAS) / apply(to_float, b, to=F32)
+    reciprocal = (1 - _BIAS) / _approximated(b, signed)
     quotient, rest, left = constant(0, kind), a, 2.0**kind.bits
+    if not signed and kind is I32:  # Half of it needs only signed casts, and is off by 2 more.
+        estimate = _approximated(apply("arith.shrui", a, 1), True) * reciprocal
+        half = apply("arith.fptosi", estimate, to=kind)
+        quotient, rest, left = half + half, a - half * (b + b), left * 2 * _BIAS + 3
     while left >= 2:
-        estimate = apply(to_float, rest, to=F32) * reciprocal
+        estimate = _approximated(rest, signed) * reciprocal
         if left < 2**31:
             part = resize(apply("arith.fptosi", estimate, to=I32), kind)
         else:
-            part = apply(to_integer, estimate, to=kind)
+            part = apply("arith.fptosi" if signed else "arith.fptoui", estimate, to=kind)
         quotient, rest, left = quotient + part, rest - part * b, left * 2 * _BIAS + 1
     if not signed:
-        return select(compare("uge", rest, b), quotient + 1, quotient)
+        is_short = compare("uge", rest, b)
+        return select(is_short, quotient + 1, quotient), select(is_short, rest - b, rest)
     is_short = compare("uge", apply("math.absi", rest), apply("math.absi", b))
-    return select(is_short, quotient + (sign_of(a ^ b) | 1), quotient)
+    unit = sign_of(a ^ b) | 1
+    return select(is_short, quotient + unit, quotient), select(is_short, rest - unit * b, rest)
+
+
+def _approximated(n: Element, signed: bool) -> Element:
+    """An integer as an f32, rounded at most twice."""
+    if signed or n.kind is not I32:
+        return apply("arith.sitofp" if signed else "arith.uitofp", n, to=F32)
+    excess = sign_of(n) & bitcast(constant(2.0**32, F32), I32)
+    return apply("arith.sitofp", n, to=F32) + bitcast(excess, F32)

@@ -90,6 +90,14 @@ def test_division_by_each_lane(type, names):
     check_divisions(*pairs(values, values[values != 0]), names=names)
 
 
+@pytest.mark.parametrize("type", ["i32", "i64"])
+def test_remainders_next_to_a_multiple_of_each_lane(type):
+    divisors = [d for d in exact(edges(type)) if d]
+    a = [around_multiples(divisor, type)[::5] for divisor in divisors]
+    b = np.repeat(wrapped(divisors, type), list(map(len, a)))
+    check_divisions(np.concatenate(a), b, names=["remsi", "remui"])
+
+
 @pytest.mark.parametrize(
     ("type", "divisor"),
     [("i8", -128), ("i16", 7), ("i32", 7), ("i32", -10), ("i64", 1000003)],
