@@ -21,7 +21,8 @@ from hfusion_xdsl.dialects import upstream
 from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
 from ..support.allocas import AllocaAsAlloc
-from ..support.func import bodies
+from ..support.func import bodies, is_triton_kernel
+from .scan_loops import PromoteScanLoop
 
 
 class PromoteAlloc(RewritePattern):
@@ -119,11 +120,12 @@ def _step(user: Operation, buffer: SSAValue) -> Operation | None:
 
 @dataclass(frozen=True)
 class PromoteAllocs(ModulePass):
-    """Replace buffers that only stage a load by tensors."""
+    """Replace buffers that only stage a load, or a Triton kernel's scan, by tensors."""
 
     name = "hfusion-promote-allocs"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
-            for pattern in (AllocaAsAlloc(), PromoteAlloc()):
+            scans = [PromoteScanLoop()] if is_triton_kernel(function) else []
+            for pattern in (AllocaAsAlloc(), *scans, PromoteAlloc()):
                 PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)
