@@ -9,9 +9,11 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import Rewriter
 
 from hfusion_xdsl.algebra.elements import Undefined, UnsupportedError, kind_of, shape
+from hfusion_xdsl.algebra.index import ONE, axes
 from hfusion_xdsl.rules.registry import Definition
 
-from ..nests.views import is_tensor
+from ..nests.nest import Nest, Store
+from ..nests.views import is_tensor, source_of
 from .formulas import in_memory
 from .fusion import Tensors
 
@@ -77,16 +79,37 @@ def leave(op: Yield, tensors: Tensors) -> None:
     first = len(op.operands) - len(names)
     pairs = list(zip(names, op.operands[first:]))
     held = [(name, value) for name, value in pairs if tensors.holds(name)]
-    for number, (name, value) in enumerate(held):
+    changed = [(name, v) for name, v in held if tensors[v] != in_memory(tensors.carried[name])]
+    if any(tensors[value].shape != tensors[name].shape for name, value in changed):
+        raise UnsupportedError("a carried tensor must be known to keep its shape")
+    if nest := _in_one_nest(changed, tensors):
+        tensors.queue.add_disjoint(tensors.cut(nest), parent or op)
+    for number, (name, value) in enumerate(() if nest else changed):
         view = tensors.carried[name]
-        if tensors[value] == in_memory(view):
-            continue
-        if tensors[value].shape != tensors[name].shape:
-            raise UnsupportedError("a carried tensor must be known to keep its shape")
         # The values after this one must not see its write.
-        tensors.store_each(v for _, v in held[number + 1 :] if tensors.reads(v, view.root))
+        tensors.store_each(v for _, v in changed[number + 1 :] if tensors.reads(v, view.root))
         tensors.write(tensors[value], view, parent)
     op.operands = [*op.operands[:first], *(v for name, v in pairs if not tensors.holds(name))]
+
+
+def _in_one_nest(changed: Sequence[tuple[SSAValue, SSAValue]], tensors: Tensors) -> Nest | None:
+    """A nest that writes all the values at once, where one by one they would need a copy, as in
+    `a, b = b, a % b`. Each iteration must read, of their buffers, only what it writes."""
+    views, values = [tensors.carried[name] for name, _ in changed], [v for _, v in changed]
+    if not any(
+        tensors.reads(v, view.root) for k, view in enumerate(views) for v in values[k + 1 :]
+    ):
+        return None
+    box, *others = {tensors[value].shape for value in values}
+    if not tensors.fuses or others or all(length is ONE for length in box):
+        return None
+    places = [view.read(axes(len(box))) for view in views]
+    nest = Nest(box, tuple(Store(place, tensors[v].element) for place, v in zip(places, values)))
+    tuning, roots = tensors.tuning, nest.written_roots
+    if len(places) > tuning.max_joined_stores or len(nest.nodes) > tuning.max_joined_nodes:
+        return None
+    is_elementwise = all(read in places for read in nest.reads if source_of(read).root in roots)
+    return nest if is_elementwise and len(roots) == len(places) else None
 
 
 def drop_carried(op: Operation, tensors: Tensors) -> None:

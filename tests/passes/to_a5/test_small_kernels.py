@@ -34,6 +34,16 @@ def fibonacci(x, y, n):
 
 
 @jit
+def flip_and_swap(x, y, n):
+    i = tl.arange(0, 128)
+    a, b = tl.load(x + i), tl.load(y + i)
+    for _ in range(n):
+        a, b = b, tl.flip(a, 0) + b
+    tl.store(x + i, a)
+    tl.store(y + i, b)
+
+
+@jit
 def repeat_rows(x, y):
     r, c = tl.arange(0, 8)[:, None], tl.arange(0, 32)[None, :]
     tl.store(y + r * 32 + c, tl.broadcast_to(tl.load(x + c), (8, 32)))
@@ -92,6 +102,16 @@ def test_a_while_loop_makes_one_call_in_an_iteration():
     launch = fibonacci[(1,)](x, y, 5)
     np.testing.assert_array_equal([x, y], [a, b])
     assert launch.asm["a5"].count("func.call") == 1
+    assert launch.report.statistics.instructions["ave.hir.vload"] == 2 * 5
+
+
+def test_a_carried_tensor_that_is_flipped_is_copied_first():
+    x, y = floats(2, 128)
+    a, b = x.copy(), y.copy()
+    for _ in range(3):
+        a, b = b, a[::-1] + b
+    flip_and_swap[(1,)](x, y, 3)
+    np.testing.assert_array_equal([x, y], [a, b])
 
 
 def test_a_few_rows_are_not_worth_the_indices_of_a_gather():
