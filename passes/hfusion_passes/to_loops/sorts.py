@@ -4,17 +4,20 @@ In each round, element `i` meets element `i ^ mask`, and the earlier of the two 
 The masks are 1; 3, 1; 7, 2, 1; 15, 4, 2, 1 and so on: each run merges sorted blocks in pairs. Since
 all comparators point the same way, one whose partner is past the end does nothing, and so any
 length will do.
+
+Each round waits for the last. So a few short rows are sorted by ranks, in two folds over all pairs.
 """
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from math import inf
+from math import ceil, inf, prod
 
 from xdsl.dialects import builtin
 
 from hfusion_xdsl.algebra.elements import (
     I1,
     I8,
+    I16,
     I32,
     I64,
     INDEX,
@@ -36,9 +39,12 @@ from hfusion_xdsl.algebra.elements import (
     select,
 )
 from hfusion_xdsl.algebra.index import ZERO, Index, as_index, axes, axis, ceil_div, maximum, minimum
+from hfusion_xdsl.algebra.ops import SCALAR_OPS
+from hfusion_xdsl.algebra.recurrences import identity_of
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.rules.elementwise import expect_signless
 from hfusion_xdsl.rules.registry import Definition
+from hfusion_xdsl.target import Target
 
 from ..nests.bounds import upper_bound
 from ..nests.emit import Emitter, counter_of, finish
@@ -52,6 +58,10 @@ _MAX_LENGTH = 2**31
 """Positions are i32."""
 _UB_BYTES_PER_SORTED = 48
 """Room for each element of a span: its key, its partner and the result, twice, at 8 bytes."""
+_ROUND_CYCLES = 100
+"""What a round of the network takes beside its gathers: its latency, a barrier and half a call."""
+_PAIR_CYCLES = 5
+"""To compare one element with a register of others, and then to select by their ranks."""
 _WITH_INFINITY = (
     *(builtin.Float8E5M2Type, builtin.Float16Type, builtin.BFloat16Type),
     *(builtin.Float32Type, builtin.Float64Type),
@@ -59,7 +69,7 @@ _WITH_INFINITY = (
 
 
 def sort(op: hfusion.SortOp, tensors: Tensors) -> None:
-    """Integer keys are sorted, between two buffers. Positions go with them, and break ties."""
+    """Integer keys are sorted. Positions go with them, and break ties."""
     expect_signless(op)
     source = tensors[op.input]
     box, kind = source.shape, source.element.kind
@@ -69,12 +79,70 @@ def sort(op: hfusion.SortOp, tensors: Tensors) -> None:
     if any(kind_of(type).is_float for type in op.result_types[1:]):
         raise UnsupportedError("its positions must be integers")
     first = [_key(source.element), resize(position(axis(dim)), I32)][: len(op.res)]
-    held, spare = ([tensors.allocate(Definition(box, each)) for each in first] for _ in range(2))
-    for element, view in zip(first, held):
-        tensors.write(Definition(box, element), view)
-    tensors.queue.flush(op)
+    method = _by_ranks if _is_short(box, dim, first[0].kind, tensors.target) else _by_network
+    keys, *positions = method(tensors, box, dim, first, bool(op.descending.value.data))
+    tensors.produce(op.res[0], Definition(box, _value(keys, kind)))
+    for result, element in zip(op.res[1:], positions):
+        tensors.produce(result, Definition(box, resize(element, kind_of(result.type))))
 
-    emitter, descending = tensors.emitter(), bool(op.descending.value.data)
+
+def _is_short(box: Sequence[Index], dim: int, kind: Kind, target: Target) -> bool:
+    """Whether to compare all pairs takes less time than the rounds of the network would."""
+    sizes = [size.constant or 0 for size in box]
+    if not all(sizes) or dim != len(box) - 1:
+        return False
+    count, width = prod(sizes), max(kind.bytes, 2)
+    pairs = count * ceil(sizes[dim] * width / target.register_bytes)
+    gathers = ceil(count * width / target.register_bytes)
+    one_round = _ROUND_CYCLES + gathers * target.gather_min_cycles
+    return pairs * _PAIR_CYCLES < _rounds(box[dim]).offset * one_round
+
+
+def _stored(tensors: Tensors, box: tuple[Index, ...], element: Element) -> View:
+    view = tensors.allocate(Definition(box, element))
+    tensors.write(Definition(box, element), view)
+    return view
+
+
+def _by_ranks(
+    tensors: Tensors, box: tuple[Index, ...], dim: int, first: Row, descending: bool
+) -> Row:
+    """An element's rank is how many go before it. Without positions, equal keys share a rank, and
+    place `k` gets the last key whose rank is at most `k`."""
+    keys, own, other = _stored(tensors, box, first[0]), axis(dim), axis(len(box))
+    here = axes(len(box))
+    counts = I16 if keys.kind.bits <= 16 else I32
+
+    def at(view: View, index: Index) -> Element:
+        return view.read((*here[:dim], index, *here[dim + 1 :]))
+
+    def row(index: Index) -> Row:
+        return [at(keys, index), resize(position(index), counts)][: len(first)]
+
+    def folded(name: str, term: Element) -> View:
+        view = _stored(tensors, box, constant(identity_of(SCALAR_OPS[name], term.kind), term.kind))
+        store = Store(view.read(here), apply(name, view.read(here), term))
+        tensors.queue.add_alone(Nest((*box, box[dim]), (store,)), tensors.current)
+        return view
+
+    is_before = _goes_first(row(other), row(own), descending)
+    rank = at(folded("arith.addi", resize(is_before, counts, signed=False)), other)
+    place, (key, *positions) = resize(position(own), counts), row(other)
+    if positions:
+        found = at(folded("arith.maxui", select(compare("eq", rank, place), positions[0], 0)), own)
+        return [at(keys, lookup(found, box[dim])), found]
+    last = "arith.minsi" if descending else "arith.maxsi"
+    nothing = identity_of(SCALAR_OPS[last], key.kind)
+    return [at(folded(last, select(compare("sle", rank, place), key, nothing)), own)]
+
+
+def _by_network(
+    tensors: Tensors, box: tuple[Index, ...], dim: int, first: Row, descending: bool
+) -> Row:
+    held = [_stored(tensors, box, each) for each in first]
+    spare = [tensors.allocate(Definition(box, each)) for each in first]
+    tensors.queue.flush(tensors.current)
+    emitter = tensors.emitter()
     span = 2 ** (tensors.target.ub_bytes // _UB_BYTES_PER_SORTED).bit_length() // 2
     network = _Network(emitter, box, dim, descending, span)
     rounds = _rounds(box[dim])
@@ -87,11 +155,7 @@ def sort(op: hfusion.SortOp, tensors: Tensors) -> None:
             network.round(mask, before, after)
             mask, block = (Scalar(I32, emitter.value(each)) for each in _next(mask, block))
         finish(loop.body.block, [mask.value, block.value])
-
-    keys, *positions = (in_memory(view).element for view in held)
-    tensors.produce(op.res[0], Definition(box, _value(keys, kind)))
-    for result, element in zip(op.res[1:], positions):
-        tensors.produce(result, Definition(box, resize(element, kind_of(result.type))))
+    return [in_memory(view).element for view in held]
 
 
 def _rounds(length: Index) -> Index:
@@ -166,9 +230,13 @@ def _compared(mine: Row, theirs: Row, is_earlier: Element, descending: bool) -> 
     if len(mine) == 1:
         ends = [apply(name, *mine, *theirs) for name in ("arith.minsi", "arith.maxsi")]
         return [select(is_earlier, ends[descending], ends[not descending])]
-    wins_tie = compare("eq", mine[0], theirs[0]) & compare("slt", mine[1], theirs[1])
-    goes_first = compare("sgt" if descending else "slt", mine[0], theirs[0]) | wins_tie
-    return [select(goes_first ^ is_earlier, b, a) for a, b in zip(mine, theirs)]
+    swaps = _goes_first(mine, theirs, descending) ^ is_earlier
+    return [select(swaps, b, a) for a, b in zip(mine, theirs)]
+
+
+def _goes_first(a: Row, b: Row, descending: bool) -> Element:
+    wins = compare("sgt" if descending else "slt", a[0], b[0])
+    return wins | compare("eq", a[0], b[0]) & compare("slt", a[1], b[1]) if a[1:] else wins
 
 
 def _key(value: Element) -> Element:

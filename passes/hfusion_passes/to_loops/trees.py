@@ -14,23 +14,38 @@ from __future__ import annotations
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from functools import reduce
 from math import gcd, prod
 from typing import NamedTuple, cast
 
-from hfusion_xdsl.algebra.elements import Element, Read, compare, may_trap, position, select, where
+from hfusion_xdsl.algebra.elements import (
+    Apply,
+    Element,
+    Read,
+    compare,
+    may_trap,
+    position,
+    select,
+    where,
+)
 from hfusion_xdsl.algebra.index import ZERO, Index, Test, as_index, axes, axis, ceil_div, maximum
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.rules.registry import Definition
 
+from ..legal.values import Held
 from ..nests.bounds import upper_bound
 from ..nests.nest import Nest, Store, reads_in
 from ..nests.views import source_of
+from .formulas import bytes_of
 from .fusion import Tensors
 
 Row = Sequence[Element]
 """One element of each operand."""
 Combiner = Callable[[Row, Row], Row]
 """Takes the earlier row first."""
+
+_FEW_REGISTERS = 8
+"""One more op for each of these takes less time than a store, a barrier and a load."""
 
 
 class Terms(NamedTuple):
@@ -110,9 +125,22 @@ class Tree:
 
     def _windows(self, terms: Terms, width: int) -> Terms:
         """Each term combined with those before it, `width` in all, rounded up to a power of two."""
-        for distance in (2**step for step in range(max(width - 1, 0).bit_length())):
-            terms = self._with_earlier(self.stored(terms, distance), distance)
+        distances = [2**step for step in range(max(width - 1, 0).bit_length())]
+        while distances:
+            count = self._rounds_in_a_nest(terms)
+            joined, distances = distances[:count], distances[count:]
+            terms = reduce(self._with_earlier, joined, self.stored(terms, sum(joined)))
         return terms
+
+    def _rounds_in_a_nest(self, terms: Terms) -> int:
+        """Two rounds in one nest combine three times, not twice, but spare a store and a barrier.
+        That pays for few elements and a combiner of one quick op."""
+        row = self.elements(terms)
+        a, b = ([Held(x.kind, (side, k)) for k, x in enumerate(row)] for side in (0, 1))
+        ops = [node.op for node in walk(self.combine(a, b)) if isinstance(node, Apply)]
+        size = bytes_of(Definition(self._with(self.box, terms.length), row[0]))
+        is_small = size is not None and size <= _FEW_REGISTERS * self.tensors.target.register_bytes
+        return 2 if is_small and len(ops) == 1 and not ops[0].is_slow else 1
 
     def _in_order(self, windows: Terms, width: int) -> Terms:
         """The prefixes, `width` at a time: each is an earlier one and the window that follows."""
@@ -153,7 +181,7 @@ class Tree:
         both = self.combine(earlier, own)
         if any(map(may_trap, walk(both))) or len(reads_in(both)) > len(reads_in([*earlier, *own])):
             return either(margin >= 0, both, own)
-        is_inside = compare("sge", position(margin), 0)
+        is_inside = compare("sge", position(margin - margin.offset), -margin.offset)
         return [select(is_inside, a, b) for a, b in zip(both, own)]
 
     def _with_earlier(self, terms: Terms, distance: int) -> Terms:

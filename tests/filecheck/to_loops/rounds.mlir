@@ -1,17 +1,19 @@
 // RUN: hfusion-opt %s --split-input-file -p hfusion-lower-tensors | filecheck %s
 
 // Each element takes in the one 1, then 2, places back. A select leaves the first ones as they are.
+// In so short a scan, one nest does both rounds.
 // CHECK-LABEL: @scan
 // CHECK:       memref.store %{{.*}}, %[[FIRST:buffer[_0-9]*]][
 // CHECK:       scf.for
-// CHECK-NEXT:    arith.addi %c-1,
 // CHECK:         %[[EARLIER:.*]] = memref.load %[[FIRST]][
 // CHECK:         %[[OWN:.*]] = memref.load %[[FIRST]][
 // CHECK-NEXT:    %[[BOTH:.*]] = arith.addi %[[EARLIER]], %[[OWN]]
 // CHECK-NEXT:    arith.select %{{.*}}, %[[BOTH]], %[[OWN]]
-// CHECK:       scf.for
-// CHECK-NEXT:    arith.addi %c-2,
-// CHECK:         memref.store %{{.*}}, %result
+// CHECK-NOT:   scf.for
+// CHECK:         arith.select
+// CHECK-NOT:   scf.for
+// CHECK:         arith.select
+// CHECK-NEXT:    memref.store %{{.*}}, %result
 // CHECK-NOT:   scf.for
 func.func @scan(%x: tensor<4xi32>) -> tensor<4xi32> {
   %0 = hfusion.cumsum %x : tensor<4xi32> cum_dims = [0] reverse = false -> tensor<4xi32>
@@ -59,7 +61,21 @@ func.func @tree(%x: tensor<7xi32>, %first: tensor<i32>) -> tensor<i32> {
 // CHECK:         scf.for %{{.*}} = %c0 to %c16
 // CHECK:           memref.store %{{.*}}, %[[HELD]][
 // CHECK:         scf.yield
-func.func @sort(%x: tensor<16xi32>) -> tensor<16xi32> {
+func.func @sort(%x: tensor<16x8xi32>) -> tensor<16x8xi32> {
+  %0 = hfusion.sort ins(%x : tensor<16x8xi32>) descending = false sort_axis = 0 -> tensor<16x8xi32>
+  return %0 : tensor<16x8xi32>
+}
+
+// -----
+
+// One short row: count the keys below each, then take the greatest whose count fits the place.
+// CHECK-LABEL: @ranks
+// CHECK:       arith.cmpi slt
+// CHECK:       arith.addi
+// CHECK:       arith.cmpi sle
+// CHECK:       arith.maxsi
+// CHECK-NOT:   iter_args
+func.func @ranks(%x: tensor<16xi32>) -> tensor<16xi32> {
   %0 = hfusion.sort ins(%x : tensor<16xi32>) descending = false sort_axis = 0 -> tensor<16xi32>
   return %0 : tensor<16xi32>
 }

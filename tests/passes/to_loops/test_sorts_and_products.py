@@ -57,6 +57,7 @@ def sort(axis, descending):
         ((2, 1), np.int16, 1, False, False),
         ((5,), np.int64, 0, True, False),
         ((2, 11), np.int32, 1, False, True),
+        ((40, 24), np.int32, 1, True, False),
     ],
 )
 def test_a_sort_is_stable(shape, dtype, axis, descending, dynamic):
@@ -71,6 +72,15 @@ def test_nans_come_last_and_keep_their_bits(dtype):
     y = np.array([-np.inf, -1, -0.0, 0.0, 2, np.inf, np.nan, -np.nan]).astype(dtype)
     report = run(f"%y = {sort(0, False)} -> !y", {"y": y}, x=y[[7, 3, 6, 5, 2, 0, 4, 1]])
     assert [each.tobytes() for each in report.outputs.values()] == [y.tobytes()]
+
+
+@pytest.mark.parametrize(("dtype", "descending"), [(np.int32, True), (np.int8, False)])
+def test_a_short_row_is_sorted_by_ranks_in_one_call(dtype, descending):
+    x = sample((2, 70), dtype)
+    x[0, :4] = [np.iinfo(dtype).min, np.iinfo(dtype).max] * 2
+    y = np.sort(x)[:, :: -1 if descending else 1]
+    report = expect(f"%y = {sort(1, descending)} -> !y", {"y": y}, x=x)
+    assert not report.statistics.instructions["ave.hir.vgather"]
 
 
 def test_a_long_dim_is_sorted_in_spans():
