@@ -1,6 +1,6 @@
 """Backward slices of a loop's body, for doing part of an iteration ahead of its turn."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 
 from xdsl.dialects import scf
 from xdsl.ir import Block, Operation, Region, SSAValue
@@ -11,8 +11,10 @@ from hfusion_xdsl.algebra.from_ir import Scalars, is_arithmetic, offset, scalar
 
 from ..nests.emit import Emitter
 from ..nests.simplify import simplify
+from .cleanup import is_basic
 
 Values = dict[SSAValue, SSAValue]
+_Test = Callable[[Operation], bool]
 
 
 def slice_of(
@@ -60,6 +62,25 @@ def peel(loop: scf.ForOp, counter: SSAValue, kept: Collection[Operation]) -> Non
         value = Scalars().meaning(op)
         if value is not None and known(value := simplify(value)) is not None:
             Rewriter.replace_op(op, (), [Emitter(InsertPoint.before(op), op).value(value)])
+
+
+def move_up(op: Operation, may_pass: _Test, is_worth_passing: _Test) -> None:
+    """Move an op, with the arithmetic and views that it needs, before the earliest op of its block
+    that is worth passing. `may_pass` is not asked of basic ops."""
+    needed, operands = [op], set(op.operands)
+    other, passed, count = op, op, 0
+    while other := other.prev_op:
+        is_needed = not operands.isdisjoint(other.results)
+        if not is_basic(other) and (is_needed or not may_pass(other)):
+            break
+        if is_needed:
+            needed.append(other)
+            operands.update(other.operands)
+        elif is_worth_passing(other):
+            passed, count = other, len(needed)
+    for each in reversed(needed[:count]):
+        each.detach()
+        Rewriter.insert_op(each, InsertPoint.before(passed))
 
 
 def branch_around(ops: Iterable[Operation], condition: SSAValue, origin: Operation) -> scf.IfOp:

@@ -113,8 +113,47 @@ def scale_by_first(x, scale, y):
     tl.store(y + i, tl.load(scale) * tl.load(x + i))
 
 
+@jit
+def short_rows(x, gains, y, tops, first, end, step, n, pitch):
+    c = tl.arange(0, 256)
+    for r in range(first, end, step):
+        v = tl.load(x + (r - first) * 256 + c, mask=c < n, other=0)
+        top = tl.max(v, 0)
+        tl.store(y + (r - first) * pitch + c, v / top * tl.load(gains + r - first), mask=c < n)
+        tl.store(tops + r - first, top)
+
+
+@jit
+def follow_last_row(x, rows):
+    c = tl.arange(0, 64)
+    for r in range(rows):
+        v = tl.load(x + r * 64 + c)
+        tl.store(x + r * 64 + 64 + c, v / tl.max(v, 0) + 1)
+
+
+@jit
+def keep_a_total(x, y, rows):
+    c, total = tl.arange(0, 64), tl.zeros([64], tl.float32)
+    for r in range(rows):
+        v = tl.load(x + r * 64 + c)
+        total += v / tl.max(v, 0)
+        tl.store(y + r * 64 + c, total)
+
+
+@jit
+def every_third_row(x, y, TRIPS: tl.constexpr):
+    for r in range(2, 3 * TRIPS, 3):
+        v = tl.load(x + r * 64 + tl.arange(0, 64))
+        tl.store(y + r * 64 + tl.arange(0, 64), v / tl.max(v, 0))
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
+
+
+def calls_of(launch):
+    runs = launch.report.statistics.profile.runs
+    return sum(n for block, n in runs.items() for op in block.ops if op.name == "func.call")
 
 
 def over_dma(launch, size):
@@ -222,3 +261,46 @@ def test_a_scalar_load_does_not_hold_up_dma():
     cycles = scale_by_first[(1,)](x, x[:1].copy(), y).report.statistics.cycles
     np.testing.assert_array_equal(y, x * x[0])
     assert cycles.total == cycles.vector + cycles.dma
+
+
+SHORT_ROWS = jit(short_rows.fn, do_not_specialize=["first", "end", "step", "n", "pitch"])
+
+
+@pytest.mark.parametrize(
+    ("first", "end", "step", "pitch"),
+    [
+        *((3, 3 + trips, 1, 256) for trips in (-4, 0, 1, 2, 7, 8, 9)),
+        *((-5, end, 2, 256) for end in (10, 11, 12, 13)),
+        (2**31 - 11, 2**31 - 1, 1, 256),
+        (0, 10, 1, 100),  # Each row overwrites a part of the last.
+    ],
+)
+def test_two_short_rows_share_a_call(first, end, step, pitch):
+    x, gains, y, tops = floats(18, 256), floats(18), np.zeros(18 * 256, "f4"), np.zeros(18, "f4")
+    expected, rows = y.copy(), range(0, end - first, step)
+    for r in rows:
+        expected[r * pitch :][:200] = x[r, :200] / x[r, :200].max() * gains[r]
+    launch = SHORT_ROWS[(1,)](x, gains, y, tops, first, end, step, 200, pitch)
+    np.testing.assert_allclose(y, expected, rtol=1e-6)
+    np.testing.assert_array_equal(tops[tops > 0], x[rows, :200].max(1))
+    assert calls_of(launch) == (len(rows) if len(rows) < 8 else (len(rows) + 1) // 2)
+
+
+@pytest.mark.parametrize("trips", [8, 9])
+def test_a_static_loop_is_paired(trips):
+    x, y = floats(3 * trips + 3, 64), np.zeros((3 * trips + 3, 64), np.float32)
+    launch = every_third_row[(1,)](x, y, trips)
+    np.testing.assert_allclose(y[2:-1:3], (x / x.max(1, keepdims=True))[2:-1:3], rtol=1e-6)
+    assert launch.report.statistics.dma_stores == trips
+    assert calls_of(launch) == (trips + 1) // 2
+
+
+def test_rows_that_depend_on_each_other_keep_their_order():
+    x, y = floats(11, 64), floats(10, 64)
+    keep_a_total[(1,)](x, y, 10)
+    np.testing.assert_allclose(y, (x / x.max(1, keepdims=True)).cumsum(0)[:10], rtol=1e-5)
+    expected = x.copy()
+    for r in range(10):
+        expected[r + 1] = expected[r] / expected[r].max() + 1
+    follow_last_row[(1,)](x, 10)
+    np.testing.assert_allclose(x, expected, rtol=1e-5)

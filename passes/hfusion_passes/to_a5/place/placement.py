@@ -28,7 +28,9 @@ from ...support.func import is_triton_kernel, kernels
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS, loops_around, slot_of
+from .pairs import pair_iterations
 from .reloads import reloads
+from .scalars import hoist_scalar_loads
 
 
 class _Room(IntEnum):
@@ -56,7 +58,7 @@ class _Request:
 @dataclass(frozen=True)
 class PlaceBuffers(ModulePass):
     """Place buffers by live range. If there is room, a load that is repeated is made once,
-    and the buffers that DMA moves in a loop get two slots."""
+    a loop takes short rows in pairs, and the buffers that DMA moves in a loop get two slots."""
 
     name = "a5-place"
 
@@ -71,7 +73,11 @@ class PlaceBuffers(ModulePass):
 
     def _place(self, kernel: func.FuncOp) -> None:
         room = buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
+        hoist_scalar_loads(kernel)
         lifetimes = _remove_reloads(kernel, room)
+        if self.double_buffer and pair_iterations(kernel, target_of(kernel), room):
+            clean(kernel)
+            lifetimes = Lifetimes(kernel)
         loops = {life.alloc: loop for life in lifetimes.all if (loop := _moving_loop(life.alloc))}
         given = dict.fromkeys(loops.values(), _Room.NEST if self.double_buffer else _Room.SHARED)
         while True:

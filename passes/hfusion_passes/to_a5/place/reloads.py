@@ -85,7 +85,7 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
         return
     effects = [own_effects(op) for op in kernel.body.walk()]
     writers = Counter(viewed(value) for each in effects for value in each.writes)
-    if any(each.is_unknown for each in effects) or not all(map(_is_buffer, writers)):
+    if any(each.is_unknown for each in effects) or not all(map(is_buffer, writers)):
         return
     earlier: dict[tuple[View, View], list[tuple[hivm.LoadOp, memref.AllocOp]]] = {}
     for load, alloc in _loaded_buffers(loads, writers):
@@ -110,14 +110,14 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
                 yield found
 
 
-def _is_buffer(root: SSAValue) -> bool:
+def is_buffer(root: SSAValue) -> bool:
     """Whether it is no other name for some memory, as a bitcast or an `arith.select` would be."""
     maker = root.owner.parent_op() if isinstance(root.owner, Block) else root.owner
     return isinstance(maker, func.FuncOp | memref.AllocOp | memref.GetGlobalOp)
 
 
 def _is_unwritten(view: SSAValue, writers: Counter[SSAValue]) -> bool:
-    return _is_buffer(root := root_of(view)) and not writers[root]
+    return is_buffer(root := root_of(view)) and not writers[root]
 
 
 def _loads_in(op: Operation) -> list[hivm.LoadOp]:
@@ -131,7 +131,7 @@ def _loaded_buffers(
     for load in loads:
         alloc = root_of(load.dst).owner
         is_plain = isinstance(alloc, memref.AllocOp) and not alloc.operands
-        if is_plain and writers[root_of(load.dst)] == 1 and _is_buffer(root_of(load.src)):
+        if is_plain and writers[root_of(load.dst)] == 1 and is_buffer(root_of(load.src)):
             assert isinstance(alloc, memref.AllocOp)
             yield load, alloc
 

@@ -1,0 +1,189 @@
+"""Unroll and jam: two iterations of a loop over short rows share one call.
+
+A call pays for its start and for its longest chain of instructions, however short its row is. Two
+independent rows pay once. So the body is copied, and its parts are regrouped:
+
+    for i in range(first, middle, step):    # All trips if they are few, and else an odd one.
+        load(i), sum(i), scale(i), store(i)
+    for i in range(middle, end, 2 * step):
+        load(i), load(i + step)
+        sum(i), sum(i + step), scale(i), scale(i + step)
+        store(i), store(i + step)
+"""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from xdsl.dialects import arith, func, memref, scf
+from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl.algebra import intervals
+from hfusion_xdsl.algebra.elements import apply, compare, select
+from hfusion_xdsl.algebra.from_ir import Scalars
+from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.effects import effects_of, viewed
+from hfusion_xdsl.target.description import Target
+
+from ...legal.support import arithmetic_timings
+from ...nests.emit import Emitter
+from ...nests.nest import NeedsScalarUnit
+from ...nests.normalize import flat
+from ...nests.parallel import parallel_pieces
+from ...nests.raising import raise_nest
+from ...nests.views import on_chip, root_of
+from ...support.cleanup import is_basic
+from ...support.func import lowering
+from ...support.liveness import Lifetimes, byte_size
+from ...support.slices import Values, copy_of, slice_of
+from ...support.slots import INDEPENDENT, SLOTS, loops_around
+from .reloads import is_buffer
+
+_MIN_TRIPS = 8
+"""With fewer, what pairs save is lost at the ends of the loop, where DMA and vector code wait
+twice as long for each other."""
+
+_MAX_DMA_CYCLES = 512
+"""The loops of a row that takes longer to move outweigh its chain."""
+
+_MAX_CHAIN_CYCLES = 1536
+"""The chain is estimated as the sum of all latencies. A body with more is too long to copy."""
+
+
+class _Body(NamedTuple):
+    """The parts of an iteration, each list in order. Any may be under branches."""
+
+    allocs: list[memref.AllocOp]
+    loads: list[Operation]
+    nests: list[Operation]
+    stores: list[Operation]
+
+
+def pair_iterations(kernel: func.FuncOp, target: Target, room: int) -> bool:
+    """In each outermost loop where that pays, and UB has the room. False if there is none."""
+    loops = [op for op in kernel.walk() if isinstance(op, scf.ForOp) and not any(loops_around(op))]
+    has_paired = False
+    for loop in loops:
+        if (body := _independent_parts(loop)) is None or not _is_bound_by_latency(body, target):
+            continue
+        size = sum(byte_size(alloc.memref) or room for alloc in body.allocs)
+        if Lifetimes(kernel).peak_bytes() + 2 * SLOTS * size <= room // 2:
+            _pair(loop, body)
+            has_paired = True
+    return has_paired
+
+
+def _independent_parts(loop: scf.ForOp) -> _Body | None:
+    """None unless each iteration writes only buffers of its own and GM that the loop does not
+    read, and could do all its loads first and all its stores last."""
+    if loop.results or INDEPENDENT in loop.attributes or _most_trips(loop) < _MIN_TRIPS:
+        return None
+    if not any(isinstance(op, hivm.StoreOp) for op in loop.walk()):
+        return None
+    effects = effects_of(loop)
+    reads, writes = (set(map(viewed, side)) for side in (effects.reads, effects.writes))
+    if effects.is_observable or not all(map(is_buffer, reads | writes)):
+        return None
+    if any(not loop.is_ancestor(root.owner) if on_chip(root) else root in reads for root in writes):
+        return None
+    body, touched, stored = _Body([], [], [], []), set[SSAValue](), set[SSAValue]()
+    for op in _parts(loop.body.block):
+        effects = effects_of(op)
+        reads, writes = (set(map(viewed, side)) for side in (effects.reads, effects.writes))
+        kinds = {type(inner) for inner in op.walk()}
+        if isinstance(op, memref.AllocOp) and not op.operands:
+            body.allocs.append(op)
+        elif memref.AllocOp in kinds or (op.results and any(map(on_chip, reads | writes))):
+            return None
+        elif op.results and not writes:
+            body.loads.append(op)  # Between two nests, it would keep them from sharing a call.
+        elif hivm.LoadOp in kinds and not any(map(on_chip, reads)) and all(map(on_chip, writes)):
+            if not writes.isdisjoint(touched):
+                return None
+            body.loads.append(op)
+        elif hivm.StoreOp in kinds and not op.results and not any(map(on_chip, writes)):
+            body.stores.append(op)
+            touched |= reads
+            stored |= reads
+        elif all(map(on_chip, reads | writes)) and writes.isdisjoint(stored):
+            body.nests.append(op)
+            touched |= reads | writes
+        else:
+            return None
+    return body
+
+
+def _parts(block: Block) -> Iterator[Operation]:
+    for op in block.ops:
+        if isinstance(op, scf.IfOp):
+            yield from (part for side in op.regions for b in side.blocks for part in _parts(b))
+        elif isinstance(op, memref.AllocOp) or not (is_basic(op) or isinstance(op, scf.YieldOp)):
+            yield op
+
+
+def _is_bound_by_latency(body: _Body, target: Target) -> bool:
+    """Whether the fixed cost of a call may outlast DMA. A masked row may be half of its buffer."""
+    transfers = (op for part in (*body.loads, *body.stores) for op in part.walk())
+    sides = (op.operands for op in transfers if isinstance(op, hivm.LoadOp | hivm.StoreOp))
+    buffers = {root_of(side) for pair in sides for side in pair[:2] if on_chip(side)}
+    moved = sum(target.transfer_cycles(1, (byte_size(each) or 0) // 2) for each in buffers)
+    if moved >= _MAX_DMA_CYCLES:
+        return False
+    chain = 0
+    for op in body.nests:
+        if not isinstance(op, scf.ForOp):
+            return False
+        try:
+            with lowering(op):
+                pieces = list(map(flat, parallel_pieces(raise_nest(op))))
+        except NeedsScalarUnit:
+            return False
+        for piece in pieces:
+            around = ("load", "store", "reduction") if piece.fold else ("load", "store")
+            timings = *arithmetic_timings(piece, target), *map(target.timings.__getitem__, around)
+            chain += sum(timing.latency for timing in timings)
+    return moved < target.call_cycles + chain and chain < _MAX_CHAIN_CYCLES
+
+
+def _most_trips(loop: scf.ForOp) -> int:
+    first, end, step = map(intervals.of_value, loop.operands[:3])
+    return -((first.low - end.high) // max(step.low, 1))
+
+
+def _pair(loop: scf.ForOp, body: _Body) -> None:
+    """If the loop has many trips, none of the new bounds can wrap."""
+    scalars, emitter = Scalars(), Emitter(InsertPoint.before(loop), loop)
+    first, end, step = map(scalars.element, loop.operands[:3])
+    if all(isinstance(bound.owner, arith.ConstantOp) for bound in loop.operands[:3]):
+        middle, stride = first + step if _most_trips(loop) % 2 else first, step + step
+    else:
+        later = apply("arith.divui", end - first - 1, step)  # The trips after the first.
+        is_long = compare("slt", first, end) & compare("uge", later, _MIN_TRIPS - 1)
+        middle = select(is_long, select(compare("eq", later & 1, 0), first + step, first), end)
+        stride = select(is_long, step + step, step)
+    lower, upper, twice = map(emitter.value, (middle, end, stride))
+    block = Block([scf.YieldOp()], arg_types=[loop.lb.type])
+    Emitter(InsertPoint.after(loop), loop).insert(scf.ForOp(lower, upper, twice, [], Region(block)))
+    inside = Emitter(InsertPoint.at_start(block), loop)
+    _jam(loop, body, (block.args[0], inside.value(scalars.element(block.args[0]) + step)), block)
+    if middle is first:
+        Rewriter.erase_op(loop)
+    else:
+        loop.operands[1] = lower
+
+
+def _jam(loop: scf.ForOp, body: _Body, counters: Sequence[SSAValue], block: Block) -> None:
+    """Each group of parts gets its own copy of the branches around it."""
+    assert block.last_op is not None
+    point, old = InsertPoint.before(block.last_op), loop.body.block
+    copies: list[Values] = [{old.args[0]: counter} for counter in counters]
+    for values in copies:
+        Rewriter.insert_op([alloc.clone(values) for alloc in body.allocs], point)
+    done: set[Operation] = set(body.allocs)
+    for group in (body.loads, *([nest] for nest in body.nests), body.stores):
+        kept = slice_of(loop, (op for part in group for op in part.walk())) - done
+        for values in copies:
+            Rewriter.insert_op(copy_of(old, kept, values), point)
+        done.update(op for op in kept if op.parent is old and not op.regions)
