@@ -34,9 +34,9 @@ class Folds(Maps):
     FOLDS = (*["reduce"] * 6, "contraction", "contraction", "scan", "scan", "sort", "arg_reduce")
     FOLDS += ("histogram", "matmul")
 
-    def reduced_dims(self, x):
-        dims = set()
-        self.repeat(lambda: dims.add(self.axis(x)), 1, 3, 0.3)
+    def reduced_dims(self, x, given=None):
+        dims = set(given or ())
+        self.repeat(lambda: dims.add(self.axis(x)), 0 if given else 1, 3, 0.2)
         kept = [dim for dim in range(len(x.shape)) if dim not in dims]
         return sorted(dims), kept, with_dims(x, [dims_of(x)[dim] for dim in kept])
 
@@ -63,10 +63,10 @@ class Folds(Maps):
         self.do(step)
         return results
 
-    def reduce(self, x):
+    def reduce(self, x, dims=None):
         if x.element in BYTE_FLOATS:
             return None
-        dims, kept, like = self.reduced_dims(x)
+        dims, kept, like = self.reduced_dims(x, dims)
         name = self.combiner(x.element, prod(x.shape[dim] for dim in dims))
         order = self.pick(("any",) * 8 + ("last", "last", "first", "chain"))
         init = self.partner(like) if self.chance(0.4) else self.constant(like)

@@ -6,6 +6,8 @@ KINDS = {
     "movement": tensors.movement,
     "computation": tensors.computation,
     "folds": tensors.folds,
+    "pieces": tensors.pieces,
+    "dynamic": tensors.dynamic,
     "elementwise": tensors.elementwise,
     "large": tensors.large,
     "loops": nests.loops,

@@ -170,23 +170,27 @@ class Moves(Operands):
         text = f"tensor.concat dim({axis}) {listed(parts)} : ({listed(x.type for x in parts)}) -> $"
         return self.move(text, like, lambda *arrays: np.concatenate(arrays, axis), *parts)
 
-    def pieces(self, like, depth=2):
-        """A tensor that is joined from parts, each of which may be cut in a way of its own."""
+    def pieces(self, like, depth=2, seam=None):
+        """A tensor that is joined from parts, each of which may be cut in a way of its own.
+
+        The parts meet along `seam`, if one is given.
+        """
 
         def part(axis, size):
             shaped = resized(like, axis, size)
-            if depth and self.chance(0.25 + 0.2 * depth):
+            if depth and self.chance(0.8 if seam is not None else 0.15 * depth):
                 return self.together(lambda: self.pieces(shaped, depth - 1))
             return self.source(shaped)
 
-        kind = self.pick(("halves", "halves", "halves", "alternate", "cut", "insert", "pad"))
-        axis = len(like.shape) - 1 if kind == "alternate" else self.axis(like)
+        kind = self.pick(("halves",) * 3 + ("alternate", "alternate", "cut", "insert", "pad"))
+        last = len(like.shape) - 1
+        axis = seam if seam is not None else last if kind == "alternate" else self.axis(like)
         whole = like.shape[axis]
-        if kind == "alternate" and whole % 2 == 0:
+        if kind == "alternate" and axis == last and whole % 2 == 0:
             return self.interleaved(part(axis, whole // 2), part(axis, whole // 2))
         if kind == "insert" or whole < 2:
             return self.insert_slice(self.source(like))
-        size = whole // 2 if kind == "halves" else self.between(1, whole - 1)
+        size = self.between(1, whole - 1) if kind == "cut" or self.chance(0.2) else whole // 2
         if kind != "pad":
             return self.joined([part(axis, size), part(axis, whole - size)], axis)
         amounts, low = [(0, 0)] * len(like.shape), self.between(0, whole - size)

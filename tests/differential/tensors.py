@@ -252,18 +252,40 @@ def computation(draw, without):
 
 @st.composite
 def folds(draw, without):
-    """A fold of joined pieces, or of what a few ops give."""
+    """A fold of what a few ops give. Narrow types have the most to go wrong."""
     graph = Graph(draw, without)
-    element = graph.pick(ELEMENTS)
-    if graph.chance(0.5):
-        shape = tuple(size + size % 2 for size in graph.new_shape()[:3])
-        graph.pool.append(graph.pieces(Value(element, shape)))
-    else:
-        graph.pool.append(graph.new_tensor(element))
-    graph.grow(
-        ("spill", "spill", "expand", "expand", "arithmetic", "concat", "pad", "flip"), 0, 2, 0.4
-    )
+    graph.pool.append(graph.new_tensor(graph.pick((*COMMON, "i8", "i8", "i8", "i16", "i1"))))
+    graph.grow(("spill", "spill", "spill", "arithmetic", "concat", "pad", "flip"), 0, 2, 0.4)
     graph.grow(graph.FOLDS, 1, 2, 0.15)
+    return graph.case(graph.results(), **graph.machine())
+
+
+@st.composite
+def pieces(draw, without):
+    """Parts that are each cut in their own way are joined, and mostly reduced across the seam."""
+    graph = Graph(draw, without)
+    shape = [graph.pick((2, 4, 6, 8, 16, 32, 66, 128)) for _ in range(graph.pick((2, 2, 2, 1)))]
+    shape[:0] = [3] * (prod(shape) < 600 and graph.chance(0.2))
+    like, seam = Value(graph.pick(COMMON), tuple(shape)), graph.pick((0, 0, len(shape) - 1))
+    graph.pool.append(x := graph.pieces(like, seam=seam))
+    if graph.chance(0.25):
+        graph.grow(graph.FOLDS + graph.MOVES, 1, 1)
+    else:
+        graph.pool.append(graph.reduce(x, [seam]))
+    return graph.case(graph.pool[-1:], **graph.machine())
+
+
+@st.composite
+def dynamic(draw, without):
+    """Sizes that only the caller knows, and that are often 0 or 1."""
+    graph = Graph(draw, without)
+    graph.dynamism, shape = 0.8, list(graph.new_shape()[:3])
+    if graph.chance(0.3):
+        shape[graph.between(0, len(shape) - 1)] = graph.pick((1, 0))
+    unknown = frozenset(dim for dim in range(len(shape)) if graph.chance(0.8))
+    graph.pool.append(graph.source(Value(graph.pick(COMMON), tuple(shape), unknown)))
+    kinds = ("lookup", "expand", "reduce") * 5 + ("arithmetic", "fill", "scan", "generic")
+    graph.grow(kinds + graph.MOVES[6:], 1, 3)
     return graph.case(graph.results(), **graph.machine())
 
 
