@@ -1,0 +1,270 @@
+"""The addresses, masks, loads, stores and atomics of a random Triton kernel.
+
+Each program has a slab of its own in an array that is written, so there is no race. Within that,
+accesses may overlap in any way, but the lanes of one store are all different.
+"""
+
+from dataclasses import dataclass, replace
+from math import prod
+
+import numpy as np
+
+from differential.arrays import data
+from differential.kernels_oracle import TYPES
+from differential.kernels_source import FLOATS, Source, placed
+
+_ELEMENTS = {"int8": "i8", "int16": "i16", "uint8": "i8", "uint32": "i32"}
+"""The types whose arrays hold any bits. A sum of others could overflow in a mask."""
+
+
+@dataclass(eq=False)
+class Array:
+    name: str
+    dtype: str
+    is_written: bool
+    slab: int = 1
+    """The elements that one program may reach."""
+    is_shared: bool = False
+    """Then all programs reach the same."""
+    contents: object = None
+
+
+@dataclass(eq=False)
+class Tile:
+    """The lanes at the sum of `terms`: each an index, its shape and its stride. Or a variable's."""
+
+    array: Array
+    shape: str
+    terms: list
+    reach: int
+    """The greatest offset in the slab."""
+    is_distinct: bool = True
+    variable: str = ""
+    block_strides: tuple = ()
+    """Of a block pointer."""
+
+    def grow(self, more):
+        self.reach += more
+        self.array.slab = max(self.array.slab, self.reach + 1)
+        return self
+
+
+class Accesses(Source):
+    def __init__(self, draw, without):
+        super().__init__(draw, without)
+        self.arrays, self.tiles = [], []
+
+    def new_array(self, dtype, is_written, **fields):
+        self.arrays.append(Array(self.name("p"), dtype, is_written, **fields))
+        return self.arrays[-1]
+
+    def index(self, dim, must_differ):
+        """An index along a dim, its greatest value, and whether its lanes all differ."""
+        size, ways = self.sizes[dim], ["plain"] * 9 + ["reversed", "rotated", "split", "permuted"]
+        match self.one_of(ways + ["repeated", "wrapped", "clamped", "indexed"] * (not must_differ)):
+            case "reversed":
+                return f"({self.number(size - 1)} - {dim})", size - 1, True
+            case "rotated":
+                return f"(({dim} + {self.varying()[0]}) % {self.number(size)})", size - 1, True
+            case "split":
+                width = self.pick((2, 3, 4, 8, 16))
+                pitch, w = width + self.pick((0, 1, 8)), self.number(width)
+                text = f"({dim} // {w} * {self.number(pitch)} + {dim} % {w})"
+                return text, (size - 1) // width * pitch + width - 1, True
+            case "permuted":
+                order = np.random.default_rng(size).permutation(size).astype(np.int32)
+                array = self.new_array("int32", False, slab=size, is_shared=True, contents=order)
+                return f"tl.load({array.name} + {dim})", size - 1, True
+            case "repeated":
+                return f"({dim} // {self.number(self.between(2, 4))})", size // 2, False
+            case "wrapped":
+                width, start = self.pick((2, 3, 8, 16, 24)), self.varying()[0]
+                return f"(({dim} + {start}) % {self.number(width)})", width - 1, False
+            case "clamped":
+                return f"tl.minimum({dim}, {self.number(self.between(0, size))})", size - 1, False
+            case "indexed":
+                most = self.pick((7, 1, 63))
+                return f"({self.operand('int32', dim)} & {most})", most, False
+        return dim, size - 1, True
+
+    def new_tile(self, array, shape, must_differ):
+        terms, stride, reach, is_distinct = [], self.pick((1,) * 8 + (2, 3)), 0, True
+        for dim in shape if len(shape) == 2 and self.chance(0.15) else shape[::-1]:
+            text, most, differs = self.index(dim, must_differ)
+            terms.append((text, dim, stride))
+            reach, is_distinct = reach + most * stride, is_distinct and differs
+            stride = reach + 1 + self.pick((0, 0, 0, 1, 8))
+        for counter in reversed(self.counters):
+            if step := self.pick((*[reach + 1] * 4, 0, 1, reach // 2)):
+                terms.append((counter.name, "", step))
+                reach += counter.most * step
+        if self.chance(0.1) and "indexed" not in self.without:
+            terms.append((f"({self.operand('int32', '')} & 3)", "", stride))
+            reach += 3 * stride
+        return self.shifted(Tile(array, shape, terms, reach, is_distinct), 0.2)
+
+    def shifted(self, tile, probability):
+        if tile.variable or not self.chance(probability):
+            return tile.grow(0)
+        by = self.pick((1, 2, 8, *(stride for _, _, stride in tile.terms)))
+        return replace(tile, terms=[*tile.terms, ("", "", by)]).grow(by)
+
+    def tile(self, dtype, shape, is_stored):
+        """New lanes, or ones that have been used, or others of an array that has been used."""
+        arrays = [a for a in self.arrays if a.dtype == dtype and not a.is_shared]
+        arrays = [array for array in arrays if array.is_written or not is_stored]
+        tiles = [tile for tile in self.tiles if tile.array in arrays and tile.shape == shape]
+        tiles = [tile for tile in tiles if tile.is_distinct or not is_stored]
+        if tiles and self.chance(0.5):
+            return self.shifted(self.recent(tiles), 0.3)
+        if arrays and self.chance(0.2):
+            array = self.recent(arrays)
+        else:
+            array = self.new_array(dtype, is_stored or self.chance(0.5))
+        self.tiles.append(tile := self.new_tile(array, shape, is_stored))
+        return tile
+
+    def base(self, array):
+        is_one = array.is_shared or self.grid == (1,)
+        return [array.name] if is_one else [array.name, f"pid * {array.name}_slab"]
+
+    def address(self, tile):
+        """One of its many spellings."""
+        if tile.variable:
+            return tile.variable
+        name, *terms = self.base(tile.array)
+        for index, shape, stride in tile.terms:
+            factors = [placed(index, shape, tile.shape), self.number(stride)]
+            terms.append(" * ".join(each for each in factors if each not in ("", "1")) or "1")
+        match self.between(0, 7) if terms else 0:
+            case 3:
+                terms = self.shuffled(terms)
+            case 4 | 5:
+                terms = [f"({' + '.join(terms)})"]
+            case 6:
+                terms = [f"(pid + {' + '.join(terms)} - pid).to(tl.int64)"]
+            case 7:
+                extra = self.varying()[0]
+                return f"{name} + ({extra} + {' + '.join(terms)}) - {extra}"
+        return " + ".join([name, *terms])
+
+    def test(self, shape):
+        """Booleans that broadcast to `shape`."""
+        if not shape:
+            if self.chance(0.35):
+                return f"({self.operand(self.pick(self.dtypes), '')} > {self.between(0, 4)})"
+            left, how = self.varying()[0], self.pick(("<", ">=", "==", "% 2 =="))
+            return f"({'pid' if left.isdigit() else left} {how} {self.number(self.between(0, 2))})"
+        dim = self.pick(shape)
+        size, lanes = self.sizes[dim], placed(dim, dim, shape)
+        ways = ["tail", "tail", "grid tail", "grid tail", "head", "triangle", "comb", "data"]
+        match self.one_of([*ways, "uniform"]):
+            case "tail":
+                return f"({lanes} < {self.number(size - self.between(0, size), 0.7)})"
+            case "grid tail":
+                step, most = self.varying()
+                end = self.number(self.between(0, size * (most + 1)), 0.7)
+                return f"({step} * {size} + {lanes} < {end})"
+            case "head":
+                return f"({lanes} >= {self.number(self.between(0, size), 0.7)})"
+            case "triangle":
+                other = "r[:, None]" if len(shape) == 2 else "pid"
+                how = self.pick(("<=", ">", "==", "!="))
+                return (
+                    f"({placed(shape[-1], shape[-1], shape)} {how} {other} + {self.varying()[0]})"
+                )
+            case "comb":
+                return f"({lanes} % {self.number(self.between(2, 5))} < {self.between(1, 2)})"
+            case "data":
+                own = self.pick((dim, shape))
+                return f"({placed(self.operand(self.pick(self.dtypes), own), own, shape)} > 0)"
+        return self.test("")
+
+    def mask(self, shape):
+        mask = self.test(shape)
+        if self.chance(0.35):
+            mask = f"({mask} {self.pick(('&', '&', '&', '|', '& ~'))} {self.test(shape)})"
+        return mask
+
+    def guard(self, tile):
+        """The keyword that masks an access, if any."""
+        if tile.block_strides:
+            return f", boundary_check={tuple(range(len(tile.shape)))}"
+        return f", mask={self.mask(tile.shape)}" if self.chance(0.5) else ""
+
+    def load(self, dtype, shape, tile=None):
+        tile = tile or self.tile(dtype, shape, False)
+        access = f"{self.address(tile)}{(guard := self.guard(tile))}"
+        if tile.block_strides:
+            access += ', padding_option="zero"'
+        elif guard and self.chance(0.15):
+            mask = guard.removeprefix(", mask=")
+            return self.assign(f"tl.where({mask}, tl.load({access}), 3)", dtype, shape)
+        if guard and not tile.block_strides:
+            other = self.operand(dtype, shape) if self.chance(0.1) else self.pick((0, 1, 7))
+            access += f", other={other}"
+        return self.assign(f"tl.load({access})", dtype, shape)
+
+    def store(self, value, tile=None):
+        tile, value.is_used = tile or self.tile(value.dtype, value.shape, True), True
+        self.line(f"tl.store({self.address(tile)}, {value.name}{self.guard(tile)})")
+        return tile
+
+    def atomic(self):
+        """All programs update one array in one way, or one program uses the old values of its own."""
+        dtype, shape = self.pick(("int32", "float32", "int32", "int64")), self.pick(self.shapes)
+        kinds = ["add", "add", "max", "min"] + ["or", "and", "xor"] * (dtype not in FLOATS)
+        value = self.operand(dtype, shape)
+        if not self.chance(0.4):
+            tile = self.new_tile(self.new_array(dtype, True, is_shared=True), shape, False)
+            kind = self.pick(kinds)
+            return self.line(f"tl.atomic_{kind}({self.address(tile)}, {value}{self.guard(tile)})")
+        if (tile := self.tile(dtype, shape, True)).block_strides:
+            return None
+        # A `cas` of floats would compare the signs of zeros.
+        if (kind := self.pick([*kinds, "xchg"] + ["cas"] * (dtype not in FLOATS))) == "cas":
+            value = f"{self.operand(dtype, shape)}, {value}"
+        return self.assign(f"tl.atomic_{kind}({self.address(tile)}, {value})", dtype, shape)
+
+    def pointer(self):
+        """A variable that holds pointers, or a block pointer."""
+        dtype, shape, name = self.pick(self.dtypes), self.pick(self.shapes), self.name("q")
+        if shape and self.chance(0.4) and "block pointer" not in self.without:
+            array = self.new_array(dtype, self.chance(0.6))
+            whole = [self.between(0, 3 * size) for size in self.extents(shape)]
+            strides = (max(whole[-1], 1) + self.pick((0, 0, 3)), 1)[-len(shape) :]
+            starts = [
+                self.pick(("0", "pid", f"pid * {size}", "-1")) for size in self.extents(shape)
+            ]
+            lists = (map(self.number, whole), map(self.number, strides), starts)
+            text = ", ".join(f"[{', '.join(each)}]" for each in lists)
+            order = tuple(range(len(shape)))[::-1]
+            base = " + ".join(self.base(array))
+            text = f"tl.make_block_ptr({base}, {text}, {self.extents(shape)}, {order})"
+            tile = Tile(array, shape, [], whole[0] * strides[0], block_strides=strides).grow(0)
+        else:
+            tile = self.tile(dtype, shape, self.chance(0.5))
+            if tile.variable:  # A copy's reach would not follow the later moves of the original.
+                return tile
+            text = self.address(tile)
+        self.line(f"{name} = {text}")
+        self.tiles.append(replace(tile, variable=name, terms=[]))
+        return self.tiles[-1]
+
+    def advance(self, tile):
+        name, extents = tile.variable, self.extents(tile.shape)
+        if tile.block_strides:
+            steps = ", ".join(self.number(self.pick((size, 0, 1))) for size in extents)
+            return self.line(f"{name} = tl.advance({name}, [{steps}])")
+        step = self.pick((prod(extents), prod(extents), 1, *extents))
+        tile.grow(step * prod(counter.trips for counter in self.counters))
+        return self.line(f"{name} += {self.number(step)}")
+
+    def contents(self, array, seed):
+        if array.contents is not None:
+            return array.contents
+        size = array.slab * (1 if array.is_shared else prod(self.grid))
+        values = "wild" if array.dtype in _ELEMENTS else "tame"
+        return data(_ELEMENTS.get(array.dtype, "i32"), size, values, seed).astype(
+            TYPES[array.dtype]
+        )
