@@ -136,6 +136,8 @@ class AttributeReader(Parser):
         if isinstance(attr, IntegerAttr) and isinstance(attr.type, IndexType):
             if not -(1 << 63) <= attr.value.data < 1 << 63:
                 self.raise_error("an index must fit in 64 signed bits", start)
+        elif isinstance(attr, FloatAttr) and attr.type.bitwidth > 64:
+            self.raise_error(f"a constant of type {attr.type} is not supported", start)
         elif isinstance(attr, FloatAttr) and literal.startswith("0x"):
             return constants.float_attr(int(literal, 16), attr.type)
         return attr

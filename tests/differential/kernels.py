@@ -297,7 +297,7 @@ class Kernel(Accesses):
             f"@jit\ndef kernel({', '.join([*(a.name for a in self.arrays), *numbers])}):\n{body}"
         )
         inputs = [self.contents(array, 100 * seed + at) for at, array in enumerate(self.arrays)]
-        target = self.pick(_TARGETS) if self.chance(0.2) and "target" not in self.without else {}
+        target = self.pick(_TARGETS) if self.chance(0.2) and "targets" not in self.without else {}
         return _case(source, inputs, list(numbers.values()), self.grid, target)
 
 

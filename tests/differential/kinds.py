@@ -1,6 +1,6 @@
 """The kinds of random program."""
 
-from differential import dumps, nests, tensors
+from differential import dumps, kernels, nests, tensors
 
 KINDS = {
     "movement": tensors.movement,
@@ -12,6 +12,7 @@ KINDS = {
     "large": tensors.large,
     "loops": nests.loops,
     "dumps": dumps.dumps,
+    "triton": kernels.kernels,
 }
 """By name, a function that gives a strategy of `Case`s. It takes the names of features to leave out."""
 

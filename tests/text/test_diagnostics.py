@@ -56,6 +56,13 @@ def test_an_op_is_reported_at_its_authors_line(tmp_path, location, notes):
     ]
 
 
+@pytest.mark.parametrize("type", ["f80", "f128"])
+def test_a_float_constant_that_could_not_be_printed_is_refused(type):
+    assert message(f"%0 = arith.constant 0.5 : {type}")[0] == (
+        f"k.mlir:1:21: error: a constant of type {type} is not supported"
+    )
+
+
 def test_a_location_without_a_line_falls_back_to_the_ir():
     assert message('tensor.empty() : tensor<?xf32> loc("name")')[0].startswith("k.mlir:1:1: error")
 
