@@ -63,6 +63,8 @@ def _by_power_of_two(node: Apply, a: Element, b: Element) -> Element | None:
 def _remainder(node: Apply, a: Element, b: Element) -> Element:
     if node.kind.bits > 16 and not is_uniform(b):
         return _by_estimates(a, b, node.name in SIGNED)[1]
+    if node.name in UNSIGNED and node.kind is I64 and known(b) is None:
+        return _by_long_scalar(a, b)[1]
     return a - apply("arith.divsi" if node.name in SIGNED else "arith.divui", a, b) * b
 
 
@@ -94,8 +96,11 @@ def _quotient(node: Apply, a: Element, b: Element) -> Element:
         return _short_quotient(a, b, signed)
     if not is_uniform(b):
         return _by_estimates(a, b, signed)[0]
+    if bits == 64 and signed:
+        quotient = apply("arith.divui", apply("math.absi", a), apply("math.absi", b))
+        return select(compare("slt", a ^ b, 0), 0 - quotient, quotient)
     if bits == 64:
-        return _by_long_scalar(a, b, signed)
+        return _by_long_scalar(a, b)[0]
     return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
 
 
@@ -169,15 +174,21 @@ def _by_signed_scalar(a: Element, b: Element) -> Element:
     return (floor - sign_of(a)) * (sign_of(b) | 1)
 
 
-def _by_long_scalar(a: Element, b: Element, signed: bool) -> Element:
-    """An exact factor would take a scalar division of 128 bits. This one is within 1 of
-    `2**64 / b`, so that the high product is the quotient, or 1 less."""
-    if signed:
-        sign = sign_of(a ^ b)
-        return (apply("arith.divui", apply("math.absi", a), apply("math.absi", b)) ^ sign) - sign
+def _by_long_scalar(a: Element, b: Element) -> tuple[Element, Element]:
+    """The unsigned quotient and remainder.
+
+    An exact factor would take a scalar division of 128 bits. This one is within 1 of `2**64 / b`,
+    so that the high product is the quotient, or 1 less.
+    """
     factor = apply("arith.divui", constant(-1, I64), apply("arith.maxui", b, 1))
     quotient = high_product(a, factor, signed=False)
-    return quotient + resize(compare("uge", a - quotient * b, b), I64, signed=False)
+    return _corrected(quotient, a - quotient * b, b)
+
+
+def _corrected(quotient: Element, rest: Element, b: Element) -> tuple[Element, Element]:
+    """An unsigned quotient that may be 1 too small, and its remainder, put right."""
+    is_short = compare("uge", rest, b)
+    return select(is_short, quotient + 1, quotient), select(is_short, rest - b, rest)
 
 
 # By estimates in f32
@@ -210,8 +221,7 @@ def _by_estimates(a: Element, b: Element, signed: bool) -> tuple[Element, Elemen
             part = apply("arith.fptosi" if signed else "arith.fptoui", estimate, to=kind)
         quotient, rest, left = quotient + part, rest - part * b, left * 2 * _BIAS + 1
     if not signed:
-        is_short = compare("uge", rest, b)
-        return select(is_short, quotient + 1, quotient), select(is_short, rest - b, rest)
+        return _corrected(quotient, rest, b)
     is_short = compare("uge", apply("math.absi", rest), apply("math.absi", b))
     unit = sign_of(a ^ b) | 1
     return select(is_short, quotient + unit, quotient), select(is_short, rest - unit * b, rest)

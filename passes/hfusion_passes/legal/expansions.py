@@ -254,7 +254,7 @@ def _multiply_bytes(node: Apply, a: Element, b: Element) -> Element:
 
 @expansion("math.absi", [I64, INDEX])
 def integer_magnitude(node: Apply, a: Element) -> Element:
-    return apply("arith.maxsi", a, 0 - a)
+    return select(compare("slt", a, 0), 0 - a, a)
 
 
 @expansion("math.ipowi", [*INTEGERS, I64, INDEX])

@@ -59,6 +59,8 @@ def test(predicate: str, a: Pair, b: Pair) -> Element:
     if a.is_narrow and b.is_narrow:
         return compare(predicate, a.low, b.low)
     relation, is_unsigned = COMPARISONS[predicate]
+    if relation in ("lt", "ge") and known(b.low) == 0:
+        return compare(predicate, a.high, b.high)
     low = compare(Comparison(relation, is_unsigned=True).predicate, a.low, b.low)
     if relation == "ne":
         return low | compare("ne", a.high, b.high)

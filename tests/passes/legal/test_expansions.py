@@ -124,6 +124,14 @@ def test_wide_comparisons(predicate):
     check(f"%r = arith.cmpi {predicate}, %a, %b : !in", ["i64", "i64"], "i1", pairs("i64"))
 
 
+@pytest.mark.parametrize(("predicate", "bound"), [("slt", 0), ("sge", -(2**32)), ("ult", 2**32)])
+def test_a_wide_bound_with_no_low_half(predicate, bound):
+    body = f"%c = arith.constant dense<{bound}> : !in\n%r = arith.cmpi {predicate}, %a, %c : !in"
+    x = edges("i64")
+    is_less = (x.view(np.uint64) if predicate == "ult" else x) < bound
+    np.testing.assert_array_equal(check(body, ["i64"], "i1", [x]), is_less ^ (predicate == "sge"))
+
+
 @pytest.mark.parametrize("name", ["arith.maxnumf", "arith.minimumf", "math.copysign"])
 def test_nans_and_zeros(name):
     check(f"%r = {name} %a, %b : !in", ["bf16", "bf16"], "bf16", pairs("bf16"))

@@ -113,7 +113,7 @@ def test_division_by_a_constant(type, divisor):
 )
 def test_division_by_a_scalar(type, divisor):
     a, b = around_multiples(divisor, type), wrapped(divisor, type)
-    check_divisions(a, b, "%d = tensor.splat %b : !t", "%d", ["divsi", "divui"])
+    check_divisions(a, b, "%d = tensor.splat %b : !t", "%d", ["divsi", "divui", "remui"])
 
 
 @pytest.mark.parametrize(("extension", "name"), [("extsi", "divsi"), ("extui", "remui")])
