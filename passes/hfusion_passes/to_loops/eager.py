@@ -12,12 +12,14 @@ from xdsl.ir import BlockArgument, Operation, SSAValue, Use
 
 from hfusion_xdsl.algebra.elements import kind_of
 from hfusion_xdsl.algebra.folds import is_reduction
+from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.rules.registry import has_rule
 from hfusion_xdsl.target import Target
 
 from ..nests.nest import reads_in
 from ..nests.views import source_of
+from .formulas import bytes_of
 from .fusion import Tensors
 from .hazards import anchor
 
@@ -30,6 +32,20 @@ def load_early(op: Operation, tensors: Tensors) -> None:
     for value in op.results if tensors.in_triton and tensors.fuses else ():
         if value in tensors and value not in tensors.addressing and _is_reloaded(value, tensors):
             tensors.share(value)
+
+
+def is_read_slowly(op: tensor.ExtractOp, tensors: Tensors) -> bool:
+    """Whether a loop takes elements of a small tensor, for each of which the scalar unit would
+    load several. Vector code then computes the tensor ahead of the loop."""
+    definition = tensors[op.tensor]
+    return (
+        tensors.in_triton
+        and isinstance(anchor(op, op.tensor), scf.ForOp)
+        and any(offset(index).constant is None for index in op.indices)
+        and len(reads_in([definition.element])) > 1
+        and bytes_of(definition) is not None
+        and not tensors.is_large(definition, tensors.tuning.shared_share)
+    )
 
 
 def _is_reloaded(value: SSAValue, tensors: Tensors) -> bool:

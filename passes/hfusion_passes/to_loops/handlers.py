@@ -40,6 +40,7 @@ from ..support.func import fresh_symbol
 from . import access, carry
 from .atomics import atomic
 from .cases import sides_of
+from .eager import is_read_slowly
 from .folds import store_folds
 from .formulas import as_view, in_memory
 from .fusion import Tensors, as_type
@@ -180,6 +181,8 @@ def _is_misprinted(dense: builtin.DenseIntOrFPElementsAttr) -> bool:
 
 def _extract(op: tensor.ExtractOp, tensors: Tensors) -> None:
     tensors.queue.flush(op)
+    if is_read_slowly(op, tensors):
+        tensors.store_each([op.tensor])
     element = simplify(tensors.expand(read(op.tensor, list(map(offset, op.indices)))))
     op.result.replace_all_uses_with(tensors.emitter().value(element))
 

@@ -93,3 +93,24 @@ def test_a_loop_that_stops_early_is_no_scan():
     assert "tt.scan" not in hx.to_mlir(
         hx.apply(dump("max", (6,), 0, False, 5), "hfusion-promote-allocs")
     )
+
+
+def test_a_scalar_loop_loads_each_element_of_a_scan_once():
+    text = """func.func @f(%x: memref<64xi32>, %y: memref<256xi32>) attributes {global_kernel = "local"} {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c64 = arith.constant 64 : index
+      %t = bufferization.to_tensor %x restrict : memref<64xi32>
+      %s = hfusion.cumsum %t : tensor<64xi32> cum_dims = [0] reverse = false -> tensor<64xi32>
+      scf.for %i = %c0 to %c64 step %c1 {
+        %v = tensor.extract %s[%i] : tensor<64xi32>
+        %at = arith.index_cast %v : i32 to index
+        memref.store %v, %y[%at] : memref<256xi32>
+      }
+      return
+    }"""
+    x, y = np.arange(64, dtype=np.int32) % 4, np.zeros(256, np.int32)
+    report = hx.run(text, [x, y.copy()])
+    y[x.cumsum()] = x.cumsum()
+    np.testing.assert_array_equal(report.outputs["arg1"], y)
+    assert report.statistics.instructions["memref.load"] == 64
