@@ -16,10 +16,10 @@ from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import repacking_cycles
 
-from ..nests.bounds import upper_bound
+from ..nests.bounds import is_linear, upper_bound
 from ..nests.nest import Nest, Store
 from ..nests.refine import is_plain
-from ..nests.views import on_chip, source_of
+from ..nests.views import address_of, on_chip, source_of
 from .tuning import Tuning
 
 
@@ -46,6 +46,9 @@ def join_rows(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> list[Ne
 
 def is_worth_staging(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> bool:
     """Whether pieces that store to GM take fewer modelled cycles by way of a buffer in UB."""
+    if all(map(_copies_one_row, pieces)):
+        copies = (replace(piece, stores=(store,)) for piece in pieces for store in piece.stores)
+        pieces = [copy.subdivide(0, [ONE, *copy.extents], axis(1)) for copy in copies]
     if len(pieces) < 2 or any(on_chip(root) for piece in pieces for root in piece.written_roots):
         return False
     size = sum(
@@ -59,6 +62,15 @@ def is_worth_staging(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> 
     return gain > tuning.min_staging_gain * target.transfer_cycles(1, int(size))
 
 
+def _copies_one_row(piece: Nest) -> bool:
+    """Whether each store is one transfer from GM."""
+    values = [store.value for store in piece.stores]
+    reads = [x for x in values if isinstance(x, Read) and not on_chip(source_of(x).root)]
+    addresses = [*map(address_of, reads), *(store.address for store in piece.stores)]
+    is_copy = len(piece.extents) == 1 and len(reads) == len(values)
+    return is_copy and all(is_linear(each) and each.stride(0) is ONE for each in addresses)
+
+
 def _staging_gain(run: Sequence[_Part], target: Target) -> float:
     first = run[0].nest
     size, width = first.stores[0].value.kind.bytes, sum(part.width for part in run)
@@ -67,10 +79,13 @@ def _staging_gain(run: Sequence[_Part], target: Target) -> float:
     is_dense = last > 0 and run[0].start.stride(last - 1).constant == width
     bursts, length = (1, rows * row) if is_dense else (rows, row)
     gain = -target.transfer_cycles(bursts, length)
+    is_aligned = all(part.width * size % target.block_bytes == 0 for part in run)
     for part in run:
         apart = target.transfer_cycles(rows, length := part.width * size)
-        gain += apart - repacking_cycles(target, rows, length)
-        if isinstance(part.origin[1].value, Read):  # A copy also loads its rows one by one.
+        is_copy = isinstance(part.origin[1].value, Read)
+        is_loaded_in_place = is_copy and is_aligned and rows == 1
+        gain += apart - (0 if is_loaded_in_place else repacking_cycles(target, rows, length))
+        if is_copy:  # It also loads its rows one by one.
             gain += apart - target.transfer_cycles(1, rows * length)
     return gain
 

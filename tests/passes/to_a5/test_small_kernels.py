@@ -44,6 +44,13 @@ def flip_and_swap(x, y, n):
 
 
 @jit
+def end_to_end(x, y, z, N: tl.constexpr):
+    i = tl.arange(0, N)
+    both = tl.cat(tl.load(x + i), tl.load(y + i), can_reorder=True)
+    tl.store(z + tl.arange(0, 2 * N), both)
+
+
+@jit
 def repeat_rows(x, y):
     r, c = tl.arange(0, 8)[:, None], tl.arange(0, 32)[None, :]
     tl.store(y + r * 32 + c, tl.broadcast_to(tl.load(x + c), (8, 32)))
@@ -112,6 +119,14 @@ def test_a_carried_tensor_that_is_flipped_is_copied_first():
         a, b = b, a[::-1] + b
     flip_and_swap[(1,)](x, y, 3)
     np.testing.assert_array_equal([x, y], [a, b])
+
+
+@pytest.mark.parametrize(("n", "stores"), [(4, 2), (32, 1), (512, 2)])
+def test_short_copies_that_adjoin_leave_by_one_transfer(n, stores):
+    x, z = floats(2, n), floats(2, n)
+    statistics = end_to_end[(1,)](*x, z, n).report.statistics
+    np.testing.assert_array_equal(z, x)
+    assert (statistics.dma_stores, statistics.cycles.vector) == (stores, 0)
 
 
 def test_a_few_rows_are_not_worth_the_indices_of_a_gather():
