@@ -167,7 +167,8 @@ class Engine:
             print(text, end="", file=self.echo, flush=True)
 
     def error(self, fault: Fault | str, op: Operation | None) -> CompileError:
-        return CompileError(f"{fault}{self.context}", op)
+        notes = fault.notes if isinstance(fault, Fault) else ()
+        return CompileError(f"{fault}{self.context}", op, notes=notes)
 
     def _build_function(self, function: Operation) -> Function:
         blocks = function.regions[0].blocks

@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from weakref import ref
 
+from hfusion_xdsl.diagnostics import Diagnostic
+
 MAX_STEPS = 2**30
 MAX_MEMORY = 2 * 2**30
 MAX_OPEN_REGIONS = 128
@@ -11,6 +13,8 @@ MAX_OPEN_REGIONS = 128
 
 class Fault(Exception):
     """A fault at run time. The engine makes it a `CompileError` at the op that was running."""
+
+    notes: tuple[Diagnostic, ...] = ()
 
 
 @dataclass

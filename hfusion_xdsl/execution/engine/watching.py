@@ -8,6 +8,7 @@ import numpy as np
 from xdsl.ir import Operation
 
 from hfusion_xdsl import convention
+from hfusion_xdsl.diagnostics import Diagnostic
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.execution.engine.closures import Engine
@@ -112,8 +113,11 @@ class WriteLog:
 
     def _race(self, view: MemRef, place: Place, clash: Array, verb: str) -> Fault:
         at = int(place.get(np.arange(len(view.data)))[first_index(clash)])
-        other = self._name(self.writer(view, at)[1])
-        return Fault(f"race: element {at} of {view.allocation.name} {verb} {other}")
+        op, program = self.writer(view, at)
+        other = self._name(program)
+        fault = Fault(f"race: element {at} of {view.allocation.name} {verb} {other}")
+        fault.notes = (Diagnostic("note", f"{other} writes it here", op),) if op else ()
+        return fault
 
     def _latest(self, view: MemRef, place: Place) -> Array:
         """For each element, the stamp of the last write to any of its bytes."""

@@ -303,6 +303,23 @@ def test_a_read_of_what_is_its_own_or_unused_or_unchanged_is_no_race():
     assert not warnings_of(neighbour[(4,)](np.full(4, -1, np.int32), ints(4), 2, 2))
 
 
+def test_two_stores_that_race_show_both_lines():
+    @jit
+    def both(out):
+        if tl.program_id(0) == 0:
+            tl.store(out, 5)
+        else:
+            tl.store(out, 6)
+
+    with pytest.raises(CompileError, match="race: element 0 of out") as caught:
+        both[(2,)](ints(1))
+    error = caught.value.diagnostic
+    assert [source_of(each) for each in (error, *error.notes)] == [
+        "tl.store(out, 6)",
+        "tl.store(out, 5)",
+    ]
+
+
 def test_a_sum_with_no_atomic_shows_the_read_and_the_writes():
     @jit
     def total(out):
