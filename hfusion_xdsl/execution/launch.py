@@ -12,6 +12,7 @@ from xdsl.ir import Operation
 from hfusion_xdsl import convention
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import tt
+from hfusion_xdsl.execution.common.endless import check_grid, has_limits
 from hfusion_xdsl.execution.common.memrefs import allocate
 from hfusion_xdsl.execution.common.table import CORE
 from hfusion_xdsl.execution.engine import adapter
@@ -62,6 +63,8 @@ class _Launch:
         sizes = self._sizes([v for p, v in values.items() if p.role not in _ALLOCATED])
         engine.grid = self.grid
         engine.block_count = math.prod(self.grid) * signature.cores
+        if has_limits(signature.function):
+            check_grid(engine.block_count, engine.meter)
         engine.meter.expect(engine.block_count)
         for parameter in signature.parameters:
             if parameter.role in _ALLOCATED:

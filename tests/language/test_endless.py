@@ -148,3 +148,28 @@ def test_a_higher_limit_on_steps_lets_a_long_loop_end():
     with pytest.raises(hx.CompileError, match="has not ended"):
         hx.run(code, inputs, "tensor")
     assert hx.run(code, inputs, "tensor", max_steps=2**33).outputs["arg0"] == 4000
+
+
+@pytest.mark.parametrize("level", ["tensor", "a5"])
+@pytest.mark.parametrize("grid", [(10**7,), (2000, 2000), (2**31 - 1,) * 3])
+def test_a_huge_grid_is_refused_before_it_starts(grid, level, monkeypatch):
+    monkeypatch.setenv("HFUSION_LEVEL", level)
+    with pytest.raises(hx.CompileError, match=r"py:\d+:\d+: .*more than the limit of 1048576"):
+        steps_over_the_end[grid](np.zeros(1, np.int32), 2)
+
+
+def test_a_long_loop_outside_ttir_has_only_the_limit_on_steps():
+    text = """func.func @main(%n: i32) -> i32 {
+      %zero = arith.constant 0 : i32
+      %one = arith.constant 1 : i32
+      %count = scf.while (%i = %zero) : (i32) -> i32 {
+        %more = arith.cmpi ne, %i, %n : i32
+        scf.condition(%more) %i : i32
+      } do {
+      ^body(%i: i32):
+        %next = arith.addi %i, %one : i32
+        scf.yield %next : i32
+      }
+      return %count : i32
+    }"""
+    assert hx.run(text, [np.int32(4000)], "loops").outputs["result0"] == 4000

@@ -21,7 +21,7 @@ from xdsl.ir.affine import (
 from xdsl.transforms.canonicalization_patterns.utils import const_evaluate_operand
 
 from hfusion_xdsl.dialects import tt
-from hfusion_xdsl.execution.common.endless import Progress, check_length, is_due
+from hfusion_xdsl.execution.common.endless import Progress, check_length, has_limits, is_due
 from hfusion_xdsl.execution.engine.closures import Body, Builder, Slots, Step, Table
 from hfusion_xdsl.execution.engine.limits import MAX_OPEN_REGIONS, Fault
 from hfusion_xdsl.execution.engine.values import defined
@@ -211,7 +211,7 @@ def _scope(op: Operation, builder: Builder) -> Step:
 def _while(op: scf.WhileOp, builder: Builder) -> Step:
     before, after = (builder.body(_only_block(region)) for region in op.regions)
     inits, outs, meter = builder.slots(op.operands), builder.slots(op.results), builder.engine.meter
-    progress = Progress(op, builder)
+    progress, is_limited = Progress(op, builder), has_limits(op)
 
     def step(slots: Slots) -> None:
         carried, start = [slots[init] for init in inits], meter.steps
@@ -221,7 +221,8 @@ def _while(op: scf.WhileOp, builder: Builder) -> Step:
             condition, *carried = before(slots, carried)
             if not defined(condition, "a condition"):
                 return _assign(slots, outs, carried)
-            check_length(turn, meter.steps - start, meter)
+            if is_limited:
+                check_length(turn, meter.steps - start, meter)
             carried = after(slots, carried)
             if earlier is not None:
                 progress.expect_change(earlier, progress.state(slots, carried))

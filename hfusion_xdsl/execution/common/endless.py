@@ -1,4 +1,4 @@
-"""Stops an endless `while`: at once where that can be proved, and else at a limit."""
+"""Stops a run that would never end: at once where that can be proved, and else at a limit."""
 
 from collections.abc import Callable
 from typing import Any
@@ -7,6 +7,7 @@ from xdsl.dialects import memref, scf
 from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import BlockArgument, Operation, SSAValue
 
+from hfusion_xdsl import convention
 from hfusion_xdsl.dialects import hivm, tt, upstream
 from hfusion_xdsl.dialects.effects import effects_of, is_pure, viewed
 from hfusion_xdsl.execution.engine.closures import Builder, Slots
@@ -15,15 +16,39 @@ from hfusion_xdsl.execution.engine.values import Tensor
 
 MAX_ITERATIONS = 2**16
 MAX_LOOP_STEPS = 2**21
-"""A `while` may pass either of these, but not both. They grow with the limit on a run's steps."""
+"""A `while` may pass either of these, but not both."""
+MAX_PROGRAMS = 2**20
 
 _FIRST_TEST = 64
+
+
+def has_limits(op: Operation | None) -> bool:
+    """Whether the limits above hold at an op: in TTIR, and in the code that is lowered from it.
+
+    Other text has only the limit on steps, so that what an earlier release ran still runs.
+    """
+    return op is not None and (
+        isinstance(op, tt.FuncOp) or convention.ADDED in op.attributes or has_limits(op.parent_op())
+    )
+
+
+def _scale(meter: Meter) -> float:
+    """The limits grow with the limit on a run's steps."""
+    return max(1, meter.max_steps / MAX_STEPS)
+
+
+def check_grid(programs: int, meter: Meter) -> None:
+    if programs > (most := int(MAX_PROGRAMS * _scale(meter))):
+        raise Fault(
+            f"the grid has {programs} programs, more than the limit of {most}; "
+            f"it grows with --max-steps, which is {meter.max_steps}"
+        )
 
 
 def check_length(iterations: int, steps: int, meter: Meter) -> None:
     """Refuse to go on with a `while` that has already taken so many iterations and steps."""
     if iterations > MAX_ITERATIONS:
-        scale = max(1, meter.max_steps / MAX_STEPS)
+        scale = _scale(meter)
         if iterations > MAX_ITERATIONS * scale and steps > MAX_LOOP_STEPS * scale:
             raise Fault(
                 f"this loop has not ended after {iterations - 1} iterations; if it does end, "
