@@ -72,7 +72,12 @@ def _expect_a_lead(section: Section, outcomes: dict[str, Outcome], lead: float) 
     section.expect(goal, f"{len(ratios)} of {compiled}", len(ratios) >= 0.8 * compiled)
     mean, middle = geometric_mean(ratios.values()), median(ratios.values())
     goal = f"Its total at least {lead} times ours (geometric mean)"
-    section.expect(goal, f"{mean:.2f} times; the median is {middle:.2f}", mean >= lead)
+    measured = f"{mean:.2f} times; the median is {middle:.2f}"
+    # The vendor's flip is a scalar loop, so one such kernel moves the mean more than any other.
+    others = [ratio for name, ratio in ratios.items() if "vflip" not in outcomes[name].note]
+    if 0 < len(others) < len(ratios):
+        measured += f"; {geometric_mean(others):.2f} without its flips"
+    section.expect(goal, measured, mean >= lead)
     worst = min(ratios, key=ratios.__getitem__)
     within = sum(ratio >= 1 / 1.25 for ratio in ratios.values())
     measured = f"{within} of {len(ratios)}; at most {1 / ratios[worst]:.2f} times ({worst})"
