@@ -20,8 +20,10 @@ Result = TypeVar("Result")
 
 MAX_OPS = 2**15
 MAX_UNROLLED = 2**17
+"""In one trace: the ops, and the unrolled iterations and the calls together."""
 MAX_CALL_DEPTH = 64
-"""In one trace: the ops; the unrolled iterations and the calls together; the calls under way."""
+MAX_NESTING = 100
+"""Of run-time branches and loops. Passes recurse into them, on Python's stack."""
 
 _UNBOUND = (
     " (a variable ends with the run-time loop that makes it, and outlives a run-time `if` only if"
@@ -125,6 +127,11 @@ def fail(message: str) -> NoReturn:
     raise CompileError(message, location=user_location())
 
 
+def _fail_deep(message: str) -> NoReturn:
+    """As `fail`, without the many calls that led here."""
+    raise CompileError(message, location=current().place(_user_frames()[0]))
+
+
 def refusal(name: str, reason: str) -> Callable[..., NoReturn]:
     """A function of Triton's that exists here only to say why it cannot be called."""
 
@@ -174,11 +181,10 @@ def inlined(call: Callable[[], Result]) -> Result:
     trace = current()
     count_unrolled()
     if trace.call_depth == MAX_CALL_DEPTH:
-        message = (
+        _fail_deep(
             f"calls are nested more than {MAX_CALL_DEPTH} deep: "
             "each is inlined, so only constants can end a recursion"
         )
-        raise CompileError(message, location=trace.place(_user_frames()[0]))
     trace.call_depth += 1
     try:
         return call()
@@ -212,7 +218,8 @@ def emit(op: Operation) -> Operation:
     trace.ops += 1
     if trace.ops > MAX_OPS:
         fail(f"the kernel has more than the limit of {MAX_OPS} ops: unroll less of it")
-    blocks = trace.blocks
+    if len(blocks := trace.blocks) > MAX_NESTING + 1:
+        _fail_deep(f"run-time branches and loops are nested more than {MAX_NESTING} deep")
     for operand in op.operands:
         owner = operand.owner
         if (owner if isinstance(owner, Block) else owner.parent) not in blocks:

@@ -64,6 +64,13 @@ def recurses(p, n):
 
 
 @jit
+def nests_too_deep(p, n):
+    for _ in range(n):
+        for _ in range(n):
+            nests_too_deep(p, n + 1)  # Here.
+
+
+@jit
 def doubles(p, n, DEPTH: tl.constexpr = 40):
     if DEPTH:
         doubles(p, n, DEPTH - 1), doubles(p, n, DEPTH - 1)  # Here.
@@ -85,6 +92,7 @@ WHILE_TRACING = [
     (unrolls_too_far, "cannot unroll more than 131072 iterations"),
     (unrolls_a_nest, "limit of 500 iterations and calls"),
     (recurses, "nested more than 64 deep"),
+    (nests_too_deep, "loops are nested more than 100 deep"),
     (doubles, "limit of 500 iterations and calls"),
     (has_a_huge_block, "Triton's limit of 1048576 elements"),
 ]
