@@ -22,14 +22,20 @@ from .program import Program
 
 def contracted(program: Program) -> Program:
     """The scheduled program with `vmula`, if that lowers its price and costs no cycles."""
-    target = program.target
-    if ave.VMulaOp not in target.instruction_set.by_op:
+    if ave.VMulaOp not in program.target.instruction_set.by_op:
         return program
+    program = _contract(program, lambda total, product: total.axes == product.axes)
+    # A hoisted product may also sink into an outer loop, which shortens the chain to the inner one.
+    return _contract(program, lambda total, _: program.depth(total) < len(program.order))
+
+
+def _contract(program: Program, may_join: Callable[[VectorOp, VectorOp], bool]) -> Program:
+    target = program.target
     uses = Counter(used for node in program.instructions for used in node.inputs)
     uses.update(node for each in program.accumulators for node in (each.initial, each.next))
     new: dict[Node, VectorOp] = {}
     for node in program.instructions:
-        operands = _operands_of_vmula(node, lambda product: uses[product] == 1, target)
+        operands = _operands_of_vmula(node, lambda x, p: uses[p] == 1 and may_join(x, p), target)
         if operands is not None:
             new[node] = Selected(
                 node.kind,
@@ -47,9 +53,9 @@ def contracted(program: Program) -> Program:
 
 
 def _operands_of_vmula(
-    node: VectorOp, has_one_use: Callable[[VectorOp], bool], target: Target
+    node: VectorOp, may_join: Callable[[VectorOp, VectorOp], bool], target: Target
 ) -> list[Node] | None:
-    """The addend, the two factors and the mask, if a node adds a product made in the same loop."""
+    """The addend, the two factors and the mask, if a node adds a product that it may take in."""
     subtracts = is_op(node, ave.VSubOp)
     if not subtracts and not is_op(node, ave.VAddOp, ave.VAddsOp):
         return None
@@ -58,7 +64,7 @@ def _operands_of_vmula(
     products = [(x, p) for x, p in sides if is_op(p, ave.VMulOp, ave.VMulsOp)]
     # Of two products, the one that is ready last is taken, so that it waits for nothing more.
     for addend, product in sorted(products, key=lambda side: -side[1].height):
-        if not (has_one_use(product) and product.axes == node.axes and _is_exact(product)):
+        if not (may_join(node, product) and _is_exact(product)):
             continue
         a, b, _ = product.operands
         if subtracts:

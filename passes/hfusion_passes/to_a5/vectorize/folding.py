@@ -155,9 +155,14 @@ class Folder:
         terms = [self._registers(part.term(_held(kind, each))) for each in addends]
         while len(terms) > 1:
             terms = [self._combine(op, part.kind, *pair) for pair in zip(terms[::2], terms[1::2])]
-        (term,) = terms
+        (term,), has_loop = terms, bool(self._program.reducing)
+        if self.across and not has_loop and self._is_one_instruction(op, part.kind):
+            return [self._reduction(op, term[0], lanes.active)]
         if self.across and lanes.active is not lanes.all():
             term = [lanes.op("arith.select", lanes.active, *x) for x in zip(term, identity)]
+        if not has_loop:
+            whole = self._combine(op, part.kind, initial, term) if initial else term
+            return self._across_lanes(op, part.kind, whole) if self.across else whole
         numbered = list(enumerate(identity, len(accumulators)))
         running = [Carried(x.kind, (self._everywhere,), n, False) for n, x in numbered]
         result = [Carried(x.kind, (self._outer,), n, True) for n, x in numbered]
@@ -177,23 +182,28 @@ class Folder:
     def _across_lanes(self, op: ScalarOp, kind: Kind, halves: Halves) -> Halves:
         """All lanes combined, in lane 0."""
         lanes = self.lanes
-        if op.name in _ACROSS_LANES and kind.bytes == lanes.width:
-            if kind in (F16, F32, I16, I32):
-                return [self._reduction(op, halves[0])]
-            if kind is BF16 and not op.order_matters:  # It is the upper half of an f32.
-                pairs = _held(I32, [view(halves[0], I32)])
-                both = (bitcast(x, F32) for x in (apply("arith.shli", pairs, 16), pairs & -(2**16)))
-                best = view(self._reduction(op, self._registers(apply(op.name, *both))[0]), I32)
-                low = self._registers(apply("arith.shrui", _held(I32, [best]), 16))
-                return [view(low[0], BF16)]
+        if self._is_one_instruction(op, kind):
+            return [self._reduction(op, halves[0])]
+        if kind is BF16 and self._is_one_instruction(op, F16) and not op.order_matters:
+            pairs = _held(I32, [view(halves[0], I32)])  # A bf16 is the upper half of an f32.
+            both = (bitcast(x, F32) for x in (apply("arith.shli", pairs, 16), pairs & -(2**16)))
+            best = view(self._reduction(op, self._registers(apply(op.name, *both))[0]), I32)
+            low = self._registers(apply("arith.shrui", _held(I32, [best]), 16))
+            return [view(low[0], BF16)]
         for _ in range(log2(lanes.count) or 0):
             pairs = [deinterleave(view(x, lanes.kind), view(x, lanes.kind)) for x in halves]
             even, odd = ([view(x, carrier(kind)) for x in side] for side in zip(*pairs))
             halves = self._combine(op, kind, even, odd)
         return halves
 
-    def _reduction(self, op: ScalarOp, register: VectorOp) -> VectorOp:
-        operands, how = (register, self.lanes.all(register.kind)), _ACROSS_LANES[op.name]
+    def _is_one_instruction(self, op: ScalarOp, kind: Kind) -> bool:
+        fills_lanes = kind.bytes == self.lanes.width
+        return op.name in _ACROSS_LANES and kind in (F16, F32, I16, I32) and fills_lanes
+
+    def _reduction(
+        self, op: ScalarOp, register: VectorOp, mask: VectorOp | None = None
+    ) -> VectorOp:
+        operands, how = (register, mask or self.lanes.all(register.kind)), _ACROSS_LANES[op.name]
         return Reduction(register.kind, operands, ave.ReductionOp, (("kind", how),))
 
 

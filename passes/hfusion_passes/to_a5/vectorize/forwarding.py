@@ -32,6 +32,8 @@ from .graph import (
     Load,
     MaskedStore,
     Membar,
+    Reduction,
+    Shuffle,
     VectorOp,
     is_single,
     single_element,
@@ -241,6 +243,7 @@ class Forwarding:
 def _in_all_lanes(program: Program) -> set[Node]:
     """The values of which a program needs more than lane 0."""
     roots = [node for a in program.accumulators for node in (a.initial, a.next)]
+    roots += (node for node in program.instructions if isinstance(node, Reduction | Shuffle))
     stores = (node for node in program.effects if isinstance(node, MaskedStore))
     roots += (store for store in stores if not is_single(store))
     return set(walk(roots, Instances(Element, Index)))
