@@ -24,7 +24,11 @@ class Kernel:
         self.random, self.names, self.lines = Random(seed), count(), []
         self.in_place = self.random.random() < 0.4
         self.add(*(f"%c{n} = arith.constant {n} : index" for n in CONSTANTS))
-        if seed % 5:
+        if seed % 5 in (1, 2):  # Loops and branches that follow other work, and use its buffers.
+            buffers = self.block([], ["%n", "%c1"], depth=0)
+            self.loop(buffers, ["%n"], depth=1)
+            self.block(buffers, ["%n", "%c2"], depth=1)
+        elif seed % 5:
             self.loop([], ["%n"], depth=2)
         else:  # A straight run, which needs more flags than there are.
             for _ in range(12):
@@ -114,6 +118,7 @@ class Kernel:
                 self.scalar(buffers, source)
             else:
                 getattr(self, kind)(buffers, indices, depth - 1)
+        return buffers
 
 
 def check(seed):
