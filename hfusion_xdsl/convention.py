@@ -41,7 +41,10 @@ ATOMIC = "hfusion.atomic"
 """On a `memref.store`, a unit: no other program comes between it and the load of that element."""
 
 ONLY_TEXT = "hfusion.only_text"
-"""On a `hivm.hir.debug`, a unit: its prefix is a format of no values. It has one as it must."""
+"""On a `hivm.hir.debug`, a unit: it prints only its prefix, and its operand is a dummy."""
+
+OVERFLOW_MODE = "overflow_mode"
+"""On an `annotation.mark` of a cast's result, "saturate": the cast stops at the type's limits."""
 
 DMA_STORES = "hfusion.dma_stores"
 """On a kernel, a unit: it writes GM only by DMA, so a scalar store to GM is a fault."""
@@ -74,6 +77,10 @@ TRITON_MARKS = (*RUNTIME_PLACES.values(), GLOBAL_KERNEL, DYNAMIC_MEMREFS)
 _FFTS = "ffts_base_address"
 
 
+def is_triton_kernel(function: Operation) -> bool:
+    return any(mark in function.attributes for mark in TRITON_MARKS)
+
+
 def recorded_target(op: Operation | None) -> Attribute | None:
     """The `TARGET` of the nearest module around an op that has one."""
     while op is not None and not (isinstance(op, ModuleOp) and TARGET in op.attributes):
@@ -101,10 +108,9 @@ class LaunchArguments(NamedTuple):
 
 def launch_arguments(function: Operation) -> LaunchArguments | None:
     """`None`, unless this is a Triton kernel whose arguments end in the i32 of a launch."""
-    own = function.attributes
-    if not any(mark in own for mark in TRITON_MARKS):
+    if not is_triton_kernel(function):
         return None
-    types = function.regions[0].blocks[0].arg_types
+    own, types = function.attributes, function.regions[0].blocks[0].arg_types
     marks: Any = function.properties.get("arg_attrs")
     attributes: list[Any] = [each.data for each in marks or ()]
     kinds = [str(getattr(each.get(ARG_TYPE), "data", "")) for each in attributes]
@@ -120,7 +126,3 @@ def launch_arguments(function: Operation) -> LaunchArguments | None:
         if isinstance(place, IntegerAttr) and 0 <= place.value.data < start
     }
     return LaunchArguments(marked or numbered, range(start, start + 3), range(start + 3, end))
-
-
-OVERFLOW_MODE = "overflow_mode"
-"""On an `annotation.mark` of a cast's result, "saturate": the cast stops at the type's limits."""

@@ -13,7 +13,7 @@ from xdsl.dialects.builtin import SymbolRefAttr
 from xdsl.ir import Attribute, Operation
 from xdsl.utils.exceptions import DiagnosticException
 
-from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.locations import Position, Source, callers, position_of, positions
 
 __all__ = ["CompileError", "Diagnostic", "collect_remarks", "position_of", "remark"]
@@ -68,7 +68,7 @@ def _as_written(op: Operation | None) -> str:
     name = None
     while op is not None:
         name = name or _triton_name(op)
-        if name and (op.dialect_name() == "tt" or any(m in op.attributes for m in TRITON_MARKS)):
+        if name and (op.dialect_name() == "tt" or is_triton_kernel(op)):
             return f"in tl.{name}: "
         op = op.parent_op()
     return ""

@@ -86,7 +86,7 @@ def _groups(module: ModuleOp) -> Iterable[list[Operation]]:
 
 
 def _types(op: Operation) -> list[Attribute]:
-    """Of the values that an op defines."""
+    """The types of the values that an op defines."""
     arguments = (arg for region in op.regions for block in region.blocks for arg in block.args)
     return [value.type for value in (*op.results, *arguments)]
 
@@ -99,7 +99,7 @@ def has_spaces(function: Operation) -> bool:
 
 
 def _is_placed(function: Operation, module: ModuleOp) -> bool:
-    """Whether it is a kernel, which is all that marks one that has only scalar code."""
+    """Whether it is a kernel at `a5`. One of only scalar code has no machine op to show that."""
     on_a_core = "hivm.func_core_type" in function.attributes
     return on_a_core and "hivm.module_core_type" in module.attributes and has_spaces(function)
 

@@ -92,12 +92,12 @@ def run(options: Namespace) -> int:
         page = Page(options.file, options.grid, options.cores)
     for module, name in jobs:
         keys = [parameter.key for parameter in find_entry(module, name).inputs]
+        path = options.inputs
+        inputs = None if path is None else npz.read_arrays(path, keys, max_memory)
         with redirect_stdout(verdicts):  # For the program's own prints.
             report = runner.run(
                 module,
-                None
-                if options.inputs is None
-                else npz.read_arrays(options.inputs, keys, max_memory),
+                inputs,
                 options.level,
                 grid=options.grid,
                 cores=options.cores,

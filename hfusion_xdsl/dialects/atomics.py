@@ -33,11 +33,11 @@ _RMW_ON_FLOATS = ("addf", "mulf", "maximumf", "minimumf", "maxnumf", "minnumf")
 _ON_FLOATS = (AtomicKind.ADD, AtomicKind.MAX, AtomicKind.MIN, AtomicKind.XCHG, AtomicKind.CAS)
 ALWAYS_ATOMIC = (hfusion.IndirectAtomicOp, hfusion.AtomicCasOp, hfusion.AtomicXchgOp)
 MAY_BE_ATOMIC = (hfusion.StoreOp, hivm.StoreOp, linalg.GenericOp)
-"""These are if they have a kind, or Triton's mark."""
+"""These are atomic if they have an `atomic_kind`, or Triton's mark."""
 
 
 class Atomic(NamedTuple):
-    """The op's result, if it has one, is what the memory held."""
+    """An update of `memory`. The op's result, if it has one, is what the memory held before."""
 
     kind: AtomicKind
     memory: SSAValue
@@ -50,7 +50,7 @@ class Atomic(NamedTuple):
 
 
 def is_atomic(op: Operation) -> bool:
-    """At any level. At `loops` it is a store with a mark."""
+    """Whether an op of any level is an atomic. At `loops`, that is a store with a mark."""
     if isinstance(op, hfusion.StoreOp | hivm.StoreOp):
         return op.atomic_kind is not None and op.atomic_kind.data != "none"
     is_marked = triton.ATOMIC in op.attributes or convention.ATOMIC in op.attributes
@@ -89,7 +89,7 @@ def uses_old_values(op: Operation) -> bool:
 
 
 def atomic_of(op: Operation) -> Atomic | None:
-    """`None` also for an atomic that has no meaning, for which `FORM` is the message."""
+    """`None` for any other op, and for a malformed atomic, for which `FORM` is the message."""
     if (found := _spelled(op)) is None or not isinstance(found.memory.type, MemRefType):
         return None
     kind, memory, inputs = found

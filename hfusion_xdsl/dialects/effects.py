@@ -36,16 +36,7 @@ from xdsl.traits import (
     SymbolTable,
 )
 
-from hfusion_xdsl.dialects import (
-    annotation,
-    ave,
-    buffer,
-    hfusion,
-    hivm,
-    structured,
-    tt,
-    upstream,
-)
+from hfusion_xdsl.dialects import annotation, ave, buffer, hfusion, hivm, structured, tt, upstream
 from hfusion_xdsl.dialects.atomics import is_atomic, swaps_input
 from hfusion_xdsl.dialects.hfusion import device
 from hfusion_xdsl.dialects.hfusion._access import GlobalAccess

@@ -138,8 +138,7 @@ def assemble(
     regions: Sequence[Region] = (),
 ) -> Any:
     """Build an op from a written dictionary, which mixes properties with other attributes."""
-    definition = cls.get_irdl_definition()
-    own = definition.properties
+    own = cls.get_irdl_definition().properties
     return cls.build(
         operands=operands,
         result_types=result_types,

@@ -12,14 +12,14 @@ from xdsl.ir import Attribute, Operation, SSAValue
 from xdsl.traits import SymbolTable
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl.convention import OVERFLOW_MODE, TRITON_MARKS
+from hfusion_xdsl.convention import OVERFLOW_MODE, is_triton_kernel
 from hfusion_xdsl.dialects import annotation, hfusion, tt, upstream
 from hfusion_xdsl.dialects.hfusion import ReduceWithIndexOp
 from hfusion_xdsl.dialects.shapes import element_of
 from hfusion_xdsl.levels import level_of
 
 SIGN_MARKS = ("saturate_src_unsigned", "saturate_dst_unsigned")
-_MODES = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): False}
+_IS_LARGEST = {StringAttr("max_with_index"): True, StringAttr("min_with_index"): False}
 _BITCASTS = (arith.BitcastOp, hfusion.BitcastOp)
 CASTS = (arith.TruncIOp, arith.FPToSIOp, arith.FPToUIOp, hfusion.CastOp, *_BITCASTS)
 _UNSIGNED_ORDERS = ("ult", "ugt")
@@ -89,14 +89,14 @@ def is_pointer_kernel(function: Operation) -> bool:
         return False
     type = function.function_type
     has_tensors = any(isinstance(each, TensorType) for each in (*type.inputs, *type.outputs))
-    signs = tt.GridOperation if has_tensors else tt.GridOperation | tt.PrintOp
+    launch_ops = tt.GridOperation if has_tensors else tt.GridOperation | tt.PrintOp
     return any(map(tt.is_pointer, type.inputs)) or any(
-        isinstance(op, signs) for op in function.walk()
+        isinstance(op, launch_ops) for op in function.walk()
     )
 
 
 def _is_kernel(function: Operation) -> bool:
-    return any(mark in function.attributes for mark in TRITON_MARKS) or is_pointer_kernel(function)
+    return is_triton_kernel(function) or is_pointer_kernel(function)
 
 
 def in_triton_kernel(op: Operation) -> bool:
@@ -186,8 +186,8 @@ def arg_reduction_of(op: Operation) -> ArgReduction | None:
     unsigned = _is_set(op.get_attr_or_prop("unsigned_src")) or element_of(values.type) == i1
     if isinstance(op, ReduceWithIndexOp):
         largest = op.reduce_kind.data == "max"
-    elif isinstance(mode := op.attributes.get("reduce_mode"), StringAttr) and mode in _MODES:
-        largest = _MODES[mode]
+    elif isinstance(mode := op.attributes.get("reduce_mode"), StringAttr) and mode in _IS_LARGEST:
+        largest = _IS_LARGEST[mode]
         unsigned |= _is_ordered_as_unsigned(op.regions[0].block.args[0])
     else:
         return None

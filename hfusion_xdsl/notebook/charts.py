@@ -28,6 +28,7 @@ from hfusion_xdsl.html.markup import (
     tag,
     tint,
 )
+from hfusion_xdsl.notebook.plots import tick_step
 from hfusion_xdsl.notebook.programs import Program, traced_run
 from hfusion_xdsl.target import Target
 
@@ -183,14 +184,12 @@ def _box(across: tuple[float, float], down: tuple[float, float], style: str, tit
 
 def _chart(boxes: list[Html], labels: list[tuple[float, str]], end: float, height: int) -> Html:
     """Boxes over an axis of cycles, with labels to their left."""
-    power = 10 ** math.floor(math.log10(max(end / 6, 1)))
-    step = next(factor * power for factor in (1, 2, 5, 10) if end / (factor * power) <= 7)
     ticks = [
         _placed(
             _placed(f"{at:,}", style="top:100%;left:-40px;width:80px;text-align:center"),
             style=f"left:{at / end:.2%};height:100%;border-left:{_RULE}",
         )
-        for at in range(0, int(end) + 1, step)
+        for at in range(0, int(end) + 1, tick_step(end, most=7))
     ]
     beside = f"left:-{_LABEL_PIXELS}px;width:{_LABEL_PIXELS - 6}px;text-align:right"
     names = [_placed(text, style=f"top:{at * height - 8:.0f}px;{beside}") for at, text in labels]

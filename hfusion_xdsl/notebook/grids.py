@@ -13,12 +13,10 @@ Picked: TypeAlias = list[int | None]
 """Indices in order, with `None` for each gap."""
 
 
-def ends(count: int, limit: int) -> list[int]:
+def ends(count: int, limit: int) -> Picked:
     """All of `range(count)`, or `limit` indices from its start and its end."""
-    if count <= limit:
-        return list(range(count))
     tail = limit // 4
-    return [*range(limit - tail), *range(count - tail, count)]
+    return pick(count, [*range(limit - tail), *range(count - tail, count)], limit)
 
 
 def pick(count: int, wanted: Iterable[int], limit: int) -> Picked:

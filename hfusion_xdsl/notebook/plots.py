@@ -31,8 +31,7 @@ def plot(axis: str, values: Sequence[float], curves: Sequence[Curve]) -> Html:
     shares, is_logarithmic = _spread(values)
     xs = [_LEFT + 16 + share * (_RIGHT - _LEFT - 32) for share in shares]
     peak = max([1, *(height or 0 for curve in curves for height in curve.heights)])
-    power = 10 ** math.floor(math.log10(max(peak / 5, 1)))
-    step = next(factor * power for factor in (1, 2, 5, 10) if peak / (factor * power) <= 5)
+    step = tick_step(peak, most=5)
     top = math.ceil(peak / step) * step
 
     def y_of(height: float) -> float:
@@ -61,6 +60,12 @@ def plot(axis: str, values: Sequence[float], curves: Sequence[Curve]) -> Html:
     )
     keys = ((swatch(f"background-color:{curve.paint}"), curve.label) for curve in curves)
     return join(picture, legend(keys))
+
+
+def tick_step(span: float, most: int) -> int:
+    """The least of 1, 2, 5, 10, 20 and so on that cuts `span` into at most `most` steps."""
+    power = 10 ** math.floor(math.log10(max(span / most, 1)))
+    return next(factor * power for factor in (1, 2, 5, 10) if span / (factor * power) <= most)
 
 
 def _spread(values: Sequence[float]) -> tuple[list[float], bool]:

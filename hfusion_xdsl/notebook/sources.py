@@ -188,8 +188,7 @@ def show_sources(
 
 def _head_and_tail(array: Array) -> _Sheet:
     height, width = as_matrix(array.shape)
-    rows = grids.pick(height, grids.ends(height, _ROWS), _ROWS)
-    return _Sheet(array, rows, grids.pick(width, grids.ends(width, _COLUMNS), _COLUMNS))
+    return _Sheet(array, grids.ends(height, _ROWS), grids.ends(width, _COLUMNS))
 
 
 def _output_cell(cell: Cell, array: Array, traced: list[_Input]) -> Html:

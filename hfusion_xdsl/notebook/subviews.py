@@ -44,6 +44,7 @@ from hfusion_xdsl.text.reader import read
 
 _ROWS, _COLUMNS = 16, 40
 _MAX_VIEWS = 8
+_SPACE = "\N{NO-BREAK SPACE}"
 _BLOCK_START = f"border-left:2px solid {tint(GREY, 1)}"
 _OUTSIDE = f"border:1px dashed {tint(RED, 1)}"
 
@@ -208,9 +209,7 @@ class _Picture:
 
         def label(row: int) -> str:
             leading = index(row, 0)[:-1]
-            return f"{grids.commas(leading)} @{self.byte((*leading, 0))}\N{NO-BREAK SPACE}".strip(
-                " "
-            )
+            return f"{grids.commas(leading)} @{self.byte((*leading, 0))}{_SPACE}".strip(" ")
 
         def heading(column: int) -> str:
             at = self.frame[-1][column]
@@ -222,10 +221,7 @@ class _Picture:
             (swatch(fill(self.colour, 0.5)), "the view"),
             *([(swatch(_OUTSIDE), "outside the source")] if lengths != list(self.shape) else []),
             *(each for each in meanings.items() if each[0] in self.marks.values()),
-            (
-                tag("span", "\N{NO-BREAK SPACE}", style=_BLOCK_START),
-                f"a {self.block_bytes}-byte block starts",
-            ),
+            (tag("span", _SPACE, style=_BLOCK_START), f"a {self.block_bytes}-byte block starts"),
             ("@", "a row's first byte"),
         ]
         cut = note("Cut down to the view's edges.") if None in rows + columns else ""
@@ -239,7 +235,7 @@ class _Picture:
         return flat
 
     def _cell(self, index: tuple[int, ...]) -> Html:
-        byte, mark = self.byte(index), self.marks.get(index, "\N{NO-BREAK SPACE}")
+        byte, mark = self.byte(index), self.marks.get(index, _SPACE)
         in_view = all(at in span for at, span in zip(index, self.spans))
         if not all(0 <= at < length for at, length in zip(index, self.shape)):
             return tag("td", mark, style=_OUTSIDE if in_view else "")

@@ -41,7 +41,7 @@ from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.upstream import shaped
 
 from .movement import At, like_last
-from .registry import element_rule
+from .registry import destinations, element_rule
 
 _ATOMIC = "it is atomic, which no element rule says. `hfusion-to-loops` lowers it"
 
@@ -175,14 +175,9 @@ def _is_unsigned(kind: Kind) -> bool:
     return kind.type == builtin.IntegerType(kind.bits, builtin.Signedness.UNSIGNED)
 
 
-@element_rule(shaped.BitcastOp, shape=like_last)
-def tensor_bitcast(op: shaped.BitcastOp, i: At) -> Element:
-    return bitcast(read(op.source, i), kind_of(op.result.type))
-
-
-@element_rule(hfusion.BitcastOp, shape=like_last)
-def bitcast_op(op: hfusion.BitcastOp, i: At) -> Element:
-    return bitcast(_at(op.inputs, i)[0], kind_of(op.outputs[0].type))
+@element_rule(shaped.BitcastOp, hfusion.BitcastOp, shape=like_last)
+def bitcast_op(op: Operation, i: At) -> Element:
+    return bitcast(_at(op.operands[:1], i)[0], kind_of(destinations(op)[0].type))
 
 
 @element_rule(
@@ -196,10 +191,10 @@ def float_test(op: Operation, i: At) -> Element:
     (x,) = _at(op.operands, i)
     if isinstance(op, hfusion.IsNanOp | upstream.IsNaNOp):
         return compare("une", x, x)
-    magnitude = apply("math.absf", x if x.kind.bits > 8 else convert(x, kind_of(builtin.f32)))
+    magnitude = apply("math.absf", x if x.kind.bits > 8 else convert(x, F32))
     if isinstance(op, hfusion.IsInfOp | upstream.IsInfOp):
-        return compare("oeq", magnitude, float("inf"))
-    finite = compare("olt", magnitude, float("inf"))
+        return compare("oeq", magnitude, inf)
+    finite = compare("olt", magnitude, inf)
     if isinstance(op, upstream.IsNormalOp):
         return finite & compare("oge", magnitude, _smallest_normal(x.kind))
     return finite

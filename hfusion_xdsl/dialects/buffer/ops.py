@@ -1,12 +1,6 @@
 """The ops that make, read and write buffers. A buffer is a `memref` of static shape."""
 
-from xdsl.dialects.builtin import (
-    MemRefType,
-    NoneAttr,
-    TensorType,
-    UnitAttr,
-    i1,
-)
+from xdsl.dialects.builtin import MemRefType, NoneAttr, TensorType, UnitAttr, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -18,11 +12,7 @@ from xdsl.irdl import (
     result_def,
     traits_def,
 )
-from xdsl.traits import (
-    MemoryAllocEffect,
-    MemoryReadEffect,
-    MemoryWriteEffect,
-)
+from xdsl.traits import MemoryAllocEffect, MemoryReadEffect, MemoryWriteEffect
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 

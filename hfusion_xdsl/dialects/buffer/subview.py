@@ -28,10 +28,7 @@ from xdsl.irdl import (
     var_operand_def,
 )
 from xdsl.pattern_rewriter import RewritePattern
-from xdsl.traits import (
-    HasCanonicalizationPatternsTrait,
-    NoMemoryEffect,
-)
+from xdsl.traits import HasCanonicalizationPatternsTrait, NoMemoryEffect
 from xdsl.utils.exceptions import VerifyException
 from xdsl.utils.hints import isa
 

@@ -3,13 +3,11 @@
 from collections.abc import Iterator
 
 from xdsl.dialects import arith, func, memref, scf
-from xdsl.dialects.builtin import (
-    MemRefType,
-)
+from xdsl.dialects.builtin import MemRefType
 from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
-from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.dialects import annotation, hivm, upstream
 
 from .alignment import Numbers
@@ -112,9 +110,7 @@ def _is_from_bl(origin: SSAValue) -> bool:
 def _is_in_triton_kernel(op: Operation | None) -> bool:
     while op is not None and op.name not in _FUNCTIONS:
         op = op.parent_op()
-    return op is not None and (
-        op.name == "tt.func" or any(mark in op.attributes for mark in TRITON_MARKS)
-    )
+    return op is not None and (op.name == "tt.func" or is_triton_kernel(op))
 
 
 def _accesses(buffer: SSAValue) -> Iterator[Operation]:

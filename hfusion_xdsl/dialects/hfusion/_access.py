@@ -5,9 +5,7 @@ from typing import ClassVar
 
 from xdsl.dialects.builtin import IndexType, IntegerType, MemRefType, TensorType
 from xdsl.ir import SSAValue
-from xdsl.irdl import (
-    IRDLOperation,
-)
+from xdsl.irdl import IRDLOperation
 
 from hfusion_xdsl.dialects import shapes
 from hfusion_xdsl.dialects.shapes import shape_of

@@ -340,7 +340,7 @@ class MatmulMxOp(IRDLOperation):
     rhs_format = opt_prop_def(IntegerAttr[I32], prop_name="rhsFormat")
 
     irdl_options = (ParsePropInAttrDict(),)
-    traits = traits_def(structured.TouchesItsMemRefs())
+    traits = traits_def(TouchesItsMemRefs())
     assembly_format = (
         "attr-dict `ins` `(` $lhs `,` $rhs `,` $lhs_scale `,` $rhs_scale `:` type($lhs) `,`"
         "type($rhs) `,` type($lhs_scale) `,` type($rhs_scale) `)`"

@@ -4,12 +4,7 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import ClassVar
 
-from xdsl.dialects.builtin import (
-    AnyFloat,
-    BoolAttr,
-    TensorType,
-    i1,
-)
+from xdsl.dialects.builtin import AnyFloat, BoolAttr, TensorType, i1
 from xdsl.ir import SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -45,7 +40,7 @@ from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.structured import ElementwiseOperation, Value, flag
 
 _ON_INTEGERS = {"absi", "shli", "shrsi", "shrui", "ceildivsi", "ceildivui", "floordivsi", "powi"}
-_ON_EITHER = {"relu", "rec", "vnot", "vor", "vand", "vxor", "mod", "modui", "select", "fma"}
+_ON_EITHER = {"relu", "rec", "vnot", "vor", "vand", "vxor", "mod", "modui"}
 
 
 class _Converting(ElementwiseOperation, ABC):

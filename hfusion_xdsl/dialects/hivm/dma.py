@@ -39,7 +39,7 @@ from hfusion_xdsl.dialects.hivm.attributes import (
     PadModeAttr,
     address_space,
 )
-from hfusion_xdsl.dialects.shapes import element_of, with_element
+from hfusion_xdsl.dialects.shapes import compatible, element_of, with_element
 
 
 @irdl_op_definition
@@ -123,9 +123,7 @@ class TransferOperation(IRDLOperation, ABC):
         assert isa(src, MemRefType | TensorType) and isa(dst, MemRefType | TensorType)
         if src.element_type != dst.element_type:
             raise VerifyException(f"copies {src.element_type} elements to {dst.element_type}")
-        if src.get_num_dims() != dst.get_num_dims() or any(
-            a != b and DYNAMIC_INDEX not in (a, b) for a, b in zip(src.get_shape(), dst.get_shape())
-        ):
+        if not compatible(src.get_shape(), dst.get_shape()):
             raise VerifyException(f"needs one shape on both sides, but has {src} and {dst}")
         for verb, type, allowed in (("read", src, self.SOURCES), ("write", dst, self.DESTINATIONS)):
             if (space := address_space(type)) and space not in allowed:

@@ -58,8 +58,4 @@ class TypeFnAttr(Angled, EnumAttribute[TypeFn]):
     name = "upstream.type_fn"
 
 
-ATTRIBUTES = [
-    UnaryFnAttr,
-    BinaryFnAttr,
-    TypeFnAttr,
-]
+ATTRIBUTES = [UnaryFnAttr, BinaryFnAttr, TypeFnAttr]

@@ -14,6 +14,7 @@ from xdsl.dialects.builtin import (
 )
 from xdsl.dialects.utils import (
     DynamicIndexList,
+    get_dynamic_index_list,
     parse_dynamic_index_list_without_types,
     print_dynamic_index_list,
 )
@@ -43,8 +44,7 @@ _BOUNDS = ("staticLowerBound", "staticUpperBound", "staticStep")
 def _mixed(
     static: DenseArrayBase[IntegerType], dynamic: Sequence[SSAValue]
 ) -> tuple[int | SSAValue, ...]:
-    values = iter(dynamic)
-    return tuple(next(values) if n == DYNAMIC_INDEX else n for n in static.get_values())
+    return tuple(get_dynamic_index_list(static.get_values(), dynamic, DYNAMIC_INDEX))
 
 
 @irdl_op_definition

@@ -114,9 +114,14 @@ class Contraction(StructuredOperation, ABC):
         return TypeFn.CAST_SIGNED if self.cast is None else self.cast.data
 
     @classmethod
+    def subscripts(cls) -> list[str]:
+        """`DIMS` for each operand."""
+        return cls.DIMS.replace("->", ",").split(",")
+
+    @classmethod
     def indexing_maps(cls) -> list[AffineMap]:
         """The map of each operand. The loops are the output's dims, then the one that is summed."""
-        operands = cls.DIMS.replace("->", ",").split(",")
+        operands = cls.subscripts()
         loops = operands[-1] + "k"
         return [
             AffineMap(len(loops), 0, tuple(AffineDimExpr(loops.index(dim)) for dim in dims))
@@ -132,8 +137,7 @@ class Contraction(StructuredOperation, ABC):
 
     def verify_types(self) -> None:
         sizes: dict[str, int] = {}
-        operands = self.DIMS.replace("->", ",").split(",")
-        for number, (letters, type) in enumerate(zip(operands, self.operand_types)):
+        for number, (letters, type) in enumerate(zip(self.subscripts(), self.operand_types)):
             known = [sizes.get(letter, DYNAMIC_INDEX) for letter in letters]
             shapes.expect_shape(f"operand {number}", type, known, f"by {self.DIMS}")
             sizes |= {k: size for k, size in zip(letters, shape_of(type)) if size != DYNAMIC_INDEX}
@@ -146,7 +150,7 @@ Product = Contraction | MatmulOp
 def subscripts_of(op: Product) -> list[str] | None:
     """The letters of each operand's dims, as in `DIMS`. None if the op is no such product."""
     if isinstance(op, Contraction):
-        return op.DIMS.replace("->", ",").split(",")
+        return op.subscripts()
     letters: dict[object, str] = {AffineDimExpr(n): letter for n, letter in enumerate("mnk")}
     found = ["".join(letters.get(dim, "?") for dim in map.data.results) for map in op.indexing_maps]
     allowed = (("mk", "km", "k"), ("kn", "nk", "k"), ("mn",))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Self
 
 from xdsl.dialects.builtin import DenseArrayBase, MemRefType, TensorType, i64
+from xdsl.dialects.linalg.ops import YieldOp
 from xdsl.ir import Attribute, Block, Region, SSAValue
 from xdsl.irdl import (
     IRDLOperation,
@@ -40,8 +41,6 @@ def _parse_short_form(parser: Parser) -> _Short | None:
 
 def _expand(parser: Parser, short: _Short, block: Block, order: int, result: Attribute) -> Region:
     """The region of a short form. An `order` of -1 gives the op the arguments in reverse."""
-    from xdsl.dialects.linalg.ops import YieldOp
-
     name, entries = short
     cls = by_vendor_name(ARITHMETIC).get(name) or parser.ctx.get_optional_op(name)
     if cls is None or not issubclass(cls, IRDLOperation):

@@ -3,9 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-)
+from xdsl.dialects.builtin import DYNAMIC_INDEX
 
 from hfusion_xdsl.dialects import shapes
 
@@ -24,6 +22,7 @@ def rule(*names: str, replaces: bool = False) -> Callable[[_Check], _Check]:
 
 
 def known(*values: int) -> bool:
+    """Whether none of them is a `?`."""
     return DYNAMIC_INDEX not in values
 
 
