@@ -38,8 +38,8 @@ from hfusion_xdsl.html.markup import (
 )
 from hfusion_xdsl.levels import level_of
 from hfusion_xdsl.notebook import grids
-from hfusion_xdsl.notebook.programs import Program, module_of, prepare
-from hfusion_xdsl.target import A5, Target, target_of
+from hfusion_xdsl.notebook.programs import Program, inputs_of, module_of, prepare
+from hfusion_xdsl.target import A5, Target, record_target, target_of
 from hfusion_xdsl.text.reader import read
 
 _ROWS, _COLUMNS = 16, 40
@@ -86,15 +86,17 @@ def show_subviews(
     For runtime offsets the program is run. The view then has the offsets that break a rule, or
     else the first ones.
     """
-    is_text = isinstance(program, str)
-    module = read(text.make_context(), program, "<input>") if is_text else module_of(program, None)
+    if isinstance(program, str):
+        module = read(text.make_context(), program, "<input>")
+        if target is not None:
+            record_target(module, target)
+    else:
+        module = module_of(program, target)
     views = {op: buffer.view_of(op) for op in user_views(module)}
     notes = [] if views else ["The program makes no subview of an on-chip buffer."]
     if any(view.start is None for view in views.values()):
         try:
-            _, signature, arrays = prepare(
-                module if is_text else program, inputs, function, size, target
-            )
+            _, signature, arrays = prepare(module, inputs_of(program, inputs), function, size, None)
             launch(_Recorder(module, views), signature, arrays, as_grid(grid))
         except CompileError as error:
             if not any(view.violation() for view in views.values()):
@@ -103,7 +105,7 @@ def show_subviews(
     if len(views) > _MAX_VIEWS:
         notes.append(f"Cut to {_MAX_VIEWS} of {len(views)} subviews, broken ones first.")
         shown = sorted(views, key=lambda op: views[op].violation() is None)[:_MAX_VIEWS]
-    block_bytes = (target or target_of(module)).block_bytes
+    block_bytes = target_of(module).block_bytes
     parts = [(caption(tag("b", _name(op, views))), _draw(views[op], block_bytes)) for op in shown]
     return Figure("Subviews", join(parts, map(note, notes)))
 

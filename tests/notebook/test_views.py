@@ -158,6 +158,8 @@ def test_subviews_take_runtime_offsets_from_a_run():
     x = np.zeros((2, 16), np.float32)
     assert painted(nb.show_subviews(window.compile(x, 8)), GREEN) == {(0, 8), (0, 9)}
     assert painted(nb.show_subviews(window.compile(x, 3)), RED) == {(0, 3), (0, 4)}
+    for_target = nb.show_subviews(window.compile(x, 8), target=replace(hx.A5, ub_bytes=65536))
+    assert painted(for_target, GREEN) == {(0, 8), (0, 9)}
 
 
 def test_subviews_of_text_that_does_not_verify():
