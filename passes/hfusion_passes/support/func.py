@@ -9,6 +9,7 @@ from xdsl.traits import SymbolTable
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError
+from hfusion_xdsl.convention import is_triton_kernel as is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.levels import levels_in, modules_in
@@ -90,10 +91,6 @@ def sizes_function(function: func.FuncOp) -> func.FuncOp | None:
         else None
     )
     return found if isinstance(found, func.FuncOp) else None
-
-
-def is_triton_kernel(function: func.FuncOp) -> bool:
-    return any(mark in function.attributes for mark in convention.TRITON_MARKS)
 
 
 def is_from_ttir(function: func.FuncOp) -> bool:
