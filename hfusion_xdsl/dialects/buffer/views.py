@@ -8,7 +8,7 @@ from xdsl.ir import BlockArgument, Operation, OpResult, SSAValue
 from xdsl.utils.hints import isa
 
 from hfusion_xdsl.convention import is_triton_kernel
-from hfusion_xdsl.dialects import annotation, hivm, upstream
+from hfusion_xdsl.dialects import annotation, hivm, tt, upstream
 
 from .alignment import Numbers
 from .ops import AllocOp, ToBufferOp
@@ -74,7 +74,8 @@ def _is_distinct(origin: SSAValue) -> bool:
     if function is None or function.name not in _FUNCTIONS or origin.block.prev_block:
         return False
     name = function.get_attr_or_prop("sym_name")
-    calls = (op for op in function.get_toplevel_object().walk() if isinstance(op, func.CallOp))
+    ops = function.get_toplevel_object().walk()
+    calls = (op for op in ops if isinstance(op, func.CallOp | tt.CallOp))
     return all(call.callee.root_reference != name for call in calls)
 
 

@@ -56,3 +56,17 @@ func.func @copies_within_a_buffer() {
   buffer.copy %top, %middle : !rows to !rows
   return
 }
+
+// A caller may give both arguments one buffer.
+// CHECK-LABEL: @copies_between_arguments
+// CHECK-NEXT:  %[[OLD:.*]] = bufferization.to_tensor %from restrict :
+// CHECK-NEXT:  annotation.mark %[[OLD]] keys = ["bind_buffer"] values = [%to :
+tt.func private @copies_between_arguments(%from: memref<8xf32>, %to: memref<8xf32>) {
+  buffer.copy %from, %to : memref<8xf32> to memref<8xf32>
+  tt.return
+}
+
+tt.func @caller(%m: memref<8xf32>) {
+  tt.call @copies_between_arguments(%m, %m) : (memref<8xf32>, memref<8xf32>) -> ()
+  tt.return
+}
