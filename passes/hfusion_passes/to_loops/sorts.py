@@ -60,7 +60,7 @@ _UB_BYTES_PER_SORTED = 48
 """Room for each element of a span: its key, its partner and the result, twice, at 8 bytes."""
 _ROUND_CYCLES = 100
 """What a round of the network takes beside its gathers: its latency, a barrier and half a call."""
-_PAIR_CYCLES = 5
+_PAIR_CYCLES = 4
 """To compare one element with a register of others, and then to select by their ranks."""
 _WITH_INFINITY = (
     *(builtin.Float8E5M2Type, builtin.Float16Type, builtin.BFloat16Type),
@@ -89,7 +89,7 @@ def sort(op: hfusion.SortOp, tensors: Tensors) -> None:
 def _is_short(box: Sequence[Index], dim: int, kind: Kind, target: Target) -> bool:
     """Whether to compare all pairs takes less time than the rounds of the network would."""
     sizes = [size.constant or 0 for size in box]
-    if not all(sizes) or dim != len(box) - 1:
+    if not all(sizes) or dim != len(box) - 1 or sizes[dim] >= 2**15:  # A rank may be an i16.
         return False
     count, width = prod(sizes), max(kind.bytes, 2)
     pairs = count * ceil(sizes[dim] * width / target.register_bytes)

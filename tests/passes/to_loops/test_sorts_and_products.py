@@ -57,7 +57,7 @@ def sort(axis, descending):
         ((2, 1), np.int16, 1, False, False),
         ((5,), np.int64, 0, True, False),
         ((2, 11), np.int32, 1, False, True),
-        ((40, 24), np.int32, 1, True, False),
+        ((48, 24), np.int32, 1, True, False),
     ],
 )
 def test_a_sort_is_stable(shape, dtype, axis, descending, dynamic):
