@@ -26,7 +26,7 @@ from hfusion_xdsl.execution.engine.closures import Engine
 from hfusion_xdsl.execution.engine.dtypes import Array
 from hfusion_xdsl.execution.engine.limits import MAX_MEMORY, MAX_STEPS, Meter
 from hfusion_xdsl.execution.engine.signature import Signature, entry_names, find_entry
-from hfusion_xdsl.execution.launch import Grid, launch
+from hfusion_xdsl.execution.launch import Grid, extended, launch
 from hfusion_xdsl.execution.reference import Reference
 from hfusion_xdsl.execution.sanitizer.accesses import Sanitizer
 from hfusion_xdsl.execution.sanitizer.plan import Plan
@@ -158,12 +158,9 @@ def _on_seeded_inputs(meter: Meter) -> Generator[None]:
     try:
         yield
     except CompileError as error:
-        cause = error.diagnostic
         if not meter.steps:
             raise
-        raise CompileError(
-            f"{cause.message} (on seeded inputs)", cause.op, cause.location
-        ) from None
+        raise extended(error, " (on seeded inputs)") from None
 
 
 def run(

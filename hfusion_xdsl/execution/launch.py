@@ -24,7 +24,7 @@ from hfusion_xdsl.execution.engine.signature import Parameter, Signature, return
 from hfusion_xdsl.execution.engine.values import Tensor, defined, first_index
 from hfusion_xdsl.execution.engine.watching import WriteLog
 
-__all__ = ["Grid", "element_name", "launch"]
+__all__ = ["Grid", "element_name", "extended", "launch"]
 
 _ALLOCATED = ("result", "workspace")
 
@@ -87,14 +87,11 @@ class _Launch:
                 given = [point[p.number] if p.role == "program" else v for p, v in passed.items()]
                 returned = engine.launch(signature.function, given)
         except CompileError as error:
-            cause = error.diagnostic
-            if signature.has_grid and adapter.may_ignore_a_mask(cause.op):
-                raise CompileError(cause.message + adapter.HINT, cause.op, cause.location) from None
-            if isinstance(cause.op, scf.WhileOp) and any(
-                map(adapter.read_after_swap, cause.op.walk())
-            ):
-                message = f"{cause.message}; {adapter.LATE_READ}"
-                raise CompileError(message, cause.op, cause.location) from None
+            op = error.diagnostic.op
+            if signature.has_grid and adapter.may_ignore_a_mask(op):
+                raise extended(error, adapter.HINT) from None
+            if isinstance(op, scf.WhileOp) and any(map(adapter.read_after_swap, op.walk())):
+                raise extended(error, f"; {adapter.LATE_READ}") from None
             raise
         finally:
             for parameter in self.logs:
@@ -206,6 +203,12 @@ class _Launch:
     def _undefined(self, key: str, index: tuple[int, ...], op: Operation | None) -> CompileError:
         where = element_name(key, index)
         return self.engine.error(f"an uninitialised or undefined value reaches {where}", op)
+
+
+def extended(error: CompileError, ending: str) -> CompileError:
+    """The same error, with more at the end of its message."""
+    old = error.diagnostic
+    return CompileError(old.message + ending, old.op, old.location, notes=old.notes)
 
 
 def element_name(key: str, index: tuple[int, ...]) -> str:

@@ -171,6 +171,17 @@ def test_a_report_says_when_nothing_was_compared():
     assert lowered.compared and "✓" in lowered._repr_html_()
 
 
+def test_a_race_on_seeded_inputs_shows_both_stores():
+    text = """tt.func public @k(%out: !tt.ptr<i32>) {
+      %id = tt.get_program_id x : i32
+      tt.store %out, %id : !tt.ptr<i32>
+      tt.return
+    }"""
+    with pytest.raises(hx.CompileError, match=r"race.*\(on seeded inputs\)") as caught:
+        hx.run(text, level="tensor", grid=2, size=1)
+    assert "note: program (0, 0, 0) writes it here" in str(caught.value)
+
+
 def test_seeded_inputs_are_blamed_only_once_the_program_runs():
     text = """func.func @f(%x: i32) {
       %never = arith.cmpi ne, %x, %x : i32
