@@ -147,8 +147,7 @@ class Comparison:
     @cached_property
     def _folded(self) -> set[str]:
         """The outputs that depend on a fold."""
-        reached = self._flow.downstream(v for op in self._folds for v in written_by(op))
-        return {key for key, value in _outputs(self._signature) if value in reached}
+        return self._outputs_from(value for op in self._folds for value in written_by(op))
 
     @cached_property
     def _shifted(self) -> Iterator[tuple[Shift, Outputs]]:
@@ -164,8 +163,7 @@ class Comparison:
     @cached_property
     def _inexact(self) -> set[str]:
         """The outputs that depend on a function."""
-        reached = self._flow.downstream(op.results[0] for op in self._errors)
-        return {key for key, value in _outputs(self._signature) if value in reached}
+        return self._outputs_from(op.results[0] for op in self._errors)
 
     @cached_property
     def _nudged(self) -> Iterator[Sequence[Outputs]]:
@@ -187,11 +185,17 @@ class Comparison:
             inexact = floats_of(op for op in ops if _ulps(op) == ulps)
             for value in filter(_holds_floats, flow.downstream(inexact)):
                 sources[_tolerance(value, ulps)].append(value)
-        found: dict[str, float] = {}
-        for tolerance in sorted(sources):
-            reached = flow.downstream(sources[tolerance])
-            found |= {key: tolerance for key, v in _outputs(self._signature) if v in reached}
-        return found
+        # Of those that reach an output, the greatest comes last.
+        return {key: each for each in sorted(sources) for key in self._outputs_from(sources[each])}
+
+    def _outputs_from(self, sources: Iterable[SSAValue]) -> set[str]:
+        """The keys of the outputs that depend on some values."""
+        signature, reached = self._signature, self._flow.downstream(sources)
+        keys = {p.key for p in signature.parameters if p.is_memref and p.value in reached}
+        for end in returns_of(signature.function):
+            returned = zip(signature.returned_keys(len(end.operands)), end.operands)
+            keys |= {key for key, value in returned if value in reached}
+        return keys
 
 
 def _describe(array: Array | None) -> str:
@@ -221,8 +225,10 @@ def _leaves_nan_open(op: Operation) -> bool:
     """Whether IEEE 754 lets the op give any NaN where it gives one."""
     if isinstance(op, tt.AtomicRMWOp):
         return op.kind is not tt.RMWOp.EXCH
-    if isinstance(op, tt.DescriptorReduceOp | memref.AtomicRMWOp):
-        return isinstance(op, tt.DescriptorReduceOp) or combiner_of(op) is not None
+    if isinstance(op, tt.DescriptorReduceOp):
+        return True
+    if isinstance(op, memref.AtomicRMWOp):
+        return combiner_of(op) is not None
     if atomic := atomic_of(op):
         return atomic.kind not in (hfusion.AtomicKind.XCHG, hfusion.AtomicKind.CAS)
     if (entry := float_op_of(op)) is None:
@@ -230,12 +236,3 @@ def _leaves_nan_open(op: Operation) -> bool:
         is_listed |= triton.called_scan(op) is not None
         return is_listed or arithmetic_of(op).leaves_nan_open
     return entry.takes == "floats" and not entry.keeps_nan
-
-
-def _outputs(signature: Signature) -> list[tuple[str, SSAValue]]:
-    held: list[tuple[str, SSAValue]] = [
-        (p.key, p.value) for p in signature.parameters if p.is_memref
-    ]
-    for end in returns_of(signature.function):
-        held += zip(signature.returned_keys(len(end.operands)), end.operands)
-    return held

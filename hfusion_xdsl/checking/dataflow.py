@@ -11,6 +11,7 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl.dialects import tt, upstream
 from hfusion_xdsl.dialects.effects import inputs_of, own_effects
 from hfusion_xdsl.execution.engine.signature import functions_of, returns_of
+from hfusion_xdsl.execution.sanitizer.plan import reachable
 
 _SHAPE_ONLY = (tensor.DimOp, memref.DimOp, tensor.EmptyOp, memref.AllocOp)
 _CONTROL_FLOW = (
@@ -48,12 +49,7 @@ class Dataflow:
 
     def downstream(self, sources: Iterable[SSAValue]) -> set[SSAValue]:
         """The sources, and all that depends on them."""
-        found = set(pending := list(sources))
-        while pending:
-            fresh = set(self.feeds.get(pending.pop(), ())) - found
-            found |= fresh
-            pending += fresh
-        return found
+        return reachable(sources, lambda value: self.feeds.get(value, ()))
 
     def _passed(self, op: Operation) -> _Edges:
         """The values that are handed on as they are, or as a view."""

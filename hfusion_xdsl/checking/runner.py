@@ -119,14 +119,15 @@ class _Runner:
             exact=mismatch is None and not comparison.used_tolerance,
         )
 
-    def on_sample(self, whole: Report, module: ModuleOp, level: Level, count: int) -> Report:
+    def on_sample(self, whole: Report, module: ModuleOp, level: Level, count: int | None) -> Report:
         """As `against`, for `count` programs from the first to the last. The outputs are `whole`'s.
 
-        If those programs cannot run without the others, all are run.
+        With no `count`, or if those programs cannot run without the others, all are run.
         """
-        if any(isinstance(op, hivm.LockOperation) for op in module.walk()):
-            return self.against(whole, module, level)
         total = math.prod(self.grid)
+        locks = (isinstance(op, hivm.LockOperation) for op in module.walk())
+        if not count or count >= total or any(locks):
+            return self.against(whole, module, level)
         programs = [number * (total - 1) // max(count - 1, 1) for number in range(count)]
         some = replace(self, programs=programs)
         try:
@@ -247,10 +248,7 @@ class Executable:
             elif level != "tensor":
                 inputs, outputs = found.padded(arrays), found.padded(report.outputs)
                 report = replace(report, inputs=inputs, outputs=outputs)
-                if sample and sample < math.prod(runner.grid):
-                    report = runner.on_sample(report, lowered, level, sample)
-                else:
-                    report = runner.against(report, lowered, level)
+                report = runner.on_sample(report, lowered, level, sample)
                 cut = {
                     key: report.outputs[key][: arrays[key].size] for key in found.engine.overruns
                 }
@@ -293,9 +291,7 @@ class Executable:
         arrays = checked_inputs(self.signature, inputs)
         truth, found = self._in_reference(runner, arrays, echo=False)
         truth = replace(truth, inputs=found.padded(arrays), outputs=found.padded(truth.outputs))
-        if sample and sample < math.prod(runner.grid):
-            return runner.on_sample(truth, other, level, sample)
-        return runner.against(truth, other, level)
+        return runner.on_sample(truth, other, level, sample)
 
 
 def check_rewrite(

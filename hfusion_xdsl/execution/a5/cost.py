@@ -43,6 +43,7 @@ def _timings(block: Block, target: Target) -> dict[Operation, tuple[Timing, ...]
             continue
         if division_of(op):
             # Once they are inlined, a quotient and its remainder may share their instructions.
+            # Divisors are not compared, which can only make the lower bound lower.
             own = () if op.operands[0] in dividends else own
             dividends.add(op.operands[0])
         timings[op] = own

@@ -191,7 +191,7 @@ class _Layout(NamedTuple):
 
 
 class _Layouts:
-    """Of one op's transfers. A layout does not depend on where in GM the transfer starts."""
+    """The layouts of one op's transfers. Where in GM one starts is checked on each access."""
 
     def __init__(self, machine: Machine, *, load: bool):
         self._machine, self._load = machine, load

@@ -130,6 +130,9 @@ class Footprint:
         after = bisect_right(self.hulls, start, key=lambda span: span.stop)
         return after < len(self.hulls) and self.hulls[after].start < end
 
+    def may_overlap(self, other: "Footprint") -> bool:
+        return any(self.meets(span.start, span.stop) for span in other.hulls)
+
     def op_at(self, byte: int) -> Operation:
         return next(a.op for a in self.accesses if a.start <= byte < a.end and byte in a.addresses)
 
@@ -163,7 +166,7 @@ def check_stores(log: AccessLog, written: Footprint) -> None:
 
 def unordered_loads(log: AccessLog, read: Footprint, written: Footprint) -> dict[int, Array]:
     """By the time of a load, its bytes that no barrier or dependence orders with a store."""
-    if not any(written.meets(span.start, span.stop) for span in read.hulls):
+    if not written.may_overlap(read):
         return {}
     loads = [load for load in log.loads if written.meets(load.start, load.end)]
     found: dict[int, list[Array]] = {}

@@ -52,7 +52,7 @@ class Machine(Engine):
         self.release_times: dict[tuple[Allocation, int], float] = {}
         """When each lock was last released, in cycles from the start of the whole grid."""
         self.kernel_tallies: list[Tally] = []
-        """Of the blocks outside vector functions. The others are counted by each call's bill."""
+        """The tallies of blocks outside vector functions. A call's `Bill` counts the others."""
         self._tallies: dict[Block, Tally] = {}
         self._warned: set[Operation] = set()
         self._laid_out = {op for op in module.walk() if is_vector_function(op) and is_laid_out(op)}

@@ -22,9 +22,9 @@ from hfusion_xdsl.execution.a5.ub import BufferView
 from hfusion_xdsl.execution.engine.memory import MemRef
 
 MAX_CALLS = 32
-"""That are remembered for one call site."""
+"""How many calls are remembered for one call site."""
 MAX_STEPS = 400_000
-"""Of those calls together. These two bound the memory that plans take."""
+"""The steps of those calls together. These two bound the memory that plans take."""
 
 
 class Outcome(NamedTuple):
@@ -75,8 +75,7 @@ class Repeats:
             return outcome
         if call.plan is None:
             read, written, _ = call.outcome
-            reads_back = any(written.meets(span.start, span.stop) for span in read.hulls)
-            revisits = reads_back or written.may_overlap_itself()
+            revisits = written.may_overlap(read) or written.may_overlap_itself()
             call.plan = self._planner.plan(arguments, steers, revisits)
         call.plan(arguments)
         meter.steps = steps + call.steps

@@ -69,16 +69,13 @@ def _constant(op: arith.ConstantOp, builder: Builder) -> None:
 def _sign_cast(op: UnrealizedConversionCastOp, builder: Builder) -> Step:
     if not upstream.is_sign_cast(op):
         raise Fault(f"'{op.name}' can be run only if it changes the signedness of an integer")
-    place, (old, new) = (
-        builder.slot(op.inputs[0]),
-        map(dtype_of, (*op.operand_types, *op.result_types)),
-    )
-    return builder.assign(
-        op.outputs[0],
-        lambda slots: scalar_ops.apply(
-            "arith.bitcast", [Tensor.of(slots[place], old)], new
-        ).scalar(),
-    )
+    place = builder.slot(op.inputs[0])
+    old, new = map(dtype_of, (*op.operand_types, *op.result_types))
+
+    def cast(slots: Slots) -> Any:
+        return scalar_ops.apply("arith.bitcast", [Tensor.of(slots[place], old)], new).scalar()
+
+    return builder.assign(op.outputs[0], cast)
 
 
 @ARITHMETIC.register("ub.poison")
@@ -146,9 +143,7 @@ def _shortcut(
 
         return float_step
     is_logical = source == BOOL and isinstance(op, arith.AndIOp | arith.OrIOp | arith.XOrIOp)
-    if source.kind != "i" and not is_logical:
-        return None
-    if dtype.kind not in "ib":
+    if (source.kind != "i" and not is_logical) or dtype.kind not in "ib":
         return None
     low, high = (0, 1) if dtype == BOOL else (int(np.iinfo(dtype).min), int(np.iinfo(dtype).max))
     function: Any = _ANY_SIGN.get(type(op)) or _NOT_NEGATIVE.get(type(op))

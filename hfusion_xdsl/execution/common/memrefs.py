@@ -156,7 +156,7 @@ def build_copy(op: Operation, builder: Builder) -> Step:
 
 
 @MEMREFS.register("linalg.fill")
-def build_fill(op: Operation, builder: Builder) -> Step:
+def _fill(op: Operation, builder: Builder) -> Step:
     value, target = builder.slots(op.operands)
     dtype = dtype_of(op.operands[0].type)
     if op.results or dtype != dtype_of(op.operands[1].type):

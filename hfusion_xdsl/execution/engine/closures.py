@@ -78,8 +78,6 @@ class Ordering:
     def __init__(self) -> None:
         self.released: set[int] = set()
         """The programs that have run an atomic, which others may have waited for."""
-        self.acquired: set[int] = set()
-        """The programs of which `has_acquired` has been true."""
         self.has_acquired = False
         """Whether the running program has looked at what an atomic, or a volatile load, gave."""
         self._program = 0
@@ -89,7 +87,6 @@ class Ordering:
 
     def acquire(self) -> None:
         self.has_acquired = True
-        self.acquired.add(self._program)
 
     def release(self) -> None:
         self.released.add(self._program)

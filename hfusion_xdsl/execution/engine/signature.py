@@ -95,8 +95,8 @@ class Signature:
         self.cores = _count(function, convention.CORES, 1)
         try:
             for parameter in self.parameters:
-                if isinstance(parameter.type, tt.PointerType):
-                    _check_pointer(parameter.type)
+                if tt.is_block_pointer(parameter.type):
+                    raise Fault(f"a launch cannot pass a block pointer, {parameter.type}")
                 dtype_of(parameter.held_type)
         except Fault as fault:
             raise CompileError(f"@{self.name}: {fault}", function) from None
@@ -110,11 +110,6 @@ class Signature:
 def _count(function: Operation, key: str, default: int) -> int:
     count: Any = function.attributes.get(key)
     return count.value.data if isinstance(count, IntegerAttr) else default
-
-
-def _check_pointer(type: tt.PointerType) -> None:
-    if tt.is_block_pointer(type):
-        raise Fault(f"a launch cannot pass a block pointer, {type}")
 
 
 def returns_of(function: Operation) -> list[Operation]:

@@ -18,7 +18,7 @@ from hfusion_xdsl.execution.engine.dtypes import BOOL, INDEX, Array, dtype_of, s
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor, check_shape, check_slice, move, show_shape
 from hfusion_xdsl.execution.reference.base import TENSORS, Operands, meaning_of
-from hfusion_xdsl.execution.reference.region_evaluator import Lanes, counter
+from hfusion_xdsl.execution.reference.region_evaluator import Lanes, coordinates
 
 
 def _but(shape: Sequence[int], axis: int) -> tuple[int, ...]:
@@ -276,6 +276,5 @@ def _pad(op: tensor.PadOp, given: Operands) -> Tensor:
     lanes.active[key] = False
     if not lanes.active.any():
         return source if source.data.size else Tensor(np.zeros(shape, source.data.dtype))
-    position = [counter(np.arange(size), dim, len(shape)) for dim, size in enumerate(shape)]
-    (fill,) = lanes.block(op.region.block, position)
+    (fill,) = lanes.block(op.region.block, coordinates(shape))
     return _inserted(source, fill.repeated(shape), key)

@@ -25,6 +25,11 @@ def counter(values: Array, axis: int, rank: int) -> Tensor:
     return Tensor(values.reshape([-1 if dim == axis else 1 for dim in range(rank)]))
 
 
+def coordinates(shape: Sequence[int]) -> list[Tensor]:
+    """Each lane's index along each axis."""
+    return [counter(np.arange(n, dtype=INDEX), dim, len(shape)) for dim, n in enumerate(shape)]
+
+
 class Lanes:
     """Each value is a `Tensor` that broadcasts to the shape of the lanes."""
 

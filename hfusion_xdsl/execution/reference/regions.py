@@ -18,16 +18,12 @@ from hfusion_xdsl.execution.common import scalar_ops
 from hfusion_xdsl.execution.common.control import formulas
 from hfusion_xdsl.execution.engine.dtypes import INDEX, Array, dtype_of, is_float
 from hfusion_xdsl.execution.engine.limits import Fault
-from hfusion_xdsl.execution.engine.values import Tensor, check_shape, move
+from hfusion_xdsl.execution.engine.values import Tensor, check_shape
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
 from hfusion_xdsl.execution.reference.folds import shifter_for
 from hfusion_xdsl.execution.reference.groupings import joined, rows, tree
 from hfusion_xdsl.execution.reference.payload import Payload
-from hfusion_xdsl.execution.reference.region_evaluator import counter
-
-
-def _positions(shape: Sequence[int]) -> list[Tensor]:
-    return [counter(np.arange(n, dtype=INDEX), dim, len(shape)) for dim, n in enumerate(shape)]
+from hfusion_xdsl.execution.reference.region_evaluator import coordinates
 
 
 @meaning_of(upstream.MapOp)
@@ -37,7 +33,7 @@ def _map(op: upstream.MapOp, given: Operands) -> Tensor:
         check_shape(value.shape, shape, f"input {number}")
     if 0 in shape:
         return given[op.init]
-    with Payload(given, _positions(shape)) as lanes:
+    with Payload(given, coordinates(shape)) as lanes:
         return lanes.block(op.body.block, inputs)[0].repeated(shape)
 
 
@@ -61,15 +57,13 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
     if triton.starts_from_first(op):
         totals, first = [stack.at(0) for stack in stacks], 1
     if (combiner := _combiner(block)) is not None:
-        rest = stacks[0].at(slice(first, None))
-        terms = move(lambda *parts: np.concatenate(parts), totals[0].at(None), rest)
+        (terms,) = joined(rows(totals, None), rows(stacks, slice(first, None)))
         return [_fold(combiner, terms, given)]
     if given.engine.halves_above is not None and has_own_combiner(op):
-        heads = [total.at(None) for total in totals]
-        every = joined(heads, rows(stacks, slice(first, None)))
+        every = joined(rows(totals, None), rows(stacks, slice(first, None)))
         return tree(lambda sides: _combined(block, sides, given), every)
     given.engine.meter.spend(len(stacks[0].data) * len(block.ops))
-    across = iter(_positions(kept))
+    across = iter(coordinates(kept))
     counters = [None if dim in dims else next(across) for dim in range(len(full))]
     with Payload(given) as lanes:
         for row, point in islice(enumerate(np.ndindex(*(full[dim] for dim in dims))), first, None):
@@ -82,7 +76,7 @@ def _reduce(op: Any, given: Operands) -> list[Tensor]:
 def _combined(block: Block, sides: Sequence[Tensor], given: Operands) -> list[Tensor]:
     """The earlier side comes first, but the region takes it last."""
     half, shape = len(sides) // 2, sides[0].shape
-    with Payload(given, _positions(shape)) as lanes:
+    with Payload(given, coordinates(shape)) as lanes:
         return [each.repeated(shape) for each in lanes.block(block, [*sides[half:], *sides[:half]])]
 
 
@@ -100,7 +94,7 @@ def _arg_reduce(op: Operation, given: Operands) -> list[Tensor]:
     source, dtype = given[found.values], dtype_of(op.operands[-1].type)
     values = _stacked(source, found.dims)
     if found.positions is None:
-        positions = _positions(values.shape)[0].repeated(values.shape)
+        positions = coordinates(values.shape)[0].repeated(values.shape)
     else:
         check_shape(given.shape(found.positions), source.shape, "input 1")
         positions = _stacked(given[found.positions], found.dims)
@@ -128,12 +122,7 @@ def _combiner(block: Block) -> Operation | None:
 
 
 def _fold_tree(name: str, terms: Tensor) -> Tensor:
-    while (count := len(terms.data)) > 1:
-        pairs = [terms.at(slice(first, count - count % 2, 2)) for first in (0, 1)]
-        halved = scalar_ops.apply(name, pairs, terms.data.dtype)
-        odd = terms.at(slice(count - count % 2, count))
-        terms = move(lambda *parts: np.concatenate(parts), halved, odd)
-    return terms.at(0)
+    return tree(lambda sides: [scalar_ops.apply(name, sides, terms.data.dtype)], [terms])[0]
 
 
 def _fold(combiner: Operation, terms: Tensor, given: Operands) -> Tensor:
@@ -188,7 +177,7 @@ def _generic(op: linalg.GenericOp, given: Operands) -> list[Tensor]:
     given.engine.meter.spend(math.prod(extents[dim] for dim in serial) * len(op.body.block.ops))
     outputs = [(value.data.copy(), value.mask().copy()) for value in operands[count:]]
     operands[count:] = [Tensor(data, marks) for data, marks in outputs]
-    counters = _positions(shape)
+    counters = coordinates(shape)
     with Payload(given, counters) as lanes:
         for point in np.ndindex(*(extents[dim] for dim in serial)):
             for dim, index in zip(serial, point):

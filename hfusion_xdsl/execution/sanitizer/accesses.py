@@ -79,7 +79,8 @@ class _Memory(AddressSpace):
 
     def map(self, allocation: Allocation, origin: Array) -> int:
         address = super().map(allocation, origin)
-        self._mapped(allocation, (address, origin.ctypes.data)[: 1 + origin.flags.c_contiguous])
+        starts = (address, origin.ctypes.data) if origin.flags.c_contiguous else (address,)
+        self._mapped(allocation, starts)
         return address
 
 

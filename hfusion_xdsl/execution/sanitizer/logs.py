@@ -49,13 +49,15 @@ class AccessLog:
         self._grain = min([self._dtype.itemsize, *map(element_size, ops)])
         count = -(-allocation.size // self._grain)
         self._written = np.zeros(count, BOOL)
-        kinds = {isinstance(op, tt.AtomicOperation) or type(op) for op in ops}
-        self._can_race = engine.block_count > 1 and len(kinds) > 1
-        count *= self._can_race
+        loads = any(isinstance(op, tt.LoadOp) for op in ops)
+        stores = any(isinstance(op, tt.StoreOp) for op in ops)
+        atomics = any(isinstance(op, tt.AtomicOperation) for op in ops)
+        self._can_race = engine.block_count > 1 and loads + stores + atomics > 1
+        count = count if self._can_race else 0
         self._changed = np.zeros(count, BOOL)
         self._writes = {Write(None, Moment(-1, 0, False), (0, 0, 0)): 0}
-        """With the stamp of each."""
-        self._writers = np.zeros((2 + (kinds >= {True, tt.StoreOp}), count), np.uint32)
+        """The stamp of each write. Stamp 0 stands for none."""
+        self._writers = np.zeros((3 if stores and atomics else 2, count), np.uint32)
         """The stamps of each cell's first and last write, and of a store among atomics."""
         self._readers = np.zeros((2, count), np.uint32)
         """The numbers, from 1, of the first and the last program that read each cell."""

@@ -11,7 +11,7 @@ from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 MOST_ADDRESSES = 256
-"""After an op on more, all programs count as one group."""
+"""Once one op has met more addresses than this, all programs count as one group."""
 
 
 class Moment(NamedTuple):
@@ -19,7 +19,7 @@ class Moment(NamedTuple):
 
     program: int
     releases: int
-    """How many the program has made before it."""
+    """How many releases the program has made before it."""
     has_acquired: bool
 
 
@@ -27,7 +27,7 @@ class Order:
     def __init__(self) -> None:
         self.now = Moment(-1, 0, False)
         self.had_acquired = False
-        """Whether the running program had, before its latest release or acquire."""
+        """Whether the running program had acquired before its latest `meet`."""
         self._releases = Counter[int]()
         self._first_at: dict[int, int] = {}
         """By address, the first program that released or acquired there."""

@@ -88,7 +88,7 @@ def _users(value: SSAValue, mask: SSAValue | None) -> Iterator[Operation]:
 
 def _stays_masked(load: tt.LoadOp) -> bool:
     """Whether its masked-off lanes keep their places, until the same mask drops them."""
-    values = _closure(
+    values = reachable(
         load.results, lambda value: (r for op in _users(value, load.mask) for r in op.results)
     )
     users = (op for value in values for op in _users(value, load.mask))
@@ -122,9 +122,10 @@ def _edges(op: Operation) -> Iterator[tuple[SSAValue, SSAValue]]:
         yield op.lb, op.body.block.args[0]
 
 
-def _closure(
+def reachable(
     start: Iterable[SSAValue], step: Callable[[SSAValue], Iterable[SSAValue]]
 ) -> set[SSAValue]:
+    """The values in `start`, and all that any number of steps lead to."""
     found = set(pending := list(start))
     while pending:
         fresh = set(step(pending.pop())) - found
@@ -161,7 +162,7 @@ class Plan:
         """Those, and all that they are computed from."""
         loads = {op for op in accesses if isinstance(op, tt.LoadOp) and lacks_other(op)}
         loads = {op for op in loads if not _stays_masked(op)}
-        padded = _closure((op.results[0] for op in loads), feeds.__getitem__)
+        padded = reachable((op.results[0] for op in loads), feeds.__getitem__)
         if any(op.operands[0] in padded for op in copies):
             padded |= {op.operands[0] for op in copies}  # One that is clean overwrites taints.
         self.padded = loads | {
@@ -184,7 +185,7 @@ class Plan:
     def _behind(
         self, values: Iterable[SSAValue], follows: Callable[[SSAValue, Operation], bool]
     ) -> set[SSAValue]:
-        return _closure(values, lambda v: (s for s, op in self._sources[v] if follows(s, op)))
+        return reachable(values, lambda v: (s for s, op in self._sources[v] if follows(s, op)))
 
     def _arguments_behind(self, pointer: SSAValue) -> Iterable[SSAValue]:
         found = self._behind([pointer], lambda v, _: isinstance(element_of(v.type), tt.PointerType))

@@ -49,7 +49,7 @@ class Overflows:
     def __init__(self, builder: Builder):
         self._builder = builder
         self._bounds: dict[SSAValue, int] = {}
-        """The slot of each."""
+        """By result, the slot that holds its bound."""
 
     def detector(self, op: Operation) -> Detector:
         builder, (sign, exactly, bound) = self._builder, _WRAPPING[type(op)]

@@ -231,15 +231,18 @@ class Autotuner(Decorated):
             config.pre_hook(self.nargs | keywords)
         return self.fn.run(*args, **keywords)
 
-    def _overflows(self, config: Config, args: tuple[Any, ...], kwargs: Named) -> bool:
-        """Whether it compiles, but has tiles too large for the vendor's compiler."""
+    def _compiled(self, config: Config, args: tuple[Any, ...], kwargs: Named) -> Any:
+        """A launch that has run nothing, or `None` if the config does not compile."""
         try:
             with trial():
-                return not self.fn.run(
-                    *args, **config.all_kwargs() | kwargs | {"warmup": True}
-                ).fits
+                return self.fn.run(*args, **config.all_kwargs() | kwargs | {"warmup": True})
         except CompileError:
-            return False
+            return None
+
+    def _overflows(self, config: Config, args: tuple[Any, ...], kwargs: Named) -> bool:
+        """Whether it compiles, but has tiles too large for the vendor's compiler."""
+        launch = self._compiled(config, args, kwargs)
+        return launch is not None and not launch.fits
 
     def _attempts(
         self,
@@ -293,12 +296,8 @@ class Autotuner(Decorated):
     ) -> Diagnostic:
         """A config that compiles and then faults would be run on a device, so that is a warning."""
         message = f"autotune passes over {config.kwargs}: {error.message}"
-        try:
-            with trial():
-                self.fn.run(*args, **config.all_kwargs() | kwargs | {"warmup": True})
-        except CompileError:
-            return replace(error, severity="remark", message=message)
-        return replace(error, severity="warning", message=message)
+        severity = "remark" if self._compiled(config, args, kwargs) is None else "warning"
+        return replace(error, severity=severity, message=message)
 
 
 def autotune(

@@ -63,7 +63,7 @@ def _smaller_sizes(
     for name in sorted(sizes, key=lambda name: (sizes[name] not in dims, -sizes[name])):
         size = sizes[name]
         while size > 1 and least > room and traces < _MOST_TRACES:
-            size, traces = 1 << (size - 1).bit_length() - 1, traces + 1
+            size, traces = 2 ** ((size - 1).bit_length() - 1), traces + 1
             trial = {key: Constant(each) for key, each in (changed | {name: size}).items()}
             try:
                 with collect_remarks(), redirect_stdout(io.StringIO()):

@@ -13,7 +13,7 @@ from xdsl.dialects import arith, scf
 from xdsl.dialects.builtin import ShapedType
 from xdsl.ir import Block, Operation, Region, SSAValue
 
-from hfusion_xdsl.algebra.ops import BY_CLASS, ScalarOp
+from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.dialects import triton, tt
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.execution.common import scalar_ops
@@ -128,18 +128,15 @@ def only_op(block: Block, engine: Engine) -> Operation | None:
         if len(first.operands) != 2 or set(first.operands) != set[SSAValue](block.args):
             return None
         if (called := _called(first, engine)) is None:
-            return first if type(first) in BY_CLASS and _entry(first).is_associative else None
+            entry = BY_CLASS.get(type(first))
+            return first if entry and entry.is_associative else None
         block = called
     return None
 
 
-def _entry(op: Operation) -> ScalarOp:
-    return BY_CLASS[type(op)]
-
-
 def _directly(op: Operation, terms: Array, is_scan: bool, engine: Engine) -> Array | None:
     """A fold along the first axis as one call of NumPy, where there is one."""
-    is_rounded = _entry(op).order_matters
+    is_rounded = BY_CLASS[type(op)].order_matters
     if is_rounded and (shifter := shifter_for(engine, op)) is not None:
         is_product = isinstance(op, arith.MulfOp)
         return shifter.prefixes(terms, is_product) if is_scan else shifter.total(op, terms)

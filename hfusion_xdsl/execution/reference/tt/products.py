@@ -6,13 +6,7 @@ from xdsl.ir import SSAValue
 from hfusion_xdsl.dialects import tt
 from hfusion_xdsl.execution.common.rounding import F64
 from hfusion_xdsl.execution.common.scalar_ops import with_marks
-from hfusion_xdsl.execution.engine.dtypes import (
-    Array,
-    bits,
-    dtype_of,
-    is_float,
-    signed,
-)
+from hfusion_xdsl.execution.engine.dtypes import Array, bits, dtype_of, is_float, signed
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.values import Tensor
 from hfusion_xdsl.execution.reference.base import Operands, meaning_of
@@ -29,9 +23,8 @@ def _dot(op: tt.DotOp, given: Operands) -> Tensor:
 def _decoded(data: Array, format: tt.ScaleDotElemType) -> Array:
     if is_float(data.dtype):
         return data.astype(F64)
-    if (type := tt.DotScaledOp.FORMATS.get(format)) is None or dtype_of(
-        type
-    ).itemsize != data.itemsize:
+    type = tt.DotScaledOp.FORMATS.get(format)
+    if type is None or dtype_of(type).itemsize != data.itemsize:
         raise Fault(f"'{format.keyword}' held in {data.dtype} can be read but not run")
     return data.view(dtype_of(type)).astype(F64)
 
