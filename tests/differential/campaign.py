@@ -10,6 +10,7 @@ import argparse
 import gc
 import sys
 import time
+import traceback
 from collections import Counter
 from contextlib import suppress
 from functools import partial
@@ -30,7 +31,11 @@ def attempt(given, number):
     extras = [name for name, rate in EXTRAS.items() if random.randrange(rate) == 0]
     extras = [name for name in extras if name not in given.without]
     judge = partial(failure_of, extras=extras, seconds=given.seconds * (5 if extras else 1))
-    case, _ = drawn(strategy, seed)
+    try:
+        case, _ = drawn(strategy, seed)
+    except Exception:
+        print(f"{seed}: the strategy is at fault\n{traceback.format_exc(-3)}", flush=True)
+        return kind, "failed", "failed-strategy", 0
     failure = judge(case)
     spent = time.process_time() - started
     if failure is None:
@@ -83,6 +88,8 @@ def main(arguments=None):
     with Pool(given.processes, gc.set_threshold, [100_000]) as pool, suppress(KeyboardInterrupt):
         for result in pool.imap_unordered(partial(attempt, given), numbers):
             results.append(result)
+            if len(results) % 500 == 0:
+                print(len(results), "programs so far", flush=True)
             if given.minutes and time.monotonic() - started > 60 * given.minutes:
                 break
     print(*summary(results), sep="\n")

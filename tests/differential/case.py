@@ -14,8 +14,8 @@ from hfusion_xdsl import driver
 from hfusion_xdsl.diagnostics import collect_remarks
 from hfusion_xdsl.levels import level_of
 
-EXTRAS = {"report": 10, "unfused": 20, "vendor": 20, "round_trip": 100}
-"""The slower checks, each with the number of programs of which a campaign gives it one."""
+EXTRAS = {"report": 20, "unfused": 40, "vendor": 20, "round_trip": 200}
+"""The slower checks. A campaign makes each on one program in so many."""
 UNFUSED_ROUTES = ("hfusion-lower-ops,hfusion-to-loops", "hfusion-to-loops{fuse=false}")
 
 

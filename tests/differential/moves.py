@@ -182,12 +182,14 @@ class Moves(Operands):
                 return self.together(lambda: self.pieces(shaped, depth - 1))
             return self.source(shaped)
 
-        kind = self.pick(("halves",) * 3 + ("alternate", "alternate", "cut", "insert", "pad"))
+        kind = self.pick(("halves", "alternate") * 3 + ("cut", "insert", "pad"))
         last = len(like.shape) - 1
-        axis = seam if seam is not None else last if kind == "alternate" else self.axis(like)
+        axis = last if kind == "alternate" or not self.chance(0.4) else self.axis(like)
+        axis = axis if seam is None else seam
         whole = like.shape[axis]
         if kind == "alternate" and axis == last and whole % 2 == 0:
             return self.interleaved(part(axis, whole // 2), part(axis, whole // 2))
+        kind = kind if seam is None or self.chance(0.3) else "halves"
         if kind == "insert" or whole < 2:
             return self.insert_slice(self.source(like))
         size = self.between(1, whole - 1) if kind == "cut" or self.chance(0.2) else whole // 2

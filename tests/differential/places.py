@@ -187,7 +187,7 @@ class Places(Scalars):
         kind = self.pick(("index", "index", "index", "cast", "window", "point", "flat"))
         rank = len(at)
         buffer.reach([each.most for each in at])
-        if not at:
+        if not at or isinstance(buffer, Flat):  # The range of a flat address is not known yet.
             return buffer, at
         if kind == "cast" and type(buffer) is Buffer:
             view = View(self.name(), buffer, rank, range(rank))

@@ -101,6 +101,6 @@ def shrunk(strategy, seed, failure, judge, seconds):
     test = _test(strategy, body, InMemoryExampleDatabase())
     with suppress(_StillFails):
         test.hypothesis.fuzz_one_input(choices)  # This puts the case in the database.
-    with suppress(_StillFails, _OutOfTime):
+    with suppress(Exception, _OutOfTime):  # Whatever ends the search, the best so far stands.
         test()
     return best
