@@ -15,6 +15,7 @@ from hypothesis import HealthCheck, Phase, Verbosity, given, settings
 from hypothesis.database import InMemoryExampleDatabase
 
 from differential.case import Failure
+from differential.tapes import PLAYER, Player, reduce
 
 _BYTES = 8192
 
@@ -79,28 +80,64 @@ class _StillFails(Exception):
     pass
 
 
-def shrunk(strategy, seed, failure, judge, seconds):
-    """The smallest case, with its failure, that `judge` fails in the same way in so much time."""
-    case, choices = drawn(strategy, seed)
-    best, deadline = (case, failure), time.process_time() + seconds
-    verdicts = {hash(pickle.dumps(case)): True}
+class _Search:
+    """Keeps the smallest case that fails as the first did."""
 
-    def body(case):
-        nonlocal best
-        if (key := hash(pickle.dumps(case))) not in verdicts:
-            if time.process_time() > deadline:
-                raise _OutOfTime
+    def __init__(self, case, failure, judge, seconds):
+        self.case, self.failure, self.judge = case, failure, judge
+        self.deadline = time.process_time() + seconds
+        self.verdicts = {hash(pickle.dumps(case)): True}
+
+    def fails(self, case):
+        if time.process_time() > self.deadline:
+            raise _OutOfTime
+        if (key := hash(pickle.dumps(case))) not in self.verdicts:
             # Checks are slow, and fewer draws do not always make a shorter program.
-            found = judge(case) if case.size[0] <= best[0].size[0] else None
-            verdicts[key] = found is not None and found.name == failure.name
-            if verdicts[key] and case.size <= best[0].size:
-                best = case, found
-        if verdicts[key]:
+            found = self.judge(case) if case.size[0] <= self.case.size[0] else None
+            self.verdicts[key] = found is not None and found.name == self.failure.name
+            if self.verdicts[key] and case.size <= self.case.size:
+                self.case, self.failure = case, found
+        return self.verdicts[key]
+
+
+def _reduce_tape(strategy, choices, search):
+    cases = []
+    draw = _test(strategy, cases.append).hypothesis.fuzz_one_input
+
+    def play(source):
+        token = PLAYER.set(player := Player(source))
+        cases.clear()
+        with suppress(Exception):  # The strategy never draws such a tape, and need not take it.
+            draw(choices)
+        PLAYER.reset(token)
+        return player.made
+
+    def is_better():
+        play(tape)
+        return bool(cases) and cases[0].size < search.case.size and search.fails(cases[0])
+
+    tape = play(None)
+    reduce(tape, is_better)
+
+
+def _shrink_draws(strategy, choices, search):
+    def body(case):
+        if search.fails(case):
             raise _StillFails
 
     test = _test(strategy, body, InMemoryExampleDatabase())
     with suppress(_StillFails):
         test.hypothesis.fuzz_one_input(choices)  # This puts the case in the database.
-    with suppress(Exception, _OutOfTime):  # Whatever ends the search, the best so far stands.
+    with suppress(Exception):  # Whatever ends the search, the best so far stands.
         test()
-    return best
+
+
+def shrunk(strategy, seed, failure, judge, seconds):
+    """The smallest case, with its failure, that `judge` fails in the same way in so much time."""
+    case, choices = drawn(strategy, seed)
+    search = _Search(case, failure, judge, seconds)
+    with suppress(_OutOfTime):
+        _reduce_tape(strategy, choices, search)
+        if search.case is case:  # The strategy may not draw through `Choices`.
+            _shrink_draws(strategy, choices, search)
+    return search.case, search.failure
