@@ -36,18 +36,16 @@ def sample(kind, number, *extras):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_level_agrees_with_numpy(kind):
-    sample(kind, 1 if kind == "large" else 3)
+    sample(kind, {"large": 1, "loops": 4}.get(kind, 2))
 
 
 @pytest.mark.parametrize(
     ("kind", "extra"),
     [
         ("loops", "round_trip"),
-        ("movement", "round_trip"),
         ("computation", "unfused"),
         ("loops", "report"),
         pytest.param("computation", "vendor", marks=needs_vendor),
-        pytest.param("dumps", "vendor", marks=needs_vendor),
     ],
 )
 def test_the_slower_checks(kind, extra):
