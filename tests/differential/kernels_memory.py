@@ -154,7 +154,9 @@ class Accesses(Source):
             if self.chance(0.35):
                 return f"({self.operand(self.pick(self.dtypes), '')} > {self.between(0, 4)})"
             left, how = self.varying()[0], self.pick(("<", ">=", "==", "% 2 =="))
-            return f"({'pid' if left.isdigit() else left} {how} {self.number(self.between(0, 2))})"
+            if left.isdigit() or self.numbers.get(left) == 1:  # A constant, and `~False` is -1.
+                left = "pid"
+            return f"({left} {how} {self.number(self.between(0, 2))})"
         dim = self.pick(shape)
         size, lanes = self.sizes[dim], placed(dim, dim, shape)
         ways = ["tail", "tail", "grid tail", "grid tail", "head", "triangle", "comb", "data"]
