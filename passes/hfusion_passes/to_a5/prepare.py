@@ -85,13 +85,9 @@ class PrepareLoops(ModulePass):
     name = "a5-prepare-loops"
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
-        patterns: list[RewritePattern] = [
-            AllocaAsAlloc(),
-            StageOverlappingCopy(),
-            AccumulateInMemory(),
-        ]
+        applier = GreedyRewritePatternApplier(
+            [AllocaAsAlloc(), StageOverlappingCopy(), AccumulateInMemory(), WhileAsFor()],
+            dce_enabled=False,
+        )
         for function in bodies(op):
-            applier = GreedyRewritePatternApplier(
-                [*patterns, WhileAsFor(function)], dce_enabled=False
-            )
             PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(function.body)
