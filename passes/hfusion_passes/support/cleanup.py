@@ -69,7 +69,7 @@ def _share(block: Block, seen: ChainMap[Hashable, Operation]) -> None:
     """Compute each index once. Unlike xDSL's `cse`, this leaves loads and vector ops alone."""
     for op in list(block.ops):
         if isinstance(op, _INDEX_ARITHMETIC):
-            key = op.name, *op.operands, op.results[0].type
+            key = op.name, *op.operands, op.results[0].type, *op.properties.values()
             if (first := seen.setdefault(key, op)) is not op:
                 Rewriter.replace_op(op, (), first.results)
         for inner in (inner for region in op.regions for inner in region.blocks):
