@@ -22,11 +22,11 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import ZERO, maximum
 from hfusion_xdsl.algebra.nodes import walk
-from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.effects import own_effects
 
 from ..nests.emit import Emitter
 from ..nests.views import root_of
+from .aliasing import may_alias
 from .cleanup import is_basic
 from .func import argument_attributes, fresh_symbol, set_signature, sizes_function
 
@@ -146,18 +146,7 @@ class _Copier:
 
 def _may_write(op: Operation, root: SSAValue) -> bool:
     effects = own_effects(op)
-    return effects.is_unknown or any(_may_share(root_of(v), root) for v in effects.writes)
-
-
-def _may_share(first: SSAValue, second: SSAValue) -> bool:
-    """Arguments, allocations and globals are distinct. What a loop or branch gives may be any."""
-
-    def is_distinct(root: SSAValue) -> bool:
-        if isinstance(root.owner, Block):
-            return isinstance(root.owner.parent_op(), func.FuncOp)
-        return isinstance(root.owner, memref.AllocOp | memref.GetGlobalOp | hivm.PointerCastOp)
-
-    return first is second or not (is_distinct(first) and is_distinct(second))
+    return effects.is_unknown or any(may_alias(root_of(v), root) for v in effects.writes)
 
 
 def _is_speculatable(op: Operation) -> bool:

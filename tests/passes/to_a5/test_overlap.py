@@ -147,6 +147,40 @@ def every_third_row(x, y, TRIPS: tl.constexpr):
         tl.store(y + r * 64 + tl.arange(0, 64), v / tl.max(v, 0))
 
 
+@jit
+def wait_for_flag(flag, x, y):
+    i = tl.arange(0, 64)
+    if tl.program_id(0) == 0:
+        tl.store(x + i, 1.0)
+        tl.store(flag, 1)
+    else:
+        seen = tl.load(flag, volatile=True)
+        while seen == 0:
+            seen = tl.load(flag, volatile=True)
+        tl.store(y + i, tl.load(x + i) * 2)
+
+
+@jit
+def hand_back(flag, x, y):
+    i = tl.arange(0, 64)
+    if tl.program_id(0) == 0:
+        v = tl.load(x + i)
+        tl.atomic_add(flag, 1)
+        tl.store(y + i, v * 2)
+    else:
+        while tl.load(flag, volatile=True) == 0:
+            pass
+        tl.store(x + i, 0.0)
+
+
+@jit
+def weigh_first_rows(x, w, y, at, rows, end, step):
+    i = tl.arange(0, 64)
+    for r in range(0, end, step):
+        if r < rows:
+            tl.store(y + r // step * 64 + i, tl.load(x + r // step * 64 + i) * tl.load(w + at + i))
+
+
 def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
@@ -304,3 +338,27 @@ def test_rows_that_depend_on_each_other_keep_their_order():
         expected[r + 1] = expected[r] / expected[r].max() + 1
     follow_last_row[(1,)](x, 10)
     np.testing.assert_allclose(x, expected, rtol=1e-5)
+
+
+def test_memory_is_loaded_again_after_a_wait_for_another_program():
+    """Programs run in turn here, so only the code shows that the loop could see a late flag."""
+    y = floats(64)
+    launch = wait_for_flag[(2,)](np.zeros(1, np.int32), floats(64), y)
+    assert (y == 2).all() and launch.asm["a5"].count("hivm.hir.load") == 3
+
+
+def test_an_atomic_waits_for_a_load_of_what_another_program_may_then_store():
+    x, y = floats(64), np.zeros(64, np.float32)
+    code = hand_back[(2,)](np.zeros(1, np.int32), x.copy(), y).asm["a5"]
+    np.testing.assert_array_equal(y, 2 * x)
+    assert code.index("wait_flag[<PIPE_MTE2>, <PIPE_MTE3>") < code.index("hivm.hir.store")
+
+
+def test_the_search_for_a_first_load_does_not_wrap():
+    x, w, y = floats(2, 64), floats(64), np.zeros((2, 64), np.float32)
+    kernel = jit(weigh_first_rows.fn, do_not_specialize=["at", "rows", "end", "step"])
+    kernel[(1,)](x, w, y, 1000, 0, 2**31 - 1, 2**30)
+    assert not y.any()
+    launch = kernel[(1,)](x, w, y, 0, 2**31 - 1, 2**31 - 1, 2**30)
+    np.testing.assert_array_equal(y, x * w)
+    assert launch.report.statistics.bytes_loaded == x.nbytes + w.nbytes

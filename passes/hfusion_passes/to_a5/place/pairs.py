@@ -34,12 +34,12 @@ from ...nests.normalize import flat
 from ...nests.parallel import parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
+from ...support.aliasing import is_buffer
 from ...support.cleanup import is_basic
 from ...support.func import lowering
 from ...support.liveness import Lifetimes, byte_size
 from ...support.slices import Values, copy_of, slice_of
 from ...support.slots import INDEPENDENT, SLOTS, loops_around
-from .reloads import is_buffer
 
 _MIN_TRIPS = 8
 """With fewer, what pairs save is lost at the ends of the loop, where DMA and vector code wait
@@ -82,16 +82,14 @@ def _independent_parts(loop: scf.ForOp) -> _Body | None:
         return None
     if not any(isinstance(op, hivm.StoreOp) for op in loop.walk()):
         return None
-    effects = effects_of(loop)
-    reads, writes = (set(map(viewed, side)) for side in (effects.reads, effects.writes))
-    if effects.is_observable or not all(map(is_buffer, reads | writes)):
+    reads, writes = _roots(loop)
+    if effects_of(loop).is_observable or not all(map(is_buffer, reads | writes)):
         return None
     if any(not loop.is_ancestor(root.owner) if on_chip(root) else root in reads for root in writes):
         return None
     body, touched, stored = _Body([], [], [], []), set[SSAValue](), set[SSAValue]()
     for op in _parts(loop.body.block):
-        effects = effects_of(op)
-        reads, writes = (set(map(viewed, side)) for side in (effects.reads, effects.writes))
+        reads, writes = _roots(op)
         kinds = {type(inner) for inner in op.walk()}
         if isinstance(op, memref.AllocOp) and not op.operands:
             body.allocs.append(op)
@@ -113,6 +111,12 @@ def _independent_parts(loop: scf.ForOp) -> _Body | None:
         else:
             return None
     return body
+
+
+def _roots(op: Operation) -> tuple[set[SSAValue], set[SSAValue]]:
+    """The buffers that an op reads, and those that it writes."""
+    effects = effects_of(op)
+    return set(map(viewed, effects.reads)), set(map(viewed, effects.writes))
 
 
 def _parts(block: Block) -> Iterator[Operation]:
@@ -153,7 +157,7 @@ def _most_trips(loop: scf.ForOp) -> int:
 
 
 def _pair(loop: scf.ForOp, body: _Body) -> None:
-    """If the loop has many trips, none of the new bounds can wrap."""
+    """Split a loop as at the top of this file. With many trips, twice its step cannot wrap."""
     scalars, emitter = Scalars(), Emitter(InsertPoint.before(loop), loop)
     first, end, step = map(scalars.element, loop.operands[:3])
     if all(isinstance(bound.owner, arith.ConstantOp) for bound in loop.operands[:3]):

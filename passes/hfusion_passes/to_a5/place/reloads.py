@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import takewhile
 from math import prod
 from typing import NamedTuple
 
@@ -24,6 +23,7 @@ from hfusion_xdsl.dialects.effects import effects_of, own_effects, viewed
 
 from ...nests.emit import Emitter
 from ...nests.views import View, memref_type, on_chip, root_of, view_of
+from ...support.aliasing import is_buffer
 from ...support.cleanup import is_basic
 from ...support.liveness import Lifetime, Lifetimes
 from ...support.slices import peel, slice_of
@@ -79,7 +79,7 @@ class Repeated(NamedTuple):
 
 
 def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
-    """Each may be removed before the next is asked for."""
+    """The loads that could go. The caller may remove each before it asks for the next."""
     loads = _loads_in(kernel)
     if len(loads) < 2 and not any(any(loops_around(load)) for load in loads):
         return
@@ -97,7 +97,7 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
             )
             if not is_alike or not _runs_before(first, kept, load, alloc):
                 continue
-            if _is_unwritten(load.src, writers) or not _is_written_between(first, load):
+            if _is_unwritten(load.src, writers) or not _may_change_between(first, load):
                 yield Repeated(load, alloc, kept)
                 break
         if load.parent is not None:
@@ -108,12 +108,6 @@ def reloads(kernel: func.FuncOp) -> Iterator[Invariant | Repeated]:
                 continue
             if found := _as_invariant(load, alloc, loop, writers):
                 yield found
-
-
-def is_buffer(root: SSAValue) -> bool:
-    """Whether it is no other name for some memory, as a bitcast or an `arith.select` would be."""
-    maker = root.owner.parent_op() if isinstance(root.owner, Block) else root.owner
-    return isinstance(maker, func.FuncOp | memref.AllocOp | memref.GetGlobalOp)
 
 
 def _is_unwritten(view: SSAValue, writers: Counter[SSAValue]) -> bool:
@@ -130,9 +124,9 @@ def _loaded_buffers(
     """The loads that alone write their buffer."""
     for load in loads:
         alloc = root_of(load.dst).owner
-        is_plain = isinstance(alloc, memref.AllocOp) and not alloc.operands
-        if is_plain and writers[root_of(load.dst)] == 1 and is_buffer(root_of(load.src)):
-            assert isinstance(alloc, memref.AllocOp)
+        if not isinstance(alloc, memref.AllocOp) or alloc.operands:
+            continue
+        if writers[alloc.memref] == 1 and is_buffer(root_of(load.src)):
             yield load, alloc
 
 
@@ -145,13 +139,15 @@ def _runs_before(
     return is_beside and holder is not None and first.is_before_in_block(holder)
 
 
-def _is_written_between(first: hivm.LoadOp, load: hivm.LoadOp) -> bool:
-    """Whether their source may change after the first. The op that holds the second counts as a
-    whole, since it may be a loop."""
+def _may_change_between(first: hivm.LoadOp, load: hivm.LoadOp) -> bool:
+    """Whether an op between them writes their source, or is a `while`, which may wait for another
+    program to write it. The op that holds the second counts as a whole, since it may be a loop."""
     op = first
     while not op.is_ancestor(load):
         op = op.next_op
         if op is None or root_of(load.src) in map(viewed, effects_of(op).writes):
+            return True
+        if any(isinstance(inner, scf.WhileOp) for inner in op.walk()):
             return True
     return False
 
@@ -163,7 +159,7 @@ def _as_invariant(
         return None
     conditions: list[SSAValue] = []
     inner: Operation = load
-    for around in takewhile(lambda op: op is not loop, _ops_around(load)):
+    while (around := inner.parent_op()) is not loop:
         if not isinstance(around, scf.IfOp) or around.results:
             return None
         if inner.parent_region() is not around.true_region:
@@ -190,12 +186,6 @@ def _as_invariant(
     return Invariant(load, alloc, loop, conditions) if may_hoist else None
 
 
-def _ops_around(op: Operation) -> Iterator[Operation]:
-    around = op
-    while around := around.parent_op():
-        yield around
-
-
 def _is_invariant(value: SSAValue, loop: scf.ForOp) -> bool:
     """Whether it is made with no counter and no carried value. What it reads is checked apart."""
     pending, seen = [value], set[SSAValue]()
@@ -210,7 +200,7 @@ def _is_invariant(value: SSAValue, loop: scf.ForOp) -> bool:
 
 def _first_where(conditions: Sequence[SSAValue], loop: scf.ForOp) -> SSAValue:
     """Search, before a loop, for the first counter at which all conditions hold. That is nearly
-    always its start. If there is none, the result is past its end."""
+    always its start. If there is none, the result is not below its end."""
     type, needed = loop.lb.type, slice_of(loop, [], conditions)
     test, step, inside, outside = (Block(arg_types=types) for types in ([type], [type], [], []))
     search = Emitter(InsertPoint.before(loop), loop).insert(
@@ -231,5 +221,6 @@ def _first_where(conditions: Sequence[SSAValue], loop: scf.ForOp) -> SSAValue:
     insert(scf.ConditionOp(goes_on, test.args[0]))
     Emitter(InsertPoint.at_end(outside), loop).insert(scf.YieldOp(runs))
     insert = Emitter(InsertPoint.at_end(step), loop).insert
-    insert(scf.YieldOp(insert(arith.AddiOp(step.args[0], loop.step))))
+    left = insert(arith.SubiOp(loop.ub, step.args[0]))  # A step past the end could wrap.
+    insert(scf.YieldOp(insert(arith.AddiOp(step.args[0], insert(arith.MinUIOp(loop.step, left))))))
     return search.results[0]

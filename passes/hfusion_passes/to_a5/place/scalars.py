@@ -8,8 +8,8 @@ from xdsl.ir import Operation, SSAValue
 from hfusion_xdsl.dialects.effects import effects_of, viewed
 
 from ...nests.views import on_chip, root_of
+from ...support.aliasing import is_buffer, may_alias
 from ...support.slices import move_up
-from .reloads import is_buffer
 
 
 def hoist_scalar_loads(kernel: func.FuncOp) -> None:
@@ -22,7 +22,7 @@ def _may_pass(source: SSAValue, op: Operation) -> bool:
     """An assertion may be what keeps the load in bounds. Scalar loads keep their order."""
     if op.results or (effects := effects_of(op)).is_observable:
         return False
-    return all(is_buffer(root) and root is not source for root in map(viewed, effects.writes))
+    return not any(may_alias(source, viewed(written)) for written in effects.writes)
 
 
 def _is_vector_code(op: Operation) -> bool:

@@ -59,7 +59,8 @@ def _as_debug(op: Debugging, emitter: Emitter) -> Operation | None:
     value = op.operands[0]
     element = _element(value)
     if not isinstance(op, hfusion.PrintOp):
-        if element.kind not in (I1, I8 if is_memref(value) else I1):
+        is_boolean = element.kind is I1 or (element.kind is I8 and is_memref(value))
+        if not is_boolean:
             value = _holding(compare("ne", element, 0), value, emitter)
         return hivm.DebugOp("assert", op.msg.data, value)
     kind, in_hex = kind_of(value.type), bool(op.hex.value.data)

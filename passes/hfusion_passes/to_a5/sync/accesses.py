@@ -12,6 +12,7 @@ from xdsl.traits import SymbolTable
 
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.target.description import Target
@@ -96,6 +97,7 @@ class Accesses:
             written = {None, *(a.root for found in self.own.values() for a in found if a.writes)}
             for found in self.own.values():
                 found[:] = [access for access in found if access.root in written]
+        self._release_loads()
         self.slow_paths = list(self._take_slow_paths(kernel))
 
     def steps(self, op: Operation) -> list[Step]:
@@ -106,6 +108,16 @@ class Accesses:
 
     def holds_opaque(self, op: Operation) -> bool:
         return any(map(op.is_ancestor, self.opaque))
+
+    def _release_loads(self) -> None:
+        """An atomic may tell another program that it can overwrite what this one has loaded. So it
+        counts as a write of the GM that the kernel both loads and stores, and waits for loads."""
+        atomics = [op for op in self.own if is_atomic(op)]
+        plain = [a for op, found in self.own.items() if op not in atomics for a in found]
+        loaded = {a.root for a in plain if a.root is not None and not a.writes}
+        updated = loaded.intersection(a.root for a in plain if a.writes)
+        for op in atomics:
+            self.own[op] += (Access(Pipe.MTE3, True, root) for root in updated)
 
     def _take_slow_paths(self, kernel: func.FuncOp) -> Iterator[SlowPath]:
         branches = (op for op in kernel.walk() if isinstance(op, scf.IfOp))

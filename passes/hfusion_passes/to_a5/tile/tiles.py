@@ -225,6 +225,7 @@ class Tiles:
                 rewrite.done[node] = (
                     compare("ne", place, 0) if node.kind is I1 else resize(place, node.kind)
                 )
+        # Not `rewrite`, which would turn a target that is also read into the value that was loaded.
         addresses = substitution([self.starts[key] + axis(n) for n, key in enumerate(counters)])
         self._run(
             *(

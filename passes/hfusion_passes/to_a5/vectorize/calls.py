@@ -12,14 +12,14 @@ from itertools import accumulate
 from math import prod
 from typing import NamedTuple
 
-from xdsl.dialects import func
-from xdsl.ir import Block, Operation, SSAValue
+from xdsl.ir import Operation, SSAValue
 
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import upper_bound
 from ...nests.views import root_of, view_of
+from ...support.aliasing import may_alias
 from ...support.liveness import byte_size
 from .forwarding import may_meet, may_touch, may_write
 from .graph import Access, MaskedStore, single_element
@@ -53,16 +53,7 @@ def may_follow(run: Sequence[Member], new: Member) -> bool:
         or any(may_write((piece.program for piece in new.pieces), root) for root in sources)
         or any(may_touch(programs, root) for root in filled)
         or any(may_meet(a, b) for a in sources for b in filled)
-        or not all(_are_apart(store, load) for store in stores for load in new.loads)
-    )
-
-
-def _are_apart(store: hivm.StoreOp, load: hivm.LoadOp) -> bool:
-    """In GM, where different arguments of a kernel do not overlap."""
-    roots = {root_of(store.dst), root_of(load.src)}
-    return len(roots) == 2 and all(
-        isinstance(root.owner, Block) and isinstance(root.owner.parent_op(), func.FuncOp)
-        for root in roots
+        or any(may_alias(root_of(a.dst), root_of(b.src)) for a in stores for b in new.loads)
     )
 
 
