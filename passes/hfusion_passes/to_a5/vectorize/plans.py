@@ -196,7 +196,7 @@ def _cheapest(nest: Nest, target: Target, tuning: Tuning) -> tuple[Program, Pack
     if not found:
         return None
     program, packing = min(found, key=lambda each: each[0].price) if found[1:] else found[0]
-    return contracted(program), packing
+    return contracted(program).without_needless_barrier(), packing
 
 
 def _unrolled_fold(nest: Nest, program: Program, packing: Packing) -> list[Plan]:

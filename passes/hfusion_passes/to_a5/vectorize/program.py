@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import permutations
@@ -16,7 +17,7 @@ from hfusion_xdsl.target.description import Target
 
 from ...nests.bounds import Domain
 from ..tuning import Tuning
-from .graph import Gather, Load, MaskedStore, PlanFailed, Prefix, VectorOp, is_unaligned
+from .graph import Barrier, Gather, Load, MaskedStore, PlanFailed, Prefix, VectorOp, is_unaligned
 from .registers import Shortage, rematerialise, victims, worst_shortage
 
 _SPARE_REGISTERS, _SPARE_MASKS = 2, 1
@@ -84,6 +85,23 @@ class Program:
         other._substitute(new)
         other.schedule()
         return other
+
+    def without_needless_barrier(self) -> Program:
+        """A store waits for the loads that it depends on, so it needs no barrier if those are all
+        the loads of its buffer. This comes last, as scheduling may give a load several copies."""
+        stores = [node for node in self.effects if not isinstance(node, Barrier)]
+        if len(stores) < len(self.effects):
+            with suppress(PlanFailed):
+                other = replace(self, effects=stores).rewritten({})
+                if other.score <= self.score and all(map(other._follows_its_loads, other.effects)):
+                    return other
+        return self
+
+    def _follows_its_loads(self, store: VectorOp) -> bool:
+        assert isinstance(store, MaskedStore)
+        loads = (node for node in self.instructions if isinstance(node, Load | Gather))
+        awaited = set(_instructions([store]))
+        return all(load in awaited for load in loads if load.buffer.root is store.buffer.root)
 
     def _substitute(self, new: Mapping[Node, VectorOp]) -> None:
         self.effects = [new.get(node, node) for node in self.effects]

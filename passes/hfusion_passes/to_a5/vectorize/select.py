@@ -69,7 +69,7 @@ class Selector:
                 values = [merged]
             stores += self.memory.store(group.buffer, group.address, values)
         if len(self.nest.stores) > 1 and self.nest.read_roots & self.nest.written_roots:
-            # A store is ordered only after the loads that it depends on.
+            # A store might overtake a load that only another store depends on.
             values = [store.inputs[1] for store in stores]
             everywhere = total(map(axis, range(len(self.lanes.loops))))
             kind = constant(Membar.LOAD_STORE, I32)

@@ -154,6 +154,26 @@ func.func @swap() {
   return
 }
 
+// Each store depends on the only load of its buffer, and so waits for it with no barrier.
+// CHECK-LABEL: func.func @butterfly_vector
+// CHECK-NOT:   ave.hir.membar
+// CHECK:       return
+func.func @butterfly() {
+  %at0 = arith.constant 0 : i64
+  %a = hivm.hir.pointer_cast(%at0) : memref<256xf32, #ub>
+  %at1 = arith.constant 32768 : i64
+  %b = hivm.hir.pointer_cast(%at1) : memref<256xf32, #ub>
+  affine.for %i = 0 to 256 {
+    %p = affine.load %a[%i] : memref<256xf32, #ub>
+    %q = affine.load %b[%i] : memref<256xf32, #ub>
+    %sum = arith.addf %p, %q : f32
+    %difference = arith.subf %p, %q : f32
+    affine.store %sum, %a[%i] : memref<256xf32, #ub>
+    affine.store %difference, %b[%i] : memref<256xf32, #ub>
+  }
+  return
+}
+
 // Each row is one block. The lanes follow the read, and the store spreads the blocks.
 // CHECK-LABEL: func.func @whole_blocks_vector
 // CHECK:       %[[MATRIX:.*]] = memref.reinterpret_cast {{.*}} to memref<1x2048xf32
