@@ -29,7 +29,7 @@ def static_range(arg1: int, arg2: int | None = None, step: int | None = None) ->
     """A loop that is unrolled, so its bounds and its counter are constants."""
     bounds = _bounds(arg1, arg2, step)
     counters = builtins.range(*(as_int(each, "a bound of tl.static_range") for each in bounds))
-    if counters[MAX_UNROLLED:]:
+    if counters[MAX_UNROLLED:] and not on_whole_tensors():
         fail(f"tl.static_range cannot unroll more than {MAX_UNROLLED} iterations: use tl.range")
     return counters
 

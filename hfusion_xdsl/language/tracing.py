@@ -22,6 +22,7 @@ MAX_OPS = 2**15
 MAX_UNROLLED = 2**17
 """In one trace: the ops, and the unrolled iterations and the calls together."""
 MAX_CALL_DEPTH = 64
+"""These three hold for pointer kernels. One on whole tensors runs for as long as Python would."""
 MAX_NESTING = 100
 """Of run-time branches and loops. Passes recurse into them, on Python's stack."""
 
@@ -172,7 +173,7 @@ def count_unrolled() -> None:
     """Count an iteration of a loop on constants, or a call."""
     trace = current()
     trace.unrolled += 1
-    if trace.unrolled > MAX_UNROLLED:
+    if trace.unrolled > MAX_UNROLLED and not trace.whole_tensors:
         fail(f"the kernel unrolls more than the limit of {MAX_UNROLLED} iterations and calls")
 
 
@@ -180,7 +181,7 @@ def inlined(call: Callable[[], Result]) -> Result:
     """Make a call of a @jit function."""
     trace = current()
     count_unrolled()
-    if trace.call_depth == MAX_CALL_DEPTH:
+    if trace.call_depth == MAX_CALL_DEPTH and not trace.whole_tensors:
         _fail_deep(
             f"calls are nested more than {MAX_CALL_DEPTH} deep: "
             "each is inlined, so only constants can end a recursion"
@@ -216,7 +217,7 @@ def emit(op: Operation) -> Operation:
     """Add `op` to the kernel, at the user's line."""
     trace = current()
     trace.ops += 1
-    if trace.ops > MAX_OPS:
+    if trace.ops > MAX_OPS and not trace.whole_tensors:
         fail(f"the kernel has more than the limit of {MAX_OPS} ops: unroll less of it")
     if len(blocks := trace.blocks) > MAX_NESTING + 1:
         _fail_deep(f"run-time branches and loops are nested more than {MAX_NESTING} deep")

@@ -181,3 +181,13 @@ def test_a_long_loop_outside_ttir_has_only_the_limit_on_steps():
       return %count : i32
     }"""
     assert hx.run(text, [np.int32(4000)], "loops").outputs["result0"] == 4000
+
+
+def test_a_kernel_on_whole_tensors_unrolls_as_far_as_it_likes():
+    @jit
+    def counts(x):
+        for _ in tl.static_range(600):
+            x += 1
+        return x
+
+    assert counts.compile(np.zeros(4, np.int32)).results("tensor").tolist() == [600] * 4
