@@ -85,21 +85,23 @@ def instruction_ratio(contests: Sequence[Contest]) -> tuple[float, int]:
     return geometric_mean(ratios), len(ratios)
 
 
-def cycle_ratios(contests: dict[str, Contest]) -> dict[str, float]:
-    """Our vector cycles over the vendor's, where its code is all `ave`."""
+def cycle_ratios(contests: dict[str, Contest], kind: str = "vector") -> dict[str, float]:
+    """Our vector or total cycles over the vendor's, where its code is all `ave`."""
     return {
-        name: statistics_of(c.ours).cycles.vector
-        / max(1, statistics_of(c.theirs.report).cycles.vector)
+        name: getattr(statistics_of(c.ours).cycles, kind)
+        / max(1, getattr(statistics_of(c.theirs.report).cycles, kind))
         for name, c in contests.items()
         if c.theirs.report is not None and not c.theirs.caveat
     }
 
 
-def _expect_no_more_cycles(section: Section, contests: dict[str, Contest]) -> None:
-    ratios = cycle_ratios(contests)
+def _expect_no_more_cycles(
+    section: Section, contests: dict[str, Contest], kind: str = "vector"
+) -> None:
+    ratios = cycle_ratios(contests, kind)
     worst = max(ratios, key=ratios.__getitem__)
     section.expect(
-        "No more vector cycles than the vendor's all-`ave` code",
+        f"No more {kind} cycles than the vendor's all-`ave` code",
         f"{sum(r <= 1 for r in ratios.values())} of {len(ratios)}; at most {ratios[worst]:.2f} "
         f"times ({worst})",
         ratios[worst] <= 1,
@@ -143,6 +145,7 @@ def shapes() -> Section:
         section.add(name, *_pairs(contest), contest.theirs.caveat or "all `ave`")
     if measure.HAS_VENDOR:
         _expect_no_more_cycles(section, contests)
+        _expect_no_more_cycles(section, contests, "total")
     return section
 
 
