@@ -54,3 +54,22 @@ jobs:
         run: pytest
         env:
           CI: "false"
+
+  installed:
+    runs-on: ubuntu-latest
+    timeout-minutes: 30
+    strategy:
+      fail-fast: false
+      matrix:
+        python: ["3.11", "3.x"]
+    steps:
+      - uses: actions/checkout@v4
+        with:
+          fetch-depth: 0
+      - uses: actions/setup-python@v5
+        with:
+          python-version: ${{ matrix.python }}
+      - name: Install from a wheel and from a git URL, and run outside the checkout
+        run: bash .ci/installed
+      - name: Run the lessons in a Jupyter kernel
+        run: pip install ".[notebook]" && python notebooks/refresh.py
