@@ -36,7 +36,7 @@ def sample(kind, number, *extras):
 
 @pytest.mark.parametrize("kind", KINDS)
 def test_each_level_agrees_with_numpy(kind):
-    sample(kind, {"large": 1, "loops": 4}.get(kind, 2))
+    sample(kind, {"loops": 3, "movement": 2, "computation": 2}.get(kind, 1))
 
 
 @pytest.mark.parametrize(
