@@ -31,7 +31,7 @@ def _give_up(*_):
 @contextmanager
 def _within(seconds):
     signal.signal(signal.SIGVTALRM, _give_up)
-    signal.setitimer(signal.ITIMER_VIRTUAL, seconds)
+    signal.setitimer(signal.ITIMER_VIRTUAL, seconds, 1)  # Again, if a finalizer swallows it.
     try:
         yield
     finally:
