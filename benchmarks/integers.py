@@ -78,9 +78,9 @@ def main() -> None:
     arguments, section = parser.parse_args(), Section(("Op", *(f"i{bits}" for bits in WIDTHS)))
     for name, line in ROWS.items():
         section.add(name, *(instructions(line, bits) for bits in WIDTHS))
-    print(section)
+    print(section.markdown())
     if arguments.write:
-        PAGE.write_text(replaced(PAGE.read_text(), "instructions", str(section)))
+        PAGE.write_text(replaced(PAGE.read_text(), "instructions", section.markdown()))
 
 
 if __name__ == "__main__":

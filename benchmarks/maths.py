@@ -148,9 +148,9 @@ def main() -> int:
     parser.add_argument("--write", action="store_true")
     arguments = parser.parse_args()
     section, holds = table(arguments.names, arguments.points)
-    print(section)
+    print(section.markdown())
     if arguments.write:
-        PAGE.write_text(replaced(PAGE.read_text(), "functions", str(section)))
+        PAGE.write_text(replaced(PAGE.read_text(), "functions", section.markdown()))
     return int(not holds)
 
 

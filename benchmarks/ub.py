@@ -63,9 +63,9 @@ def main() -> None:
     section.expect("No warning of a block that they build", f"{false_alarms}", not false_alarms)
     same = sum(passed == built for passed, built, _ in limits)
     section.expect("The same limit for 80%", f"{same} of {len(limits)}", same >= 0.8 * len(limits))
-    print(section)
+    print(section.markdown())
     if arguments.write:
-        PAGE.write_text(replaced(PAGE.read_text(), "sweep", str(section)))
+        PAGE.write_text(replaced(PAGE.read_text(), "sweep", section.markdown()))
 
 
 if __name__ == "__main__":
