@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from xdsl.dialects import builtin
@@ -116,17 +115,19 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     """Of several lanes with one address, the last wins."""
     access = Access(op, tensors)
     lanes = access.lanes(Linear(access.shape), access.per_lane(op.values))
-    boxes = partial(
-        store_boxes, limit=tensors.tuning.max_pieces_in_triton, trusts_strides=tensors.in_triton
-    )
-    pieces = boxes(lanes.trimmed())
+
+    def boxes(lanes: Lanes) -> list[Nest] | None:
+        found = store_boxes(lanes.trimmed(), tensors.tuning.max_pieces_in_triton, tensors.in_triton)
+        return found and join_rows(found, tensors.target, tensors.tuning)
+
+    pieces = boxes(lanes)
     if (
         pieces is None
         or not all(is_in_place(piece, lanes.root) for piece in pieces)
-        or tensors.is_worth_staging(join_rows(pieces, tensors.target, tensors.tuning), lanes.root)
+        or tensors.is_worth_staging(pieces, lanes.root)
     ):
         lanes = replace(lanes, data=access.staged(lanes.data, access.emitter()))
-        pieces = boxes(lanes.trimmed())
+        pieces = boxes(lanes)
     if pieces is None:
         return access.in_loops(lanes, access.emitter())
     if margins := apart(lanes.trimmed(), tensors.in_triton):
@@ -135,7 +136,7 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
             if _reads(lanes.data, lanes.root):
                 lanes = replace(lanes, data=access.staged(lanes.data, emitter))
             access.in_loops(lanes, emitter)
-    tensors.queue.add_disjoint(join_rows(pieces, tensors.target, tensors.tuning), op)
+    tensors.queue.add_disjoint(pieces, op)
 
 
 class Access:

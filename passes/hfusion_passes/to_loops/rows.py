@@ -37,7 +37,11 @@ class _Part:
 
 
 def join_rows(pieces: Sequence[Nest], target: Target, tuning: Tuning) -> list[Nest]:
-    """Each element of a joined row reads all parts, at an index clamped into each, and selects."""
+    """Each element of a joined row reads all parts, at an index clamped into each, and selects.
+
+    Stores that shared an iteration may no longer do so. So if they read what they write, it is the
+    result that must be checked for hazards.
+    """
     runs = [run for run in _all_runs(pieces) if _is_wasteful(run, target, tuning)]
     taken = {part.origin for run in runs for part in run}
     left = [replace(p, stores=tuple(s for s in p.stores if (p, s) not in taken)) for p in pieces]

@@ -223,3 +223,16 @@ def test_the_ops_outside_a_triton_kernel(level):
     assert report.outputs["arg0"].tolist() == [1, 1, 5, 7, 4, 5, 6, 7]
     with pytest.raises(hx.CompileError, match="read out of bounds"):
         hx.run(text, [np.zeros(8, np.float32), offsets, mask | 1, 0.5], level=level)
+
+
+@jit
+def swap_halves(rows):
+    r, c = tl.arange(0, 128)[:, None], tl.arange(0, 8)[None, :]
+    tl.store(rows + r * 8 + (c + 4) % 8, tl.load(rows + r * 8 + c))
+
+
+def test_short_rows_are_permuted_in_place():
+    x = np.arange(1024, dtype=np.int32).reshape(128, 8)
+    want = np.roll(x, 4, 1)
+    assert not swap_halves[(1,)](x).report.remarks
+    np.testing.assert_array_equal(x, want)
