@@ -157,7 +157,7 @@ class Tensors:
             indices = set(walk(index for read in reads for index in read.index))
             for read in (r for r in reads if moving and not is_at_hand(r) and r not in indices):
                 if self._has_room(size := bytes_of(Definition(shape, read))):
-                    kept = self._keep(shape, tree, read.kind, partial(_if_used, read))
+                    kept = self._keep(value, tree, read.kind, partial(_if_used, read))
                     self._staged[source_of(kept).root] = size or 0
                     element = Rewrite(given={read: kept})(element)
                     self.define(value, Definition(shape, element))
@@ -166,26 +166,20 @@ class Tensors:
         elif tree is None or not moving or not work:
             self.store_each([value])
         else:
-            kept = self._keep(shape, tree, element.kind, lambda x: x if x.axes >= moving else None)
+            kept = self._keep(value, tree, element.kind, lambda x: x if x.axes >= moving else None)
             element = map_leaves(tree, lambda leaf: kept if leaf.axes >= moving else leaf)
             self.define(value, Definition(shape, element))
 
     def _keep(
-        self,
-        shape: tuple[Index, ...],
-        tree: Element,
-        kind: Kind,
-        part: Callable[[Element], Element | None],
+        self, value: SSAValue, tree: Element, kind: Kind, part: Callable[[Element], Element | None]
     ) -> Read:
-        """Store a part of each case that has one."""
+        """Store a part of each case of a tensor that has one."""
 
         def stored(leaf: Element) -> Element:
             return Undefined(kind) if (found := part(leaf)) is None else found
 
-        definition = Definition(shape, map_leaves(tree, stored))
-        view = self.allocate(definition)
-        self.queue.add_disjoint(self.pieces(definition, view), self.current)
-        return view.read(axes(len(shape)))
+        definition = Definition(self[value].shape, map_leaves(tree, stored))
+        return self._store(value, definition).read(axes(len(definition.shape)))
 
     def _is_small(self, size: int | None) -> bool:
         return size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
@@ -272,16 +266,22 @@ class Tensors:
         """Compute tensors into buffers of their own, from which they are read from now on."""
         for value in list(values):
             definition = self[value]
-            place = anchor(self.current, value)
-            origin = value.owner if isinstance(value.owner, Operation) else place
-            emitter = Emitter(InsertPoint.before(place), origin)
-            view = self.home_of(value, definition) or self.allocate(self._padded(value), emitter)
-            if place is self.current:
-                self.queue.add_disjoint(self.pieces(definition, view), origin)
-            else:
-                for piece in self.pieces(definition, view):
-                    emitter.nest(piece)
+            view = self._store(value, definition, self.home_of(value, definition))
             self.define(value, Definition(definition.shape, in_memory(view).element))
+
+    def _store(self, value: SSAValue, definition: Definition, view: View | None = None) -> View:
+        """Store a tensor or a part of it, by default in a new buffer. That is done in the block
+        that defines the tensor, since its later users may be outside the current one."""
+        place = anchor(self.current, value)
+        origin = value.owner if isinstance(value.owner, Operation) else place
+        emitter = Emitter(InsertPoint.before(place), origin)
+        view = view or self.allocate(self._padded(value, definition), emitter)
+        if place is self.current:
+            self.queue.add_disjoint(self.pieces(definition, view), origin)
+        else:
+            for piece in self.pieces(definition, view):
+                emitter.nest(piece)
+        return view
 
     def home_of(self, value: SSAValue, like: Definition) -> View | None:
         """If a tensor is returned, its result argument, which is to hold it from now on."""
@@ -290,9 +290,9 @@ class Tensors:
         self._own_buffers.add(self.homes[value])
         return self.shaped(self.homes[value], like.shape)
 
-    def _padded(self, value: SSAValue) -> Definition:
+    def _padded(self, value: SSAValue, definition: Definition) -> Definition:
         """A slice of unbounded size is no larger than what it is cut from, which may fit in UB."""
-        definition, whole = self[value], _sizes_around(value)
+        whole = _sizes_around(value)
         if whole is None or not self.in_triton or bytes_of(definition) is not None:
             return definition
         padded = Definition(whole, definition.element)

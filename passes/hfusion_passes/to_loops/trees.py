@@ -176,10 +176,12 @@ class Tree:
     def _after(self, margin: Index, earlier: Row, own: Row) -> Row:
         """`own`, combined with `earlier` unless `margin` is negative.
 
-        A select keeps the nest in one piece. A combiner that may trap must not see undefined terms.
+        A select keeps the nest in one piece. But a combiner that may trap, or that reads a table,
+        must not see undefined terms.
         """
         both = self.combine(earlier, own)
-        if any(map(may_trap, walk(both))) or len(reads_in(both)) > len(reads_in([*earlier, *own])):
+        reads_table = set(reads_in(both)).difference(reads_in([*earlier, *own]))
+        if reads_table or any(map(may_trap, walk(both))):
             return either(margin >= 0, both, own)
         is_inside = compare("sge", position(margin - margin.offset), -margin.offset)
         return [select(is_inside, a, b) for a, b in zip(both, own)]

@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
+from hfusion_xdsl.language import jit, tl
 from support import ttir
 
 RANDOM = np.random.default_rng(0)
@@ -193,3 +194,35 @@ def test_the_comparison_allows_for_a_regrouped_reduction_of_floats():
     gain, shift = RANDOM.random((2, 3, 8), np.float32) + np.float32(0.5)
     got = last_output(text, [gain, shift])
     np.testing.assert_allclose(got, composed(gain, shift, 1)[:, -1], 1e-5)
+
+
+def test_a_combiner_that_reads_a_table_sees_only_real_elements():
+    text = """func.func @f(%x: tensor<16xi32>, %table: tensor<4xi32>) -> tensor<16xi32> {
+      %y = "tt.scan"(%x) <{axis = 0 : i32, reverse = false}> ({
+      ^bb0(%earlier: i32, %later: i32):
+        %k = arith.index_cast %earlier : i32 to index
+        %entry = tensor.extract %table[%k] : tensor<4xi32>
+        tt.scan.return %entry : i32
+      }) : (tensor<16xi32>) -> tensor<16xi32>
+      return %y : tensor<16xi32>
+    }"""
+    x, table = 3 - np.arange(16, dtype=np.int32) % 4, np.array([0, 0, 2, 2], np.int32)
+    np.testing.assert_array_equal(last_output(text, [x, table], level="loops"), [3] + [2] * 15)
+
+
+@jit
+def scan_in_a_branch(x, totals, copy, n, wanted):
+    k = tl.arange(0, 512)
+    terms = tl.load(x + k, mask=k < n, other=0)
+    if wanted:
+        tl.store(totals + k, tl.cumsum(terms, 0))
+    tl.store(copy + k, terms)
+
+
+@pytest.mark.parametrize("wanted", [0, 2])
+def test_the_masked_terms_of_a_scan_are_used_outside_its_branch(wanted):
+    x, totals, copy = (sample(512, np.int32) for _ in range(3))
+    terms, before = np.where(np.arange(512) < 300, x, 0), totals.copy()
+    scan_in_a_branch[(1,)](x, totals, copy, 300, wanted)
+    np.testing.assert_array_equal(totals, np.cumsum(terms) if wanted else before)
+    np.testing.assert_array_equal(copy, terms)
