@@ -1,19 +1,13 @@
 """Proofs that a combiner is associative, so that any grouping gives the same bits."""
 
-import operator
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
-from .elements import Apply, Element
+from .elements import RING_OPS, Apply, Element
 from .index import Axis, Index, axis
 from .nodes import Node, Rewrite, walk
 
-_RING_OPS: dict[str, Callable[..., Index]] = {
-    "arith.addi": operator.add,
-    "arith.subi": operator.sub,
-    "arith.muli": operator.mul,
-}
 _MAX_DEGREE = 2
-"""That of a product of matrices. It keeps the polynomials small."""
+"""Enough for a product of matrices. A limit keeps the polynomials small."""
 
 
 def is_associative(
@@ -49,8 +43,8 @@ def _polynomials(operands: Sequence[Element], results: Sequence[Element]) -> lis
     for node in walk(results, set(operands)):
         if not node.children:
             found[node] = axis(len(found))
-        elif isinstance(node, Apply) and node.name in _RING_OPS:
-            found[node] = _RING_OPS[node.name](*(found[each] for each in node.operands))
+        elif isinstance(node, Apply) and node.name in RING_OPS:
+            found[node] = RING_OPS[node.name](*(found[each] for each in node.operands))
         else:
             return None
         if any(len(monomial) > _MAX_DEGREE for monomial, _ in found[node].terms):

@@ -5,7 +5,6 @@ from __future__ import annotations
 import operator
 from collections.abc import Callable, Hashable, Sequence
 from dataclasses import dataclass
-from difflib import get_close_matches
 from numbers import Real
 from typing import Any, cast
 
@@ -44,8 +43,9 @@ from .kinds import integer as integer
 from .kinds import kind_of as kind_of
 from .kinds import signless as signless
 from .nodes import Node, number_of
-from .ops import PREDICATES, SCALAR_OPS, ScalarOp
+from .ops import SCALAR_OPS, ScalarOp
 from .scope import current_scope
+from .signatures import checked_op
 
 
 class Element(Node):
@@ -356,33 +356,9 @@ def apply(
     """A scalar `arith` or `math` op. The result has the type `to`, or that of `first`."""
     kind = first.kind if to is None else to if isinstance(to, Kind) else kind_of(to)
     operands = (first, *map(first.like, rest))
-    if (op := SCALAR_OPS.get(name)) is None:
-        guesses = get_close_matches(name, SCALAR_OPS, 1)
-        raise UnsupportedError(
-            f"there is no scalar op '{name}'" + "".join(f"; did you mean '{g}'?" for g in guesses)
-        )
-    if len(operands) != op.arity:
-        raise UnsupportedError(f"'{name}' takes {op.arity} operands, not {len(operands)}")
-    if current_scope() is not None:
-        _check_kinds(name, operands)
-    if op.takes == ("integers" if first.kind.is_float else "floats"):
-        raise UnsupportedError(f"'{name}' takes {op.takes}, not {first.kind}")
-    if predicate not in PREDICATES.get(name, ("",)):
-        raise UnsupportedError(f"'{name}' has no predicate '{predicate}'")
+    op = checked_op(name, [operand.kind for operand in operands], predicate)
     folded = _fold(op, operands, kind)
     return Apply(kind, name, predicate, operands) if folded is None else folded
-
-
-def _check_kinds(name: str, operands: Sequence[Element]) -> None:
-    """The verifier has done this for the ops of a program, but not for those of a rule."""
-    if name == "arith.select":
-        condition, *operands = operands
-        if condition.kind is not I1:
-            raise UnsupportedError(f"a condition is an i1, not {condition.kind}: use `compare`")
-    a, *others = operands[:1] if name == "math.fpowi" else operands
-    for b in others:
-        if b.kind is not a.kind:
-            raise UnsupportedError(f"'{name}' cannot mix {a.kind} and {b.kind}: use `convert`")
 
 
 def _alike(a: Element | float, b: Element | float) -> tuple[Element, Element]:
@@ -402,13 +378,14 @@ def known(element: Element) -> int | None:
     return element.bits if isinstance(element, Constant) else None
 
 
-_MODULAR: dict[str, Callable[[Index, Index], Index]] = {
+RING_OPS: dict[str, Callable[[Index, Index], Index]] = {
     "arith.addi": operator.add,
     "arith.subi": operator.sub,
     "arith.muli": operator.mul,
 }
+"""The ops that are the same on polynomials as on integers that wrap."""
 _ON_INDICES: dict[str, Callable[[Index, Index], Index]] = {
-    **_MODULAR,
+    **RING_OPS,
     "arith.floordivsi": Index.__floordiv__,
     "arith.minsi": minimum,
     "arith.maxsi": maximum,
@@ -439,7 +416,7 @@ def _fold(op: ScalarOp, operands: Sequence[Element], kind: Kind) -> Element | No
         return _fold_cast(name, a, kind)
     b = operands[1]
     if kind is INDEX and name in _ON_INDICES:
-        x, y = map(index_of if name in _MODULAR else signed_index, operands)
+        x, y = map(index_of if name in RING_OPS else signed_index, operands)
         small = len(x.terms) * len(y.terms) <= _MAX_TERMS and all(len(m) < 8 for m, _ in x.terms)
         if small and (y.terms or name != "arith.floordivsi"):
             return position(_ON_INDICES[name](x, y))

@@ -10,7 +10,8 @@ from xdsl.dialects import builtin
 from .kinds import BF16, F16, F32, Kind
 
 _LARGEST = {F16: 65504.0, BF16: 2.0**128 - 2.0**120, F32: 2.0**128 - 2.0**104}
-"""An f64 has over twice the bits of each, so to round to f64 first changes no result."""
+"""The types that are folded, with their largest numbers. An f64 has over twice the digits of each,
+so a result that is rounded to f64 first still rounds correctly to them."""
 
 
 def _quotient(a: float, b: float) -> float:
@@ -32,7 +33,7 @@ OPS: dict[str, Callable[..., float]] = {
     "arith.truncf": float,
     "math.exp": _exact_exp,
 }
-"""Each gives NaN where it is left to the machine."""
+"""A result of NaN means that the op is not folded, but left to the machine."""
 
 
 def decoded(bits: int, kind: Kind) -> float:
