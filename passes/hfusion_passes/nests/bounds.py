@@ -8,7 +8,18 @@ from math import gcd, inf
 from weakref import WeakKeyDictionary
 
 from hfusion_xdsl.algebra.elements import Apply, Element, Symbol, signed_index
-from hfusion_xdsl.algebra.index import ZERO, Atom, Axis, Extreme, Index, Quotient, Size, minimum
+from hfusion_xdsl.algebra.index import (
+    ZERO,
+    Atom,
+    Axis,
+    Extreme,
+    Index,
+    Quotient,
+    Size,
+    ceil_div,
+    maximum,
+    minimum,
+)
 from hfusion_xdsl.algebra.nodes import Node, walk
 
 _MAX_STEPS = 250
@@ -126,6 +137,19 @@ def is_linear(index: Index, lookups: bool = False) -> bool:
     return all(sum(bool(atom.axes) for atom in m) <= 1 for m, _ in index.terms) and all(
         isinstance(atom, Axis) or (lookups and as_lookup(atom)) for atom in varying(index)
     )
+
+
+def is_side(margin: Index) -> bool:
+    """Whether a margin cuts a box along one dim, or keeps or drops all of it."""
+    slopes = [margin.stride(k).constant for k in margin.axes]
+    return is_linear(margin) and len(slopes) <= 1 and None not in slopes
+
+
+def sign_change(margin: Index, number: int, extent: Index) -> Index:
+    """Where a side changes its sign along its dim, from 0 to the extent."""
+    slope = margin.stride(number).offset
+    cut = ceil_div(-margin.fixed, slope) if slope > 0 else margin.fixed // -slope + 1
+    return minimum(maximum(cut, 0), extent)
 
 
 def fails(margins: Iterable[Index]) -> Index:

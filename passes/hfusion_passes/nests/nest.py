@@ -54,8 +54,7 @@ class Store:
         value = self.value
         if self.mask is None and isinstance(value, Apply) and value.op.is_associative:
             addend = value.operands[value.operands[0] is self.target]
-            roots = (source_of(read).root for read in reads_in([addend]))
-            if self.target in value.operands and self.root not in roots:
+            if self.target in value.operands and not reads_from(self.root, [addend]):
                 return Accumulation(value.op, addend)
         return None
 
@@ -169,7 +168,11 @@ def reads_in(roots: Iterable[Node]) -> list[Read]:
     return [node for node in walk(roots) if isinstance(node, Read)]
 
 
+def reads_from(root: SSAValue, nodes: Iterable[Node]) -> bool:
+    return any(source_of(read).root is root for read in reads_in(nodes))
+
+
 def slow_arguments(nodes: Iterable[Node]) -> list[Element]:
-    """Functions of one argument may share most of their work, as a sine and a cosine do."""
+    """The arguments of slow ops. Two ops on the same one may share work, as sin and cos do."""
     calls = (node for node in nodes if isinstance(node, Apply) and node.op.is_slow)
     return [call.operands[0] for call in calls if call.operands[0].axes]

@@ -10,25 +10,23 @@ from collections.abc import Iterator
 from dataclasses import replace
 from math import gcd
 
-from hfusion_xdsl.algebra.elements import Read, Where, may_trap, where
+from hfusion_xdsl.algebra.elements import Read, Where, may_trap
 from hfusion_xdsl.algebra.index import (
     ONE,
     ZERO,
     Index,
     Quotient,
-    Test,
     as_index,
     axis,
-    ceil_div,
     maximum,
     minimum,
 )
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 
-from .bounds import Domain, is_linear, varying
+from .bounds import Domain, is_linear, sign_change, varying
 from .nest import Nest
 from .overlap import writes_overlap
-from .simplify import tidy
+from .simplify import assuming, tidy
 
 _MAX_UNROLL = 4
 """An innermost loop this short is unrolled in place of being cut, so that rows stay whole."""
@@ -104,13 +102,7 @@ def _cuts(nest: Nest) -> Iterator[list[Nest]]:
 
 def _decide(nest: Nest, margin: Index, is_equality: bool) -> Iterator[list[Nest]]:
     def assume(holds: bool, margin: Index = margin) -> Nest:
-        def step(node: Node) -> Node:
-            if not isinstance(node, Where) or margin not in node.margins:
-                return node
-            rest = Test(tuple(m for m in node.margins if m is not margin))
-            return where(rest, node.then, node.otherwise) if holds else node.otherwise
-
-        return nest.map(Rewrite(step))
+        return nest.map(assuming([margin], holds))
 
     if is_equality and len(margin.axes) == 1 and may_hoist(margin, nest):
         (number,) = margin.axes
@@ -151,9 +143,7 @@ def _split(nest: Nest, margin: Index, yes: Nest, no: Nest) -> Iterator[list[Nest
     elif 0 < number == len(nest.extents) - 1 and _is_short(extent):
         yield _unroll(nest, number)
     else:
-        rest = margin.fixed
-        cut = ceil_div(-rest, slope) if slope > 0 else rest // -slope + 1
-        cut = minimum(maximum(cut, 0), extent)
+        cut = sign_change(margin, number, extent)
         first, second = (no, yes) if slope > 0 else (yes, no)
         yield [
             first.subdivide(number, [cut], axis(number)),

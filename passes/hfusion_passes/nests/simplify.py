@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Collection
 from dataclasses import replace
 from math import inf
 
@@ -72,6 +73,20 @@ def simplifier(domain: Domain) -> Rewrite:
             # The divisions of a reshape cancel in the address of a dense buffer.
             return flatten(node) if is_linear(address_of(node), lookups=True) else node
         return node
+
+    return Rewrite(step)
+
+
+def assuming(margins: Collection[Index], holds: bool = True) -> Rewrite:
+    """Decides the tests of these margins: none is negative, or without `holds`, each is."""
+
+    def step(node: Node) -> Node:
+        if not isinstance(node, Where):
+            return node
+        rest = tuple(margin for margin in node.margins if margin not in margins)
+        if rest == node.margins:
+            return node
+        return where(Test(rest), node.then, node.otherwise) if holds else node.otherwise
 
     return Rewrite(step)
 

@@ -11,9 +11,19 @@ from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl.algebra.elements import Kind, Read, UnsupportedError, kind_of, shape
 from hfusion_xdsl.algebra.from_ir import Scalars
-from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Size, as_index, minimum, product, total
+from hfusion_xdsl.algebra.index import (
+    ONE,
+    ZERO,
+    Index,
+    Size,
+    as_index,
+    axis,
+    minimum,
+    product,
+    total,
+)
 from hfusion_xdsl.algebra.nodes import Node
-from hfusion_xdsl.convention import TRITON_MARKS
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.dialects import hivm, upstream
 from hfusion_xdsl.rules.movement import kept_dims
 
@@ -77,6 +87,14 @@ def flatten(access: Read) -> Read:
     return flat_view(source_of(access).root).read([address_of(access)])
 
 
+def strided_read(root: SSAValue, address: Index, extents: Sequence[Index]) -> Read:
+    """The element at a linear address, in a view with a dim for each counter that moves it."""
+    if not (moving := sorted(address.axes)):
+        return View(root, address, (ONE,), (ONE,)).read([ZERO])
+    sizes, strides = zip(*((extents[k], address.stride(k)) for k in moving))
+    return View(root, address.fixed, sizes, strides).read(list(map(axis, moving)))
+
+
 def flat_view(root: SSAValue) -> View:
     whole = view_of(root)
     if whole.strides == (ONE,) and whole.offset is ZERO:
@@ -122,7 +140,7 @@ def is_in_bounds(view: View) -> bool:
 def is_pointer(root: SSAValue) -> bool:
     """Whether a buffer is an argument of a Triton kernel, whose launcher does not give its size."""
     kernel = root.owner.parent_op() if isinstance(root.owner, Block) else None
-    is_triton = kernel is not None and not kernel.attributes.keys().isdisjoint(TRITON_MARKS)
+    is_triton = kernel is not None and is_triton_kernel(kernel)
     return is_triton and not memref_type(root).has_static_shape()
 
 

@@ -41,7 +41,7 @@ from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import fails, is_linear
 from ..nests.emit import Emitter, counter_of
-from ..nests.nest import Nest, Store, reads_in, substitution
+from ..nests.nest import Nest, Store, reads_from, reads_in, substitution
 from ..nests.views import is_memref, is_pointer, is_tensor, source_of, view_of
 from .fusion import Tensors, is_in_place
 from .lanes import Lanes, apart, first_obstacle, load_boxes, store_boxes
@@ -133,7 +133,7 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     if margins := apart(lanes.trimmed(), tensors.in_triton):
         pieces = [replace(piece, guards=(*piece.guards, *margins)) for piece in pieces]
         with (emitter := access.emitter()).guard([fails(margins)]):
-            if _reads(lanes.data, lanes.root):
+            if reads_from(lanes.root, [lanes.data]):
                 lanes = replace(lanes, data=access.staged(lanes.data, emitter))
             access.in_loops(lanes, emitter)
     tensors.queue.add_disjoint(pieces, op)
@@ -208,7 +208,7 @@ class Access:
 
         def is_staged(atom: Symbol) -> bool:
             is_float = any(isinstance(n, Apply) and n.kind.is_float for n in walk([atom]))
-            return atom in atoms or is_float or (self.is_store and _reads(atom, lanes.root))
+            return atom in atoms or is_float or (self.is_store and reads_from(lanes.root, [atom]))
 
         wanted = (atom for atom in lanes.opaque if atom.axes and is_staged(atom))
         return lanes.given({atom: index_of(narrow(atom.element)) for atom in wanted})
@@ -261,10 +261,6 @@ class Access:
             return load_boxes(lanes, MAX_BOXES)
         trusts = self.tensors.in_triton
         return None if apart(lanes, trusts) else store_boxes(lanes, MAX_BOXES, trusts)
-
-
-def _reads(node: Node, root: SSAValue) -> bool:
-    return any(source_of(read).root is root for read in reads_in([node]))
 
 
 def _as_scalars(atoms: Sequence[Symbol], emitter: Callable[[], Emitter]) -> dict[Node, Node]:

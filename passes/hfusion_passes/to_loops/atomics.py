@@ -37,8 +37,8 @@ from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import fails
 from ..nests.emit import Emitter
-from ..nests.nest import Nest, Store, reads_in
-from ..nests.views import root_of, source_of, view_of
+from ..nests.nest import Nest, Store, reads_from
+from ..nests.views import root_of, view_of
 from .access import MAX_BOXES, Access
 from .fusion import Tensors
 from .lanes import Lanes, apart, store_boxes
@@ -116,8 +116,7 @@ class _AtomicAccess(Access):
         emitter, update = self.emitter(), cast(_Update, lanes.data)
         last, margins = self.op.prev_op, apart(lanes.trimmed(), trusts_strides=False)
         self.are_apart = margins is not None
-        is_self_read = any(source_of(read).root is lanes.root for read in reads_in(update.inputs))
-        if is_self_read or self._boxes(lanes.trimmed()) is None:
+        if reads_from(lanes.root, update.inputs) or self._boxes(lanes.trimmed()) is None:
             lanes = self._with_staged(lanes, emitter)
         with emitter.guard(margins or ()):
             self.in_loops(lanes, emitter)

@@ -67,7 +67,7 @@ def _hold(tensors: Tensors, names: Sequence[SSAValue], start: SSAValue | None = 
 
 
 def _names(op: Yield) -> Sequence[SSAValue]:
-    """What its last operands become."""
+    """The results or block arguments that receive the values which it passes on."""
     parent = op.parent_op()
     assert parent is not None
     repeats = isinstance(parent, scf.WhileOp) and isinstance(op, scf.YieldOp)
@@ -84,11 +84,12 @@ def leave(op: Yield, tensors: Tensors) -> None:
         raise UnsupportedError("a carried tensor must be known to keep its shape")
     if nest := _in_one_nest(changed, tensors):
         tensors.queue.add_disjoint(tensors.cut(nest), parent or op)
-    for number, (name, value) in enumerate(() if nest else changed):
-        view = tensors.carried[name]
-        # The values after this one must not see its write.
-        tensors.store_each(v for _, v in changed[number + 1 :] if tensors.reads(v, view.root))
-        tensors.write(tensors[value], view, parent)
+    else:
+        for number, (name, value) in enumerate(changed):
+            view = tensors.carried[name]
+            # The values after this one must not see its write.
+            tensors.store_each(v for _, v in changed[number + 1 :] if tensors.reads(v, view.root))
+            tensors.write(tensors[value], view, parent)
     op.operands = [*op.operands[:first], *(v for name, v in pairs if not tensors.holds(name))]
 
 

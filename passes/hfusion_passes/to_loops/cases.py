@@ -11,8 +11,8 @@ from hfusion_xdsl.algebra.index import Index, Test
 from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 
-from ..nests.bounds import Domain, is_linear
-from ..nests.simplify import simplify
+from ..nests.bounds import Domain, is_side
+from ..nests.simplify import assuming, simplify
 
 _MAX_MARGINS = 3
 """Each may double the cases."""
@@ -35,11 +35,9 @@ def sides_of(element: Element) -> list[Index] | None:
     """The margins that a formula tests, if they are few and each cuts its box along one dim."""
     choices = (node for node in walk([element]) if isinstance(node, Where))
     margins = list(dict.fromkeys(margin for node in choices for margin in node.margins))
-    are_sides = (
-        is_linear(m) and len(m.axes) <= 1 and all(m.stride(k).constant for k in m.axes)
-        for m in margins
+    is_plain = (
+        len(margins) <= _MAX_MARGINS and all(map(is_side, margins)) and not may_fault(*margins)
     )
-    is_plain = len(margins) <= _MAX_MARGINS and all(are_sides) and not may_fault(*margins)
     return margins if is_plain else None
 
 
@@ -48,17 +46,7 @@ def by_cases(element: Element) -> Element | None:
     if not (margins := sides_of(element)):
         return None if margins is None else element
     first = margins[0]
-
-    def assuming(holds: bool) -> Element | None:
-        def step(node: Node) -> Node:
-            if not isinstance(node, Where) or first not in node.margins:
-                return node
-            rest = Test(tuple(margin for margin in node.margins if margin is not first))
-            return where(rest, node.then, node.otherwise) if holds else node.otherwise
-
-        return by_cases(Rewrite(step)(element))
-
-    then, otherwise = assuming(True), assuming(False)
+    then, otherwise = (by_cases(assuming([first], holds)(element)) for holds in (True, False))
     if then is None or otherwise is None:
         return None
     if isinstance(then, Where) and then.otherwise is otherwise:

@@ -32,7 +32,7 @@ from hfusion_xdsl.target import target_of
 
 from ..nests.bounds import upper_bound
 from ..nests.emit import Emitter
-from ..nests.nest import Nest, Store, reads_in, substitution
+from ..nests.nest import Nest, Store, reads_from, reads_in, substitution
 from ..nests.overlap import has_distinct_dims
 from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
@@ -380,7 +380,7 @@ class Tensors:
         return [value for value in self._readers.get(root, {}) if self.reads(value, root)]
 
     def reads(self, value: SSAValue, root: SSAValue) -> bool:
-        return any(source_of(read).root is root for read in reads_in([self[value].element]))
+        return reads_from(root, [self[value].element])
 
     def may_change(self, root: SSAValue) -> bool:
         """Whether a buffer may be written after the current op."""

@@ -1,6 +1,5 @@
 """Which ops write which buffers, and which tensors are live when they do."""
 
-from collections.abc import Iterator
 from functools import cached_property
 
 from xdsl.dialects import func, memref
@@ -64,17 +63,16 @@ class ProgramOrder:
 
     def is_written(self, root: SSAValue) -> bool:
         """Whether any op may write a buffer."""
-        writers = (user for user in _users(root) if root in (_own_writes(user) or ()))
-        return any(user in self._places for user in (*writers, *self._unknown_writers))
+        return any(writer in self._places for writer in self._writers(root))
 
     def is_written_from(self, op: Operation, root: SSAValue) -> bool:
         """Whether a buffer may be written once `op` is reached, as in a later iteration."""
         first = self._places[anchor(op, root)]
-        writers = (user for user in _users(root) if root in (_own_writes(user) or ()))
-        return any(
-            self._places.get(anchor(writer, root), -1) >= first
-            for writer in (*writers, *self._unknown_writers)
-        )
+        return any(self._places.get(anchor(w, root), -1) >= first for w in self._writers(root))
+
+    def _writers(self, root: SSAValue) -> list[Operation]:
+        known = (user for user, _ in users_of(root) if root in (_own_writes(user) or ()))
+        return [*known, *self._unknown_writers]
 
     def overwritten_after(self, op: Operation) -> list[SSAValue] | None:
         """The buffers that an op may write. One that atomics update may be a lock or a counter:
@@ -97,11 +95,6 @@ class ProgramOrder:
     @cached_property
     def _unknown_writers(self) -> list[Operation]:
         return [op for op in self._places if op is not self._scope and _own_writes(op) is None]
-
-
-def _users(buffer: SSAValue) -> Iterator[Operation]:
-    """Of a buffer and of its views."""
-    return (op for op, _ in users_of(buffer))
 
 
 def _block_of(value: SSAValue) -> Block | None:

@@ -18,22 +18,21 @@ from hfusion_xdsl.algebra.index import (
     Index,
     Test,
     axis,
-    ceil_div,
     maximum,
     minimum,
 )
 from hfusion_xdsl.algebra.linear import as_choice, atoms_of, margins_of, opaque_atoms
 from hfusion_xdsl.algebra.nodes import Node, Rewrite
 
-from ..nests.bounds import Domain, is_linear
+from ..nests.bounds import Domain, is_linear, is_side, sign_change
 from ..nests.dependences import Parallel, dependence
 from ..nests.masks import masked
 from ..nests.nest import Nest, Store, substitution
 from ..nests.normalize import natural
 from ..nests.overlap import separation, writes_overlap
 from ..nests.refine import is_plain, refine
-from ..nests.simplify import simplifier, simplify
-from ..nests.views import View, flat_view
+from ..nests.simplify import assuming, simplifier, simplify
+from ..nests.views import View, flat_view, strided_read
 
 _MAX_CHOICES = 3
 """Each `min`, `max` or `where` in an offset doubles the reads that it stands for."""
@@ -87,17 +86,14 @@ class Lanes:
         return replace(self.map(substitution(counters)), extents=extents)
 
     def _cut(self, margin: Index, number: int) -> Index:
-        """Where along one dim a margin changes its sign, from 0 to the extent."""
-        slope = margin.stride(number).offset
-        cut = ceil_div(-margin.fixed, slope) if slope > 0 else margin.fixed // -slope + 1
-        return simplify(minimum(maximum(cut, 0), self.extents[number]))
+        return simplify(sign_change(margin, number, self.extents[number]))
 
     def counted(self) -> Lanes:
         """With each side of the mask as a count of lanes. A store's box then ends at the very value
         that its loads test, which proves that they are active."""
 
         def as_count(margin: Index) -> Index:
-            if not margin.axes or not _is_a_side(margin):
+            if not margin.axes or not is_side(margin):
                 return margin
             (k,) = margin.axes
             beyond = axis(k) - self._cut(margin, k)
@@ -107,7 +103,7 @@ class Lanes:
 
     def trimmed(self) -> Lanes:
         """In the least box that the mask allows, and without the tests that then hold."""
-        needed = [m for m in _needed(self.mask) if _is_a_side(m)]
+        needed = [m for m in _needed(self.mask) if is_side(m)]
         starts, ends = [ZERO] * len(self.extents), list(self.extents)
         for margin in needed:
             for k in margin.axes:
@@ -116,16 +112,10 @@ class Lanes:
                 else:
                     ends[k] = minimum(ends[k], self._cut(margin, k))
 
-        def assume(node: Node) -> Node:
-            if not isinstance(node, Where):
-                return node
-            rest = tuple(margin for margin in node.margins if margin not in needed)
-            return where(Test(rest), node.then, node.otherwise)
-
         shift = substitution([axis(k) + simplify(start) for k, start in enumerate(starts)])
         extents = tuple(natural(end - start) for start, end in zip(starts, ends))
         guards = (*self.guards, *(margin for margin in needed if not margin.axes))
-        inside = self.map(Rewrite(assume)).map(shift)
+        inside = self.map(assuming(needed)).map(shift)
         return replace(inside, extents=extents, guards=guards).map(simplifier(Domain(extents)))
 
     def place(self, address: Index | None = None) -> Read:
@@ -133,10 +123,7 @@ class Lanes:
         address = self.address if address is None else address
         if not is_linear(address):
             return flat_view(self.root).read([address])
-        if not (moving := sorted(address.axes)):
-            return View(self.root, address, (ONE,), (ONE,)).read([ZERO])
-        sizes, strides = zip(*((self.extents[k], address.stride(k)) for k in moving))
-        return View(self.root, address.fixed, sizes, strides).read(list(map(axis, moving)))
+        return strided_read(self.root, address, self.extents)
 
     def loaded(self, other: Element) -> Element:
         return masked(self.mask, self._read(self.address, _MAX_CHOICES), other)
@@ -165,12 +152,6 @@ def _needed(mask: Element) -> list[Index]:
     if isinstance(mask, Where) and known(mask.then) == 0:
         return _needed(mask.otherwise)
     return []
-
-
-def _is_a_side(margin: Index) -> bool:
-    """Whether a margin cuts a box along one dim, or keeps or drops all of it."""
-    moves = [margin.stride(k).constant for k in margin.axes]
-    return is_linear(margin) and len(moves) <= 1 and None not in moves
 
 
 def _choice(atom: Node) -> tuple[Node, Test, Index, Index] | None:
@@ -227,5 +208,5 @@ def apart(lanes: Lanes, trusts_strides: bool) -> Sequence[Index] | None:
 def first_obstacle(lanes: Lanes) -> int:
     """The outermost counter on which the address or the mask depends in a way that is no box."""
     odd = [atom.axes for atom in lanes.atoms if not isinstance(atom, Axis)]
-    odd += [margin.axes for margin in margins_of(lanes.mask) if not _is_a_side(margin)]
+    odd += [margin.axes for margin in margins_of(lanes.mask) if not is_side(margin)]
     return min(frozenset[int]().union(*odd), default=0)

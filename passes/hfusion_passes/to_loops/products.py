@@ -1,4 +1,4 @@
-"""The handler of matrix products. Their rule gives the loops, and this decides what is stored.
+"""What is stored for a matrix product. Its rule gives the loops.
 
 Kernels choose their tiles for the cube core's buffers, so UB has little room to spare.
 """

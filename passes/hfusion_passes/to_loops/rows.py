@@ -13,13 +13,16 @@ from math import ceil, inf, prod
 
 from hfusion_xdsl.algebra.elements import Read, Undefined, compare, lookup, position, select
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
+from hfusion_xdsl.algebra.linear import may_fault
+from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import repacking_cycles
 
 from ..nests.bounds import is_linear, upper_bound
 from ..nests.nest import Nest, Store
+from ..nests.normalize import natural
 from ..nests.refine import is_plain
-from ..nests.views import address_of, on_chip, source_of
+from ..nests.views import address_of, flat_view, is_pointer, on_chip, source_of, strided_read
 from .tuning import Tuning
 
 
@@ -153,6 +156,21 @@ def _is_wasteful(run: Sequence[_Part], target: Target, tuning: Tuning) -> bool:
     return moved >= tuning.min_waste * row
 
 
+def _in_views(nest: Nest) -> Nest:
+    """With a view of just what is read behind each pointer. A pointer has no size, so only a view
+    can tell DMA how far a clamped index reaches."""
+
+    def step(node: Node) -> Node:
+        if not isinstance(node, Read) or not is_pointer(root := source_of(node).root):
+            return node
+        address = address_of(node)
+        if source_of(node) != flat_view(root) or not is_linear(address) or may_fault(address):
+            return node
+        return strided_read(root, address, list(map(natural, nest.extents)))
+
+    return nest.map(Rewrite(step))
+
+
 def _join(run: Sequence[_Part]) -> Nest:
     first = run[0].nest
     last = len(first.extents) - 1
@@ -160,7 +178,7 @@ def _join(run: Sequence[_Part]) -> Nest:
     for part in run:
         column = position(axis(last) - end)
         inside = lookup(column, part.width) if part.width > 1 else ZERO
-        own = part.nest.subdivide(last, [as_index(part.width)], inside).stores[0].value
+        own = _in_views(part.nest).subdivide(last, [as_index(part.width)], inside).stores[0].value
         value = select(compare("slt", column, 0), value, own)
         end += part.width
     return Nest((*first.extents[:-1], end), (Store(first.stores[0].target, value),), first.guards)

@@ -87,7 +87,7 @@ def sort(op: hfusion.SortOp, tensors: Tensors) -> None:
 
 
 def _is_short(box: Sequence[Index], dim: int, kind: Kind, target: Target) -> bool:
-    """Whether to compare all pairs takes less time than the rounds of the network would."""
+    """Whether comparing all pairs takes less time than the rounds of the network would."""
     sizes = [size.constant or 0 for size in box]
     if not all(sizes) or dim != len(box) - 1 or sizes[dim] >= 2**15:  # A rank may be an i16.
         return False
@@ -107,8 +107,9 @@ def _stored(tensors: Tensors, box: tuple[Index, ...], element: Element) -> View:
 def _by_ranks(
     tensors: Tensors, box: tuple[Index, ...], dim: int, first: Row, descending: bool
 ) -> Row:
-    """An element's rank is how many go before it. Without positions, equal keys share a rank, and
-    place `k` gets the last key whose rank is at most `k`."""
+    """An element's rank is the number of elements that go before it. Positions break ties, so place
+    `k` gets the element of rank `k`. Without them, equal keys share a rank, and place `k` gets the
+    last key, in sorted order, whose rank is at most `k`."""
     keys, own, other = _stored(tensors, box, first[0]), axis(dim), axis(len(box))
     here = axes(len(box))
     counts = I16 if keys.kind.bits <= 16 else I32

@@ -45,7 +45,7 @@ Combiner = Callable[[Row, Row], Row]
 """Takes the earlier row first."""
 
 _FEW_REGISTERS = 8
-"""One more op for each of these takes less time than a store, a barrier and a load."""
+"""An extra op on this many registers is still quicker than a store, a barrier and a load."""
 
 
 class Terms(NamedTuple):

@@ -226,13 +226,14 @@ def test_the_ops_outside_a_triton_kernel(level):
 
 
 @jit
-def swap_halves(rows):
+def swap_halves(rows, FROM: tl.constexpr, TO: tl.constexpr):
     r, c = tl.arange(0, 128)[:, None], tl.arange(0, 8)[None, :]
-    tl.store(rows + r * 8 + (c + 4) % 8, tl.load(rows + r * 8 + c))
+    tl.store(rows + r * 8 + (c + TO) % 8, tl.load(rows + r * 8 + (c + FROM) % 8))
 
 
-def test_short_rows_are_permuted_in_place():
+@pytest.mark.parametrize("shifts", [(0, 4), (4, 0)])
+def test_short_rows_are_permuted_in_place_by_vector_code(shifts):
     x = np.arange(1024, dtype=np.int32).reshape(128, 8)
     want = np.roll(x, 4, 1)
-    assert not swap_halves[(1,)](x).report.remarks
+    assert not swap_halves[(1,)](x, *shifts).report.remarks
     np.testing.assert_array_equal(x, want)
