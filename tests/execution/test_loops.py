@@ -166,6 +166,25 @@ def test_an_endless_loop_is_stopped(step, message):
         loop(body.replace("STEP", step), max_steps=5000)
 
 
+def test_a_loop_that_changes_only_a_shape_is_not_endless():
+    text = """func.func @f(%z: f32) -> index {
+      %c1 = arith.constant 1 : index
+      %n = arith.constant 100 : index
+      %first = tensor.splat %z[%c1] : tensor<0x?xf32>
+      %r = scf.while (%t = %first) : (tensor<0x?xf32>) -> index {
+        %size = tensor.dim %t, %c1 : tensor<0x?xf32>
+        %more = arith.cmpi slt, %size, %n : index
+        scf.condition(%more) %size : index
+      } do { ^bb0(%size: index):
+        %next = arith.addi %size, %c1 : index
+        %wider = tensor.splat %z[%next] : tensor<0x?xf32>
+        scf.yield %wider : tensor<0x?xf32>
+      }
+      return %r : index
+    }"""
+    assert hx.run(text, level="tensor").outputs["result0"] == 100
+
+
 def test_the_memory_limit_counts_what_is_live():
     loop("%t = memref.alloc() : memref<1000xi32>", max_memory=10_000)
     with pytest.raises(hx.CompileError, match=r":10:9: error: .* bytes of memory.* --max-memory"):

@@ -154,5 +154,5 @@ def _writes_only_through_pointers(loop: scf.WhileOp) -> bool:
 
 def _is_same(a: Any, b: Any) -> bool:
     if isinstance(a, Tensor):
-        return a.data.tobytes() == b.data.tobytes() and a.undefined is b.undefined
+        return a.shape == b.shape and a.undefined is b.undefined and _is_same(a.data, b.data)
     return a.tobytes() == b.tobytes() if hasattr(a, "tobytes") and b is not None else bool(a == b)
