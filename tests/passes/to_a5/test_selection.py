@@ -1,5 +1,7 @@
 """Strided stores, `vmula`, and the forms of a nest that take fewer gathers, against NumPy."""
 
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -104,3 +106,66 @@ def test_only_an_exact_product_is_contracted(element, wide, is_exact):
 )
 def test_a_target_can_do_without(op, program, meaning):
     assert not counts(program, meaning, target=hx.A5.without(op))[op]
+
+
+def test_halves_of_indices_are_gathered_only_within_reach():
+    """A gather reaches over all the indices, but not over all their halves."""
+    text = """func.func @f(%x: memref<300xf16>, %at: memref<Nxi32>, %y: memref<Nxf16>) {
+      %in_ub = memref.alloc() : memref<Nxi32>
+      memref.copy %at, %in_ub : memref<Nxi32> to memref<Nxi32>
+      %out_ub = memref.alloc() : memref<Nxf16>
+      affine.for %i = 0 to N {
+        %w = affine.load %in_ub[N - 1 - %i] : memref<Nxi32>
+        %j = arith.index_cast %w : i32 to index
+        %v = memref.load %x[%j] : memref<300xf16>
+        affine.store %v, %out_ub[%i] : memref<Nxf16>
+      }
+      memref.copy %out_ub, %y : memref<Nxf16> to memref<Nxf16>
+      return
+    }""".replace("N", "34001")
+    x, at = np.arange(300, dtype=np.float16), np.arange(34001, dtype=np.int32) % 300
+    report = hx.run(hx.compile(text), [x, at, np.zeros(34001, np.float16)])
+    np.testing.assert_array_equal(report.outputs["arg2"], x[at[::-1]])
+
+
+def test_a_total_is_not_loaded_again_after_half_of_it_is_stored():
+    p = programs.Program("column sums")
+    a, b, c, d = (p.input((16, 16), "i64") for _ in range(4))
+    x, start = p.concat([p.concat([a, b], 1), p.interleave(c, d)], 0), p.input((32,), "i64")
+    reduce = (
+        f"linalg.reduce {{ arith.addi }} ins({x} : {x.type}) outs({start} : $) dimensions = [0]"
+    )
+    random = np.random.default_rng(0)
+    inputs = [random.integers(-9, 9, each.shape) for each in p.inputs]
+
+    def meaning(a, b, c, d, start):
+        return start + joined(a, b).sum(0) + np.stack([c, d], -1).sum(0).ravel()
+
+    target = replace(hx.A5, vector_registers=24)  # So few that loads are made again.
+    counts(p.returning(p.op(reduce, (32,), "i64")), meaning, inputs, target=target)
+
+
+def test_a_total_passes_through_ub_if_no_instruction_spreads_it():
+    text = """func.func @f(%x: memref<300xi32>, %y: memref<300xi32>) {
+      %total = memref.alloc() : memref<1xi32>
+      %zero = arith.constant 0 : i32
+      affine.store %zero, %total[0] : memref<1xi32>
+      %in_ub = memref.alloc() : memref<300xi32>
+      memref.copy %x, %in_ub : memref<300xi32> to memref<300xi32>
+      affine.for %i = 0 to 300 {
+        %v = affine.load %in_ub[%i] : memref<300xi32>
+        %old = affine.load %total[0] : memref<1xi32>
+        %new = arith.addi %old, %v : i32
+        affine.store %new, %total[0] : memref<1xi32>
+      }
+      affine.for %i = 0 to 300 {
+        %v = affine.load %in_ub[%i] : memref<300xi32>
+        %sum = affine.load %total[0] : memref<1xi32>
+        %rest = arith.subi %sum, %v : i32
+        affine.store %rest, %y[%i] : memref<300xi32>
+      }
+      return
+    }"""
+    x = np.arange(300, dtype=np.int32)
+    report = hx.run(text, [x, 0 * x], target=hx.A5.without("ave.hir.vector_broadcast"))
+    np.testing.assert_array_equal(report.outputs["arg1"], x.sum() - x)

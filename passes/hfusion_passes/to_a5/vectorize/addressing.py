@@ -16,6 +16,7 @@ from ...legal.values import Picked, log2
 from ...nests.bounds import upper_bound
 from ...nests.simplify import simplify
 from ...nests.views import flat_view, source_of
+from ...support.liveness import byte_size
 from .graph import (
     Buffer,
     Gather,
@@ -195,7 +196,9 @@ class Addressing:
                 low, high = low + min(stride.offset * last, 0), high + max(stride.offset * last, 0)
         base = aligned + (start.fixed + int(low)) // block * block if low > -inf else ZERO
         if base is ZERO or not lanes.domain.holds(base):
-            base, low, high = ZERO, 0, flat_view(buffer.root).sizes[0].offset - block
+            # By bytes, since the buffer may have been allocated as a wider type.
+            length = (byte_size(buffer.root) or self.target.ub_bytes) // size
+            base, low, high = ZERO, 0, length - block
         if size < 4 and high - low + block > self.target.narrow_gather_reach:
             raise PlanFailed("a gather of 8 or 16 bits reaches only 65536 elements")
         vectors = lanes.terms(address)

@@ -185,7 +185,9 @@ class Folder:
         if self._is_one_instruction(op, kind):
             return [self._reduction(op, halves[0])]
         if kind is BF16 and self._is_one_instruction(op, F16) and not op.order_matters:
-            pairs = _held(I32, [view(halves[0], I32)])  # A bf16 is the upper half of an f32.
+            # No instruction reduces bf16. But each is the upper half of an f32, and one of those
+            # is picked exactly.
+            pairs = _held(I32, [view(halves[0], I32)])
             both = (bitcast(x, F32) for x in (apply("arith.shli", pairs, 16), pairs & -(2**16)))
             best = view(self._reduction(op, self._registers(apply(op.name, *both))[0]), I32)
             low = self._registers(apply("arith.shrui", _held(I32, [best]), 16))

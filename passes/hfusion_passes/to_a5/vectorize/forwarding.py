@@ -136,7 +136,8 @@ class Forwarding:
         defers = not is_guarded and program.reducing.issuperset(program.order)
         defers = defers and all(store in single for store in stores)
         single = {n: b for n, b in single.items() if defers or isinstance(n, Load)}
-        if len(set(single.values())) > _MAX_HELD or not program.spares(_MAX_HELD):
+        has_room = len(set(single.values())) <= _MAX_HELD and program.spares(_MAX_HELD)
+        if not has_room or ave.VectorBroadcastOp not in self.target.instruction_set.by_op:
             single, defers = {}, False
             self._release(self._held)
         reads = [self._bytes(n) for n in accesses if n not in single and n not in stores]
@@ -171,7 +172,8 @@ class Forwarding:
         return _Bytes(whole.start + index * size, size, whole.starts.plus(shift))
 
     def _written(self, store: MaskedStore, nest: Nest) -> _Bytes:
-        """A single element may be stored even if its nest is empty, so the nest says nothing."""
+        """The bytes of a store, with the nest that tells which of them it writes. A total or a
+        single element has none, since it may be stored even if its nest is empty."""
         if nest.fold or single_element(store) is not None:
             return self._bytes(store)
         stores = tuple(each for each in nest.stores if each.root is store.buffer.root)

@@ -49,7 +49,7 @@ class VectorOp(Node):
     """Other vector ops, and scalars."""
 
     registers: ClassVar[int] = 1
-    """How many it fills."""
+    """How many registers it fills."""
 
     def parts(self) -> tuple[Node, ...]:
         """The longest chain first, which keeps few registers live."""

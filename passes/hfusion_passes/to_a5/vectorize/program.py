@@ -112,11 +112,11 @@ class Program:
 
     @cached_property
     def latency(self) -> int:
-        """Of its longest chain of instructions, once it is scheduled."""
+        """The cycles of its longest chain of instructions, once it is scheduled."""
         return max(self._ready(self.instructions).values())
 
     def busy_cycles(self) -> float:
-        """Those that its loops take."""
+        """The cycles that its loops take, without those of the call or of its latency."""
         runs = [prod(self.trips[k] for k in self.order[:n]) for n in range(len(self.order) + 1)]
         bodies = [[i for i in self.instructions if self.depth(i) == n] for n in range(len(runs))]
         demands = ([n * c for c in _ports(self.target, nodes)] for n, nodes in zip(runs, bodies))

@@ -12,7 +12,18 @@ from hfusion_xdsl.algebra.index import axis, total
 from hfusion_xdsl.algebra.nodes import Node
 from hfusion_xdsl.dialects import ave
 
-from .graph import Alias, Anchor, Bitcast, Load, Named, Selected, VectorOp, is_op
+from .graph import (
+    Alias,
+    Anchor,
+    Barrier,
+    Bitcast,
+    Load,
+    MaskedStore,
+    Named,
+    Selected,
+    VectorOp,
+    is_op,
+)
 
 
 class Shortage(NamedTuple):
@@ -71,10 +82,22 @@ def victims(shortage: Shortage, instructions: Sequence[VectorOp]) -> list[Vector
 
     Only arithmetic gets a copy. A store's own operand could then be loaded after another store.
     """
+    overwritten = _overwritten_loads(instructions)
     users = (node for node in instructions if isinstance(node, Selected))
     uses = Counter(_register(used) for node in users for used in node.inputs)
     found = [node for node in shortage.live if uses[node] and _is_repeatable(node)]
+    found = [node for node in found if node not in overwritten]
     return sorted(found, key=uses.__getitem__)[: shortage.missing]
+
+
+def _overwritten_loads(instructions: Sequence[VectorOp]) -> set[VectorOp]:
+    """The loads of which a copy might come after a store to the same bytes, as when the high half
+    of a 64-bit total needs the old low half. Behind a barrier, all stores come last."""
+    stores = [node for node in instructions if isinstance(node, MaskedStore)]
+    if len(stores) < 2 or any(isinstance(node, Barrier) for node in instructions):
+        return set()
+    written = {store.buffer.root for store in stores}
+    return {node for node in instructions if isinstance(node, Load) and node.buffer.root in written}
 
 
 def rematerialise(

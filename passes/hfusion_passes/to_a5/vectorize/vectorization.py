@@ -221,7 +221,7 @@ def _not_empty(nest: Nest, program: Program) -> list[Index]:
 
 
 def _is_harmless(node: VectorOp) -> bool:
-    """Even if its nest is empty. A fold then stores the total that it has loaded."""
+    """Whether it may run though its nest is empty. A fold then stores the total that it loaded."""
     return single_element(node) is not None or not (
         touches_memory(node) or isinstance(node, Prefix)
     )
