@@ -22,6 +22,7 @@ from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
 from ..support.allocas import AllocaAsAlloc
 from ..support.func import bodies, is_triton_kernel
+from .copies import ForwardCopy
 from .scan_loops import PromoteScanLoop
 
 
@@ -126,6 +127,6 @@ class PromoteAllocs(ModulePass):
 
     def apply(self, ctx: Context, op: builtin.ModuleOp) -> None:
         for function in bodies(op):
-            scans = [PromoteScanLoop()] if is_triton_kernel(function) else []
-            for pattern in (AllocaAsAlloc(), *scans, PromoteAlloc()):
+            idioms = [PromoteScanLoop(), ForwardCopy()] if is_triton_kernel(function) else []
+            for pattern in (AllocaAsAlloc(), *idioms, PromoteAlloc()):
                 PatternRewriteWalker(pattern, apply_recursively=False).rewrite_region(function.body)

@@ -57,3 +57,16 @@ func.func @other_uses(%x: memref<64xf32>, %v: f32) -> (tensor<64xf32>, tensor<64
   %1 = bufferization.to_tensor %in_ub restrict writable : memref<64xf32, #hivm.address_space<ub>>
   return %0, %1 : tensor<64xf32>, tensor<64xf32>
 }
+
+// In a Triton kernel, a copy out of a staging buffer stores the loaded tensor itself.
+// CHECK-LABEL: @forwarded
+// CHECK:       %[[LOADED:.*]] = bufferization.to_tensor %x
+// CHECK-NEXT:  bufferization.materialize_in_destination %[[LOADED]] in writable %to
+// CHECK-NEXT:  return
+func.func @forwarded(%x: memref<64xf32>, %to: memref<64xf32, #hivm.address_space<ub>>) attributes {global_kernel = "local"} {
+  %tile = memref.alloc() : memref<64xf32>
+  memref.copy %x, %tile : memref<64xf32> to memref<64xf32>
+  %from = memref.memory_space_cast %tile : memref<64xf32> to memref<64xf32, #hivm.address_space<ub>>
+  hivm.hir.copy ins(%from : memref<64xf32, #hivm.address_space<ub>>) outs(%to : memref<64xf32, #hivm.address_space<ub>>)
+  return
+}
