@@ -410,3 +410,39 @@ def test_an_unused_lane_of_a_gather_may_have_an_undefined_index(rounds):
 
     out, _ = launched(kernel, X.copy(), rounds, level="a5")
     assert out.tolist() == [*X[50 % X[:9] if rounds else 60 // X[:9]], *[-1] * 55]
+
+
+def test_a_pair_of_pointers_splits_into_scalars():
+    text = """tt.func public @f(%x: !tt.ptr<i32>) {
+      %i = tt.make_range {start = 1 : i32, end = 3 : i32} : tensor<2xi32>
+      %s = tt.splat %x : !tt.ptr<i32> -> tensor<2x!tt.ptr<i32>>
+      %p = tt.addptr %s, %i : tensor<2x!tt.ptr<i32>>, tensor<2xi32>
+      %a, %b = tt.split %p : tensor<2x!tt.ptr<i32>> -> !tt.ptr<i32>
+      %v = tt.load %b : !tt.ptr<i32>
+      tt.store %a, %v : !tt.ptr<i32>
+      tt.return
+    }"""
+    assert hx.run(text, [X[:4]], "loops").outputs["arg0"].tolist() == X[[0, 2, 2, 3]].tolist()
+
+
+def test_a_branch_that_chooses_a_buffer_is_refused_as_such():
+    text = """!m = memref<8xi32>
+    tt.func public @f(%x: !tt.ptr<i32>, %c: i1, %i: index) {
+      %a = memref.alloc() : !m
+      %b = memref.alloc() : !m
+      %m = scf.if %c -> !m { scf.yield %a : !m } else { scf.yield %b : !m }
+      %v = memref.load %m[%i] : !m
+      tt.store %x, %v : !tt.ptr<i32>
+      tt.return
+    }"""
+    with pytest.raises(CompileError, match=r":5:.*it passes a memref on"):
+        hx.compile(text)
+
+
+def test_a_print_keeps_an_integer_unsigned():
+    text = """tt.func public @f(%x: !tt.ptr<i32>, %a: i8, %b: i32) {
+      tt.print "" {hex = false, isSigned = array<i32: 0, 1, 0>} : %a, %a, %b : i8, i8, i32
+      tt.return
+    }"""
+    report = hx.run(hx.compile(text), [X, -1, -2])
+    assert "".join(report.printed).split() == ["255", "-1", "4294967294"]

@@ -51,7 +51,7 @@ def as_launched_kernel(function: func.FuncOp) -> None:
         for argument in own
         if is_address(argument.type)
     }
-    _answer_grid_queries(body)
+    appended = _answer_grid_queries(body)
     for scope in [op for op in body.walk() if isinstance(op, scf.ExecuteRegionOp)]:
         InlineScope().match_and_rewrite(scope, PatternRewriter(scope))
     first = GreedyRewritePatternApplier(
@@ -71,7 +71,7 @@ def as_launched_kernel(function: func.FuncOp) -> None:
         body.insert_arg(MemRefType(i8, [DYNAMIC_INDEX]), position)
     function.attributes.pop("noinline", None)
     function.attributes |= _MARKS
-    set_signature(function, [*[{}] * _ADDED, *marks, *[{}] * 6])
+    set_signature(function, [*[{}] * _ADDED, *marks, *[{}] * appended])
 
 
 def _root_type(argument: SSAValue, function: func.FuncOp) -> MemRefType:
@@ -93,8 +93,9 @@ def _tensor_kind(root: SSAValue) -> dict[str, Attribute]:
     return {} if kind is None else {"tt.tensor_kind": IntegerAttr(kind, i32)}
 
 
-def _answer_grid_queries(body: Block) -> None:
-    """Append the number of programs on each axis, and then this program's position."""
+def _answer_grid_queries(body: Block) -> int:
+    """Append arguments for the number of programs on each axis, and then for this program's
+    position. Gives how many."""
     answers = {
         query: [body.insert_arg(i32, len(body.args)) for _ in tt.ProgramDim]
         for query in (tt.GetNumProgramsOp, tt.GetProgramIdOp)
@@ -102,6 +103,7 @@ def _answer_grid_queries(body: Block) -> None:
     for op in list(body.walk()):
         if isinstance(op, tt.GetNumProgramsOp | tt.GetProgramIdOp):
             Rewriter.replace_op(op, (), [answers[type(op)][op.axis.value.data]])
+    return sum(map(len, answers.values()))
 
 
 def _fill_buffers_at_loads(body: Block) -> None:

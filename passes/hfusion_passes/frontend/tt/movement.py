@@ -1,7 +1,7 @@
 """Patterns for the `tt` ops that make a tensor or move its elements."""
 
 from xdsl.dialects import tensor
-from xdsl.dialects.builtin import DenseArrayBase, i32, i64
+from xdsl.dialects.builtin import DenseArrayBase, ShapedType, i32, i64
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -111,7 +111,9 @@ class SplitAsDeinterleave(RewritePattern):
         new, half = Builder(op, rewriter), shape_of(op.out_lhs.type)
         rows = new.reshape(op.src, (*half[:-1], 2 * half[-1])) if half else op.src
         channels = (new.value(hfusion.DeinterleaveOp(rows, channel)) for channel in (0, 1))
-        new.finish([new.reshape(channel, half) for channel in channels])
+        if isinstance(op.out_lhs.type, ShapedType):
+            return new.finish([new.reshape(channel, half) for channel in channels])
+        new.finish([new.only_element(channel) for channel in channels])
 
 
 class CatAsConcat(RewritePattern):

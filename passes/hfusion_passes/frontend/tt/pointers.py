@@ -194,9 +194,10 @@ class PointerSplitter:
         differs = first.selector is not None and isa(first.selector.type, TensorType)
         selectors = moved(lambda p: p.selector, i32) if differs else [first.selector] * len(lanes)
         for result, offsets, selector in zip(op.results, lanes, selectors):
-            if offsets is not None and not isa(result.type, TensorType):
-                base, offsets = new.plus(base, offsets), None
-            self.pointers[result] = _Pointer(of, base, offsets, selector)
+            if offsets is None or isa(result.type, TensorType):
+                self.pointers[result] = _Pointer(of, base, offsets, selector)
+            else:
+                self.pointers[result] = _Pointer(of, new.plus(base, offsets), None, selector)
 
     def _reach(self, op: Operation, new: Builder) -> tuple[_Pointer, SSAValue, SSAValue | None]:
         """An access's pointer, the offset of each lane, and the mask if it has one."""

@@ -139,7 +139,9 @@ def selects_as_branches(body: Block) -> None:
 def branches_as_selects(body: Block) -> None:
     """An `scf.if` that only yields needs no branch, and no buffer for a tensor."""
     for op in [op for op in body.walk(region_first=True) if isinstance(op, scf.IfOp)]:
-        if op.results and all(len(region.block.ops) == 1 for region in op.regions):
+        if not op.results or any(isinstance(type, MemRefType) for type in op.result_types):
+            continue
+        if all(len(region.block.ops) == 1 for region in op.regions):
             new = Builder.before(op)
             choices = ([sender.value for sender in slot.senders] for slot in slots_of(op))
             new.finish([new.select(op.cond, *pair) for pair in choices])
