@@ -123,13 +123,14 @@ def _loops(outermost: scf.ForOp) -> _Loops | None:
         box, index = shape(operand.buffer), loops.index(operand.step)
         counted = [axis(0) if 0 in each.axes else each for each in index]
         if len(counted) != len(lengths) or dict(zip(counted, box)) != lengths:
-            return None
+            return None  # The loops do not cover the buffer, one for each dim.
         if shape(operand.terms) != box or not _is_unwritten(operand, loops):
             return None
     return loops if lengths[axis(0)].offset >= 1 else None
 
 
 def _operand(step: memref.StoreOp, steps: scf.ForOp, outermost: scf.ForOp) -> _Operand | None:
+    """`step` stores each total in a new buffer, whose only other store copies the first term."""
     buffer = step.memref
     alloc = buffer.owner
     if not isinstance(alloc, memref.AllocOp) or alloc.operands:
@@ -180,7 +181,7 @@ def _direction(loops: _Loops) -> tuple[int, bool] | None:
 
 
 def _loads(loops: _Loops, dim: int, reverse: bool) -> dict[_Load, int] | None:
-    """Which argument of the combiner each load of the loop gives: a last total, or else a term."""
+    """Which argument of the combiner each load gives: the previous totals, and then the terms."""
     operands = loops.operands
     here = loops.index(operands[0].step)
     before = [*here[:dim], here[dim] + (1 if reverse else -1), *here[dim + 1 :]]

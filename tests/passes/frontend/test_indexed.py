@@ -169,3 +169,15 @@ def test_operands_that_do_not_fit(op, operands, message, level):
         text = program(op, operands, loads=False)
         inputs = [TILE.ravel(), TILE, EACH, OFFSETS, MASK, ROWS, 0.5, A, B]
         hx.compile(text) if level == "a5" else hx.run(text, inputs, level)
+
+
+def test_indices_and_a_bound_of_a_type_with_a_sign():
+    text = """func.func @f(%m: memref<9xi32>, %i: tensor<3xui32>, %b: si32, %o: memref<3xi32>) {
+      %c0 = arith.constant 0 : i32
+      %c3 = arith.constant 3 : i32
+      hfusion.gatherT ins(%m : memref<9xi32>, %i : tensor<3xui32>, %b : si32, %c0 : i32,
+          [%c3 : i32], [%c3 : i32], [%c0 : i32]) outs(%o : memref<3xi32>)
+      return
+    }"""
+    inputs = [np.arange(9, dtype=np.int32) * 10, np.uint32([4, 5, 1]), 5, np.int32([-1] * 3)]
+    assert hx.run(text, inputs, "loops").outputs["arg3"].tolist() == [40, -1, 10]

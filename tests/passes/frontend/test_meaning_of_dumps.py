@@ -101,6 +101,11 @@ def test_a_float_wraps_in_a_kernel_unless_it_is_marked(types, form):
     check(cast(form, op, source, result, len(x), [SATURATE]), [x], clipped(x, result))
 
 
+def test_a_float_keeps_its_sign_whatever_a_mark_says():
+    x, marks = np.float32(FLOATS), [SATURATE, "{saturate_src_unsigned = true}"]
+    check(cast("loop", "arith.fptosi", "f32", "i8", len(x), marks), [x], clipped(x, "i8"))
+
+
 def test_other_casts_stay_as_they_are():
     x = np.float32(FLOATS)
     check(cast("tensor", "arith.fptosi", "f32", "i8", len(x), (), ""), [x], clipped(x, "i8"))

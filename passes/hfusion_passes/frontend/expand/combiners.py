@@ -1,6 +1,6 @@
 """Writes a scan or a reduction as loops when its region is more than scalar arithmetic."""
 
-from xdsl.dialects import arith, memref, tensor
+from xdsl.dialects import arith, memref
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
@@ -11,7 +11,7 @@ from hfusion_xdsl.algebra.index import as_index, axes
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import tt, upstream
 
-from .control import Values, before, loops, splice
+from .control import Values, before, length_of, loops, splice
 
 Combining = tt.ScanOp | upstream.ReduceOp | linalg.ReduceOp
 
@@ -29,12 +29,7 @@ def combines_in_loops(op: Combining) -> bool:
 
 def _sizes(op: Operation) -> list[SSAValue]:
     source, emitter = op.operands[0], before(op)
-    return [
-        emitter.value(length)
-        if length.constant is not None
-        else emitter.insert(tensor.DimOp(source, emitter.value(as_index(dim)))).result
-        for dim, length in enumerate(shape(source))
-    ]
+    return [length_of(source, dim, emitter) for dim in range(len(shape(source)))]
 
 
 def _loaded(buffers: Values, index: Values, point: Operation) -> list[SSAValue]:

@@ -3,17 +3,18 @@
 from collections.abc import Callable, Sequence
 from functools import reduce
 
-from xdsl.dialects import affine, arith, builtin, scf, tensor
+from xdsl.dialects import affine, arith, builtin, memref, scf, tensor
 from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.ir.affine import AffineConstraintKind, AffineExpr, AffineMap
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.rewriter import InsertPoint, Rewriter
 
-from hfusion_xdsl.algebra.elements import I1, UnsupportedError, constant
+from hfusion_xdsl.algebra.elements import I1, UnsupportedError, constant, size
 from hfusion_xdsl.algebra.index import as_index
 from hfusion_xdsl.dialects import upstream
 
 from ...nests.emit import Emitter
+from ...nests.views import is_memref
 
 Values = Sequence[SSAValue]
 Bound = SSAValue | int
@@ -23,6 +24,14 @@ Body = Callable[[Operation, Values, Values], Values]
 
 def before(op: Operation) -> Emitter:
     return Emitter(InsertPoint.before(op), op)
+
+
+def length_of(shaped: SSAValue, dim: int, emitter: Emitter) -> SSAValue:
+    """The length of one dim of a tensor or a memref."""
+    if (length := size(shaped, dim)).constant is not None:
+        return emitter.value(length)
+    ask = memref.DimOp if is_memref(shaped) else tensor.DimOp
+    return emitter.insert(ask(shaped, emitter.value(as_index(dim)))).result
 
 
 def splice(block: Block, point: Operation, arguments: Values = ()) -> Values:

@@ -8,17 +8,17 @@ from xdsl.ir import Block, Operation, SSAValue
 from xdsl.ir.affine import AffineDimExpr
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 
-from hfusion_xdsl.algebra.elements import UnsupportedError, shape
+from hfusion_xdsl.algebra.elements import UnsupportedError
 from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import inline, scalar
-from hfusion_xdsl.algebra.index import as_index, axes
+from hfusion_xdsl.algebra.index import axes
 from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import own_effects
 from hfusion_xdsl.rules.elementwise import inverse_of_outputs
 
 from ...nests.views import is_memref, is_tensor
-from .control import Bound, Values, applied, before, loops, splice
+from .control import Values, applied, before, length_of, loops, splice
 
 _WITH_COUNTERS = (linalg.GenericOp, linalg.ReduceOp, upstream.ReduceOp, upstream.MapOp)
 
@@ -85,12 +85,8 @@ def _read(operand: SSAValue, index: Values, element: SSAValue) -> Operation | No
     return tensor.ExtractOp(operand, index, element.type) if is_tensor(operand) else None
 
 
-def _extent(op: linalg.GenericOp, loop: int) -> Bound:
+def _extent(op: linalg.GenericOp, loop: int) -> SSAValue:
     for operand, map in zip(op.operands, op.indexing_maps):
         if AffineDimExpr(loop) in map.data.results and isinstance(operand.type, builtin.ShapedType):
-            dim, emitter = map.data.results.index(AffineDimExpr(loop)), before(op)
-            if (length := shape(operand)[dim].constant) is not None:
-                return length
-            size = memref.DimOp if is_memref(operand) else tensor.DimOp
-            return emitter.insert(size(operand, emitter.value(as_index(dim)))).result
+            return length_of(operand, map.data.results.index(AffineDimExpr(loop)), before(op))
     raise UnsupportedError("no operand gives the extent of one of its loops")

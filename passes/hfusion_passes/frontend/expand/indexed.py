@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from xdsl.dialects import builtin, memref, tensor
+from xdsl.dialects import builtin, tensor
 from xdsl.dialects.linalg import attrs
 from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
@@ -26,16 +26,17 @@ from hfusion_xdsl.algebra.elements import (
     resize,
     select,
     shape,
+    without_sign,
 )
 from hfusion_xdsl.algebra.from_ir import offset, scalar
-from hfusion_xdsl.algebra.index import ZERO, Axis, as_index, axis, product
+from hfusion_xdsl.algebra.index import ZERO, Axis, axis, product
 from hfusion_xdsl.dialects import hfusion, upstream
 from hfusion_xdsl.dialects.indexed import IndexedAccess, Window, access_of
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 
 from ...nests.emit import Emitter
 from ...nests.views import is_memref, is_tensor
-from .control import before
+from .control import before, length_of
 
 
 class AsIndirect(RewritePattern):
@@ -54,7 +55,7 @@ def as_indirect(access: IndexedAccess, op: Operation) -> Sequence[SSAValue]:
     if access.is_store:
         emitter.insert(hfusion.IndirectStoreOp(memory, offsets, tile, mask))
         return [emitter.insert(upstream.ToTensorOp(memory)).tensor for _ in op.results]
-    init = _empty(tile, element_of(tile.type), emitter) if tile.owner is op else tile
+    init = empty_like(tile, element_of(tile.type), emitter) if tile.owner is op else tile
     mask = mask or emitter.value(constant(1, I1))
     other = access.other or emitter.value(constant(0, element_of(tile.type)))
     return emitter.insert(hfusion.IndirectLoadOp(memory, offsets, init, mask, other)).results
@@ -68,7 +69,7 @@ def offsets_and_mask(access: IndexedAccess, op: Operation) -> tuple[SSAValue, SS
     emitter, rank = before(op), len(window.dims)
     inputs = [] if access.indices is None else [access.indices]
     inputs = [emitter.insert(upstream.ToTensorOp(v)).tensor if is_memref(v) else v for v in inputs]
-    outputs = [_empty(access.tile, kind.type, emitter) for kind in (I64, I1)]
+    outputs = [empty_like(access.tile, kind.type, emitter) for kind in (I64, I1)]
     body = Block(arg_types=[element_of(value.type) for value in (*inputs, *outputs)])
     inner = Emitter(InsertPoint.at_end(body), op)
     for dim in range(rank):
@@ -106,15 +107,15 @@ def _picked(index: Element, bound: Element) -> tuple[Element, Element]:
     limit = known(bound)
     is_narrow = bound.kind.bits <= 32 or (limit is not None and 0 <= limit < 2**31)
     kind = I32 if is_narrow and index.kind.bits <= 32 else I64
-    index, bound = resize(index, kind), resize(bound, kind)
+    index, bound = (resize(without_sign(each), kind) for each in (index, bound))
     index = select(compare("slt", index, 0), index + bound, index)
     is_inside = compare("ult", index, apply("arith.maxsi", bound, 0))
     return apply("arith.minui", index, limit - 1) if limit and limit > 0 else index, is_inside
 
 
-def _empty(like: SSAValue, element: Attribute, emitter: Emitter) -> SSAValue:
-    ask = memref.DimOp if is_memref(like) else tensor.DimOp
+def empty_like(like: SSAValue, element: Attribute, emitter: Emitter) -> SSAValue:
+    """A tensor with the shape of a tensor or a memref."""
     unknown = (dim for dim, length in enumerate(shape(like)) if length.constant is None)
-    sizes = [emitter.insert(ask(like, emitter.value(as_index(dim)))).result for dim in unknown]
+    sizes = [length_of(like, dim, emitter) for dim in unknown]
     type = builtin.TensorType(element, shape_of(like.type))
     return emitter.insert(tensor.EmptyOp(sizes, type)).tensor

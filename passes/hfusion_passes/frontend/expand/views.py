@@ -13,7 +13,7 @@ from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.algebra.index import ZERO, Index, as_index, product
 from hfusion_xdsl.dialects import upstream
 
-from ...nests.views import View, dense_strides, is_memref, memref_type, view_of
+from ...nests.views import View, dense_strides, memref_type, view_of
 from ...support.func import fresh_symbol
 from .control import before
 
@@ -43,10 +43,7 @@ class ConstantAsGlobal(RewritePattern):
 class RankAsConstant(RewritePattern):
     @op_type_rewrite_pattern
     def match_and_rewrite(self, op: memref.RankOp, rewriter: PatternRewriter) -> None:
-        source = op.source
-        while not is_memref(source) and isinstance(source.owner, memref.CastOp):
-            source = source.owner.source
-        rewriter.replace(op, (), [before(op).value(as_index(memref_type(source).get_num_dims()))])
+        rewriter.replace(op, (), [before(op).value(as_index(len(shape(op.source))))])
 
 
 class MetadataAsIndices(RewritePattern):

@@ -2,8 +2,8 @@
 
 from collections.abc import Callable
 
-from xdsl.dialects import arith, func, tensor
-from xdsl.dialects.builtin import AnyFloat, IntegerAttr, IntegerType, ModuleOp, TensorType, i1
+from xdsl.dialects import func, tensor
+from xdsl.dialects.builtin import AnyFloat, IntegerType, ModuleOp, TensorType, i1
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 from xdsl.utils.exceptions import VerifyException
@@ -30,6 +30,7 @@ from hfusion_xdsl.algebra.functions import (
 from hfusion_xdsl.algebra.ops import BY_CLASS
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion, indexed, triton, upstream
+from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.rules.elementwise import apply_function
 
 _OPERAND_COUNTS = {triton.FLIP: 2, triton.GATHER: 3}
@@ -66,17 +67,14 @@ def _call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:
         return []
     if name not in _OPERAND_COUNTS:
         return _scalar_call(op, new)
-    constant = op.arguments[-1].owner if op.arguments else None
     if (
         (len(op.arguments), len(op.res)) != (_OPERAND_COUNTS[name], 1)
         or not all(map(static_shape, [*op.arguments[:-1], *op.res]))
-        or not (isinstance(constant, arith.ConstantOp) and isa(constant.value, IntegerAttr))
+        or (axis := constant_of(op.arguments[-1])) is None
     ):
         raise CompileError(f"{name} needs tensors of static shape and a constant axis", op)
-    source, axis = op.arguments[0], constant.value.value.data
-    if -(rank := len(static_shape(source) or ())) <= axis < 0:
-        axis += rank
-    new.leftovers.append(constant.result)
+    source, axis = op.arguments[0], _from_start(axis, op.arguments[0])
+    new.leftovers.append(op.arguments[-1])
     if name == triton.FLIP:
         return _checked(hfusion.FlipOp(source, axis), name, new)
     init = new.value(tensor.EmptyOp((), op.res[0].type))
@@ -92,10 +90,14 @@ def _axis_call(
     if len(numbers) < len(options) or not isa(source.type, TensorType):
         raise CompileError(f"{name} needs a tensor, and constants for the rest", op)
     axis, *flags = numbers
-    if -(rank := source.type.get_num_dims()) <= axis < 0:
-        axis += rank
     new.leftovers.extend(options)
-    return _checked(named(source, axis, *map(bool, flags)), name, new)
+    return _checked(named(source, _from_start(axis, source), *map(bool, flags)), name, new)
+
+
+def _from_start(axis: int, source: SSAValue) -> int:
+    """A negative axis counts from the end. One that is out of range is left for the verifier."""
+    rank = len(shape_of(source.type))
+    return axis + rank if -rank <= axis < 0 else axis
 
 
 def _scalar_call(op: func.CallOp, new: Replacement) -> list[SSAValue] | None:

@@ -1,15 +1,21 @@
 """What a cast in a Triton kernel does on overflow, spelt out in the cast itself."""
 
-from xdsl.dialects import arith, tensor
-from xdsl.dialects.builtin import IndexType, IntegerAttr, IntegerType, TensorType, i32
+from xdsl.dialects import arith
+from xdsl.dialects.builtin import IntegerType, TensorType, i32
 from xdsl.ir import Operation, SSAValue
 from xdsl.pattern_rewriter import PatternRewriter, RewritePattern, op_type_rewrite_pattern
 from xdsl.utils.hints import isa
 
+from hfusion_passes.frontend.expand.control import before
+from hfusion_passes.frontend.expand.indexed import empty_like
 from hfusion_passes.support.replacement import Replacement
+from hfusion_xdsl.algebra.convert import convert
+from hfusion_xdsl.algebra.elements import I32, kind_of
+from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.convention import OVERFLOW_MODE
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import annotation, hfusion, triton
+from hfusion_xdsl.dialects.shapes import element_of
 
 _MODES = {
     triton.Saturation(from_unsigned=False, to_unsigned=False): hfusion.UnsignedMode.SI2SI,
@@ -27,7 +33,7 @@ class WrapNarrowCast(RewritePattern):
             return
         new, (source,), (result,) = Replacement(op, rewriter), op.operands, op.results
         if isinstance(result.type, TensorType):
-            cast = hfusion.CastOp(source, _destination(op, new), "truncwithoverflow", "cast_signed")
+            cast = hfusion.CastOp(source, _destination(op), "truncwithoverflow", "cast_signed")
             new.finish([new.value(cast)])
         elif isa(result.type, IntegerType):
             wide = new.value(arith.FPToSIOp(source, i32))
@@ -67,44 +73,24 @@ class WarnOfLostCast(RewritePattern):
         op.attributes.pop(OVERFLOW_MODE, None)
 
 
-def _destination(op: Operation, new: Replacement) -> SSAValue:
-    source, type = op.operands[0], op.results[0].type
-    assert isa(type, TensorType)
-    dims = (dim for dim, size in enumerate(type.get_shape()) if size < 0)
-    numbers = [new.value(arith.ConstantOp(IntegerAttr(dim, IndexType()))) for dim in dims]
-    sizes = [new.value(tensor.DimOp(source, number)) for number in numbers]
-    return new.value(tensor.EmptyOp(sizes, type))
+def _destination(op: Operation) -> SSAValue:
+    return empty_like(op.operands[0], element_of(op.results[0].type), before(op))
 
 
 def _on_tensor(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:
     mode = str(op.mode) if isinstance(op, hfusion.CastOp) else "trunc"
     mode = "trunc" if mode == "truncwithoverflow" else mode
     is_named = isinstance(op, hfusion.CastOp | hfusion.BitcastOp)
-    init = op.operands[1] if is_named else _destination(op, new)
+    init = op.operands[1] if is_named else _destination(op)
     return new.value(hfusion.CastOp(op.operands[0], init, mode, signs=_MODES[signs], saturate=True))
 
 
 def _on_scalar(op: Operation, signs: triton.Saturation, new: Replacement) -> SSAValue:
-    value, type = op.operands[0], op.results[0].type
-    assert isa(type, IntegerType)
-    if not triton.integer_bits(value):
-        if type.bitwidth >= 32:
-            cast = arith.FPToUIOp if signs.to_unsigned else arith.FPToSIOp
-            return new.value(cast(value, type))
-        value = new.value(arith.FPToSIOp(value, i32))
-    source = value.type
-    assert isa(source, IntegerType)
-    least, greatest = _limits(source, signs.from_unsigned)
-    low, high = _limits(type, signs.to_unsigned)
-    if least < low:
-        bound = new.value(arith.ConstantOp(IntegerAttr(low, source)))
-        value = new.value(arith.MaxSIOp(value, bound))
-    if greatest > high:
-        bound = new.value(arith.ConstantOp(IntegerAttr(high, source)))
-        value = new.value((arith.MinUIOp if signs.from_unsigned else arith.MinSIOp)(value, bound))
-    return value if source == type else new.value(arith.TruncIOp(value, type))
-
-
-def _limits(type: IntegerType, unsigned: bool) -> tuple[int, int]:
-    half = 2 ** (type.bitwidth - 1)
-    return (0, 2 * half - 1) if unsigned else (-half, half - 1)
+    value, kind = scalar(op.operands[0]), kind_of(op.results[0].type)
+    from_unsigned, to_unsigned = signs
+    if value.kind.is_float and kind.bits < 32:  # Only a cast to 32 bits or more saturates itself.
+        value, from_unsigned = convert(value, I32), False
+    saturated = convert(
+        value, kind, from_unsigned=from_unsigned, to_unsigned=to_unsigned, saturate=True
+    )
+    return before(op).value(saturated)
