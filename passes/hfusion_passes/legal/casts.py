@@ -48,7 +48,7 @@ def _to_float(node: Apply, x: Element) -> Element | None:
     # The other narrow types overflow before f32 rounds.
     total = sum_to_odd(upper * 2**24, lower) if node.kind is BF16 else upper * 2**24 + lower
     total = select(is_short, total, total * 2**16)
-    return total if node.kind is F32 else convert(total, node.kind)
+    return convert(total, node.kind)
 
 
 @expansion(["arith.fptosi", "arith.fptoui"], FLOATS)
@@ -56,7 +56,7 @@ def _to_integer(node: Apply, x: Element) -> Element | None:
     """It saturates. From 2**31 up an f32 is a multiple of 256, so its low half has 24 bits."""
     if node.kind is not I64:
         return None
-    signed, x = node.name == "arith.fptosi", x if x.kind is F32 else convert(x, F32)
+    signed, x = node.name == "arith.fptosi", convert(x, F32)
     short, scaled = apply("arith.fptosi", x, to=I32), x * 2.0**-32
     floor = apply("math.floor", scaled)
     low = apply("arith.shli", apply("arith.fptosi", (scaled - floor) * 2**24, to=I32), 8)

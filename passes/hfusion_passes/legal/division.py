@@ -204,12 +204,15 @@ def _by_estimates(a: Element, b: Element, signed: bool) -> tuple[Element, Elemen
     """The quotient and the remainder.
 
     Each round takes an estimate that is too small off the remainder, which so keeps its sign and
-    cannot overflow. What is left of the quotient shrinks by `2 * _BIAS`, and truncation adds 1.
+    cannot overflow. `left` bounds the part of the quotient that is still to be found: a round
+    multiplies it by `2 * _BIAS`, and truncation adds 1. Once it is below 2, one test ends the work.
     """
     kind = a.kind
     reciprocal = (1 - _BIAS) / _approximated(b, signed)
     quotient, rest, left = constant(0, kind), a, 2.0**kind.bits
-    if not signed and kind is I32:  # Half of it needs only signed casts, and is off by 2 more.
+    if not signed and kind is I32:
+        # The first round divides `a / 2`, which the machine's signed casts can take, and doubles
+        # the result. The dropped bit loses up to 1 of the quotient, and truncation up to 2.
         estimate = _approximated(apply("arith.shrui", a, 1), True) * reciprocal
         half = apply("arith.fptosi", estimate, to=kind)
         quotient, rest, left = half + half, a - half * (b + b), left * 2 * _BIAS + 3

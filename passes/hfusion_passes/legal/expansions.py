@@ -5,7 +5,7 @@ from __future__ import annotations
 import math
 from collections.abc import Callable, Sequence
 
-from hfusion_xdsl.algebra.convert import ROUNDERS
+from hfusion_xdsl.algebra.convert import ROUNDERS, convert
 from hfusion_xdsl.algebra.elements import (
     BF16,
     F16,
@@ -31,6 +31,8 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.ops import SCALAR_OPS
 from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
+
+from .floats import bits_of
 
 Expansion = Callable[..., Element | None]
 """From a node and its operands, an equal expression, or None if it knows of none."""
@@ -60,20 +62,7 @@ def expand(node: Apply) -> Element | None:
     return None
 
 
-def _widen(value: Element) -> Element:
-    return value if value.kind is F32 else apply("arith.extf", value, to=F32)
-
-
-def _narrow(value: Element, kind: Kind) -> Element:
-    return value if kind is F32 else apply("arith.truncf", value, to=kind)
-
-
 # Floats
-
-
-def _as_bits(value: Element) -> tuple[Element, int]:
-    """The bits of a float, and the mask of its sign."""
-    return bitcast(value, integer(value.kind.bits)), 1 << (value.kind.bits - 1)
 
 
 SIGN_OPS = ("math.absf", "math.copysign", "arith.negf")
@@ -81,10 +70,10 @@ SIGN_OPS = ("math.absf", "math.copysign", "arith.negf")
 
 @expansion(SIGN_OPS, FLOATS)
 def set_sign(node: Apply, x: Element, signed: Element | None = None) -> Element:
-    bits, sign = _as_bits(x)
+    bits, sign = bits_of(x), 1 << x.kind.bits - 1
     if node.name == "arith.negf":
         return bitcast(bits ^ sign, node.kind)
-    return bitcast(bits & ~sign | (0 if signed is None else _as_bits(signed)[0] & sign), node.kind)
+    return bitcast(bits & ~sign | (0 if signed is None else bits_of(signed) & sign), node.kind)
 
 
 _WHERE_NAN_WINS = {"arith.maxnumf": "arith.maximumf", "arith.minnumf": "arith.minimumf"}
@@ -140,7 +129,7 @@ def _round(node: Apply, x: Element) -> Element:
 def _in_f32(node: Apply, *operands: Element) -> Element | None:
     if any(operand.kind is not node.kind for operand in operands):
         return None
-    return _narrow(apply(node.name, *map(_widen, operands)), node.kind)
+    return convert(apply(node.name, *(convert(x, F32) for x in operands)), node.kind)
 
 
 _NEGATIONS = {"ueq": "one", "ult": "oge", "ule": "ogt", "ugt": "ole", "uge": "olt", "uno": "ord"}
@@ -179,17 +168,17 @@ def _to_float(node: Apply, value: Element) -> Element | None:
     if source is not I32:
         wide = I16 if (source, kind) == (I8, F16) else I32
         exact = apply("arith.sitofp", resize(value, wide, signed), to=F16 if wide is I16 else F32)
-        return exact if wide is I16 else _narrow(exact, kind)
+        return exact if wide is I16 else convert(exact, kind)
     if kind is BF16:  # Fold what f32 would round away into a sticky bit, so as to round once.
         bias = 2**24 if signed else 0
         sticky = (value | ((value & 0xFF) + 0xFF) & 0x100) & ~0xFF
         value = select(compare("ult", value + bias, 2**24 + bias), value, sticky)
     if signed:
-        return _narrow(apply("arith.sitofp", value, to=F32), kind)
+        return convert(apply("arith.sitofp", value, to=F32), kind)
     high, low = (
         apply("arith.sitofp", v, to=F32) for v in (apply("arith.shrui", value, 16), value & 0xFFFF)
     )
-    return _narrow(high * 65536 + low, kind)
+    return convert(high * 65536 + low, kind)
 
 
 @expansion(["arith.fptosi", "arith.fptoui"], FLOATS)
@@ -199,7 +188,7 @@ def _to_integer(node: Apply, value: Element) -> Element | None:
         return None
     if isinstance(value, Apply) and value.name in ROUNDERS.values():
         rounder, value = value.name, value.operands[0]
-    value = _widen(value)
+    value = convert(value, F32)
     whole = _rounded(value, rounder)
     if kind is I32 and signed:
         return whole

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from xdsl.dialects import builtin
 
+from hfusion_xdsl.algebra.convert import convert
 from hfusion_xdsl.algebra.elements import (
     F16,
     F32,
@@ -78,7 +79,7 @@ def _encode(x: Element, kind: Kind) -> Element:
 def _from_float(node: Apply, x: Element) -> Element | None:
     if node.kind not in _FORMATS:
         return None
-    return _encode(x if x.kind is F32 else apply("arith.extf", x, to=F32), node.kind)
+    return _encode(convert(x, F32), node.kind)
 
 
 @expansion(["arith.sitofp", "arith.uitofp"], [I1, *INTEGERS])
@@ -91,7 +92,7 @@ def _from_integer(node: Apply, x: Element) -> Element | None:
 def _to_float(node: Apply, x: Element) -> Element | None:
     if node.kind not in FLOATS:
         return None
-    return _decode(x) if node.kind is F32 else apply("arith.truncf", _decode(x), to=node.kind)
+    return convert(_decode(x), node.kind)
 
 
 expansion(SIGN_OPS, KINDS)(set_sign)
