@@ -135,6 +135,8 @@ def minus(x: object, y: object, sanitize_overflow: bool = True) -> tensor:
     """`x - y`, where `x` may be a pointer."""
     if not _is_pointer(x) or _is_pointer(y):
         return sub(x, y)
+    if isinstance(y, tensor) and y.dtype.is_int_unsigned():
+        y = cast(y, dtypes.int64)  # In its own type, its negative would wrap to a positive number.
     return _moved(x, -as_operand(y))
 
 

@@ -242,3 +242,12 @@ def test_mistake(function, words):
     head = str(caught.value).splitlines()[0]
     assert head.startswith(f"{__file__}:{function.__code__.co_firstlineno}:")
     assert words in head
+
+
+@pytest.mark.parametrize("type", [tl.int1, tl.uint8, tl.uint32, tl.uint64, tl.int8])
+def test_a_pointer_moves_back_by_an_integer_of_any_type(type):
+    def back(x, flags, out, n):
+        i = tl.arange(0, 2)
+        tl.store(out + i, tl.load(x + n - i.to(type)))
+
+    check_output(traced(back), [X[5], X[4]])
