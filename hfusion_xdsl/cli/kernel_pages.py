@@ -1,6 +1,7 @@
 """The pages that `hfusion python --report` writes."""
 
 from collections import Counter
+from collections.abc import Mapping
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -17,10 +18,10 @@ if TYPE_CHECKING:
 class KernelPages:
     """Views of the first launch of each kernel: in one .html file, or in a folder."""
 
-    def __init__(self, path: str):
+    def __init__(self, path: str, launches: Mapping[Place, Launch]):
         self._path = Path(path).absolute()
         self._is_one_file = self._path.suffix == ".html"
-        self._launches: dict[Place, Launch] = {}
+        self._launches = launches
         self._adopted: dict[Place, list[Figure]] = {}
         if self._is_one_file:
             check_output(path)
@@ -29,11 +30,7 @@ class KernelPages:
                 self._path.mkdir(parents=True, exist_ok=True)
             except OSError as error:
                 raise CompileError(f"cannot make the folder '{path}': {error.strerror}") from None
-        OBSERVERS.listeners.append(self._keep)
         OBSERVERS.trace = self._trace
-
-    def _keep(self, launch: Launch) -> None:
-        self._launches.setdefault(place_of(launch.launcher), launch)
 
     def _trace(self, launcher: Launcher) -> "bool | Trace":
         from hfusion_xdsl.notebook.programs import new_trace

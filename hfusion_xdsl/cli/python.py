@@ -11,6 +11,7 @@ import traceback
 import warnings
 from argparse import Namespace
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 from types import ModuleType, TracebackType
 from typing import Any
@@ -20,8 +21,9 @@ from hfusion_xdsl.cli.kernel_pages import KernelPages
 from hfusion_xdsl.cli.shown_values import ShownValues
 from hfusion_xdsl.diagnostics import CompileError, KernelWarning
 from hfusion_xdsl.language import simulate_npu
-from hfusion_xdsl.language.runtime.launch import OBSERVERS
+from hfusion_xdsl.language.runtime.launch import OBSERVERS, Launch
 from hfusion_xdsl.language.runtime.options import SETTINGS
+from hfusion_xdsl.language.shim.session import Place, place_of
 from hfusion_xdsl.target import read_target
 from hfusion_xdsl.vendor import tools
 
@@ -45,6 +47,12 @@ def _add_filter(option: str) -> None:
         raise CompileError(f"-W takes a filter such as 'error', not '{option}'") from None
 
 
+def _flush_output() -> None:
+    """Put what the script printed before what follows on standard error, even in a pipe."""
+    with suppress(AttributeError, OSError, ValueError):  # It may have no output, or a closed one.
+        sys.stdout.flush()
+
+
 class Command:
     """The stand-ins, set up as the options say. A process has at most one."""
 
@@ -54,23 +62,29 @@ class Command:
         if options.vendor:
             tools.require(tools.COMPILER, tools.TRITON)
         target = None if options.target is None else read_target(options.target)
-        self.pages = None if options.report is None else KernelPages(options.report)
+        first = self._first_launches = dict[Place, Launch]()
+        self.pages = None if options.report is None else KernelPages(options.report, first)
+        self.shown = ShownValues(options.show or (), first)
+        if options.show or self.pages is not None:
+            OBSERVERS.listeners.append(self._keep)
         self.session = simulate_npu(options.level, target)
         self.session.asks_vendor = options.vendor
         for limit in ("max_steps", "max_memory"):
             if (value := getattr(options, limit)) is not None:
                 setattr(SETTINGS, limit, value)
-        self.shown = ShownValues(options.show or ())
-        OBSERVERS.listeners.append(self.shown)
         self._filters: list[str] = options.filters or []
         self.filter_warnings()
         Command.current = self
+
+    def _keep(self, launch: Launch) -> None:
+        self._first_launches.setdefault(place_of(launch.launcher), launch)
 
     def filter_warnings(self) -> None:
         for option in self._filters:
             _add_filter(option)
 
     def finish(self) -> None:
+        _flush_output()
         for line in [*self.shown.lines(), *self.session.lines()]:
             print(f"hfusion: {line}", file=sys.stderr)
         if self.pages is not None:
@@ -128,6 +142,7 @@ def _is_ours(entry: TracebackType) -> bool:
 
 def _show(error: Exception) -> None:
     """As Python would, without the frames that led to the script, or into the compiler."""
+    _flush_output()
     entry = error.__traceback__
     while entry is not None and _is_ours(entry):
         entry = entry.tb_next

@@ -1,23 +1,21 @@
 """The variables that `hfusion python --show` prints."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.language.runtime.launch import Launch
-from hfusion_xdsl.language.shim.session import Place, place_of
+from hfusion_xdsl.language.shim.session import Place
 
 
 class ShownValues:
-    """Keeps the first launch of each kernel, and shows its variables at the end."""
+    """The wanted variables in the first launch of each kernel."""
 
-    def __init__(self, wanted: Sequence[tuple[str, Sequence[int]]]):
+    def __init__(
+        self, wanted: Sequence[tuple[str, Sequence[int]]], launches: Mapping[Place, Launch]
+    ):
         self._wanted = wanted
-        self._launches: dict[Place, Launch] = {}
+        self._launches = launches
         self._adopted: dict[Place, list[str]] = {}
-
-    def __call__(self, launch: Launch) -> None:
-        if self._wanted:
-            self._launches.setdefault(place_of(launch.launcher), launch)
 
     def adopt(self, place: Place, lines: list[str]) -> None:
         """Take another process's lines for a kernel, unless it has some."""

@@ -32,10 +32,12 @@ needs_torch = pytest.mark.skipif(
 )
 
 
-def python(*arguments, cwd):
-    environment = {k: v for k, v in os.environ.items() if not k.startswith(("PYTEST", "HFUSION"))}
+def python(*arguments, cwd, stderr=subprocess.PIPE):
+    unset = ("PYTEST", "HFUSION", "PYTHONUNBUFFERED")
+    environment = {k: v for k, v in os.environ.items() if not k.startswith(unset)}
+    command = [*COMMAND, *map(str, arguments)]
     return subprocess.run(
-        [*COMMAND, *map(str, arguments)], cwd=cwd, env=environment, capture_output=True, text=True
+        command, cwd=cwd, env=environment, stdout=subprocess.PIPE, stderr=stderr, text=True
     )
 
 
@@ -47,6 +49,13 @@ def test_a_script_keeps_its_arguments_and_its_status(tmp_path):
     line = r"hfusion: fill \(s.py:4\): 3 launches, \d+ modelled cycles, \w+-bound, no warnings"
     assert re.fullmatch(line, done.stderr.splitlines()[-1])
     assert "tl.store(out + n, 1)" in re.sub("<.*?>", "", (tmp_path / "out.html").read_text())
+
+
+@pytest.mark.parametrize(("last", "follows"), [("0", "hfusion: fill"), ("4", "Traceback")])
+def test_in_one_pipe_the_scripts_output_comes_first(tmp_path, last, follows):
+    done = python("--level=tensor", "-c", PROGRAM, last, cwd=tmp_path, stderr=subprocess.STDOUT)
+    first, second, *_ = done.stdout.splitlines()
+    assert first.startswith("__main__") and second.startswith(follows)
 
 
 def test_a_fault_shows_the_users_lines_alone(tmp_path):
