@@ -6,31 +6,23 @@ from hfusion_xdsl.dialects import tt
 
 from . import dtypes
 from .casts import coerce
-from .memory import as_mask, as_pointer
+from .memory import as_mask, as_writable
 from .shapes import broadcast_to
 from .tracing import checked, fail
-from .values import Operand, method, tensor
+from .values import Operand, as_choice, method, tensor
 
 
 def _target(pointer: object, user: str) -> tuple[tensor, dtypes.dtype]:
-    address, pointee = as_pointer(pointer, user)
+    address, pointee = as_writable(pointer, user)
     if pointee.is_block():
         fail(f"{user} cannot take a block pointer")
-    if address.dtype.is_const():
-        fail("cannot store through a pointer that is marked tl.const")
     return address, pointee
-
-
-def _case(name: str, keyword: str, cases: type[tt.Case]) -> str:
-    if keyword not in (keywords := [case.keyword for case in cases]):
-        fail(f"{name} is one of {', '.join(map(repr, keywords))}, not {keyword!r}")
-    return keyword
 
 
 def _ordering(sem: str | None, scope: str | None) -> tuple[str, str]:
     return (
-        _case("sem", sem or "acq_rel", tt.MemSemantic),
-        _case("scope", scope or "gpu", tt.MemSyncScope),
+        as_choice(sem or "acq_rel", "sem", [case.keyword for case in tt.MemSemantic]),
+        as_choice(scope or "gpu", "scope", [case.keyword for case in tt.MemSyncScope]),
     )
 
 

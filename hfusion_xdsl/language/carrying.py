@@ -80,7 +80,7 @@ def map_leaves(function: Callable[[Any], object], value: object) -> Any:
 
 
 def decayed(value: object) -> Any:
-    """`value` with a scalar in the place of each number."""
+    """`value` with a run-time scalar in the place of each Python number."""
     return map_leaves(lambda leaf: as_tensor(leaf) if isinstance(leaf, Number) else leaf, value)
 
 

@@ -27,6 +27,7 @@ from hfusion_xdsl.algebra.index import as_index
 from hfusion_xdsl.rules.registry import rule_for
 
 from . import dtypes
+from .carrying import leaves
 from .casts import to_index
 from .tracing import checked, fail, value_of
 from .values import Shape, as_list, as_shape, as_tensor, tensor
@@ -69,16 +70,12 @@ def _is_op_class(value: object) -> bool:
     return isinstance(value, type) and "get_irdl_definition" in vars(value)
 
 
-def _tensors_in(value: object) -> Iterator[tensor]:
-    if isinstance(value, tensor):
-        yield value
-    elif isinstance(value, list | tuple):
-        for each in cast(list[object], value):
-            yield from _tensors_in(each)
+def _tensors_in(value: object) -> list[tensor]:
+    return [leaf for leaf in leaves(value) if isinstance(leaf, tensor)]
 
 
 def _with_handles(value: object) -> object:
-    if isinstance(value, list | tuple) and any(True for _ in _tensors_in(cast(object, value))):
+    if isinstance(value, list | tuple) and _tensors_in(cast(object, value)):
         return [_with_handles(each) for each in cast(list[object], value)]
     return value.handle if isinstance(value, tensor) else cast(object, value)
 
@@ -207,8 +204,7 @@ def _as_result(op: Operation, value: SSAValue, likely: Sequence[dtypes.dtype]) -
     if isa(type := value.type, TensorType) and type.has_static_shape():
         element = type.element_type
         value = value if type.get_shape() else value_of(ExtractOp(value, [], element))
-    if (
-        dtype := next((each for each in (*likely, *dtypes.ALL) if each.ir == element), None)
-    ) is None:
+    dtype = next((each for each in (*likely, *dtypes.ALL) if each.ir == element), None)
+    if dtype is None:
         fail(f"'{op.name}' gives {type}, which a kernel cannot hold")
     return tensor(value, dtype)

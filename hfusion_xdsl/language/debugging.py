@@ -14,7 +14,7 @@ from .tracing import checked, current, fail
 from .values import Operand, as_tensor, tensor
 
 Target: TypeAlias = "str | tuple[Target, ...]"
-"""The left side of an assignment: a name, "" for what is none, or those that a tuple unpacks to."""
+"""The left side of an assignment: a name, a tuple of targets, or "" for anything else."""
 
 
 def device_print(prefix: str, *args: Operand, hex: bool = False) -> None:

@@ -12,7 +12,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import Attribute
 
 from hfusion_xdsl.dialects import tt
-from hfusion_xdsl.execution.engine import dtypes
+from hfusion_xdsl.execution.engine import dtypes as engine_dtypes
 
 from .constants import plain
 from .tracing import fail, on_whole_tensors
@@ -93,7 +93,7 @@ class dtype:
 
     @property
     def numpy(self) -> np.dtype[Any]:
-        return np.dtype(self.numpy_name) if self.is_int() else dtypes.dtype_of(self.ir)
+        return np.dtype(self.numpy_name) if self.is_int() else engine_dtypes.dtype_of(self.ir)
 
     @property
     def scalar(self) -> dtype:

@@ -136,7 +136,7 @@ class Kernel(KernelInterface):
         return hashlib.sha256(self.src.encode()).hexdigest()
 
     def __repr__(self) -> str:
-        return f"<kernel {self.fn.__name__}({', '.join(inspect.signature(self.fn).parameters)})>"
+        return f"<kernel {self.fn.__name__}({', '.join(self.signature.parameters)})>"
 
     def _repr_html_(self) -> str:
         return kernel_html(self.fn)
@@ -167,7 +167,7 @@ class Kernel(KernelInterface):
         `target=` is the machine, unless the kernel has a parameter of that name and is given
         something other than a `Target` for it.
         """
-        is_parameter = "target" in inspect.signature(self.fn).parameters
+        is_parameter = "target" in self.signature.parameters
         is_machine = isinstance(kwargs.get("target"), Target) or not is_parameter
         target = kwargs.pop("target", None) if is_machine else None
         binding = bind_call(self.fn, args, kwargs)
@@ -207,7 +207,6 @@ def compile_kernel(
     """
     if not isinstance(kernel, Kernel):  # pyright: ignore[reportUnnecessaryIsInstance]
         fail(f"compile_kernel needs a @jit function, not {kernel!r}")
-    traced = _traced_for(
-        target, kernel, bind_types(kernel.fn, signature, constants), as_triton=True
-    )
+    binding = bind_types(kernel.fn, signature, constants)
+    traced = _traced_for(target, kernel, binding, as_triton=True)
     return to_mlir(driver.transform(traced.module, "convert-buffer-to-memref"))

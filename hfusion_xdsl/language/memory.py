@@ -11,18 +11,14 @@ from . import dtypes
 from .casts import cast, coerce
 from .shapes import broadcast_all, broadcast_to
 from .tracing import checked, fail, on_whole_tensors
-from .values import Operand, as_ints, as_operand, as_tensor, method, tensor
+from .values import Operand, as_choice, as_ints, as_operand, as_tensor, method, tensor
 
 _LOAD_CACHES, _STORE_CACHES = (".ca", ".cg", ".cv"), (".wb", ".cg", ".cs", ".wt")
 _EVICTIONS, _PADDINGS = ("evict_first", "evict_last"), ("zero", "nan")
 
 
 def _option(name: str, value: object, choices: Sequence[str]) -> str | None:
-    if not value:
-        return None
-    if value not in choices:
-        fail(f"{name} is one of {', '.join(map(repr, choices))}, not {value!r}")
-    return str(value).removeprefix(".")
+    return as_choice(value, name, choices).removeprefix(".") if value else None
 
 
 def _hints(cache: object, caches: Sequence[str], eviction: object) -> dict[str, str]:
@@ -40,6 +36,13 @@ def as_pointer(value: object, user: str) -> tuple[tensor, dtypes.dtype]:
     if type.element_ty.is_bool():
         return cast(value, dtypes.pointer_type(dtypes.int8, const=type.const)), dtypes.int8
     return value, type.element_ty
+
+
+def as_writable(value: object, user: str) -> tuple[tensor, dtypes.dtype]:
+    address, pointee = as_pointer(value, user)
+    if address.dtype.is_const():
+        fail("cannot store through a pointer that is marked tl.const")
+    return address, pointee
 
 
 def as_mask(value: object) -> tensor:
@@ -116,9 +119,7 @@ def store(
     eviction_policy: str = "",
 ) -> None:
     """Write `value`, cast to the type that `pointer` points to, where `mask` is true."""
-    address, pointee = as_pointer(pointer, "tl.store")
-    if address.dtype.is_const():
-        fail("cannot store through a pointer that is marked tl.const")
+    address, pointee = as_writable(pointer, "tl.store")
     shape, value = address.shape, as_operand(value)
     if isinstance(pointee, dtypes.block_type):
         shape, given = pointee.shape, as_tensor(value)

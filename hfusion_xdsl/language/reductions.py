@@ -17,7 +17,7 @@ from .movement import arange, full
 from .operators import add, or_, where, xor
 from .shapes import broadcast_to, expand_dims, ravel, reshape
 from .tracing import emit, fail, nested, on_whole_tensors
-from .values import Operand, as_axis, as_operand, as_tensor, block_of, method, tensor
+from .values import Operand, as_axis, as_operand, as_tensor, method, tensor
 
 Combiner = Callable[..., object]
 
@@ -35,9 +35,10 @@ def combiner(
     combine_fn: Combiner,
     terminator: type[tt.ReduceReturnOp | tt.ScanReturnOp],
 ) -> Block:
-    """Trace a function of two elements of each operand: first all the earlier ones."""
+    """Trace `combine_fn`. It takes what is combined so far for each operand, then the next."""
     types = [each.dtype for each in operands]
-    block, arguments = block_of(types * 2)
+    block = Block(arg_types=[type.ir for type in types] * 2)
+    arguments = map(tensor, block.args, types * 2)
     with nested(block):
         returned = [as_operand(each) for each in leaves(combine_fn(*arguments))]
         if len(returned) != len(types) or any(

@@ -328,15 +328,11 @@ def _names(node: ast.AST) -> Iterator[str]:
 
 
 def _compiled(definition: ast.FunctionDef, original: CodeType) -> CodeType:
-    body = definition.body
+    body, last = definition.body, list[ast.stmt]()
     if _has(ast.Return, *(each for each in body if not isinstance(each, ast.Return))):
         end = ast.Pass(lineno=body[-1].end_lineno or 0, col_offset=body[-1].col_offset)
-        body, last = (
-            [*body, _at(end, ast.Return())],
-            [_at(end, ast.Return(_call(_CALL, "returned")))],
-        )
-    else:
-        last = []
+        body = [*body, _at(end, ast.Return())]
+        last = [_at(end, ast.Return(_call(_CALL, "returned")))]
     start = _at(definition, _store(_CALL, _call(_RUNTIME, "Call")))
     rewriter = _Statements({*original.co_varnames, *original.co_cellvars})
     definition.body = [start, *rewriter.block(body), *last]

@@ -4,10 +4,7 @@ from collections.abc import Iterable
 from math import prod
 
 from xdsl.dialects import arith
-from xdsl.dialects.builtin import (
-    IndexType,
-    IntegerAttr,
-)
+from xdsl.dialects.builtin import IndexType, IntegerAttr
 from xdsl.dialects.tensor import ExtractOp
 from xdsl.ir import SSAValue
 

@@ -98,7 +98,6 @@ def _argument_type(name: str, value: object) -> Argument:
 class Binding:
     """Every parameter of a function, as a runtime argument or as a constant."""
 
-    function: Callable[..., Any]
     runtime: dict[str, object]
     """A value, or a type, for each."""
     constants: dict[str, object]
@@ -120,7 +119,7 @@ def is_constexpr(parameter: inspect.Parameter) -> bool:
 def _bind(
     function: Callable[..., Any], given: Mapping[str, object], fixed: Mapping[str, object]
 ) -> Binding:
-    binding = Binding(function, {}, {})
+    binding = Binding({}, {})
     for name, parameter in inspect.signature(function).parameters.items():
         if parameter.kind in (parameter.VAR_POSITIONAL, parameter.VAR_KEYWORD):
             fail(f"{function.__name__} takes {parameter}, but each argument needs a name")

@@ -18,11 +18,12 @@ from hfusion_xdsl.diagnostics import CompileError
 
 Result = TypeVar("Result")
 
+# These three limits hold for pointer kernels. One on whole tensors runs as long as Python would.
 MAX_OPS = 2**15
 MAX_UNROLLED = 2**17
-"""In one trace: the ops, and the unrolled iterations and the calls together."""
+"""The unrolled iterations and the calls of one trace, together."""
 MAX_CALL_DEPTH = 64
-"""These three hold for pointer kernels. One on whole tensors runs for as long as Python would."""
+
 MAX_NESTING = 100
 """Of run-time branches and loops. Passes recurse into them, on Python's stack."""
 

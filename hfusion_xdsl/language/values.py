@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Any, NoReturn, TypeVar, cast
 import numpy as np
 from xdsl.dialects import arith
 from xdsl.dialects.builtin import FloatAttr, IntegerAttr, IntegerType, TensorType
-from xdsl.ir import Attribute, Block, Operation, SSAValue
+from xdsl.ir import Attribute, Operation, SSAValue
 
 from hfusion_xdsl.dialects.shapes import shape_of
 
@@ -136,12 +136,6 @@ def ir_type(dtype: dtypes.dtype, shape: Shape) -> Attribute:
     return TensorType(dtype.ir, shape) if shape else dtype.ir
 
 
-def block_of(types: Sequence[dtypes.dtype]) -> tuple[Block, list[tensor]]:
-    """A block for `nested`, and its arguments."""
-    block = Block(arg_types=[type.ir for type in types])
-    return block, [tensor(argument, type) for argument, type in zip(block.args, types)]
-
-
 def as_operand(value: object) -> Operand:
     """A tensor as it is, or a number as Python's own."""
     value = plain(value)
@@ -212,6 +206,12 @@ def as_int(value: object, what: str) -> int:
     if not isinstance(value := plain(value), int | np.integer):
         fail(f"{what} must be an integer, not {value!r}")
     return int(cast(int, value))
+
+
+def as_choice(value: object, what: str, choices: Sequence[str]) -> str:
+    if value not in choices:
+        fail(f"{what} is one of {', '.join(map(repr, choices))}, not {value!r}")
+    return str(plain(value))
 
 
 def as_list(value: object, what: str) -> list[object]:

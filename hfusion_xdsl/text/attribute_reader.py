@@ -62,6 +62,7 @@ class AttributeReader(Parser):
         self._in_type = False
         self._depth = self._deepest = 0
         self._size = len(text)
+        """Of the text, with each alias that has been used so far spelt out."""
         self._constant_bytes = 0
         self._aliases: dict[str, tuple[Attribute, int, int]] = {}
         """Each alias's value, with the size and the nesting of the text that it stands for."""

@@ -130,6 +130,7 @@ class _Reader(AttributeReader):
         self._lines = lines
         self.open_ops: list[tuple[Position, str]] = []
         self._stray: dict[str, Attribute] = {}
+        """The current op's flags and attributes that xDSL's own syntax has no place for."""
         self._first_uses: dict[str, Span] = {}
         self._argument_locations: dict[Position, LocationAttr] = {}
 
@@ -178,7 +179,7 @@ class _Reader(AttributeReader):
         _sort_attributes(op)
         try:
             op = newer.as_mlir_19(op, name)
-            if any(outer == "tt.func" for _, outer in self.open_ops):
+            if any(parent == "tt.func" for _, parent in self.open_ops):
                 op = triton.as_release_3_2(op)
         except VerifyException as error:
             _locate(op, read_at)

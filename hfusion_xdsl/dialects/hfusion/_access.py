@@ -8,6 +8,7 @@ from xdsl.ir import SSAValue
 from xdsl.irdl import IRDLOperation
 
 from hfusion_xdsl.dialects import shapes
+from hfusion_xdsl.dialects._formats import typed_fields
 from hfusion_xdsl.dialects.shapes import shape_of
 
 Shaped = TensorType | MemRefType
@@ -16,21 +17,8 @@ RESULT = " attr-dict (`->` type($result)^)?"
 
 
 def group(keyword: str, fields: str) -> str:
-    """The format of `keyword(%a : A, [%b, %c : B, C])`, from `"a [b]"`. `?a` is optional."""
-
-    def typed(field: str) -> str:
-        name = field.strip("[]")
-        plain = f"${name} `:` type(${name})"
-        return plain if name == field else f"`[` {plain} `]`"
-
-    text = ""
-    for field in fields.split():
-        if field.startswith("?"):
-            anchored = typed(field[1:]).replace(" ", "^ ", 1)
-            text += f" (`,` {anchored})?"
-        else:
-            text += f" `,` {typed(field)}" if text else typed(field)
-    return f" `{keyword}` `(` {text} `)`"
+    """The format of `keyword(%a : A, %b : B)`, with these `typed_fields` inside."""
+    return f" `{keyword}` `(`{typed_fields(fields).removeprefix(' `,`')} `)`"
 
 
 class GlobalAccess(IRDLOperation, ABC):

@@ -10,10 +10,7 @@ from xdsl.printer import Printer
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import shape_of, with_element
 from hfusion_xdsl.dialects.tt._syntax import TritonOperation, dims, expect_type
-from hfusion_xdsl.dialects.tt.enums import (
-    CacheModifier,
-    EvictionPolicy,
-)
+from hfusion_xdsl.dialects.tt.enums import CacheModifier, EvictionPolicy
 
 DEFAULTS: dict[str, Attribute] = {
     "boundaryCheck": dims(()),

@@ -28,6 +28,7 @@ from xdsl.parser import Parser
 from xdsl.printer import Printer
 from xdsl.utils.exceptions import VerifyException
 
+from hfusion_xdsl.dialects._formats import typed_fields
 from hfusion_xdsl.dialects.shapes import element_of, shape_of
 from hfusion_xdsl.dialects.structured import Value
 from hfusion_xdsl.dialects.tt import enums
@@ -160,14 +161,5 @@ def expect_type(what: str, found: Attribute, expected: Attribute) -> None:
 
 
 def typed_operands(fields: str) -> str:
-    """The format of `%ptr : <f32>, %a : A, [%b, %c : B, C]`, from `"a [b]"`. `?a` is optional."""
-    text = "$ptr `:` custom<Bare>(type($ptr))"
-    for field in fields.split():
-        name = field.strip("?[]")
-        forms = {
-            ",": " `,`",
-            "?": f" (`,` ${name}^ `:` type(${name}))?",
-            "[": f" `,` `[` ${name} `:` type(${name}) `]`",
-        }
-        text += forms.get(field[0], f" `,` ${name} `:` type(${name})")
-    return text
+    """The format of `%ptr : <f32>`, and then of these `typed_fields`."""
+    return "$ptr `:` custom<Bare>(type($ptr))" + typed_fields(fields)

@@ -23,14 +23,8 @@ from hfusion_xdsl.dialects.tt._syntax import (
     expect_type,
     type_of,
 )
-from hfusion_xdsl.dialects.tt.enums import (
-    MemSemantic,
-    MemSyncScope,
-    RMWOp,
-)
-from hfusion_xdsl.dialects.tt.types import (
-    pointee_of,
-)
+from hfusion_xdsl.dialects.tt.enums import MemSemantic, MemSyncScope, RMWOp
+from hfusion_xdsl.dialects.tt.types import pointee_of
 
 
 class AtomicOperation(TritonOperation, ABC):

@@ -28,14 +28,8 @@ from xdsl.utils.exceptions import VerifyException
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, shape_of, with_element
 from hfusion_xdsl.dialects.structured import Value
-from hfusion_xdsl.dialects.tt._syntax import (
-    Int32,
-    TritonOperation,
-    expect_kind,
-    expect_type,
-    like,
-    type_of,
-)
+from hfusion_xdsl.dialects.tt._access import expect_mask
+from hfusion_xdsl.dialects.tt._syntax import Int32, TritonOperation, expect_kind, like, type_of
 
 _SAME = VarConstraint("T", base(TensorType))
 
@@ -282,5 +276,4 @@ class HistogramOp(TritonOperation):
         expect_kind("the source", self.src.type, "integers")
         expect_kind("the result", self.result.type, "integers")
         shapes.expect_count("dim in its result", len(shape_of(self.result.type)), 1)
-        if self.mask is not None:
-            expect_type("the mask", self.mask.type, with_element(self.src.type, i1))
+        expect_mask(self.mask, self.src.type)

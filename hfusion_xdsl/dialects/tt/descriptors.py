@@ -4,14 +4,7 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import (
-    DYNAMIC_INDEX,
-    IntegerType,
-    Signedness,
-    TensorType,
-    i32,
-    i64,
-)
+from xdsl.dialects.builtin import DYNAMIC_INDEX, IntegerType, Signedness, TensorType, i32, i64
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     SameVariadicOperandSize,
@@ -46,16 +39,8 @@ from hfusion_xdsl.dialects.tt._syntax import (
     parse_bare,
     type_of,
 )
-from hfusion_xdsl.dialects.tt.enums import (
-    CacheModifier,
-    EvictionPolicy,
-    PaddingOption,
-)
-from hfusion_xdsl.dialects.tt.types import (
-    PointerType,
-    TensorDescType,
-    pointee_of,
-)
+from hfusion_xdsl.dialects.tt.enums import CacheModifier, EvictionPolicy, PaddingOption
+from hfusion_xdsl.dialects.tt.types import PointerType, TensorDescType, pointee_of
 
 
 def _moved_by(descriptor: Attribute) -> TensorType:

@@ -52,6 +52,7 @@ class IndexedOperation(TritonOperation, ABC):
             shapes.expect_count(f"entries in {name}", count, len(shape_of(values.type)))
 
     def field(self, name: str) -> SSAValue:
+        """The operand of this name. A load's `value` is its result."""
         return getattr(self, name, None) or self.results[0]
 
 

@@ -4,10 +4,7 @@ from abc import ABC
 from collections.abc import Sequence
 from typing import Any, ClassVar, Self
 
-from xdsl.dialects.builtin import (
-    BoolAttr,
-    i1,
-)
+from xdsl.dialects.builtin import BoolAttr, i1
 from xdsl.ir import Attribute, SSAValue
 from xdsl.irdl import (
     AttrSizedOperandSegments,
@@ -27,11 +24,7 @@ from xdsl.utils.exceptions import VerifyException
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import shape_of, with_element
 from hfusion_xdsl.dialects.structured import Value
-from hfusion_xdsl.dialects.tt._access import (
-    DEFAULTS,
-    expect_mask,
-    hints,
-)
+from hfusion_xdsl.dialects.tt._access import DEFAULTS, expect_mask, hints
 from hfusion_xdsl.dialects.tt._syntax import (
     Dims,
     Int32,
@@ -43,15 +36,8 @@ from hfusion_xdsl.dialects.tt._syntax import (
     parse_case,
     type_of,
 )
-from hfusion_xdsl.dialects.tt.enums import (
-    CacheModifier,
-    EvictionPolicy,
-    PaddingOption,
-)
-from hfusion_xdsl.dialects.tt.types import (
-    is_block_pointer,
-    pointee_of,
-)
+from hfusion_xdsl.dialects.tt.enums import CacheModifier, EvictionPolicy, PaddingOption
+from hfusion_xdsl.dialects.tt.types import is_block_pointer, pointee_of
 
 _HINTS = {"cacheModifier": "cache", "evictionPolicy": "evict"}
 

@@ -3,11 +3,7 @@
 from collections.abc import Sequence
 from typing import Any, Self
 
-from xdsl.dialects.builtin import (
-    TensorType,
-    i32,
-    i64,
-)
+from xdsl.dialects.builtin import TensorType, i32, i64
 from xdsl.ir import Attribute
 from xdsl.irdl import (
     AnyAttr,
@@ -29,11 +25,7 @@ from xdsl.utils.exceptions import VerifyException
 from hfusion_xdsl.dialects import shapes, structured
 from hfusion_xdsl.dialects.shapes import element_of, with_element
 from hfusion_xdsl.dialects.structured import Value
-from hfusion_xdsl.dialects.tt._access import (
-    expect_per_dim,
-    parse_list,
-    print_array,
-)
+from hfusion_xdsl.dialects.tt._access import expect_per_dim, parse_list, print_array
 from hfusion_xdsl.dialects.tt._syntax import (
     Dims,
     TritonOperation,
@@ -43,11 +35,7 @@ from hfusion_xdsl.dialects.tt._syntax import (
     parse_bare,
     type_of,
 )
-from hfusion_xdsl.dialects.tt.types import (
-    PointerType,
-    is_block_pointer,
-    pointee_of,
-)
+from hfusion_xdsl.dialects.tt.types import PointerType, is_block_pointer, pointee_of
 
 _POINTERS = VarConstraint("P", AnyAttr())
 _POINTER = VarConstraint("P", base(PointerType))
