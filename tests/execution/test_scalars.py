@@ -86,6 +86,8 @@ def test_integer_ops_wrap(op, width):
 def test_bit_counts(op, want):
     x = np.array([0, 1, -1, 40], np.int16)
     assert on_tensors_and_scalars(op, "i16", "i16", x).tolist() == want
+    flags = np.array([False, True])
+    assert (on_tensors_and_scalars(op, "i1", "i1", flags) == flags ^ (op != "math.ctpop")).all()
 
 
 @pytest.mark.parametrize(

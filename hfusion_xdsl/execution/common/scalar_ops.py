@@ -117,6 +117,16 @@ def _trailing_zeros(x: Array) -> Array:
     return np.bitwise_count(~x & (x - 1))
 
 
+def _zeros(count: Kernel) -> Kernel:
+    """An i1 has one bit, though it is held in a byte."""
+    of_integers = _integer(count, bits)
+
+    def kernel(x: Array) -> Array:
+        return ~x if x.dtype == BOOL else of_integers(x)
+
+    return kernel
+
+
 def _fused_multiply_add(a: Array, b: Array, c: Array) -> Array:
     product = a.astype(F64) * b.astype(F64)
     total = np.asarray(product + (addend := c.astype(F64)))
@@ -210,8 +220,8 @@ KERNELS: dict[str, Kernel] = {
     "arith.shrsi": _shift_right_signed,
     "math.absi": _integer(np.abs),
     "math.ipowi": _integer(_power),
-    "math.ctlz": _integer(_leading_zeros, bits),
-    "math.cttz": _integer(_trailing_zeros, bits),
+    "math.ctlz": _zeros(_leading_zeros),
+    "math.cttz": _zeros(_trailing_zeros),
     "math.ctpop": _integer(np.bitwise_count, bits),
     "arith.addf": np.add,
     "arith.subf": np.subtract,
