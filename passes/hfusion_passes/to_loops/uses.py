@@ -50,8 +50,8 @@ def held_scalars(scope: Operation, addressing: Container[SSAValue]) -> set[SSAVa
 
     To read the total of a reduction, the scalar unit must wait for the vector unit, and meanwhile
     issues nothing, DMA included. So a scalar that comes from a reduction, and only goes back into
-    tensors that are not in `addressing`, is left to the vector unit. So is one that a loop carries
-    from one reduction to the next.
+    tensors that are neither in `addressing` nor shapes, is left to the vector unit. So is one that
+    a loop carries from one reduction to the next.
     """
     ops = list(scope.walk())
     if not any(isinstance(op, tensor.ExtractOp) for op in ops):
@@ -74,11 +74,16 @@ def held_scalars(scope: Operation, addressing: Container[SSAValue]) -> set[SSAVa
         if len(user.results) != 1 or not is_tensor(user.results[0]):
             return scalar_op(user) is not None and user.results[0] in held
         takes_data = isinstance(user, _INTO_TENSORS) or scalar_op(user) is not None
-        return takes_data and user.results[0] not in addressing
+        return takes_data and user.results[0] not in addressing and not _is_shape(user.results[0])
 
     while needed := [value for value in held if not all(map(is_content, value.uses))]:
         held.difference_update(*(carried.get(value, [value]) for value in needed))
     return held
+
+
+def _is_shape(value: SSAValue) -> bool:
+    users = (use.operation for use in value.uses)
+    return any(isinstance(user, tensor.ReshapeOp) and user.shape is value for user in users)
 
 
 def _from_reductions(

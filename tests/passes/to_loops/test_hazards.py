@@ -68,3 +68,20 @@ def test_a_returned_buffer_that_is_written_later_is_not_the_result_itself():
     }"""
     found = hx.run(text, [np.arange(4, dtype=np.int32)]).outputs
     assert (list(found["result0"]), list(found["arg0"])) == ([0, 1, 2, 3], [0] * 4)
+
+
+def test_a_size_is_read_after_the_reduction_that_gives_it():
+    text = """
+    func.func @main(%x: tensor<12xi32>, %parts: tensor<2xi32>) -> index {
+      %zero = arith.constant dense<0> : tensor<i32>
+      %sum = linalg.reduce { arith.addi } ins(%parts : tensor<2xi32>) outs(%zero : tensor<i32>) dimensions = [0]
+      %rows = tensor.extract %sum[] : tensor<i32>
+      %columns = arith.constant 4 : i32
+      %shape = tensor.from_elements %rows, %columns : tensor<2xi32>
+      %y = tensor.reshape %x(%shape) : (tensor<12xi32>, tensor<2xi32>) -> tensor<?x?xi32>
+      %c0 = arith.constant 0 : index
+      %size = tensor.dim %y, %c0 : tensor<?x?xi32>
+      return %size : index
+    }"""
+    report = hx.run(text, [np.zeros(12, np.int32), np.array([1, 2], np.int32)], "loops")
+    assert report.outputs["result0"] == 3
