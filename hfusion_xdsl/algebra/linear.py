@@ -17,29 +17,25 @@ from xdsl.ir import BlockArgument, Operation
 from hfusion_xdsl import convention
 
 from . import intervals
+from .atoms import comparable, free_axes, margins_of, may_choose_far, may_fault
 from .elements import (
     I1,
     I32,
-    INDEX,
     Apply,
     Element,
     Position,
-    Read,
     Scalar,
-    Symbol,
     Where,
     compare,
     constant,
     index_of,
     known,
-    may_trap,
     position,
     resize,
     where,
 )
 from .from_ir import Scalars, is_arithmetic
 from .index import (
-    Atom,
     Index,
     Test,
     as_index,
@@ -78,47 +74,6 @@ _TESTS: dict[str, Callable[[Index, Index], Test]] = {
     "ne": Index.equals,
 }
 _AS_SIGNED = {"ult": "slt", "ule": "sle", "ugt": "sgt", "uge": "sge"}
-
-
-def atoms_of(indices: Sequence[Index]) -> list[Node]:
-    """The atoms of some indices, children first: in quotients and choices, but not in values."""
-
-    def parts(node: Node) -> Sequence[Node]:
-        if (choice := as_choice(node)) is not None:
-            return *choice.margins, index_of(choice.then), index_of(choice.otherwise)
-        return () if isinstance(node, Symbol) else node.children
-
-    return [node for node in walk(indices, children=parts) if isinstance(node, Atom)]
-
-
-def opaque_atoms(indices: Sequence[Index]) -> list[Symbol]:
-    """The values in some indices that are not read as arithmetic on the counters."""
-    return [a for a in atoms_of(indices) if isinstance(a, Symbol) and as_choice(a) is None]
-
-
-def as_choice(atom: Node) -> Where | None:
-    """The `where` of an atom that chooses between indices, both of which are safe to compute."""
-    choice = atom.element if isinstance(atom, Symbol) else None
-    if isinstance(choice, Where) and choice.kind is INDEX and not may_fault(choice):
-        return choice
-    return None
-
-
-def may_fault(*nodes: Node) -> bool:
-    """Whether some values read memory or may divide by zero."""
-    return any(isinstance(node, Read) or may_trap(node) for node in walk(nodes))
-
-
-def margins_of(mask: Element) -> list[Index]:
-    """All that a mask from `Linear.mask` tests."""
-    tree = walk([mask], children=_sides)
-    return [margin for node in tree if isinstance(node, Where) for margin in node.margins]
-
-
-def free_axes(*indices: Index) -> frozenset[int]:
-    """The counters along which some indices move by a known law."""
-    moving = frozenset[int]().union(*(index.axes for index in indices))
-    return moving.difference(*(atom.axes for atom in opaque_atoms(indices)))
 
 
 class Linear:
@@ -313,9 +268,9 @@ class Linear:
         if a.kind.bits < 32:
             return None
         x, y = self.compared(a), self.compared(b)
-        # The difference must fit in 64 bits. Clamping a bound keeps the result of the comparison.
-        x, y = (i if free_axes(i) else _clamped(i) for i in (x, y))
-        return _where(_TESTS[predicate](x, y), *sides)
+        if may_choose_far(x) or may_choose_far(y):
+            return None
+        return _where(_TESTS[predicate](comparable(x), comparable(y)), *sides)
 
 
 class _Ranges:
@@ -399,12 +354,8 @@ def _operands(scalars: Scalars, node: Node) -> Sequence[Element]:
         found = scalars.meaning(op)
         return () if found is None or found.kind.is_float else [found]
     if isinstance(node, Where):
-        return () if may_fault(node) else _sides(node)
+        return () if may_fault(node) else [node.then, node.otherwise]
     return [x for x in node.operands if not x.kind.is_float] if isinstance(node, Apply) else ()
-
-
-def _sides(node: Node) -> Sequence[Element]:
-    return (node.then, node.otherwise) if isinstance(node, Where) else ()
 
 
 def _hull(ranges: Sequence[Interval]) -> Interval:
@@ -431,13 +382,6 @@ def _is_flag(value: Element) -> bool:
     if isinstance(value, Apply) and value.name in ("arith.extui", "arith.extsi"):
         return _is_flag(value.operands[0])
     return value.kind is I1
-
-
-def _clamped(index: Index) -> Index:
-    limit = 2**61
-    return (
-        index if interval_of(index).magnitude <= limit else minimum(maximum(index, -limit), limit)
-    )
 
 
 def _where(test: Test, then: Element, otherwise: Element) -> Element:

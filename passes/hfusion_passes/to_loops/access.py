@@ -16,6 +16,7 @@ from xdsl.dialects import builtin
 from xdsl.ir import SSAValue
 
 from hfusion_xdsl import convention
+from hfusion_xdsl.algebra.atoms import may_fault, opaque_atoms
 from hfusion_xdsl.algebra.elements import (
     I1,
     I64,
@@ -34,7 +35,7 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, minimum, product
-from hfusion_xdsl.algebra.linear import Linear, may_fault, opaque_atoms
+from hfusion_xdsl.algebra.linear import Linear
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.rules.registry import Definition

@@ -6,9 +6,9 @@ masked-off one all lanes of a row have one value, which needs neither memory nor
 
 from collections.abc import Callable, Sequence
 
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.elements import Element, Where, where
 from hfusion_xdsl.algebra.index import Index, Test
-from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 
 from ..nests.bounds import Domain, is_side

@@ -9,6 +9,7 @@ from itertools import combinations
 
 from xdsl.ir import SSAValue
 
+from hfusion_xdsl.algebra.atoms import as_choice, atoms_of, comparable, margins_of, opaque_atoms
 from hfusion_xdsl.algebra.elements import Element, Read, Symbol, Where, index_of, known, where
 from hfusion_xdsl.algebra.index import (
     ONE,
@@ -21,7 +22,6 @@ from hfusion_xdsl.algebra.index import (
     maximum,
     minimum,
 )
-from hfusion_xdsl.algebra.linear import as_choice, atoms_of, margins_of, opaque_atoms
 from hfusion_xdsl.algebra.nodes import Node, Rewrite
 
 from ..nests.bounds import Domain, is_linear, is_side, sign_change
@@ -158,7 +158,8 @@ def _choice(atom: Node) -> tuple[Node, Test, Index, Index] | None:
     if not atom.axes:
         return None
     if isinstance(atom, Extreme):
-        return atom, atom.a >= atom.b if atom.greater else atom.a <= atom.b, atom.a, atom.b
+        a, b = comparable(atom.a), comparable(atom.b)
+        return atom, a >= b if atom.greater else a <= b, atom.a, atom.b
     if (choice := as_choice(atom)) is None:
         return None
     return atom, Test(choice.margins), index_of(choice.then), index_of(choice.otherwise)

@@ -3,8 +3,8 @@ Apart, each would need a burst for each element."""
 
 from dataclasses import replace
 
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.index import as_index, axes
-from hfusion_xdsl.algebra.linear import may_fault
 
 from ..nests.bounds import fails, is_linear
 from ..nests.nest import Nest, Store

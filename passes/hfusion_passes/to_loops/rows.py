@@ -11,9 +11,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import ceil, inf, prod
 
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.elements import Read, Undefined, compare, lookup, position, select
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index, axis
-from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.algebra.nodes import Node, Rewrite
 from hfusion_xdsl.target import Target
 from hfusion_xdsl.target.cost import repacking_cycles

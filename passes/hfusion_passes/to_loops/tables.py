@@ -10,6 +10,7 @@ from dataclasses import dataclass
 
 from xdsl.dialects import memref
 
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.elements import (
     I1,
     I32,
@@ -38,7 +39,6 @@ from hfusion_xdsl.algebra.index import (
     minimum,
     product,
 )
-from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.rules.registry import Definition
 
 from ..nests.bounds import upper_bound

@@ -237,3 +237,27 @@ def test_short_rows_are_permuted_in_place_by_vector_code(shifts):
     want = np.roll(x, 4, 1)
     assert not swap_halves[(1,)](x, *shifts).report.remarks
     np.testing.assert_array_equal(x, want)
+
+
+LARGEST = 2**63 - 1
+FAR_LIMITS = {
+    "no limit": (lambda m, i, n: (m.minimum(i, n), i < 30), LARGEST),
+    "a least value": (lambda m, i, n: (i, m.minimum(i, n) < 30), -LARGEST),
+    "a sentinel": (lambda m, i, n: (i, m.where(i < 7, i, n) > -30), LARGEST),
+}
+
+
+@jit
+def load_limited(x, y, n, LANES: tl.constexpr):
+    i = tl.arange(0, 32)
+    offsets, mask = LANES(tl, i.to(tl.int64), n)
+    tl.store(y + i, tl.load(x + offsets, mask=mask, other=-1))
+
+
+@pytest.mark.parametrize("name", FAR_LIMITS)
+def test_a_choice_may_have_any_i64_on_one_side(name):
+    lanes, n = FAR_LIMITS[name]
+    x, y = np.arange(100, 132, dtype=np.int32), np.zeros(32, np.int32)
+    offsets, mask = lanes(np, np.arange(32), n)
+    load_limited[(1,)](x, y, n, lanes)
+    np.testing.assert_array_equal(y, np.where(mask, x[offsets], -1))
