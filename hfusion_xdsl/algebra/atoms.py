@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 
 from .elements import INDEX, Element, Read, Symbol, Where, index_of, may_trap
-from .index import Atom, Extreme, Index, interval_of, maximum, minimum
+from .index import ZERO, Atom, Extreme, Index, from_terms, interval_of, maximum, minimum
 from .nodes import Node, walk
 
-_FAR = 2**61
-"""What moves with the lanes is taken to stay below this, so differences fit in 64 bits."""
+_FAR = 2**60
+"""An index that is not proved to stay below this magnitude may overflow in a difference."""
+_REACH = 2**61
+"""Bases that are further apart than this decide a comparison in all lanes."""
 
 
 def atoms_of(indices: Sequence[Index]) -> list[Node]:
@@ -51,25 +53,39 @@ def free_axes(*indices: Index) -> frozenset[int]:
     return moving.difference(*(atom.axes for atom in opaque_atoms(indices)))
 
 
-def comparable(index: Index) -> Index:
-    """An index that compares as this one does with any that moves with the lanes, and whose
-    difference from that does not overflow."""
-    return minimum(maximum(index, -_FAR), _FAR) if _is_far(index) else index
+def comparable(a: Index, b: Index) -> tuple[Index, Index]:
+    """Two indices that compare as these do, and whose difference does not overflow. A base that may
+    be any i64 is clamped to within reach of the other's."""
+    x, y = _far_base(a), _far_base(b)
+    if y is ZERO and x is not ZERO:
+        b, a = comparable(b, a)
+    elif y is not ZERO:
+        low, high = maximum(x, _REACH - 2**63) - _REACH, minimum(x, 2**63 - 1 - _REACH) + _REACH
+        b += minimum(maximum(y, low), high) - y
+    return a, b
+
+
+def _far_base(index: Index) -> Index:
+    """The terms that stay as the lanes move, if they may be far and the others are not. Else 0."""
+    free = free_axes(index)
+    base = from_terms((m, c) for m, c in index.terms if all(free.isdisjoint(a.axes) for a in m))
+    return base if _is_far(base) and not _is_far(index - base) else ZERO
 
 
 def may_choose_far(index: Index) -> bool:
     """Whether some lanes may get any i64, as from `where(mask, i, INT64_MAX)`. No clamp of the
     whole index would keep it linear, so it cannot be compared as an index."""
     for atom in (atom for atom in atoms_of([index]) if atom.axes):
-        choice = as_choice(atom)
         sides = (atom.a, atom.b) if isinstance(atom, Extreme) else ()
-        if any(map(_is_far, sides if choice is None else map(index_of, _sides(choice)))):
+        if (choice := as_choice(atom)) is not None:
+            sides = index_of(choice.then), index_of(choice.otherwise)
+        if any(_far_base(side) is not ZERO for side in sides):
             return True
     return False
 
 
 def _is_far(index: Index) -> bool:
-    return not free_axes(index) and interval_of(index).magnitude > _FAR
+    return interval_of(index).magnitude > _FAR
 
 
 def _sides(node: Node) -> Sequence[Element]:

@@ -270,7 +270,7 @@ class Linear:
         x, y = self.compared(a), self.compared(b)
         if may_choose_far(x) or may_choose_far(y):
             return None
-        return _where(_TESTS[predicate](comparable(x), comparable(y)), *sides)
+        return _where(_TESTS[predicate](*comparable(x, y)), *sides)
 
 
 class _Ranges:

@@ -158,7 +158,7 @@ def _choice(atom: Node) -> tuple[Node, Test, Index, Index] | None:
     if not atom.axes:
         return None
     if isinstance(atom, Extreme):
-        a, b = comparable(atom.a), comparable(atom.b)
+        a, b = comparable(atom.a, atom.b)
         return atom, a >= b if atom.greater else a <= b, atom.a, atom.b
     if (choice := as_choice(atom)) is None:
         return None

@@ -244,6 +244,8 @@ FAR_LIMITS = {
     "no limit": (lambda m, i, n: (m.minimum(i, n), i < 30), LARGEST),
     "a least value": (lambda m, i, n: (i, m.minimum(i, n) < 30), -LARGEST),
     "a sentinel": (lambda m, i, n: (i, m.where(i < 7, i, n) > -30), LARGEST),
+    "a far base and limit": (lambda m, i, n: (i, i + n < n + 16), 2**62),
+    "a far base": (lambda m, i, n: (i, i + n < 30), -LARGEST),
 }
 
 
@@ -255,7 +257,7 @@ def load_limited(x, y, n, LANES: tl.constexpr):
 
 
 @pytest.mark.parametrize("name", FAR_LIMITS)
-def test_a_choice_may_have_any_i64_on_one_side(name):
+def test_lanes_may_be_compared_with_any_i64(name):
     lanes, n = FAR_LIMITS[name]
     x, y = np.arange(100, 132, dtype=np.int32), np.zeros(32, np.int32)
     offsets, mask = lanes(np, np.arange(32), n)
