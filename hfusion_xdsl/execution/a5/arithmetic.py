@@ -235,12 +235,16 @@ def _reduce(op: ave.ReductionOp, builder: Builder) -> Step:
 
     def reduce(slots: Slots) -> Register:
         lanes = slots[mask].lanes(width)
-        values = slots[source].data.view(dtype)[lanes.active]
+        values: Array = slots[source].data.view(dtype)
+        if op.kind.data is CombiningKind.ADD:
+            values = np.where(lanes.active, values, np.zeros_like(values))
+        else:
+            values = values[lanes.active]
         while (half := len(values) // 2) > 0:
             pairs = kernel(values[: 2 * half : 2], values[1 : 2 * half : 2])
             values = np.concatenate((pairs, values[2 * half :]))
         data, codes = blank.copy(), blank + ub.code(op, "a lane that {} does not fill")
-        if len(values) or op.kind.data is CombiningKind.ADD:
+        if len(values):
             data[: values.nbytes] = values.view(np.uint8)
             taken = slots[source].lane_codes(width)
             taken = either(None if taken is None else taken * lanes.active, lanes.undefined)

@@ -77,8 +77,8 @@ class Tuning:
     """It takes fewer if its loop could then not run this often, since what is left over is taken
     one register at a time. Moves: the sums of short rows."""
     max_shuffled_stride: int = 4
-    """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions.
-    Moves: none."""
+    """A load of a wider stride is a gather. Its rounds of `vdintlv` would be more instructions,
+    and would read past the four registers that are left free at the top of UB. Moves: none."""
     max_shuffled_slots: int = 16
     """A short loop is unrolled into at most this many stores, which rounds of `vintlv` merge.
     Moves: none."""

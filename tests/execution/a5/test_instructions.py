@@ -295,6 +295,13 @@ def test_reduction(kind, meaning, dtype):
     check_op(lines, [x], np.array([meaning(x[::3])], dtype), mode="ONEPT_B32")
 
 
+def test_a_masked_sum_takes_the_other_lanes_as_positive_zeros():
+    lines = (
+        "%t = ave.hir.pge <M3> : !m64\n%r = ave.hir.reduction <add>, %a, %t : !f32, !m64 -> !f32"
+    )
+    check_op(lines, [np.full(64, -0.0, F32)], np.zeros(1, F32), mode="ONEPT_B32")
+
+
 EVEN, ODD = (f"part = #ave.vcvt_part_type<part_{part}>" for part in ("even", "odd"))
 PP0, PP2 = (f"pp = #ave.vcvt_pp_type<pp{k}>" for k in (0, 2))
 

@@ -162,3 +162,13 @@ def test_the_two_sides_of_a_mask_share_a_call_with_no_barrier(n):
     code = halve_padded[(1,)](x, y, n, 2).asm["a5"]
     np.testing.assert_array_equal(y, np.where(np.arange(128) < n, x, 8) / 4)
     assert code.count("func.call") == 2 and "membar" not in code
+
+
+@pytest.mark.parametrize("count", [20, 64])
+def test_a_short_sum_of_negative_zeros_is_negative(count):
+    @jit
+    def total(x, y, COUNT: tl.constexpr):
+        tl.store(y, tl.sum(tl.load(x + tl.arange(0, COUNT))))
+
+    total[(1,)](np.full(count, -0.0, np.float32), y := np.ones(1, np.float32), count)
+    assert y == 0 and np.signbit(y)

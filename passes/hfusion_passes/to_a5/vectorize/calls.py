@@ -22,7 +22,7 @@ from ...nests.views import root_of, view_of
 from ...support.aliasing import may_alias
 from ...support.liveness import byte_size
 from .forwarding import may_meet, may_touch, may_write
-from .graph import Access, MaskedStore, single_element
+from .graph import MaskedStore, single_element, touches_memory
 from .outline import Piece
 
 _MAX_RUN = 64
@@ -114,7 +114,7 @@ def _sources(run: Sequence[Member]) -> list[list[list[_Source]]]:
     for m, member in enumerate(run):
         found.append([])
         for p, piece in enumerate(member.pieces):
-            nodes = [node for node in piece.program.instructions if isinstance(node, Access)]
+            nodes = list(filter(touches_memory, piece.program.instructions))
             loaded = {node.buffer.root for node in nodes if not isinstance(node, MaskedStore)}
             found[-1].append([writers[root] for root in loaded if root in writers])
             for store in (node for node in nodes if isinstance(node, MaskedStore)):

@@ -156,7 +156,9 @@ class Folder:
         while len(terms) > 1:
             terms = [self._combine(op, part.kind, *pair) for pair in zip(terms[::2], terms[1::2])]
         (term,), has_loop = terms, bool(self._program.reducing)
-        if self.across and not has_loop and self._is_one_instruction(op, part.kind):
+        # A masked float sum adds +0 for each unused lane, which would turn a total of -0 into +0.
+        may_mask = not op.order_matters and self._is_one_instruction(op, part.kind)
+        if self.across and not has_loop and may_mask:
             return [self._reduction(op, term[0], lanes.active)]
         if self.across and lanes.active is not lanes.all():
             term = [lanes.op("arith.select", lanes.active, *x) for x in zip(term, identity)]

@@ -64,10 +64,30 @@ func.func @row_products() {
 }
 
 // One register needs no accumulator, and the reduction's mask leaves out the unused lanes.
+// CHECK-LABEL: func.func @short_maximum_vector
+// CHECK-DAG:   %[[V:.*]] = ave.hir.vload <NORM>
+// CHECK-DAG:   %[[MASK:.*]], %{{.*}} = ave.hir.plt %c40
+// CHECK:       ave.hir.reduction <max>, %[[V]], %[[MASK]] :
+func.func @short_maximum() {
+  %at0 = arith.constant 0 : i64
+  %x = hivm.hir.pointer_cast(%at0) : memref<40xf32, #ub>
+  %at1 = arith.constant 32768 : i64
+  %y = hivm.hir.pointer_cast(%at1) : memref<1xf32, #ub>
+  affine.for %i = 0 to 40 {
+    %v = affine.load %x[%i] : memref<40xf32, #ub>
+    %s = affine.load %y[0] : memref<1xf32, #ub>
+    %t = arith.maximumf %s, %v : f32
+    affine.store %t, %y[0] : memref<1xf32, #ub>
+  }
+  return
+}
+
+// A float sum takes the unused lanes as -0, since its mask would add +0 for each.
 // CHECK-LABEL: func.func @short_sum_vector
 // CHECK-DAG:   %[[V:.*]] = ave.hir.vload <NORM>
 // CHECK-DAG:   %[[MASK:.*]], %{{.*}} = ave.hir.plt %c40
-// CHECK:       ave.hir.reduction <add>, %[[V]], %[[MASK]] :
+// CHECK:       %[[TERMS:.*]] = ave.hir.vsel %[[MASK]], %[[V]],
+// CHECK:       ave.hir.reduction <add>, %[[TERMS]],
 func.func @short_sum() {
   %at0 = arith.constant 0 : i64
   %x = hivm.hir.pointer_cast(%at0) : memref<40xf32, #ub>
