@@ -16,8 +16,6 @@ from xdsl.utils.exceptions import DiagnosticException
 from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.locations import Position, Source, callers, position_of, positions
 
-__all__ = ["CompileError", "Diagnostic", "collect_remarks", "position_of", "remark"]
-
 _QUOTED_WIDTH = 200
 _TRITON_NAMES = {
     **{f"hfusion.{name}": name for name in ("cumsum", "cumprod", "sort", "histogram")},

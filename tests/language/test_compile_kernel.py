@@ -5,8 +5,9 @@ import re
 import pytest
 
 import hfusion_xdsl
-from hfusion_xdsl.diagnostics import CompileError, position_of
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.language import bl, compile_kernel, jit, tl
+from hfusion_xdsl.locations import position_of
 
 
 @jit

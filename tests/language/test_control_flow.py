@@ -9,8 +9,9 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
-from hfusion_xdsl.diagnostics import CompileError, position_of
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.language import bl, compile_kernel, jit, tl
+from hfusion_xdsl.locations import position_of
 
 Pair = namedtuple("Pair", "low high")
 

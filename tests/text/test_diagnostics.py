@@ -4,7 +4,8 @@ import pytest
 from xdsl.dialects import arith
 
 from hfusion_xdsl import text
-from hfusion_xdsl.diagnostics import CompileError, collect_remarks, position_of, remark
+from hfusion_xdsl.diagnostics import CompileError, collect_remarks, remark
+from hfusion_xdsl.locations import position_of
 
 
 def message(source):

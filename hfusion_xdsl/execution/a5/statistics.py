@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 from xdsl.dialects import func
 from xdsl.ir import Block, Operation
 
-from hfusion_xdsl.diagnostics import position_of
 from hfusion_xdsl.dialects import ave
 from hfusion_xdsl.dialects.hivm import Pipe
 from hfusion_xdsl.execution.a5.entries import is_instruction, routine_of
 from hfusion_xdsl.execution.a5.pipes import PIPES
 from hfusion_xdsl.execution.a5.ub import show
 from hfusion_xdsl.execution.engine.values import Tensor
+from hfusion_xdsl.locations import position_of
 from hfusion_xdsl.target import Target
 
 _MASK_MAKERS = (ave.PgeOp.name, ave.PltOp.name, ave.PltmOp.name)

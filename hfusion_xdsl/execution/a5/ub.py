@@ -5,10 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 from xdsl.ir import Operation
 
-from hfusion_xdsl.diagnostics import position_of
 from hfusion_xdsl.execution.engine.dtypes import Array, DType
 from hfusion_xdsl.execution.engine.limits import Fault
 from hfusion_xdsl.execution.engine.memory import Allocation, MemRef
+from hfusion_xdsl.locations import position_of
 
 _NEVER_WRITTEN = 1
 _UNKNOWN = 255

@@ -16,12 +16,13 @@ from xdsl.pattern_rewriter import (
 )
 from xdsl.rewriter import InsertPoint
 
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.dialects import upstream
 
 from ..nests.emit import Emitter
 from ..nests.views import memref_type, root_of
 from ..support.allocas import AllocaAsAlloc
-from ..support.func import bodies, is_triton_kernel
+from ..support.func import bodies
 from .copies import ForwardCopy
 from .scan_loops import PromoteScanLoop
 

@@ -9,7 +9,6 @@ from xdsl.traits import SymbolTable
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError
-from hfusion_xdsl.convention import is_triton_kernel as is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.levels import levels_in, modules_in

@@ -24,6 +24,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.from_ir import scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Quotient, Size, as_index, axes
 from hfusion_xdsl.algebra.nodes import N, Node, Rewrite, walk
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.dialects import upstream
 from hfusion_xdsl.dialects.shapes import shape_of
 from hfusion_xdsl.rules.movement import kept_dims
@@ -37,7 +38,6 @@ from ..nests.overlap import has_distinct_dims
 from ..nests.refine import is_plain, refine
 from ..nests.simplify import simplify
 from ..nests.views import View, address_of, dense_strides, is_memref, is_tensor, source_of, view_of
-from ..support.func import is_triton_kernel
 from ..support.liveness import byte_size
 from .cases import by_cases, in_box, leaves, map_leaves
 from .formulas import (

@@ -12,6 +12,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import UnsupportedError, kind_of, shape
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import collect_remarks, show
 from hfusion_xdsl.dialects import annotation, hfusion, hivm, upstream
 from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC
@@ -25,7 +26,6 @@ from ..support.func import (
     append_argument,
     argument_attributes,
     bodies,
-    is_triton_kernel,
     lowering,
     set_signature,
 )

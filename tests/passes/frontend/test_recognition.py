@@ -7,7 +7,8 @@ import pytest
 
 import hfusion_xdsl
 from hfusion_passes.frontend.triton import elementwise
-from hfusion_xdsl.diagnostics import CompileError, position_of
+from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.locations import position_of
 
 PASS = "convert-triton-to-hfusion"
 VALUES = {

@@ -16,15 +16,17 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.elements import I64, position, resize
 from hfusion_xdsl.algebra.index import as_index
-from hfusion_xdsl.diagnostics import CompileError, position_of
+from hfusion_xdsl.convention import is_triton_kernel
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.locations import position_of
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.record import target_of
 
 from ...nests.emit import Emitter
 from ...nests.views import memref_type, users_of
 from ...support.cleanup import clean
-from ...support.func import is_triton_kernel, kernels
+from ...support.func import kernels
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS, loops_around, slot_of

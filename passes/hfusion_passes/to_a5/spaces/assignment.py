@@ -23,6 +23,7 @@ from hfusion_xdsl.algebra.elements import (
     resize,
 )
 from hfusion_xdsl.algebra.index import as_index, interval_of
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import annotation, hacc, hivm
 from hfusion_xdsl.levels import modules_in
@@ -37,7 +38,6 @@ from ...support.func import (
     append_argument,
     argument_attributes,
     bodies,
-    is_triton_kernel,
     kernels,
     lowering,
     set_signature,

@@ -13,6 +13,7 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import I64, Scalar, index_of
 from hfusion_xdsl.algebra.index import ONE, ZERO, Index, as_index
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.atomics import is_atomic
@@ -25,7 +26,7 @@ from ...nests.overlap import has_aliases, may_overlap
 from ...nests.parallel import NEST_OPS
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
-from ...support.func import is_from_ttir, is_triton_kernel
+from ...support.func import is_from_ttir
 from .strides import unproved_strides
 from .transfers import movable_pieces
 

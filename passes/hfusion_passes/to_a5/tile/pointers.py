@@ -10,13 +10,13 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl.algebra.elements import I64, bitcast, kind_of, resize
 from hfusion_xdsl.algebra.from_ir import Scalars, offset, scalar
 from hfusion_xdsl.algebra.index import ONE, ZERO
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.effects import effects_of
 
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter
 from ...nests.views import View, memref_type, on_chip, root_of, view_of
-from ...support.func import is_triton_kernel
 from .transfers import UNMOVABLE, Transfer
 
 _Load = memref.LoadOp | affine.LoadOp

@@ -18,6 +18,7 @@ from xdsl.rewriter import InsertPoint
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.algebra.nodes import walk
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.target.cost import repacking_cycles
 from hfusion_xdsl.target.record import target_of
@@ -33,7 +34,7 @@ from ...nests.refine import may_hoist
 from ...nests.simplify import guard_invariants
 from ...nests.views import on_chip, source_of
 from ...support.cleanup import clean
-from ...support.func import is_from_ttir, is_triton_kernel, kernels, lowering
+from ...support.func import is_from_ttir, kernels, lowering
 from ...support.liveness import Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS

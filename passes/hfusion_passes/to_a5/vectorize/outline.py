@@ -13,6 +13,7 @@ from xdsl.dialects import arith, builtin, func
 from xdsl.ir import Attribute, Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint
 
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.elements import (
     I32,
     Element,
@@ -24,7 +25,6 @@ from hfusion_xdsl.algebra.elements import (
     resize,
 )
 from hfusion_xdsl.algebra.index import Axis, Index, as_index
-from hfusion_xdsl.algebra.linear import may_fault
 from hfusion_xdsl.algebra.nodes import Node, walk
 from hfusion_xdsl.dialects import hivm
 

@@ -13,6 +13,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 from hfusion_xdsl.algebra.elements import may_trap
 from hfusion_xdsl.algebra.from_ir import arithmetic, is_arithmetic, offset, scalar
 from hfusion_xdsl.algebra.index import Index
+from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import remark
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.target.description import Target
@@ -27,7 +28,7 @@ from ...nests.parallel import Loop, check_repeats, parallel_pieces
 from ...nests.raising import raise_nest
 from ...nests.views import root_of
 from ...support.cleanup import clean, is_basic
-from ...support.func import is_triton_kernel, kernels, lowering
+from ...support.func import kernels, lowering
 from ...support.slots import loops_around
 from ..tuning import Tuning
 from .calls import Member, calls, may_follow
