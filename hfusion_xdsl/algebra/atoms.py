@@ -6,7 +6,7 @@ from .elements import INDEX, Element, Read, Symbol, Where, index_of, may_trap
 from .index import ZERO, Atom, Extreme, Index, from_terms, interval_of, maximum, minimum
 from .nodes import Node, walk
 
-_FAR = 2**60
+FAR = 2**60
 """An index that is not proved to stay below this magnitude may overflow in a difference."""
 _REACH = 2**61
 """Bases that are further apart than this decide a comparison in all lanes."""
@@ -55,7 +55,8 @@ def free_axes(*indices: Index) -> frozenset[int]:
 
 def comparable(a: Index, b: Index) -> tuple[Index, Index]:
     """Two indices that compare as these do, and whose difference does not overflow. A base that may
-    be any i64 is clamped to within reach of the other's."""
+    be any i64 is clamped to within reach of the other's. Apart from such a base, each must be
+    below `FAR` in magnitude."""
     x, y = _far_base(a), _far_base(b)
     if y is ZERO and x is not ZERO:
         b, a = comparable(b, a)
@@ -63,6 +64,11 @@ def comparable(a: Index, b: Index) -> tuple[Index, Index]:
         low, high = maximum(x, _REACH - 2**63) - _REACH, minimum(x, 2**63 - 1 - _REACH) + _REACH
         b += minimum(maximum(y, low), high) - y
     return a, b
+
+
+def stays_near_base(index: Index, extents: Sequence[Index]) -> bool:
+    """Whether an index is proved to be below `FAR`, apart from a base that may be any i64."""
+    return interval_of(index - _far_base(index), extents).magnitude < FAR
 
 
 def _far_base(index: Index) -> Index:
@@ -85,7 +91,7 @@ def may_choose_far(index: Index) -> bool:
 
 
 def _is_far(index: Index) -> bool:
-    return interval_of(index).magnitude > _FAR
+    return interval_of(index).magnitude >= FAR
 
 
 def _sides(node: Node) -> Sequence[Element]:

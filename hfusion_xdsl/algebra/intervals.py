@@ -71,7 +71,8 @@ def of_op(name: str, operands: Sequence[Interval], source_bits: int, bits: int) 
         case "arith.divsi" | "arith.divui", [a, b] if a.low >= 0 and b.low >= 0:
             found = a.over(b)
         case "arith.remsi", [a, b]:
-            found = Interval(0 if a.low >= 0 else -b.magnitude, b.magnitude)
+            most = min(a.magnitude, b.magnitude)
+            found = Interval(0 if a.low >= 0 else -most, most)
         case "arith.remui" | "arith.minui" | "arith.andi", [a, b] if b.low >= 0:
             most = max(b.high - 1, 0) if name == "arith.remui" else b.high
             found = Interval(0, min(a.high, most) if a.low >= 0 else most)

@@ -17,7 +17,15 @@ from xdsl.ir import BlockArgument, Operation
 from hfusion_xdsl import convention
 
 from . import intervals
-from .atoms import comparable, free_axes, margins_of, may_choose_far, may_fault
+from .atoms import (
+    FAR,
+    comparable,
+    free_axes,
+    margins_of,
+    may_choose_far,
+    may_fault,
+    stays_near_base,
+)
 from .elements import (
     I1,
     I32,
@@ -167,7 +175,8 @@ class Linear:
                 )
             case "arith.minsi" | "arith.maxsi":
                 extreme = minimum if value.name == "arith.minsi" else maximum
-                return extreme(self.compared(a), self.compared(b))
+                is_safe = self._is_comparable(a) and self._is_comparable(b)
+                return extreme(self.compared(a), self.compared(b)) if is_safe else None
             case "arith.select":
                 then, otherwise = (position(read(side)) for side in value.operands[1:])
                 return index_of(self._choose(a, then, otherwise))
@@ -217,6 +226,12 @@ class Linear:
         """Whether a value is no hash, and is not negative in any launch."""
         return self._modest.of(value).low >= 0 and self._always.of(value).low >= 0
 
+    def _is_comparable(self, value: Element) -> bool:
+        """Whether a value is what `comparable` needs. A quotient of an i64 may not be. The range of
+        a remainder is known only from the op, since its index is a difference of large terms."""
+        is_near = self._always.of(value).magnitude < FAR
+        return is_near or stays_near_base(self.compared(value), self.extents)
+
     def _choose(self, mask: Element, then: Element, otherwise: Element) -> Element:
         """`then` where a mask is not 0. Only the chosen side is evaluated."""
         if (bits := known(mask)) is not None:
@@ -265,7 +280,7 @@ class Linear:
             if not (self._is_natural(a) and self._is_natural(b)):
                 return None
             predicate = _AS_SIGNED[predicate]
-        if a.kind.bits < 32:
+        if a.kind.bits < 32 or not (self._is_comparable(a) and self._is_comparable(b)):
             return None
         x, y = self.compared(a), self.compared(b)
         if may_choose_far(x) or may_choose_far(y):

@@ -246,7 +246,10 @@ FAR_LIMITS = {
     "a sentinel": (lambda m, i, n: (i, m.where(i < 7, i, n) > -30), LARGEST),
     "a far base and limit": (lambda m, i, n: (i, i + n < n + 16), 2**62),
     "a far base": (lambda m, i, n: (i, i + n < 30), -LARGEST),
-}
+    "a far quotient": (lambda m, i, n: (i, i * 2**58 // 2 < n), 3 * 2**60),
+    "a quotient of a far base": (lambda m, i, n: (i, (i + (n & 3 * 2**61)) // 2 < n), 3 * 2**61),
+    "the least of a far quotient": (lambda m, i, n: (m.minimum(i * 2**58 // 2, n) >> 57, i < 30), 3 * 2**60),
+}  # fmt: skip
 
 
 @jit
