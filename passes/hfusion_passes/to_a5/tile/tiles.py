@@ -239,12 +239,16 @@ class Tiles:
             )
         )
 
+    def _index_kind(self, key: Node) -> Kind:
+        """A type that holds each value of a lookup, and each difference of two."""
+        return I32 if (self.search.limits[key] or inf) < 2**31 else I64
+
     def _fetch(self, footprint: Footprint, local: dict[Node, Index]) -> dict[Node, Node]:
         """Move each element that is asked for by a transfer of its own, into a block of its own."""
         search, emitter, kind = self.search, self.emitter, footprint.kind
         wanted: dict[Node, Read] = {}
         for key in (run.key for run in footprint.runs if run.key and run.key in search.lookups):
-            wanted[key] = self._temporary(I32 if (search.limits[key] or inf) < 2**31 else I64)
+            wanted[key] = self._temporary(self._index_kind(key))
             self._run(Store(wanted[key], resize(position(local[key]), wanted[key].kind)))
         spacing = search.target.block_bytes // kind.bytes
         places = {access: self._temporary(kind, spacing) for access in footprint.members}
@@ -271,9 +275,8 @@ class Tiles:
             self._load(footprint)
             inner, hit = dict(local), None
             for key in keys:
-                distance = resize(position(local[key]), I32) - resize(
-                    position(self.starts[key]), I32
-                )
+                at, start = position(local[key]), position(self.starts[key])
+                distance = resize(at, kind := self._index_kind(key)) - resize(start, kind)
                 inside = compare("ult", distance, self.tile.sizes[key])
                 hit = inside if hit is None else hit & inside
                 inner[key] = lookup(distance, self.tile.sizes[key])
