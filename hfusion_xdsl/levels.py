@@ -1,6 +1,7 @@
 """Which of the three levels a function or a module is at."""
 
 from collections.abc import Iterable, Iterator
+from functools import cache
 from typing import Literal, TypeAlias, cast
 
 from xdsl.dialects import func
@@ -87,6 +88,8 @@ def _groups(module: ModuleOp) -> Iterable[list[Operation]]:
 
 def _types(op: Operation) -> list[Attribute]:
     """The types of the values that an op defines."""
+    if not op.regions:
+        return [value.type for value in op.results]
     arguments = (arg for region in op.regions for block in region.blocks for arg in block.args)
     return [value.type for value in (*op.results, *arguments)]
 
@@ -111,12 +114,19 @@ def _is_machine_op(op: Operation) -> bool:
 
 def is_tensor_op(op: Operation) -> bool:
     """Whether an op belongs to the tensor level alone."""
+    dialect = op.dialect_name()
     # The `linalg` ops that xDSL lacks are those of `upstream` that have `ins`.
-    structured = op.dialect_name() == "upstream" and hasattr(op, "inputs")
+    structured = dialect == "upstream" and hasattr(op, "inputs")
     if convention.OVERFLOW_MODE in op.attributes:  # It changes what a cast means.
         return True
     if op.name in _DEBUGGING:
-        return any(isinstance(of, TensorType | UnrankedTensorType) for of in op.operand_types)
-    if structured or op.dialect_name() in _TENSOR_DIALECTS:
+        return any(map(_is_tensor, map(type, op.operand_types)))
+    if structured or dialect in _TENSOR_DIALECTS:
         return op.name not in ("linalg.fill", "linalg.yield") or bool(op.results)
-    return any(isinstance(of, TensorType | UnrankedTensorType) for of in _types(op))
+    return any(map(_is_tensor, map(type, _types(op))))
+
+
+@cache
+def _is_tensor(kind: type) -> bool:
+    """Every pass asks this of every value, and `isinstance` is slow with abstract classes."""
+    return issubclass(kind, TensorType | UnrankedTensorType)

@@ -9,6 +9,7 @@ from __future__ import annotations
 
 from collections.abc import Iterable, MutableMapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property, lru_cache
 from math import gcd, prod
 from numbers import Real
 from typing import Any, cast
@@ -27,8 +28,15 @@ class Atom(Node):
     def __lt__(self, other: Atom) -> bool:
         if self.rank != other.rank:
             return self.rank < other.rank
-        with entering(None):
-            return precedes(self, other)
+        if (found := self._before.get(other)) is None:
+            with entering(None):
+                found = self._before[other] = precedes(self, other)
+        return found
+
+    @cached_property
+    def _before(self) -> WeakKeyDictionary[Atom, bool]:
+        """The outcomes of comparisons with atoms of the same rank, which are slow and frequent."""
+        return WeakKeyDictionary()
 
 
 Monomial = tuple[Atom, ...]
@@ -118,11 +126,15 @@ class Index(Node):
     terms: tuple[tuple[Monomial, int], ...]
 
     def parts(self) -> tuple[Node, ...]:
-        return tuple(dict.fromkeys(atom for monomial, _ in self.terms for atom in monomial))
+        return tuple({atom: None for monomial, _ in self.terms for atom in monomial})
 
     def rebuild(self, parts: Sequence[Any]) -> Node:
         new = {old: as_index(part) for old, part in zip(self.children, parts)}
-        return total(prod((new[atom] for atom in m), start=as_index(c)) for m, c in self.terms)
+        terms: list[tuple[Monomial, int]] = []
+        for monomial, coefficient in self.terms:
+            factor = product(new[atom] for atom in monomial)
+            terms += [(m, c * coefficient) for m, c in factor.terms]
+        return from_terms(terms)
 
     def interval(self, parts: Sequence[Interval]) -> Interval:
         """No two terms cancel in it: it also holds the sum of any of the varying terms."""
@@ -158,7 +170,9 @@ class Index(Node):
     def split(self, atom: Node) -> tuple[Index, Index]:
         """`(c, rest)` such that this index is `c * atom + rest`, and `rest` has no such factor."""
         inside = [(_without(m, (atom,)), c) for m, c in self.terms if atom in m]
-        return from_terms(inside), Index(tuple(t for t in self.terms if atom not in t[0]))
+        if not inside:
+            return ZERO, self
+        return from_terms(inside), Index(tuple([t for t in self.terms if atom not in t[0]]))
 
     def stride(self, number: int) -> Index:
         """The coefficient of a loop counter."""
@@ -174,11 +188,18 @@ class Index(Node):
 
     def __add__(self, other: Index | int) -> Index:
         other = as_index(other)
-        return from_terms(self.terms + other.terms) if other.terms else self
+        if not other.terms or not self.terms:
+            return other if other.terms else self
+        if other.children:
+            return from_terms(self.terms + other.terms)
+        offset, varying = self.offset + other.offset, self.terms[bool(self.offset) :]
+        return Index((((), offset), *varying) if offset else varying)
 
     def __mul__(self, other: Index | int) -> Index:
         if isinstance(other, int):
-            return Index(tuple((m, c * other) for m, c in self.terms) if other else ())
+            if other == 1:
+                return self
+            return Index(tuple([(m, c * other) for m, c in self.terms]) if other else ())
         if not other.children or not self.children:
             return self * other.offset if self.children else other * self.offset
         return from_terms(
@@ -191,6 +212,8 @@ class Index(Node):
         return self * -1
 
     def __sub__(self, other: Index | int) -> Index:
+        if isinstance(other, Index) and other.children:
+            return from_terms([*self.terms, *[(m, -c) for m, c in other.terms]])
         return self + -other
 
     def __rsub__(self, other: int) -> Index:
@@ -274,7 +297,12 @@ def as_index(value: Node | int) -> Index:
         return Index((((value,), 1),))
     if isinstance(value, Node):
         raise TypeError("an element is no index: convert it with `lookup`")
-    return Index((((), int(value)),) if value else ())
+    return _constant(int(value))
+
+
+@lru_cache(maxsize=1024)
+def _constant(value: int) -> Index:
+    return Index((((), value),) if value else ())
 
 
 ZERO, ONE = as_index(0), as_index(1)

@@ -4,18 +4,22 @@ from __future__ import annotations
 
 from collections.abc import Callable, Container, Iterable, Sequence
 from dataclasses import fields, is_dataclass
+from functools import partial
 from itertools import count
 from operator import attrgetter
 from typing import TYPE_CHECKING, Any, TypeVar, cast
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakKeyDictionary, ref
 
 from xdsl.ir import Attribute, SSAValue
 
 from .intervals import Interval, of_width
 
-_alive: WeakValueDictionary[tuple[Any, ...], Node] = WeakValueDictionary()
+_alive: dict[tuple[Any, ...], ref[Node]] = {}
+"""An entry goes when its node does. Most nodes are short-lived, and a `WeakValueDictionary` would
+cost more than making them."""
 _numbers: WeakKeyDictionary[SSAValue, int] = WeakKeyDictionary()
 _next_number = count(1)
+_NO_AXES = frozenset[int]()
 
 
 class _Interned(type):
@@ -23,8 +27,9 @@ class _Interned(type):
 
         def __call__(cls, *fields):
             key = (cls, *fields)
-            if (node := _alive.get(key)) is None:
-                node = _alive[key] = super().__call__(*fields)
+            if (found := _alive.get(key)) is None or (node := found()) is None:
+                node = super().__call__(*fields)
+                _alive[key] = ref(node, partial(_alive.pop, key))
             return node
 
 
@@ -40,11 +45,14 @@ class Node(metaclass=_Interned):
 
     def __post_init__(self) -> None:
         self.children = self.parts()
-        self.axes = frozenset[int]().union(*(child.axes for child in self.children))
-        newest = height = 0
+        axes, newest, height = _NO_AXES, 0, 0
         for child in self.children:
-            newest, height = max(newest, child.rank[0]), max(height, child.rank[1] + 1)
-        self.rank = newest, height
+            if child.axes:
+                axes = axes | child.axes
+            number, level = child.rank
+            newest = number if number > newest else newest
+            height = level + 1 if level >= height else height
+        self.axes, self.rank = axes, (newest, height)
 
     def parts(self) -> tuple[Node, ...]:
         return ()
@@ -126,7 +134,8 @@ def walk(
             done[node] = None
         elif node not in done and node not in skip:
             stack.append((node, True))
-            stack.extend((child, False) for child in reversed(children(node)))
+            for child in reversed(children(node)):
+                stack.append((child, False))
     return list(done)
 
 
@@ -145,8 +154,8 @@ class Rewrite:
 
     def __call__(self, root: N) -> N:
         done = self.done
-        for node in walk([root], done):
-            parts = tuple(done[child] for child in node.children)
+        for node in () if root in done else walk([root], done):
+            parts = tuple(map(done.__getitem__, node.children))
             new = node if parts == node.children else node.rebuild(parts)
             done[node] = self.step(new) if self.step else new
         return cast(N, done[root])

@@ -2,6 +2,7 @@
 
 import itertools
 import operator
+import weakref
 
 import pytest
 from hypothesis import given, settings
@@ -93,3 +94,13 @@ def test_deep_atoms_are_ordered_without_recursion():
     for _ in range(1000):
         a, b = (minimum(x, axis(1)) for x in (a, b))
     assert (b + a).children == (a.atom, b.atom)
+
+
+def test_what_is_remembered_of_nodes_does_not_keep_them_alive():
+    kept, dropped = axis(0) // 1009, axis(0) // 1013
+    assert kept.atom.rank == dropped.atom.rank
+    assert kept + dropped is dropped + kept
+    watched = weakref.ref(dropped.atom)
+    del dropped
+    assert watched() is None
+    assert axis(0) // 1009 is kept
