@@ -280,7 +280,7 @@ class Builder(Choices):
 
     def _loaded(self, number):
         """It may first be updated, and then a size that depends on it has to be refused."""
-        is_stale = self.chance(0.1) and "stale" not in self.without
+        is_stale = self.chance(0.4) and "stale" not in self.without
         cell, type = self.memory("i32", (1,), (number + is_stale,) * 2)
         place = f"{cell}[{self.index(0)}] : {type}"
         if is_stale:
@@ -307,6 +307,8 @@ class Builder(Choices):
             if self.chance(0.3):
                 limits = {"max_loop_depth": 2, "max_trip_count": 15, "dma_max_rows": 7}
                 options["target"].update([self.pick(limits.items())])
+        elif self.chance(0.2) and "targets" not in self.without:
+            options["target"] = {"vector_registers": self.pick((24, 20, 16))}
         return options
 
     def tolerance(self, value):

@@ -24,7 +24,10 @@ _COMBINERS = {
     "added": "a + b",
     "last_positive": "tl.where(b > 0, b, a)",
 }
-_TARGETS = ({}, {"register_bytes": 128}, {"register_bytes": 512}, {"ub_bytes": 32768})
+_TARGETS = (
+    *({}, {"register_bytes": 128}, {"register_bytes": 512}, {"ub_bytes": 32768}),
+    *({"vector_registers": 24}, {"vector_registers": 16}),
+)
 _SIMPLE = ("load", "elementwise", "elementwise", "elementwise", "store", "update", "reload")
 _SPECIAL = ("reduction", "reduction", "argmax", "scan", "sort", "move", "atomic", "in_place")
 _CONTROL = ("for_loop", "for_loop", "for_loop", "while_loop", "branch", "branch", "early_return")
@@ -69,6 +72,12 @@ class KernelCase(Case):
 
 class Kernel(Accesses):
     """Each method that is named in a list above adds a statement."""
+
+    def __init__(self, draw, without):
+        super().__init__(draw, without)
+        # Swarm testing: each kernel has much of a few statements, so that those meet each other.
+        self.special = _SPECIAL + (self.pick((*_SPECIAL, "in_place", "scan")),) * 12
+        self.control = _CONTROL + (self.pick(_CONTROL),) * 4
 
     def operand(self, dtype, shape):
         """The text of a value of just this type and shape."""
@@ -144,7 +153,8 @@ class Kernel(Accesses):
     def in_place(self):
         tile = self.tile(dtype := self.pick(self.dtypes), shape := self.pick(self.shapes), True)
         (x := self.load(dtype, shape, tile)).is_used = True
-        self.store(self.assign(self.combined(x), dtype, shape), self.shifted(tile, 0.4))
+        x = self.assign(self.combined(x), dtype, shape) if self.chance(0.5) else x
+        self.store(x, self.reordered(tile) if self.chance(0.6) else self.shifted(tile, 0.4))
 
     def _along(self, is_summed=False):
         """A tensor's text, type and shape, and one of its axes."""
@@ -212,6 +222,29 @@ class Kernel(Accesses):
             self.counters.append(Counter(name, max(most * step - 1, 0), max(most, 1)))
             self.body(carried)
 
+    def far_count(self):
+        """A start, an end and a step that span a type or lie at its top, and the trips they make."""
+        limit = 2 ** ((bits := self.pick((32, 64))) - 1)
+        unit, base = self.pick(((limit // 8, 0), (1, limit - 8)))
+        start, end = sorted(base + unit * self.between(-8, 7) for _ in range(2))
+        at, step = start, unit * self.between(1, 7)
+        for trips in range(17):
+            if at >= end:
+                return bits, start, end, step, trips
+            at = (at + step + limit) % (2 * limit) - limit
+        return bits, end - 1, end, 1, 1
+
+    def far_while_loop(self):
+        """Its counter may wrap, as Triton's integers do."""
+        carried, (bits, start, end, step, trips) = self.carried(), self.far_count()
+        self.line(f"{(name := self.name('i'))} = tl.full((), 0, tl.int32)")
+        self.line(f"{name}_at = {name}.to(tl.int{bits}) + {self.number(start)}")
+        with self.scope(f"while {name}_at < {self.number(end, 0.7)}:", self.tiles):
+            self.counters.append(Counter(name, max(trips - 1, 0), max(trips, 1)))
+            self.body(carried)
+            self.line(f"{name} += 1")
+            self.line(f"{name}_at += {self.number(step)}")
+
     def while_loop(self):
         carried, (count, most), name = self.carried(), self.trips(), self.name("i")
         self.line(f"{name}_end = {count}")
@@ -253,7 +286,13 @@ class Kernel(Accesses):
 
     def statement(self):
         has_room = self.depth < 3 and len(self.lines) < 14
-        getattr(self, self.one_of(_SIMPLE + _SPECIAL + _CONTROL * has_room))()
+        control = self.control + ("far_while_loop",) * 4 * (self.has_extremes and self.depth == 1)
+        name = self.one_of(_SIMPLE + self.special + control * has_room)
+        # A value that is used both in a region and after it.
+        outer = self.load() if name in control and self.chance(0.4) else None
+        getattr(self, name)()
+        if outer:
+            self.store(outer)
 
     def body(self, carried, least=1):
         (values, pointers), first = carried, len(self.values)
@@ -297,7 +336,7 @@ class Kernel(Accesses):
             f"@jit\ndef kernel({', '.join([*(a.name for a in self.arrays), *numbers])}):\n{body}"
         )
         inputs = [self.contents(array, 100 * seed + at) for at, array in enumerate(self.arrays)]
-        target = self.pick(_TARGETS) if self.chance(0.2) and "targets" not in self.without else {}
+        target = self.pick(_TARGETS) if self.chance(0.25) and "targets" not in self.without else {}
         return _case(source, inputs, list(numbers.values()), self.grid, target)
 
 
@@ -310,7 +349,9 @@ def _case(source, arrays, numbers, grid, target):
     ends = [max(memory.reached, 1) for memory in memories]
     inputs = [array[:end].copy() for array, end in zip(arrays, ends)]
     expected = {f"arg{at}": memories[at].array[:end] for at, end in enumerate(ends)}
-    either_zero = {key: (0, 0) for key, array in expected.items() if array.dtype.kind not in "iu"}
+    has_ties = any(word in source for word in ("max", "min", "sort"))  # Between 0 and -0.
+    floats = [key for key, array in expected.items() if array.dtype.kind not in "iu"]
+    either_zero = dict.fromkeys(floats if has_ties else (), (0, 0))
     return KernelCase(source, inputs + numbers, expected, either_zero, grid, target=target)
 
 

@@ -4,6 +4,7 @@ Each program has a slab of its own in an array that is written, so there is no r
 accesses may overlap in any way, but the lanes of one store are all different.
 """
 
+import re
 from dataclasses import dataclass, replace
 from math import prod
 
@@ -53,6 +54,7 @@ class Accesses(Source):
     def __init__(self, draw, without):
         super().__init__(draw, without)
         self.arrays, self.tiles = [], []
+        self.special_floats = self.pick(((), (), (-0.0,), (np.nan,), (-0.0, np.nan)))
 
     def new_array(self, dtype, is_written, **fields):
         self.arrays.append(Array(self.name("p"), dtype, is_written, **fields))
@@ -61,11 +63,16 @@ class Accesses(Source):
     def index(self, dim, must_differ):
         """An index along a dim, its greatest value, and whether its lanes all differ."""
         size, ways = self.sizes[dim], ["plain"] * 9 + ["reversed", "rotated", "split", "permuted"]
+        ways += ["unlimited"] * 8 * self.has_extremes
         match self.one_of(ways + ["repeated", "wrapped", "clamped", "indexed"] * (not must_differ)):
             case "reversed":
                 return f"({self.number(size - 1)} - {dim})", size - 1, True
             case "rotated":
                 return f"(({dim} + {self.varying()[0]}) % {self.number(size)})", size - 1, True
+            case "unlimited":
+                name, sign = self.pick((("minimum", 1), ("maximum", -1)))
+                limit = self.number(self.extreme(bits := self.pick((64, 64, 32)), sign), 0.7)
+                return f"tl.{name}({dim}.to(tl.int{bits}), {limit})", size - 1, True
             case "split":
                 width = self.pick((2, 3, 4, 8, 16))
                 pitch, w = width + self.pick((0, 1, 8)), self.number(width)
@@ -109,6 +116,18 @@ class Accesses(Source):
         by = self.pick((1, 2, 8, *(stride for _, _, stride in tile.terms)))
         return replace(tile, terms=[*tile.terms, ("", "", by)]).grow(by)
 
+    def reordered(self, tile):
+        """The same addresses, in another order along one dim."""
+        if tile.variable or not tile.shape:
+            return tile
+        size = self.sizes[dim := self.pick(tile.shape[::-1] + tile.shape[-1])]
+        by = self.pick((size // 2, size // 2, 1 % size, self.between(0, size - 1)))
+        forms = [f"({dim} + {self.number(by, 0.2)}) % {size}"] * 2 + [f"{size - 1} - {dim}"]
+        forms += [f"tl.where({dim} < {by}, {dim} + {size - by}, {dim} - {by})"]
+        order = self.pick(forms + [f"{dim} ^ {by}"] * (size.bit_count() == 1))
+        terms = [(re.sub(rf"\b{dim}\b", f"({order})", text), *rest) for text, *rest in tile.terms]
+        return replace(tile, terms=terms)
+
     def tile(self, dtype, shape, is_stored):
         """New lanes, or ones that have been used, or others of an array that has been used."""
         arrays = [a for a in self.arrays if a.dtype == dtype and not a.is_shared]
@@ -136,7 +155,7 @@ class Accesses(Source):
         for index, shape, stride in tile.terms:
             factors = [placed(index, shape, tile.shape), self.number(stride)]
             terms.append(" * ".join(each for each in factors if each not in ("", "1")) or "1")
-        match self.between(0, 7) if terms else 0:
+        match self.between(0, 8) if terms else 0:
             case 3:
                 terms = self.shuffled(terms)
             case 4 | 5:
@@ -146,6 +165,12 @@ class Accesses(Source):
             case 7:
                 extra = self.varying()[0]
                 return f"{name} + ({extra} + {' + '.join(terms)}) - {extra}"
+            case 8:
+                dim = self.pick([*tile.shape, ""])
+                back = f"({placed(dim, dim, tile.shape) or 'pid'} % 3)"
+                dtype = self.pick(("uint8", "uint32", "int8", "int64", None))
+                back = f"{back}.to(tl.{dtype})" if dtype else f"({back} > 0)"
+                return " + ".join([name, *terms, f"{back}.to(tl.int32) - {back}"])
         return " + ".join([name, *terms])
 
     def test(self, shape):
@@ -160,13 +185,18 @@ class Accesses(Source):
         dim = self.pick(shape)
         size, lanes = self.sizes[dim], placed(dim, dim, shape)
         ways = ["tail", "tail", "grid tail", "grid tail", "head", "triangle", "comb", "data"]
-        match self.one_of([*ways, "uniform"]):
+        match self.one_of([*ways, "uniform", "total", *["extreme"] * 12 * self.has_extremes]):
             case "tail":
                 return f"({lanes} < {self.number(size - self.between(0, size), 0.7)})"
             case "grid tail":
                 step, most = self.varying()
                 end = self.number(self.between(0, size * (most + 1)), 0.7)
                 return f"({step} * {size} + {lanes} < {end})"
+            case "total":
+                terms = f"({self.operand(self.pick(self.dtypes), dim)} > 0).to(tl.int32)"
+                return f"({lanes} < tl.sum({terms}))"
+            case "extreme":
+                return self.extreme_test(lanes, size)
             case "head":
                 return f"({lanes} >= {self.number(self.between(0, size), 0.7)})"
             case "triangle":
@@ -181,6 +211,22 @@ class Accesses(Source):
                 own = self.pick((dim, shape))
                 return f"({placed(self.operand(self.pick(self.dtypes), own), own, shape)} > 0)"
         return self.test("")
+
+    def extreme_test(self, lanes, size):
+        """A comparison with a number far from 0 on either side or on both. Nothing overflows."""
+        bits, way = self.pick((64, 64, 32)), self.pick(("plain", "base", "base", "limit", "choice"))
+        far = self.extreme(bits, self.pick((1, -1)), size * (way == "base"))
+        left, limit = f"{lanes}.to(tl.int{bits})", self.between(0, size)
+        if way == "plain":
+            limit = far
+        elif way == "base":
+            left, limit = f"{left} + {self.number(far, 0.7)}", limit + far * (not self.chance(0.3))
+        elif way == "limit":
+            left = f"tl.{self.pick(('minimum', 'maximum'))}({left}, {self.number(far, 0.7)})"
+        else:
+            left = f"tl.where({lanes} < {self.between(0, size)}, {left}, {self.number(far, 0.7)})"
+            limit *= self.pick((1, -1))
+        return f"({left} {self.pick(('<', '<', '<=', '>', '>='))} {self.number(limit, 0.6)})"
 
     def mask(self, shape):
         mask = self.test(shape)
@@ -267,6 +313,12 @@ class Accesses(Source):
             return array.contents
         size = array.slab * (1 if array.is_shared else prod(self.grid))
         values = "wild" if array.dtype in _ELEMENTS else "tame"
-        return data(_ELEMENTS.get(array.dtype, "i32"), size, values, seed).astype(
-            TYPES[array.dtype]
-        )
+        found = data(_ELEMENTS.get(array.dtype, "i32"), size, values, seed)
+        found = found.astype(TYPES[array.dtype])
+        if array.dtype in FLOATS:
+            random = np.random.default_rng([seed, 1])
+            for special in self.special_floats:
+                found[random.random(size) < random.choice((0.02, 0.3, 1), p=(0.4, 0.5, 0.1))] = (
+                    special
+                )
+        return found

@@ -1,7 +1,7 @@
 """A small `tl` in NumPy, which runs a kernel's source as plain Python. It imports no product code.
 
-Floats hold integers. Where their result would depend on the order of a sum, or on whether a product
-is fused, `Inexact` is raised, so all other results can be compared exactly.
+Floats hold integers, -0 or NaN. Where a result is unspecified, or would depend on the order of a sum
+or on whether a product is fused, `Inexact` is raised, so all other results can be compared exactly.
 """
 
 import itertools
@@ -31,6 +31,19 @@ def _require(holds):
         raise Inexact
 
 
+def _require_exact(values):
+    _require(~(np.abs(values.astype(float)) >= 2**24))
+
+
+def _require_numbers(values):
+    _require(~np.isnan(values.astype(float)))
+    return values
+
+
+def _scalar(number):
+    return Block((np.int32 if -(2**31) <= number < 2**31 else np.int64)(number))
+
+
 def _data(value):
     return value.data if isinstance(value, Block) else value
 
@@ -49,9 +62,9 @@ def _binary(function, a, b):
     a, b = _alike(a, b)
     result = np.asarray(function(a, b))
     if _is_float(result.dtype):
-        _require(np.abs(result.astype(float)) < 2**24)
+        _require_exact(result)
         if function is operator.mul:
-            _require(result.astype(float) == a.astype(float) * b.astype(float))
+            _require(np.array_equal(result.astype(float), a.astype(float) * b.astype(float), True))
     return Block(result)
 
 
@@ -76,7 +89,9 @@ class Block:
     def to(self, dtype):
         data = self.data.astype(float) if _is_float(self.data.dtype) else self.data
         if _is_float(dtype):
-            _require(np.isfinite(data.astype(dtype).astype(float)))
+            _require(~np.isinf(data.astype(dtype).astype(float)))
+        else:
+            _require_numbers(data)
         return Block((data if _is_float(dtype) else data.astype(np.int64)).astype(dtype))
 
     def _apply(self, function, is_reflected, other):
@@ -171,10 +186,19 @@ def _atomic(function, pointer, *values, mask=None):
 
 def _summed(function, x, axis=None, reverse=False):
     if _is_float(x.data.dtype):
-        _require(np.abs(x.data.astype(float)).sum(axis) < 2**24)
+        _require_exact(np.nansum(np.abs(x.data.astype(float)), axis))
     dtype = x.data.dtype if x.data.itemsize >= 4 else f"{x.data.dtype.kind}4"
     flip = partial(np.flip, axis=axis) if reverse else np.asarray
     return Block(flip(function(flip(x.data), axis, dtype)))
+
+
+def _total(data, axis, dtype):
+    """`np.sum` starts from +0, which would hide a sum of -0."""
+    return np.cumsum(data, axis, dtype).take(-1, axis)
+
+
+def _extreme(function, x, axis=None):
+    return Block(_require_numbers(function.reduce(x.data, axis)))
 
 
 def _scan(x, axis, combine, reverse=False):
@@ -185,6 +209,7 @@ def _scan(x, axis, combine, reverse=False):
 
 def _position(function, x, axis, tie_break_left=True):
     data = x.data.astype(float) if _is_float(x.data.dtype) else x.data
+    _require_numbers(data)
     last = data.shape[axis] - 1 - function(np.flip(data, axis), axis)
     return Block(np.int32(function(data, axis) if tie_break_left else last))
 
@@ -211,18 +236,18 @@ _TL = {
     "make_block_ptr": BlockPointer,
     "advance": BlockPointer.advance,
     "where": lambda test, a, b: Block(np.where(_data(test), *_alike(a, b))),
-    "maximum": partial(_binary, np.maximum),
-    "minimum": partial(_binary, np.minimum),
+    "maximum": partial(_binary, np.fmax),
+    "minimum": partial(_binary, np.fmin),
     "abs": lambda x: Block(np.abs(x.data)),
     "broadcast_to": lambda x, shape: Block(np.broadcast_to(x.data, shape)),
     "reshape": lambda x, shape: Block(x.data.reshape(shape)),
     "trans": lambda x: Block(x.data.T),
     "flip": lambda x, dim: Block(np.flip(x.data, dim)),
     "gather": lambda x, index, axis: Block(np.take_along_axis(x.data, index.data, axis)),
-    "sum": partial(_summed, np.sum),
+    "sum": partial(_summed, _total),
     "cumsum": partial(_summed, np.cumsum),
-    "max": lambda x, axis=None: Block(x.data.max(axis)),
-    "min": lambda x, axis=None: Block(x.data.min(axis)),
+    "max": partial(_extreme, np.fmax),
+    "min": partial(_extreme, np.fmin),
     "xor_sum": lambda x, axis=None: Block(np.bitwise_xor.reduce(x.data, axis)),
     "argmax": partial(_position, np.argmax),
     "argmin": partial(_position, np.argmin),
@@ -233,14 +258,14 @@ _TL = {
 
 def run(source, inputs, grid):
     """Launch the function `kernel`. Gives, for each input, its `Memory` or else the number."""
-    tl, scalar = SimpleNamespace(**_TL), lambda number: Block(np.int32(number))
-    names = {"tl": tl, "jit": lambda f: f, "range": lambda *bounds: map(scalar, range(*bounds))}
+    tl = SimpleNamespace(**_TL)
+    names = {"tl": tl, "jit": lambda f: f, "range": lambda *bounds: map(_scalar, range(*bounds))}
     exec(source, names)
     given = [Memory(each) if isinstance(each, np.ndarray) else each for each in inputs]
-    arguments = [Pointer(each) if isinstance(each, Memory) else scalar(each) for each in given]
-    tl.num_programs = lambda axis: scalar(grid[axis])
+    arguments = [Pointer(each) if isinstance(each, Memory) else _scalar(each) for each in given]
+    tl.num_programs = lambda axis: _scalar(grid[axis])
     with np.errstate(all="ignore"):
         for point in itertools.product(*map(range, reversed(grid))):
-            tl.program_id = lambda axis, point=point: scalar(point[-1 - axis])
+            tl.program_id = lambda axis, point=point: _scalar(point[-1 - axis])
             names["kernel"](*arguments)
     return given

@@ -7,7 +7,7 @@ from differential.choices import Choices
 
 INTEGERS = ("int32", "int32", "int8", "int16", "int64", "uint8", "uint32")
 FLOATS = ("float32", "float32", "float32", "float16", "bfloat16")
-_LENGTHS = (4, 1, 2, 3, 8, 8, 16, 16, 17, 32, 32, 64, 64, 100, 128, 256, 1024)
+_LENGTHS = (4, 1, 2, 3, 8, 8, 16, 16, 17, 32, 32, 64, 64, 100, 128, 256, 512, 1024)
 
 
 @dataclass(eq=False)
@@ -53,11 +53,14 @@ class Source(Choices):
         self.without, self.lines, self.depth, self.count = without, [], 1, 0
         self.numbers, self.values, self.counters = {}, [], []
         self.sizes = {"c": self.pick(_LENGTHS)}
-        if self.chance(0.55):
+        if self.chance(0.15):  # Many rows, of which a register holds several.
+            self.sizes = {"c": self.pick((4, 2, 8, 8, 16)), "r": self.pick((32, 64, 128, 128))}
+        elif self.chance(0.5):
             self.sizes["r"] = self.pick(n for n in _LENGTHS if n * self.sizes["c"] <= 2048)
         self.shapes = ("c", "c", "c", "") if len(self.sizes) == 1 else ("c", "r", "", *["rc"] * 4)
         self.grid = self.pick(((1,), (2,), (2,), (3,), (2, 2)))
         self.dtypes = [self.pick(INTEGERS + FLOATS) for _ in range(2)]
+        self.has_extremes = self.chance(0.25) and "extremes" not in without
 
     def one_of(self, features):
         """The name of one that is not left out."""
@@ -82,6 +85,12 @@ class Source(Choices):
             return known[0]
         self.numbers[name := self.name("n")] = value
         return name
+
+    def extreme(self, bits, sign, room=0):
+        """A number far from 0, to which `room` can be added without overflow."""
+        limit = 2 ** (bits - 1)
+        value = sign * self.pick((limit, limit, limit - 3, limit // 2, limit // 4, limit >> 23))
+        return min(value, limit - 1 - room)
 
     def varying(self):
         """A small scalar that is not negative, and its greatest value."""

@@ -270,10 +270,23 @@ class Moves(Operands):
         shape = [prod(x.shape)]
         for _ in range(self.between(0, 2)):
             shape[:1] = self.factors(shape[0])
+        if self.chance(0.3):
+            return self.reshaped_at_run_time(x, shape)
         like = Value("i64", (len(shape),))
         sizes = self.emit(f"arith.constant dense<{shape}> : $", like, lambda: np.array(shape))
         text = f"tensor.reshape {x}({sizes}) : ({x.type}, {sizes.type}) -> $"
         return self.reshaped(text, x, x.but(shape=tuple(shape)))
+
+    def reshaped_at_run_time(self, x, shape):
+        def size(number):
+            if self.chance(0.3) and "stale" not in self.without:
+                return self.total(number)
+            return self.index_cast(self.maybe_runtime(number, 0.5), "i32")
+
+        items, like = [size(number) for number in shape], Value("i32", (len(shape),))
+        sizes = self.emit(f"tensor.from_elements {listed(items)} : $", like, lambda: shape)
+        text = f"tensor.reshape {x}({sizes}) : ({x.type}, {sizes.type}) -> $"
+        return self.reshaped(text, x, with_dims(x, [(number, True) for number in shape]))
 
     def copy(self, x):
         if self.dynamism and not x.dynamic:

@@ -25,6 +25,8 @@ from differential.memrefs import Buffer, Index
 
 
 class Nests(Loops):
+    needs_all_of_ub = False
+
     def assign(self):
         element = self.pick(COMMON) if self.chance(0.15) else self.element
         self.store(self.expression(element), *self.choose(element, 0.3))
@@ -147,16 +149,54 @@ class Nests(Loops):
         self.store(total, *self.choose(element, 0.2))
 
     def inexact_total(self):
-        """A float sum or product whose order shows. Its terms are near 1."""
-        name, trips = self.pick((("arith.addf", 1000), ("arith.mulf", 100)))
-        terms, out = self.buffer("f32", 1, "positive"), self.buffer("f32", 1)
+        """A float sum or product whose order shows. Its terms are near 1, or cancel in a sum."""
+        name, trips = self.pick((("arith.addf", 1000), ("arith.addf", 4000), ("arith.mulf", 100)))
+        cancels = name == "arith.addf" and self.chance(0.7)
+        terms = self.buffer("f32", 1, "spread" if cancels else "positive")
+        out = self.buffer("f32", 1)
 
         def body(total):
             return [self.combined(name, total, self.load(terms, self.counters[-1:]))]
 
         [total] = self.loop(body, [self.number("f32", 1)], trips)
         self.store(total, out, [self.fixed(0)])
-        self.tolerances[out.name] = (trips * 2.0**-23, 0)
+        self.tolerances[out.name] = (trips * 2.0**-23, cancels * 8 * trips * 2.0**-20)
+
+    def staged(self, buffer, size):
+        """A temporary that holds the start of an argument of rank 1, and the view of that start."""
+        self.made.append(local := Buffer(self.name(), buffer.element, 1))
+        for each in (buffer, local):
+            each.reach([size - 1])
+        source = self.window(buffer, [self.fixed(0)], [1], [size])
+        self.line(f"{local} = memref.alloc() : {local.token}")
+        self.line(f"memref.copy {source}, {local} : {source.token} to {local.token}")
+        return self.define(local, np.copy, source), source
+
+    def lookup(self):
+        """A gather between temporaries, which are not tiled. 16 bits may not count its indices."""
+        count, size = self.pick((300, 2**15 + self.between(1, 2000))), self.size_within(600)
+        element = self.pick(("f16", "i8", "i16", "bf16"))
+        indices, _ = self.staged(
+            self.buffer(self.pick(("i32", "i32", "i16")), 1, (0, size - 1)), count
+        )
+        table, (out, home) = self.buffer(element, 1), self.staged(self.buffer(element, 1), count)
+
+        def body():
+            at = self.reversed(counter) if self.chance(0.5) else counter
+            found = Index(self.index_cast(self.load(indices, [at])), size - 1)
+            self.store(self.load(table, [found]), out, [counter])
+
+        counter = Index(self.fresh(INDEX), count - 1)
+        bounds = [self.index(0), self.index(count), self.index(1)]
+        self.counted(
+            "scf.for {} = {} to {} step {}".format(counter.value, *bounds),
+            counter.value,
+            bounds,
+            body,
+        )
+        self.line(f"memref.copy {out}, {home} : {out.token} to {home.token}")
+        self.do(lambda: np.copyto(self.get(home), self.get(out)))
+        self.needs_all_of_ub |= count > 300
 
     def part(self, shape, avoided=()):
         """A window of that shape, of none of the `avoided` buffers."""
@@ -269,7 +309,8 @@ class Nests(Loops):
         if depth < 3 and self.trips < 20:
             kinds += ["copy", "scoped"]
         if depth == 1:
-            kinds += ["copy", "copy", "scoped", "accumulate", "sized", "sized", "inexact_total"]
+            kinds += ["copy", "copy", "scoped", "accumulate", "sized", "sized"]
+            kinds += ["inexact_total", "lookup"] * 3
         self.production(kinds)()
 
     def nest(self):
@@ -285,4 +326,4 @@ class Nests(Loops):
 def loops(draw, without):
     nests = Nests(draw, without)
     nests.repeat(nests.nest, 1, 2, 0.2)
-    return nests.case(**nests.machine())
+    return nests.case(**({} if nests.needs_all_of_ub else nests.machine()))

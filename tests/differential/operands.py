@@ -81,6 +81,23 @@ class Operands(Scalars):
         text = f"tensor.dim {x}, {self.index(dim)} : {x.type}"
         return self.emit(text, INDEX, lambda: np.int64(x.shape[dim]))
 
+    def total(self, number):
+        """An i32 that a reduction gives. The size of a result that depends on it may be refused."""
+        count = self.pick((2, 3, 70))
+        parts = self.argument(Value("i32", (count,)), "tame")
+        self.inputs[parts.name][0] += number - self.inputs[parts.name].sum()
+        like = Value("i32", ())
+        zero = self.emit("arith.constant dense<0> : $", like, lambda: np.int32(0))
+        text = f"linalg.reduce {{ arith.addi }} ins({typed(parts)}) outs({typed(zero)})"
+        found = self.emit(f"{text} dimensions = [0]", like, lambda a: a.sum(dtype=np.int32), parts)
+        return self.emit(f"tensor.extract {found}[] : {found.type}", Value("i32"), np.int32, found)
+
+    def runtime(self, number):
+        if self.chance(0.08) and "stale" not in self.without:
+            with self.at_top():
+                return self.index_cast(self.total(number))
+        return super().runtime(number)
+
     def empty(self, like):
         sizes = []
         for dim in sorted(like.dynamic):

@@ -266,7 +266,8 @@ def pieces(draw, without):
     graph = Graph(draw, without)
     shape = [graph.pick((2, 4, 6, 8, 16, 32, 66, 128)) for _ in range(graph.pick((2, 2, 2, 1)))]
     shape[:0] = [3] * (prod(shape) < 600 and graph.chance(0.2))
-    like, seam = Value(graph.pick(COMMON), tuple(shape)), graph.pick((0, 0, len(shape) - 1))
+    element = graph.pick((*COMMON, "i64", "i64", "i64"))  # It needs the most registers.
+    like, seam = Value(element, tuple(shape)), graph.pick((0, 0, len(shape) - 1))
     graph.pool.append(x := graph.pieces(like, seam=seam))
     if graph.chance(0.25):
         graph.grow(graph.FOLDS + graph.MOVES, 1, 1)
