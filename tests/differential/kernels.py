@@ -17,7 +17,6 @@ from differential.kernels_memory import Accesses
 from differential.kernels_source import FLOATS, Counter, converted, placed
 from hfusion_xdsl.diagnostics import collect_remarks
 from hfusion_xdsl.language import al, bl, jit, tl
-from support import vendor
 
 _COMBINERS = {
     "larger": "tl.maximum(a, b)",
@@ -54,9 +53,11 @@ class KernelCase(Case):
                 launch.executable.at("a5")
             for level in ("loops", "a5") if "unfused" in extras else ("a5",):
                 self._launch(kernel, level, options)
-        is_for_vendor = "vendor" in extras and not self.target
-        if is_for_vendor and (fault := vendor.lowering_fault(launch.asm["a5"])):
-            raise Failure("vendor", fault)
+        if "vendor" in extras and not self.target:
+            from support import vendor  # Older releases lack what this imports.
+
+            if fault := vendor.lowering_fault(launch.asm["a5"]):
+                raise Failure("vendor", fault)
 
     def _launch(self, kernel, level, options):
         given = [each.copy() if isinstance(each, np.ndarray) else each for each in self.inputs]
@@ -76,7 +77,7 @@ class Kernel(Accesses):
     def __init__(self, draw, without):
         super().__init__(draw, without)
         # Swarm testing: each kernel has much of a few statements, so that those meet each other.
-        self.special = _SPECIAL + (self.pick((*_SPECIAL, "in_place", "scan")),) * 12
+        self.special = _SPECIAL + (self.pick((*_SPECIAL, "in_place", "in_place", "scan")),) * 12
         self.control = _CONTROL + (self.pick(_CONTROL),) * 4
 
     def operand(self, dtype, shape):

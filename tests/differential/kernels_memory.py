@@ -54,6 +54,8 @@ class Accesses(Source):
     def __init__(self, draw, without):
         super().__init__(draw, without)
         self.arrays, self.tiles = [], []
+        self.is_dense = self.chance(0.3)
+        """Then new tiles are plain and have no gaps, and masks are rare, as fast paths want."""
         self.special_floats = self.pick(((), (), (-0.0,), (np.nan,), (-0.0, np.nan)))
 
     def new_array(self, dtype, is_written, **fields):
@@ -62,6 +64,8 @@ class Accesses(Source):
 
     def index(self, dim, must_differ):
         """An index along a dim, its greatest value, and whether its lanes all differ."""
+        if self.is_dense:
+            return dim, self.sizes[dim] - 1, True
         size, ways = self.sizes[dim], ["plain"] * 9 + ["reversed", "rotated", "split", "permuted"]
         ways += ["unlimited"] * 8 * self.has_extremes
         match self.one_of(ways + ["repeated", "wrapped", "clamped", "indexed"] * (not must_differ)):
@@ -95,12 +99,13 @@ class Accesses(Source):
         return dim, size - 1, True
 
     def new_tile(self, array, shape, must_differ):
-        terms, stride, reach, is_distinct = [], self.pick((1,) * 8 + (2, 3)), 0, True
+        terms, reach, is_distinct = [], 0, True
+        stride = 1 if self.is_dense else self.pick((1,) * 8 + (2, 3))
         for dim in shape if len(shape) == 2 and self.chance(0.15) else shape[::-1]:
             text, most, differs = self.index(dim, must_differ)
             terms.append((text, dim, stride))
             reach, is_distinct = reach + most * stride, is_distinct and differs
-            stride = reach + 1 + self.pick((0, 0, 0, 1, 8))
+            stride = reach + 1 + (0 if self.is_dense else self.pick((0, 0, 0, 1, 8)))
         for counter in reversed(self.counters):
             if step := self.pick((*[reach + 1] * 4, 0, 1, reach // 2)):
                 terms.append((counter.name, "", step))
@@ -121,7 +126,7 @@ class Accesses(Source):
         if tile.variable or not tile.shape:
             return tile
         size = self.sizes[dim := self.pick(tile.shape[::-1] + tile.shape[-1])]
-        by = self.pick((size // 2, size // 2, 1 % size, self.between(0, size - 1)))
+        by = self.pick((*[size // 2] * 4, 1 % size, self.between(0, size - 1)))
         forms = [f"({dim} + {self.number(by, 0.2)}) % {size}"] * 2 + [f"{size - 1} - {dim}"]
         forms += [f"tl.where({dim} < {by}, {dim} + {size - by}, {dim} - {by})"]
         order = self.pick(forms + [f"{dim} ^ {by}"] * (size.bit_count() == 1))
@@ -238,7 +243,9 @@ class Accesses(Source):
         """The keyword that masks an access, if any."""
         if tile.block_strides:
             return f", boundary_check={tuple(range(len(tile.shape)))}"
-        return f", mask={self.mask(tile.shape)}" if self.chance(0.5) else ""
+        return (
+            f", mask={self.mask(tile.shape)}" if self.chance(0.15 if self.is_dense else 0.5) else ""
+        )
 
     def load(self, dtype, shape, tile=None):
         tile = tile or self.tile(dtype, shape, False)

@@ -53,8 +53,8 @@ class Source(Choices):
         self.without, self.lines, self.depth, self.count = without, [], 1, 0
         self.numbers, self.values, self.counters = {}, [], []
         self.sizes = {"c": self.pick(_LENGTHS)}
-        if self.chance(0.15):  # Many rows, of which a register holds several.
-            self.sizes = {"c": self.pick((4, 2, 8, 8, 16)), "r": self.pick((32, 64, 128, 128))}
+        if self.chance(0.2):  # Many rows, of which a register holds several.
+            self.sizes = {"c": self.pick((4, 8, 8, 16)), "r": self.pick((64, 128, 128, 256))}
         elif self.chance(0.5):
             self.sizes["r"] = self.pick(n for n in _LENGTHS if n * self.sizes["c"] <= 2048)
         self.shapes = ("c", "c", "c", "") if len(self.sizes) == 1 else ("c", "r", "", *["rc"] * 4)

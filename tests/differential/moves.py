@@ -286,7 +286,8 @@ class Moves(Operands):
         items, like = [size(number) for number in shape], Value("i32", (len(shape),))
         sizes = self.emit(f"tensor.from_elements {listed(items)} : $", like, lambda: shape)
         text = f"tensor.reshape {x}({sizes}) : ({x.type}, {sizes.type}) -> $"
-        return self.reshaped(text, x, with_dims(x, [(number, True) for number in shape]))
+        x = self.reshaped(text, x, with_dims(x, [(number, True) for number in shape]))
+        return self.reshape(x) if self.chance(0.7) else x  # A cast, so that it can be returned.
 
     def copy(self, x):
         if self.dynamism and not x.dynamic:
