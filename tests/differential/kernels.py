@@ -290,7 +290,7 @@ class Kernel(Accesses):
         control = self.control + ("far_while_loop",) * 4 * (self.has_extremes and self.depth == 1)
         name = self.one_of(_SIMPLE + self.special + control * has_room)
         # A value that is used both in a region and after it.
-        outer = self.load() if name in control and self.chance(0.4) else None
+        outer = self.load() if name in control and self.chance(0.6) else None
         getattr(self, name)()
         if outer:
             self.store(outer)

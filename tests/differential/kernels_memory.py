@@ -56,6 +56,8 @@ class Accesses(Source):
         self.arrays, self.tiles = [], []
         self.is_dense = self.chance(0.3)
         """Then new tiles are plain and have no gaps, and masks are rare, as fast paths want."""
+        self.has_tails = self.chance(0.25)
+        """Then most accesses have the usual mask, which cuts off the ends of rows."""
         self.special_floats = self.pick(((), (), (-0.0,), (np.nan,), (-0.0, np.nan)))
 
     def new_array(self, dtype, is_written, **fields):
@@ -178,6 +180,10 @@ class Accesses(Source):
                 return " + ".join([name, *terms, f"{back}.to(tl.int32) - {back}"])
         return " + ".join([name, *terms])
 
+    def tail(self, dim, shape):
+        end = self.sizes[dim] - self.between(0, self.sizes[dim])
+        return f"({placed(dim, dim, shape)} < {self.number(end, 0.7)})"
+
     def test(self, shape):
         """Booleans that broadcast to `shape`."""
         if not shape:
@@ -192,7 +198,7 @@ class Accesses(Source):
         ways = ["tail", "tail", "grid tail", "grid tail", "head", "triangle", "comb", "data"]
         match self.one_of([*ways, "uniform", "total", *["extreme"] * 12 * self.has_extremes]):
             case "tail":
-                return f"({lanes} < {self.number(size - self.between(0, size), 0.7)})"
+                return self.tail(dim, shape)
             case "grid tail":
                 step, most = self.varying()
                 end = self.number(self.between(0, size * (most + 1)), 0.7)
@@ -243,9 +249,10 @@ class Accesses(Source):
         """The keyword that masks an access, if any."""
         if tile.block_strides:
             return f", boundary_check={tuple(range(len(tile.shape)))}"
-        return (
-            f", mask={self.mask(tile.shape)}" if self.chance(0.15 if self.is_dense else 0.5) else ""
-        )
+        if self.has_tails and tile.shape and self.chance(0.8):
+            return f", mask={self.tail(tile.shape[-1], tile.shape)}"
+        is_masked = self.chance(0.15 if self.is_dense else 0.5)
+        return f", mask={self.mask(tile.shape)}" if is_masked else ""
 
     def load(self, dtype, shape, tile=None):
         tile = tile or self.tile(dtype, shape, False)

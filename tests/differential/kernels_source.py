@@ -89,7 +89,7 @@ class Source(Choices):
     def extreme(self, bits, sign, room=0):
         """A number far from 0, to which `room` can be added without overflow."""
         limit = 2 ** (bits - 1)
-        value = sign * self.pick((limit, limit, limit - 3, limit // 2, limit // 4, limit >> 23))
+        value = sign * self.pick((limit, limit, limit - 3, limit // 2, limit // 4, limit >> 15))
         return min(value, limit - 1 - room)
 
     def varying(self):
