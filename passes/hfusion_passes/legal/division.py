@@ -27,7 +27,7 @@ from hfusion_xdsl.target.a5_instructions import INTEGERS
 
 from .bit_counts import leading_zeros
 from .expansions import expansion
-from .int64 import Pair, extend
+from .int64 import Pair, extend, halves, whole
 from .values import is_uniform, log2
 
 SIGNED = ("arith.divsi", "arith.remsi", "arith.floordivsi", "arith.ceildivsi")
@@ -63,8 +63,8 @@ def _by_power_of_two(node: Apply, a: Element, b: Element) -> Element | None:
 def _remainder(node: Apply, a: Element, b: Element) -> Element:
     if node.kind.bits > 16 and not is_uniform(b):
         return _by_estimates(a, b, node.name in SIGNED)[1]
-    if node.name in UNSIGNED and node.kind is I64 and known(b) is None:
-        return _by_long_scalar(a, b)[1]
+    if node.kind is I64 and known(b) is None:
+        return _by_long_scalar(a, b, node.name in SIGNED)[1]
     return a - apply("arith.divsi" if node.name in SIGNED else "arith.divui", a, b) * b
 
 
@@ -96,11 +96,8 @@ def _quotient(node: Apply, a: Element, b: Element) -> Element:
         return _short_quotient(a, b, signed)
     if not is_uniform(b):
         return _by_estimates(a, b, signed)[0]
-    if bits == 64 and signed:
-        quotient = apply("arith.divui", apply("math.absi", a), apply("math.absi", b))
-        return select(compare("slt", a ^ b, 0), 0 - quotient, quotient)
     if bits == 64:
-        return _by_long_scalar(a, b)[0]
+        return _by_long_scalar(a, b, signed)[0]
     return _by_signed_scalar(a, b) if signed else _by_unsigned_scalar(a, b)
 
 
@@ -174,15 +171,55 @@ def _by_signed_scalar(a: Element, b: Element) -> Element:
     return (floor - sign_of(a)) * (sign_of(b) | 1)
 
 
-def _by_long_scalar(a: Element, b: Element) -> tuple[Element, Element]:
-    """The unsigned quotient and remainder.
+def _by_long_scalar(a: Element, b: Element, signed: bool) -> tuple[Element, Element]:
+    """The quotient and the remainder. An exact factor would take a scalar division of 128 bits, so
+    the product is an estimate. What that leaves is below `2 * b`, and fits in 64 bits."""
+    x, y = (apply("math.absi", each) if signed else each for each in (a, b))
+    quotient = _long_estimate(x, y)
+    rest = x - quotient * y
+    if not signed:
+        return _corrected(quotient, rest, y)
+    # One increment both corrects and negates: `-q` is `~q + 1`, and `-(q + 1)` is `~q`.
+    step = select(compare("uge", rest, y) ^ compare("slt", a ^ b, 0), a.like(1), 0)
+    rest = _corrected(quotient, rest, y)[1]
+    return (quotient ^ sign_of(a ^ b)) + step, select(compare("slt", a, 0), 0 - rest, rest)
 
-    An exact factor would take a scalar division of 128 bits. This one is within 1 of `2**64 / b`,
-    so that the high product is the quotient, or 1 less.
+
+def _long_estimate(a: Element, b: Element) -> Element:
+    """The unsigned `a // b`, or 1 less, modulo `2**64`. From `b = 2**63` up it is 0.
+
+    With `f` the integer nearest to `2**64 / b`, `a * f / 2**64` is within 1/2 of `a / b`, on a side
+    that the scalar unit knows. Less a margin, it is too small by 1/4 to 3/4. That leaves room to
+    add up its fraction in 29 bits, with no carries.
+
+    The machine's high product is signed. So the product is taken as `(c - a) * -f + c * f`, where
+    `c` has `2**31 - 1` in each half: both `c - a` and `-f` then have two signed digits.
     """
-    factor = apply("arith.divui", constant(-1, I64), apply("arith.maxui", b, 1))
-    quotient = high_product(a, factor, signed=False)
-    return _corrected(quotient, a - quotient * b, b)
+
+    def down(value: Element, bits: int) -> Element:
+        return apply("arith.shrui", value, bits)
+
+    point = 29
+    one, is_usual, is_one = 2**point, compare("sgt", b, 1), compare("eq", b, 1)
+    below = apply("arith.divui", constant(-1, I64), apply("arith.maxui", b, 1))
+    rounds_up = compare("ugt", 0 - below * b, down(b, 1))
+    f = select(is_usual, below + resize(rounds_up, I64, signed=False), 0)
+    margin = select(is_usual, select(rounds_up, b.like(one * 3 // 4), one // 4), 0)
+    # `c * f / 2**64` is `f / 2 - f / 2**33 - f / 2**64`.
+    units = down(f, 1) - down(f, 33)
+    fraction = (f & 1) * (one // 2) - (down(f, 33 - point) & one - 1) - down(f, 64 - point) - margin
+
+    x0, x1 = (half ^ 2**31 - 1 for half in halves(a))
+    y0, y1 = halves(0 - f).low, halves(2**31 - f).high
+    lows = down(x1 * y0, 32 - point) + down(x0 * y1, 32 - point)
+    least = apply("arith.shrsi", high_product(x0, y0), 32 - point) + resize(fraction, I32)
+    carried = apply("arith.shrsi", lows + least, point)  # The sum is between -2.5 and 2.5.
+
+    # The middle products add less than 2**31 either way. With a bias, they can only carry.
+    bias = select(is_usual, b.like(2**31), 0)
+    top = halves(select(is_one, a, resize(x1, I64) * resize(y1, I64) + (units - bias)))
+    low = top.low + resize(bias, I32) + (high_product(x1, y0) + high_product(x0, y1)) + carried
+    return whole(Pair(low, select(compare("ult", low, top.low), top.high + 1, top.high)))
 
 
 def _corrected(quotient: Element, rest: Element, b: Element) -> tuple[Element, Element]:

@@ -9,6 +9,7 @@ from typing import NamedTuple
 from hfusion_xdsl.algebra.elements import (
     I32,
     I64,
+    Apply,
     Element,
     apply,
     compare,
@@ -20,7 +21,7 @@ from hfusion_xdsl.algebra.elements import (
 from hfusion_xdsl.algebra.ops import COMPARISONS, Comparison
 from hfusion_xdsl.algebra.products import high_product, sign_of
 
-from .values import Splat
+from .values import Splat, scalar_of
 
 
 class Pair(NamedTuple):
@@ -77,11 +78,31 @@ def add(a: Pair, b: Pair) -> Pair:
     if known(b.low) == 0:
         return Pair(a.low, a.high + b.high)
     low = a.low + b.low
-    return Pair(low, a.high + b.high + resize(compare("ult", low, a.low), I32, signed=False))
+    # The carry goes to a high half that is the same in all lanes, whose successor is hoisted.
+    highs = _plain_high(b), _plain_high(a)
+    first, second = sorted(highs, key=lambda x: (known(x) == 0, scalar_of(x) is None))
+    return Pair(low, select(compare("ult", low, b.low), first + 1, first) + second)
 
 
 def subtract(a: Pair, b: Pair) -> Pair:
-    return Pair(a.low - b.low, a.high - b.high - resize(compare("ult", a.low, b.low), I32, False))
+    borrow = compare("ult", a.low, b.low)
+    return Pair(a.low - b.low, select(borrow, a.high + -1, a.high) - _plain_high(b))
+
+
+def _plain_high(a: Pair) -> Element:
+    """The high half, as the constant 0 if it is the sign of a number that is never negative."""
+    return constant(0, I32) if a.is_narrow and _is_at_most(a.low, 2**31 - 1) else a.high
+
+
+def _is_at_most(value: Element, most: int) -> bool:
+    """Whether the last op of a value keeps it in `0..most`."""
+    if not isinstance(value, Apply):
+        return False
+    if value.name == "arith.extui":
+        return 2 ** value.operands[0].kind.bits - 1 <= most
+    limits = map(known, value.operands[1:])
+    are_within = all(limit is not None and 0 <= limit <= most for limit in limits)
+    return value.name in ("arith.andi", "arith.select") and are_within
 
 
 def multiply(a: Pair, b: Pair) -> Pair:
@@ -93,7 +114,8 @@ def multiply(a: Pair, b: Pair) -> Pair:
         high = high_product(x, y)
     if not (a.is_narrow and b.is_narrow):
         # Read as signed, a low half is 2**32 too small where its top bit is set.
-        high += _carried(a, b.low) + _carried(b, a.low)
+        # Added in turn, each product becomes a multiply-add.
+        high = high + _carried(b, a.low) + _carried(a, b.low)
     return Pair(a.low * b.low, high)
 
 
@@ -114,7 +136,12 @@ def shift_by(name: str, a: Pair, amount: Pair) -> Pair:
         fill, high = sign_of(a.high) if name == "arith.shrsi" else zero, apply(name, a.high, count)
         carried = apply("arith.shli", apply("arith.shli", a.high, 1), count ^ 31)
         near, far = Pair(apply("arith.shrui", a.low, count) | carried, high), Pair(high, fill)
+    is_short = known(_plain_high(amount)) == 0
+    if is_short and _is_at_most(amount.low, 31):
+        return near
     shifted = choose(compare("ult", amount.low, 32), near, far)
+    if is_short and _is_at_most(amount.low, 63):
+        return shifted
     return choose(test("ult", amount, extend(constant(64, I32))), shifted, Pair(fill, fill))
 
 

@@ -116,6 +116,13 @@ def test_division_by_a_scalar(type, divisor):
     check_divisions(a, b, "%d = tensor.splat %b : !t", "%d", ["divsi", "divui", "remui"])
 
 
+@pytest.mark.parametrize("divisor", [1, 2, 3, 2**32 + 1, 2**63 - 1, -(2**63)])
+def test_long_division_by_a_scalar(divisor):
+    """The factor is rounded up for some of these and down for others. The first and last have none."""
+    a, b = around_multiples(divisor, "i64"), wrapped(divisor, "i64")
+    check_divisions(a, b, "%d = tensor.splat %b : !t", "%d", ["divsi", "remsi", "divui", "remui"])
+
+
 @pytest.mark.parametrize(("extension", "name"), [("extsi", "divsi"), ("extui", "remui")])
 def test_extended_operands_are_divided_in_32_bits(extension, name):
     a, b = pairs(edges("i32"), np.int32([-1, 1, 7, -(2**31)]))
@@ -176,6 +183,27 @@ def test_long_shifts():
     results, _ = run(lines, [a, b], ["i64"] * 3)
     expected = exact(a) << exact(b), exact(a) >> exact(b), exact(a, False) >> exact(b)
     np.testing.assert_array_equal(results, wrapped(expected, "i64"))
+
+
+@pytest.mark.parametrize(("mask", "comparisons"), [(31, 0), (63, 1)])
+def test_a_masked_shift_amount_is_not_tested_again(mask, comparisons):
+    a, b = pairs(edges("i64"), edges("i64"))
+    lines = [f"%m = arith.constant dense<{mask}> : !t\n%n = arith.andi %b, %m : !t"]
+    lines += ["%r0 = arith.shli %a, %n : !t", "%r1 = arith.shrsi %a, %n : !t"]
+    results, report = run(lines, [a, b], ["i64"] * 2)
+    expected = exact(a) << exact(b & mask), exact(a) >> exact(b & mask)
+    np.testing.assert_array_equal(results, wrapped(expected, "i64"))
+    assert sum(op.name == "ave.hir.vcmp" for op in report.module.walk()) == comparisons
+
+
+def test_carries_to_and_from_extended_operands():
+    a, b = pairs(edges("i64"), edges("i8"))
+    lines = ["%s = arith.extsi %b : !i8 to !t", "%u = arith.extui %b : !i8 to !t"]
+    ops = ["addi %a, %s", "addi %u, %a", "subi %a, %s", "subi %a, %u", "subi %u, %a"]
+    lines += [f"%r{k} = arith.{op} : !t" for k, op in enumerate(ops)]
+    results, _ = run(lines, [a, b], ["i64"] * len(ops))
+    x, s, u = exact(a), exact(b), exact(b, False)
+    np.testing.assert_array_equal(results, wrapped([x + s, u + x, x - s, x - u, u - x], "i64"))
 
 
 @pytest.mark.parametrize("type", ["i8", "i64"])
