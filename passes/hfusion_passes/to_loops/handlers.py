@@ -14,8 +14,12 @@ from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl.algebra.elements import (
+    I8,
+    Element,
+    Read,
     UnsupportedError,
     bitcast,
+    constant,
     from_bytes,
     integer,
     kind_of,
@@ -24,18 +28,21 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.folds import Scan, is_reduction
 from hfusion_xdsl.algebra.from_ir import arithmetic, offset
-from hfusion_xdsl.algebra.index import ZERO, axes
+from hfusion_xdsl.algebra.index import ONE, ZERO, axes
 from hfusion_xdsl.algebra.linear import Linear
+from hfusion_xdsl.algebra.nodes import Rewrite
 from hfusion_xdsl.dialects import annotation, hfusion, upstream
 from hfusion_xdsl.dialects.atomics import ALWAYS_ATOMIC, MAY_BE_ATOMIC, is_atomic
 from hfusion_xdsl.dialects.upstream.linalg import Product
-from hfusion_xdsl.rules.movement import window
+from hfusion_xdsl.rules.movement import insert_slice, window
 from hfusion_xdsl.rules.registry import Definition, Rule, destinations, has_rule, rule_for
 
 from ..nests.emit import Emitter
 from ..nests.masks import masked
+from ..nests.nest import Nest, Store, reads_in
+from ..nests.refine import refine
 from ..nests.simplify import simplify
-from ..nests.views import View, is_memref, is_tensor, memref_type, view_of
+from ..nests.views import View, dense_strides, is_memref, is_tensor, memref_type, view_of
 from ..support.func import fresh_symbol
 from . import access, carry
 from .atomics import atomic
@@ -52,6 +59,9 @@ from .sorts import sort
 
 Handler = Callable[[Any, Tensors], None]
 
+_MAX_SLICE_PIECES = 80
+"""As `refine` counts them. Two strides of 2 stay within it, and there the pieces run twice as fast
+as a copy. With more pieces, a copy is much quicker to compile, and often to run."""
 _MAX_LISTED = 100
 """xDSL prints a longer constant as one blob of bytes."""
 
@@ -133,18 +143,38 @@ def _select_by_mask(op: arith.SelectOp, tensors: Tensors) -> None:
 
 
 def _insert_slice(op: tensor.InsertSliceOp, tensors: Tensors) -> None:
-    """No rule can say where an element comes from if a stride is known only at run time. Then
-    copy the destination, and store the slice into a view of the copy."""
+    """No rule can say where an element comes from if a stride is known only at run time, and with
+    constant ones the rule may need too many pieces. Then copy the destination, and store the
+    slice into a view of the copy."""
     offsets, sizes, steps, kept = window(op, op.source)
-    if all(step.constant is not None for step in steps):
+    if all(step.constant is not None for step in steps) and not _has_many_pieces(op, tensors):
         return apply_rule(op, tensors)
     whole = tensors[op.dest]
-    copy = tensors.allocate(whole)
+    copy = tensors.home_of(op.result, whole) or tensors.allocate(whole)
     tensors.write(whole, copy)
     strides = tuple(steps[dim] * copy.strides[dim] for dim in kept)
     part = View(copy.root, copy.address(offsets), tuple(sizes[dim] for dim in kept), strides)
     tensors.write(tensors[op.source], part)
     tensors.define(op.result, Definition(whole.shape, in_memory(copy).element))
+
+
+def _has_many_pieces(op: tensor.InsertSliceOp, tensors: Tensors) -> bool:
+    """Whether a strided slice with run-time bounds cuts its destination into very many pieces.
+    The cuts of its dims multiply. In a Triton kernel a copy may not fit in UB, and in a loop the
+    pieces may be able to update the tensor in place."""
+    offsets, sizes, steps, _ = window(op, op.source)
+    lengths = tensors[op.dest].shape
+    is_static = all(n.constant is not None for n in (*offsets, *sizes, *lengths))
+    is_carried = as_view(tensors[op.dest]) in tensors.carried.values()
+    if is_static or is_carried or tensors.in_triton or all(step is ONE for step in steps):
+        return False
+    # A trial cut, of a tensor that only says which operand each element comes from.
+    element = cast(Element, insert_slice(op, axes(len(lengths))))
+    parts = [each for each in reads_in([element]) if each.source in (op.source, op.dest)]
+    sides = Rewrite(given={each: constant(n, I8) for n, each in enumerate(parts)})(element)
+    nowhere = View(op.dest, ZERO, lengths, dense_strides(lengths))
+    store = Store(Read(I8, nowhere, axes(len(lengths))), tensors.expand(sides))
+    return refine(Nest(lengths, (store,)), _MAX_SLICE_PIECES) is None
 
 
 def _constant(op: arith.ConstantOp, tensors: Tensors) -> None:
