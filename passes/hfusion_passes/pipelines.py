@@ -5,15 +5,18 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import ClassVar
 
+from xdsl.context import Context
 from xdsl.dialects import func, memref
 from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.pass_group import PassGroup
 from hfusion_xdsl.rules.registry import has_rule
+from hfusion_xdsl.target.record import target_of
 
 from .frontend.buffers import ConvertBufferToMemref
 from .frontend.check_views import CheckBufferViews
@@ -24,6 +27,9 @@ from .frontend.triton.recognise import ConvertTritonToHFusion
 from .frontend.tt.conversion import is_converted
 from .order import check_lowered, in_order
 from .support.cleanup import BASIC_OPS
+from .support.func import kernels
+from .support.liveness import byte_size
+from .support.options import buffer_bytes
 from .to_a5.place import placement
 from .to_a5.prepare import PrepareLoops
 from .to_a5.spaces import assignment
@@ -108,3 +114,35 @@ class LoopsToA5(Pipeline):
             VectorizeLoops(),
             SynchronisePipes(),
         )
+
+    def steps(self, module: ModuleOp) -> Iterator[ModulePass]:
+        """Only placement can tell whether the buffers that stay in UB leave gaps for the tiles.
+        If they do not, go back, and let half as much stay, and then nothing."""
+        spare = None
+        for step in super().steps(module):
+            if isinstance(step, AssignSpaces) and any(map(assignment.has_choice, kernels(module))):
+                spare = module.clone()
+            if isinstance(step, PlaceBuffers) and spare is not None:
+                for budget in ((self.ub_bytes or target_of(module).ub_bytes) // 2 + 1, 1):
+                    if _can_place(step, module):
+                        break
+                    module.body.erase_block(module.body.block, safe_erase=False)
+                    spare.body.clone_into(module.body)
+                    yield AssignSpaces(budget)
+                    yield TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile)
+            yield step
+
+
+def _can_place(step: placement.PlaceBuffers, module: ModuleOp) -> bool:
+    """Certainly if all buffers fit side by side. Otherwise it is tried on a copy."""
+
+    def has_room(kernel: func.FuncOp) -> bool:
+        sizes = (byte_size(op.memref) for op in kernel.walk() if isinstance(op, memref.AllocOp))
+        return sum(filter(None, sizes)) <= buffer_bytes(step.ub_bytes, target_of(kernel), kernel)
+
+    if not all(map(has_room, kernels(module))):
+        try:
+            step.apply(Context(), module.clone())
+        except CompileError:
+            return False
+    return True

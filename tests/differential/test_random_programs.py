@@ -30,8 +30,7 @@ def sample(kind, number, *extras):
             case.check(extras)
         except Failure as failure:
             failure.add_note(case.program)
-            if not (isinstance(failure, Refusal) and case.ub_bytes and "fit in UB" in str(failure)):
-                raise
+            raise
 
 
 @pytest.mark.parametrize("kind", KINDS)

@@ -44,13 +44,15 @@ from ...support.func import (
     sizes_function,
 )
 from ...support.liveness import Lifetime, Lifetimes, byte_size
-from ...support.options import planned_ub_bytes
+from ...support.options import buffer_bytes, planned_ub_bytes
 from ...support.sizes import publish_sizes
 from ...support.slots import INDEPENDENT
 from ..tuning import Tuning
 from .debugging import Debugging, lower_debugging
 from .entry import make_entry
 
+_TILE_REGISTERS = 4
+"""However small UB is, this many registers' worth of it is left for tiles."""
 _ACCESSES = (memref.LoadOp, memref.StoreOp, affine.LoadOp, affine.StoreOp)
 _ON_BYTES = {
     **dict.fromkeys(("arith.andi", "arith.muli", "arith.minui", "arith.maxsi"), "arith.andi"),
@@ -108,7 +110,11 @@ class AssignSpaces(ModulePass):
     def _choose_workspaces(self, function: func.FuncOp) -> None:
         """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass
         another argument, so in a Triton kernel all buffers stay in UB."""
-        ub_bytes = planned_ub_bytes(self.ub_bytes, target_of(function), function)
+        target = target_of(function)
+        room = min(
+            planned_ub_bytes(self.ub_bytes, target, function) * self.tuning.resident_share,
+            buffer_bytes(self.ub_bytes, target, function) - _TILE_REGISTERS * target.register_bytes,
+        )
         for op in list(function.walk()):
             if isinstance(op, memref.AllocOp) and op.dynamic_sizes and _must_be_in_ub(op, function):
                 _allocate_upper_bound(op)
@@ -118,7 +124,7 @@ class AssignSpaces(ModulePass):
             space = memref_type(buffer).memory_space
             kept = [other for other in kept if other.overlaps(life)]
             used = sum(byte_size(other.alloc.memref) or 0 for other in kept)
-            fits = size is not None and used + size <= ub_bytes * self.tuning.resident_share
+            fits = size is not None and used + size <= room
             fixed = _must_be_in_ub(life.alloc, function)
             with lowering(life.alloc):
                 if fixed and size is None:
@@ -143,6 +149,12 @@ class AssignSpaces(ModulePass):
                     cast_op = memref.CastOp.get(emitter.memref(view), memref_type(buffer))
                     workspace = emitter.insert(cast_op).dest
                 Rewriter.replace_op(life.alloc, (), [workspace])
+
+
+def has_choice(function: func.FuncOp) -> bool:
+    """Whether a kernel has a buffer that may be either in UB or a workspace."""
+    allocs = (op for op in function.walk() if isinstance(op, memref.AllocOp))
+    return any(not (op.dynamic_sizes or _must_be_in_ub(op, function)) for op in allocs)
 
 
 def _must_be_in_ub(alloc: memref.AllocOp, function: func.FuncOp) -> bool:
