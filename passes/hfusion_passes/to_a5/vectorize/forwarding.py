@@ -6,7 +6,8 @@ same bytes. A single element needs none: it is forwarded in a register, and stor
 
 from __future__ import annotations
 
-from collections.abc import Container, Iterable
+from collections.abc import Container, Generator, Iterable, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cache
 from typing import NamedTuple, cast
@@ -126,6 +127,29 @@ class Forwarding:
             kind: [] for kind in Membar if kind is not Membar.ALL
         }
         """By kind of barrier, the accesses since the last one that it would wait for."""
+        self._passed: dict[Membar, int] = {}
+        """How many of the first of those are over if the guarded program that comes next runs."""
+
+    @contextmanager
+    def sharing(self, programs: Sequence[tuple[Program, Nest]], trips: Index) -> Generator[None]:
+        """Around guarded programs: one barrier for all, if several need one. `trips` is 1 if any
+        of them runs, and else 0."""
+        needed: list[Membar] = []
+        for program, nest in programs:
+            accesses = list(filter(touches_memory, program.instructions))
+            stores = [node for node in accesses if isinstance(node, MaskedStore)]
+            reads = [
+                self._bytes(n) for n in accesses if single_element(n) is None and n not in stores
+            ]
+            kind = self._barrier(reads, [self._written(store, nest) for store in stores])
+            needed += [] if kind is None else [kind]
+        if len(needed) > 1:
+            kind = needed[0] if len(set(needed)) == 1 else Membar.ALL
+            with self.emitter.loop(trips):
+                emit_barrier(kind, self.emitter)
+            self._passed = {k: len(v) for k, v in self._open.items() if kind in (k, Membar.ALL)}
+        yield
+        self._passed = {}
 
     def before(self, program: Program, nest: Nest, is_guarded: bool) -> Handover:
         """Load the single elements that a program needs, unless they are in registers. The program
@@ -146,7 +170,7 @@ class Forwarding:
         loads, wide = [node for node in single if isinstance(node, Load)], _in_all_lanes(program)
         fresh = [single[load] for load in loads if single[load] not in self._held]
         self._wait(*((fresh, []) if is_guarded else ([*fresh, *reads], writes)))
-        barrier = self._barrier(reads, writes) if is_guarded else None
+        barrier = self._barrier(reads, writes, is_guarded=True) if is_guarded else None
         found: dict[VectorOp, SSAValue] = {load: self._load(load, load in wide) for load in loads}
         self._forget(writes)
         self._note(reads, writes)
@@ -218,12 +242,18 @@ class Forwarding:
         return self.emitter.insert(ave.PgeOp(lanes, ave.PgePattern.ALL)).results[0]
 
     def _barrier(
-        self, reads: list[_Bytes], writes: list[_Bytes], sources: Container[Operation | None] = ()
+        self,
+        reads: list[_Bytes],
+        writes: list[_Bytes],
+        sources: Container[Operation | None] = (),
+        is_guarded: bool = False,
     ) -> Membar | None:
         """The barrier that some accesses need. A store waits for its `sources` anyway."""
+        passed = self._passed if is_guarded else {}
         needed = [
             kind
-            for kind, earlier in self._open.items()
+            for kind, accesses in self._open.items()
+            for earlier in [accesses[passed.get(kind, 0) :]]
             for later in [reads if kind is Membar.STORE_LOAD else writes]
             if any(a.meets(b) for a, op in earlier if op not in sources for b in later)
         ]
@@ -236,6 +266,7 @@ class Forwarding:
             emit_barrier(kind, self.emitter)
             for each in self._open if kind is Membar.ALL else [kind]:
                 self._open[each].clear()
+                self._passed.pop(each, None)
 
     def _note(self, reads: list[_Bytes], writes: list[_Bytes]) -> None:
         for kind, earlier in self._open.items():

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, replace
-from functools import cached_property, reduce
+from functools import cache, cached_property, reduce
+from itertools import groupby, product
 from math import prod
 from typing import cast
 
@@ -33,7 +34,7 @@ from ...nests.nest import Nest
 from ...nests.views import memref_type
 from ...support.cleanup import clean
 from ...support.func import fresh_symbol
-from .forwarding import Forwarding, emit_barrier
+from .forwarding import Forwarding, emit_barrier, may_meet
 from .graph import Access, Anchor, Barrier, Buffer, MaskedStore, Prefix, Second, VectorOp
 from .program import Program
 
@@ -95,12 +96,15 @@ def outline(pieces: Sequence[Piece], caller: Emitter, kernel: func.FuncOp) -> No
         nodes = (node for piece in pieces for node in piece.program.instructions)
         buffers = list(dict.fromkeys(node.buffer for node in nodes if isinstance(node, Access)))
         given = (scalar for piece in pieces for scalar in _given(piece.program, piece.trips))
+        stages = _stages(pieces)
+        any_runs = (_any_runs(stage) for stage in stages if len(stage) > 1)
+        given = (*given, *(scalar for trips in any_runs for scalar in _uniform([trips])))
         scalars = [*map(Axis, outside), *dict.fromkeys(given)]
         operands = [_whole(buffer, caller) for buffer in buffers]
         operands += [caller.value(s if isinstance(s, Element) else as_index(s)) for s in scalars]
         body = Block([end := func.ReturnOp()], arg_types=[value.type for value in operands])
         bound = list(zip(scalars, body.args[len(buffers) :]))
-        _write(pieces, end, dict(zip(buffers, body.args)), bound)
+        _write(stages, end, dict(zip(buffers, body.args)), bound)
         module = kernel.parent_op()
         assert module is not None
         name = fresh_symbol(module, f"{kernel.sym_name.data}_vector")
@@ -112,8 +116,40 @@ def outline(pieces: Sequence[Piece], caller: Emitter, kernel: func.FuncOp) -> No
         caller.insert(func.CallOp(name, operands, [])).attributes |= _marks()
 
 
+def _stages(pieces: Sequence[Piece]) -> list[list[Piece]]:
+    """The pieces in an order that keeps each dependence. Neighbours with guards each go to the
+    first stage after those that they depend on, so that a stage can share one barrier."""
+    stages: list[list[Piece]] = []
+    meet = cache(may_meet)
+    for is_guarded, run in groupby(pieces, lambda piece: piece.trips is not None):
+        if not is_guarded:
+            stages += ([piece] for piece in run)
+            continue
+        start, earlier = len(stages), list[tuple[int, set[SSAValue], set[SSAValue]]]()
+        for piece in run:
+            accesses = [node for node in piece.program.instructions if isinstance(node, Access)]
+            touched = {node.buffer.root for node in accesses}
+            written = {node.buffer.root for node in accesses if isinstance(node, MaskedStore)}
+            after = (
+                stage + 1
+                for stage, uses, writes in earlier
+                if any(meet(a, b) for a, b in (*product(writes, touched), *product(uses, written)))
+            )
+            if (at := max(after, default=start)) == len(stages):
+                stages.append([])
+            stages[at].append(piece)
+            earlier.append((at, touched, written))
+    return stages
+
+
+def _any_runs(stage: Sequence[Piece]) -> Index:
+    """1 or 0, for pieces that all have guards."""
+    count = sum((piece.trips for piece in stage if piece.trips is not None), as_index(0))
+    return index_of(resize(compare("sgt", position(count), 0), I32, signed=False))
+
+
 def _write(
-    pieces: Sequence[Piece],
+    stages: Sequence[Sequence[Piece]],
     end: Operation,
     buffers: dict[Buffer, SSAValue],
     scalars: Sequence[tuple[Node, SSAValue]],
@@ -125,11 +161,12 @@ def _write(
             emitter.bind(scalar, argument)
         return emitter
 
-    first = pieces[0]
-    if len(pieces) == 1:
+    first = stages[0][0]
+    if sum(map(len, stages)) == 1:
         return _Writer(first.program, at(end, first.origin), buffers, first.outside).write()
     forwarding = Forwarding(at(end, first.origin), buffers, first.program.target)
-    for piece in pieces:
+
+    def write(piece: Piece) -> None:
         emitter = forwarding.emitter = at(end, piece.origin)
         loaded, deferred, barrier = forwarding.before(
             piece.program, piece.nest, piece.trips is not None
@@ -145,6 +182,13 @@ def _write(
         writer.write()
         for store in deferred:
             forwarding.after(store, writer.results[store.inputs[1]][0])
+
+    for stage in stages:
+        forwarding.emitter = at(end, stage[0].origin)
+        programs = [(piece.program, piece.nest) for piece in stage]
+        with forwarding.sharing(programs, _any_runs(stage)) if len(stage) > 1 else nullcontext():
+            for piece in stage:
+                write(piece)
     forwarding.finish()
 
 
@@ -160,6 +204,10 @@ def _whole(buffer: Buffer, caller: Emitter) -> SSAValue:
 
 
 def _given(program: Program, trips: Index | None = None) -> list[Node]:
+    return _uniform([*program.instructions, *program.loops, *([] if trips is None else [trips])])
+
+
+def _uniform(roots: Sequence[Node]) -> list[Node]:
     """The largest scalars that no loop changes, which the caller works out."""
     found: dict[Node, None] = {}
 
@@ -171,7 +219,7 @@ def _given(program: Program, trips: Index | None = None) -> list[Node]:
                 found[node] = None
             return True
 
-    walk([*program.instructions, *program.loops, *([] if trips is None else [trips])], Uniform())
+    walk(roots, Uniform())
     return list(found)
 
 
