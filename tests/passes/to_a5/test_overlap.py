@@ -7,6 +7,7 @@ import pytest
 
 from hfusion_xdsl import A5
 from hfusion_xdsl.language import jit, tl
+from support import vendor
 
 
 @jit
@@ -148,6 +149,25 @@ def every_third_row(x, y, TRIPS: tl.constexpr):
 
 
 @jit
+def long_steps(x, y, first, end, step):
+    for r in range(first, end, step):
+        at = ((r >> 29) + 4) * 64 + tl.arange(0, 64)
+        v = tl.load(x + at)
+        tl.store(y + at, v / tl.max(v, 0))
+
+
+@jit
+def centre(x, y, rows, n):
+    c = tl.arange(0, 256)[None, :]
+    for first in range(0, rows, 2):
+        r = first + tl.arange(0, 2)[:, None]
+        inside = (r < rows) & (c < n)
+        v = tl.load(x + r * 256 + c, mask=inside, other=0)
+        d = tl.where(inside, v - tl.sum(v, 1)[:, None] / 512, 0.0)
+        tl.store(y + r * 256 + c, d / tl.sqrt(tl.sum(d * d, 1)[:, None] + 1), mask=inside)
+
+
+@jit
 def wait_for_flag(flag, x, y):
     i = tl.arange(0, 64)
     if tl.program_id(0) == 0:
@@ -185,9 +205,9 @@ def floats(*shape):
     return np.random.default_rng(0).uniform(1, 2, shape).astype(np.float32)
 
 
-def calls_of(launch):
+def calls_of(launch, name="func.call"):
     runs = launch.report.statistics.profile.runs
-    return sum(n for block, n in runs.items() for op in block.ops if op.name == "func.call")
+    return sum(n for block, n in runs.items() for op in block.ops if op.name == name)
 
 
 def over_dma(launch, size):
@@ -298,18 +318,19 @@ def test_a_scalar_load_does_not_hold_up_dma():
 
 
 SHORT_ROWS = jit(short_rows.fn, do_not_specialize=["first", "end", "step", "n", "pitch"])
+CENTRE = jit(centre.fn, do_not_specialize=["rows", "n"])
 
 
 @pytest.mark.parametrize(
     ("first", "end", "step", "pitch"),
     [
-        *((3, 3 + trips, 1, 256) for trips in (-4, 0, 1, 2, 7, 8, 9)),
+        *((3, 3 + trips, 1, 256) for trips in (-4, 0, 1, 2, 7, 8, 9, 10, 11)),
         *((-5, end, 2, 256) for end in (10, 11, 12, 13)),
         (2**31 - 11, 2**31 - 1, 1, 256),
         (0, 10, 1, 100),  # Each row overwrites a part of the last.
     ],
 )
-def test_two_short_rows_share_a_call(first, end, step, pitch):
+def test_short_rows_share_a_call(first, end, step, pitch):
     x, gains, y, tops = floats(18, 256), floats(18), np.zeros(18 * 256, "f4"), np.zeros(18, "f4")
     expected, rows = y.copy(), range(0, end - first, step)
     for r in rows:
@@ -317,16 +338,39 @@ def test_two_short_rows_share_a_call(first, end, step, pitch):
     launch = SHORT_ROWS[(1,)](x, gains, y, tops, first, end, step, 200, pitch)
     np.testing.assert_allclose(y, expected, rtol=1e-6)
     np.testing.assert_array_equal(tops[tops > 0], x[rows, :200].max(1))
-    assert calls_of(launch) == (len(rows) if len(rows) < 8 else (len(rows) + 1) // 2)
+    assert calls_of(launch) == (len(rows) if len(rows) < 8 else sum(divmod(len(rows), 4)))
 
 
-@pytest.mark.parametrize("trips", [8, 9])
-def test_a_static_loop_is_paired(trips):
+@pytest.mark.parametrize("trips", [8, 9, 10, 11])
+def test_a_static_loop_is_grouped(trips):
     x, y = floats(3 * trips + 3, 64), np.zeros((3 * trips + 3, 64), np.float32)
     launch = every_third_row[(1,)](x, y, trips)
     np.testing.assert_allclose(y[2:-1:3], (x / x.max(1, keepdims=True))[2:-1:3], rtol=1e-6)
     assert launch.report.statistics.dma_stores == trips
-    assert calls_of(launch) == (trips + 1) // 2
+    assert calls_of(launch) == sum(divmod(trips, 4))
+
+
+def test_a_step_whose_multiple_would_wrap_is_taken_singly():
+    x, y = floats(8, 64), np.zeros((8, 64), np.float32)
+    kernel = jit(long_steps.fn, do_not_specialize=["first", "end", "step"])
+    for first, step, calls in ((7 - 2**31, 2**29 - 1, 2), (-(2**31), 2**29 + 1, 8)):
+        y[:] = 0
+        launch = kernel[(1,)](x, y, first, first + 7 * step + 1, step)
+        np.testing.assert_allclose(y, x / x.max(1, keepdims=True), rtol=1e-6)
+        assert calls_of(launch) == calls
+
+
+@pytest.mark.parametrize("n", [0, 40, 128, 200])
+@pytest.mark.parametrize("rows", [0, 1, 15, 18, 19, 22])
+def test_the_masked_blocks_of_a_group_share_their_barriers(rows, n):
+    x, y = floats(22, 256), np.zeros((22, 256), np.float32)
+    launch = CENTRE[(1,)](x, y, rows, n)
+    expected = np.zeros_like(y)
+    d = x[:rows, :n] - x[:rows, :n].sum(1, keepdims=True) / 512
+    expected[:rows, :n] = d / np.sqrt((d * d).sum(1, keepdims=True) + 1)
+    np.testing.assert_allclose(y, expected, rtol=1e-5)
+    if rows == 15:
+        assert calls_of(launch, "ave.hir.membar") <= 7 * calls_of(launch) == 14
 
 
 def test_rows_that_depend_on_each_other_keep_their_order():
@@ -362,3 +406,9 @@ def test_the_search_for_a_first_load_does_not_wrap():
     launch = kernel[(1,)](x, w, y, 0, 2**31 - 1, 2**31 - 1, 2**30)
     np.testing.assert_array_equal(y, x * w)
     assert launch.report.statistics.bytes_loaded == x.nbytes + w.nbytes
+
+
+@vendor.needs_vendor
+def test_the_vendor_lowers_a_shared_barrier():
+    launch = CENTRE[(1,)](floats(16, 256), floats(16, 256), 16, 200)
+    assert vendor.lowering_fault(launch.asm["a5"]) is None

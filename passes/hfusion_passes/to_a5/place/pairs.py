@@ -1,9 +1,9 @@
-"""Unroll and jam: two iterations of a loop over short rows share one call.
+"""Unroll and jam: two or four iterations of a loop over short rows share one call.
 
-A call pays for its start and for its longest chain of instructions, however short its row is. Two
-independent rows pay once. So the body is copied, and its parts are regrouped:
+A call pays for its start and for its longest chain of instructions, however short its row is.
+Independent rows pay once. So the body is copied, and its parts are regrouped. For a pair:
 
-    for i in range(first, middle, step):    # All trips if they are few, and else an odd one.
+    for i in range(first, middle, step):    # All trips if they are few, and else the remainder.
         load(i), sum(i), scale(i), store(i)
     for i in range(middle, end, 2 * step):
         load(i), load(i + step)
@@ -42,8 +42,14 @@ from ...support.slices import Values, copy_of, slice_of
 from ...support.slots import INDEPENDENT, SLOTS, loops_around
 
 _MIN_TRIPS = 8
-"""With fewer, what pairs save is lost at the ends of the loop, where DMA and vector code wait
-twice as long for each other."""
+"""With fewer, what groups save is lost at the ends of the loop, where DMA and vector code wait
+longer for each other."""
+
+_MAX_ROWS = 4
+"""The totals of more rows do not stay in registers, and each costs a barrier."""
+
+_SPARE_SHARE = 2 / 3
+"""The part of a row's DMA time that its loops are taken to leave for the fixed cost of a call."""
 
 _MAX_DMA_CYCLES = 512
 """The loops of a row that takes longer to move outweigh its chain."""
@@ -66,11 +72,12 @@ def pair_iterations(kernel: func.FuncOp, target: Target, room: int) -> bool:
     loops = [op for op in kernel.walk() if isinstance(op, scf.ForOp) and not any(loops_around(op))]
     has_paired = False
     for loop in loops:
-        if (body := _independent_parts(loop)) is None or not _is_bound_by_latency(body, target):
+        if (body := _independent_parts(loop)) is None or (rows := _rows_wanted(body, target)) < 2:
             continue
-        size = sum(byte_size(alloc.memref) or room for alloc in body.allocs)
-        if Lifetimes(kernel).peak_bytes() + 2 * SLOTS * size <= room // 2:
-            _pair(loop, body)
+        size = SLOTS * sum(byte_size(alloc.memref) or room for alloc in body.allocs)
+        rows = min(rows, (room // 2 - Lifetimes(kernel).peak_bytes()) // max(size, 1))
+        if rows >= 2:
+            _group(loop, body, 1 << (rows.bit_length() - 1))
             has_paired = True
     return has_paired
 
@@ -127,28 +134,32 @@ def _parts(block: Block) -> Iterator[Operation]:
             yield op
 
 
-def _is_bound_by_latency(body: _Body, target: Target) -> bool:
-    """Whether the fixed cost of a call may outlast DMA. A masked row may be half of its buffer."""
+def _rows_wanted(body: _Body, target: Target) -> int:
+    """How many must share the fixed cost of a call for DMA to hide it. A masked row may be half of
+    its buffer."""
     transfers = (op for part in (*body.loads, *body.stores) for op in part.walk())
     sides = (op.operands for op in transfers if isinstance(op, hivm.LoadOp | hivm.StoreOp))
     buffers = {root_of(side) for pair in sides for side in pair[:2] if on_chip(side)}
     moved = sum(target.transfer_cycles(1, (byte_size(each) or 0) // 2) for each in buffers)
     if moved >= _MAX_DMA_CYCLES:
-        return False
+        return 1
     chain = 0
     for op in body.nests:
         if not isinstance(op, scf.ForOp):
-            return False
+            return 1
         try:
             with lowering(op):
                 pieces = list(map(flat, parallel_pieces(raise_nest(op))))
         except NeedsScalarUnit:
-            return False
+            return 1
         for piece in pieces:
             around = ("load", "store", "reduction") if piece.fold else ("load", "store")
             timings = *arithmetic_timings(piece, target), *map(target.timings.__getitem__, around)
             chain += sum(timing.latency for timing in timings)
-    return moved < target.call_cycles + chain and chain < _MAX_CHAIN_CYCLES
+    fixed = target.call_cycles + chain
+    if moved >= fixed or chain >= _MAX_CHAIN_CYCLES:
+        return 1
+    return _MAX_ROWS if fixed / 2 > _SPARE_SHARE * moved else 2
 
 
 def _most_trips(loop: scf.ForOp) -> int:
@@ -156,22 +167,29 @@ def _most_trips(loop: scf.ForOp) -> int:
     return -((first.low - end.high) // max(step.low, 1))
 
 
-def _pair(loop: scf.ForOp, body: _Body) -> None:
-    """Split a loop as at the top of this file. With many trips, twice its step cannot wrap."""
+def _group(loop: scf.ForOp, body: _Body, rows: int) -> None:
+    """Split a loop as at the top of this file. `rows` is a power of two, and at most the trips of a
+    loop that is split. So each counter is one of the old loop's, and only the stride could wrap."""
     scalars, emitter = Scalars(), Emitter(InsertPoint.before(loop), loop)
     first, end, step = map(scalars.element, loop.operands[:3])
-    if all(isinstance(bound.owner, arith.ConstantOp) for bound in loop.operands[:3]):
-        middle, stride = first + step if _most_trips(loop) % 2 else first, step + step
+    longest = intervals.of_width(step.kind.bits).high // rows
+    is_static = all(isinstance(bound.owner, arith.ConstantOp) for bound in loop.operands[:3])
+    if is_static and intervals.of_value(loop.step).high <= longest:
+        left = _most_trips(loop) % rows
+        middle, stride = first + step * left if left else first, step * rows
     else:
         later = apply("arith.divui", end - first - 1, step)  # The trips after the first.
         is_long = compare("slt", first, end) & compare("uge", later, _MIN_TRIPS - 1)
-        middle = select(is_long, select(compare("eq", later & 1, 0), first + step, first), end)
-        stride = select(is_long, step + step, step)
-    lower, upper, twice = map(emitter.value, (middle, end, stride))
+        is_long &= compare("ule", step, longest)
+        middle = select(is_long, first + ((later + 1) & (rows - 1)) * step, end)
+        stride = select(is_long, step * rows, step)
+    lower, upper, wide = map(emitter.value, (middle, end, stride))
     block = Block([scf.YieldOp()], arg_types=[loop.lb.type])
-    Emitter(InsertPoint.after(loop), loop).insert(scf.ForOp(lower, upper, twice, [], Region(block)))
+    Emitter(InsertPoint.after(loop), loop).insert(scf.ForOp(lower, upper, wide, [], Region(block)))
     inside = Emitter(InsertPoint.at_start(block), loop)
-    _jam(loop, body, (block.args[0], inside.value(scalars.element(block.args[0]) + step)), block)
+    counter = scalars.element(block.args[0])
+    others = [inside.value(counter + step * row) for row in range(1, rows)]
+    _jam(loop, body, (block.args[0], *others), block)
     if middle is first:
         Rewriter.erase_op(loop)
     else:
