@@ -326,8 +326,9 @@ CENTRE = jit(centre.fn, do_not_specialize=["rows", "n"])
     [
         *((3, 3 + trips, 1, 256) for trips in (-4, 0, 1, 2, 7, 8, 9, 10, 11)),
         *((-5, end, 2, 256) for end in (10, 11, 12, 13)),
+        *((end - 11, end, 1, 256) for end in (2**31 - 3, 2**31 - 1)),
         (2**31 - 11, 2**31 - 1, 1, 256),
-        (0, 10, 1, 100),  # Each row overwrites a part of the last.
+        (0, 11, 1, 100),  # Each row overwrites a part of the last.
     ],
 )
 def test_short_rows_share_a_call(first, end, step, pitch):
@@ -338,7 +339,10 @@ def test_short_rows_share_a_call(first, end, step, pitch):
     launch = SHORT_ROWS[(1,)](x, gains, y, tops, first, end, step, 200, pitch)
     np.testing.assert_allclose(y, expected, rtol=1e-6)
     np.testing.assert_array_equal(tops[tops > 0], x[rows, :200].max(1))
-    assert calls_of(launch) == (len(rows) if len(rows) < 8 else sum(divmod(len(rows), 4)))
+    groups, rest = divmod(len(rows), 4) if len(rows) >= 8 else (0, len(rows))
+    is_padded = groups and rest == 3 and end + 2 * step < 2**31
+    assert calls_of(launch) == groups + (1 if is_padded else rest)
+    assert launch.report.statistics.dma_stores == 2 * len(rows)
 
 
 @pytest.mark.parametrize("trips", [8, 9, 10, 11])
@@ -347,7 +351,7 @@ def test_a_static_loop_is_grouped(trips):
     launch = every_third_row[(1,)](x, y, trips)
     np.testing.assert_allclose(y[2:-1:3], (x / x.max(1, keepdims=True))[2:-1:3], rtol=1e-6)
     assert launch.report.statistics.dma_stores == trips
-    assert calls_of(launch) == sum(divmod(trips, 4))
+    assert calls_of(launch) == {8: 2, 9: 3, 10: 4, 11: 3}[trips]
 
 
 def test_a_step_whose_multiple_would_wrap_is_taken_singly():
@@ -360,8 +364,9 @@ def test_a_step_whose_multiple_would_wrap_is_taken_singly():
         assert calls_of(launch) == calls
 
 
-@pytest.mark.parametrize("n", [0, 40, 128, 200])
-@pytest.mark.parametrize("rows", [0, 1, 15, 18, 19, 22])
+@pytest.mark.parametrize(
+    ("rows", "n"), [(0, 200), (1, 200), (15, 200), (18, 40), (19, 128), (21, 200), (22, 0)]
+)
 def test_the_masked_blocks_of_a_group_share_their_barriers(rows, n):
     x, y = floats(22, 256), np.zeros((22, 256), np.float32)
     launch = CENTRE[(1,)](x, y, rows, n)

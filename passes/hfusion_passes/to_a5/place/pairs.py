@@ -9,6 +9,9 @@ Independent rows pay once. So the body is copied, and its parts are regrouped. F
         load(i), load(i + step)
         sum(i), sum(i + step), scale(i), scale(i + step)
         store(i), store(i + step)
+
+A remainder of three rows is instead a last group of four. Its fourth row computes the third again,
+and stores nothing.
 """
 
 from __future__ import annotations
@@ -21,7 +24,7 @@ from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra import intervals
-from hfusion_xdsl.algebra.elements import apply, compare, select
+from hfusion_xdsl.algebra.elements import apply, compare, constant, select
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.dialects import hivm
 from hfusion_xdsl.dialects.effects import effects_of, viewed
@@ -38,7 +41,7 @@ from ...support.aliasing import is_buffer
 from ...support.cleanup import is_basic
 from ...support.func import lowering
 from ...support.liveness import Lifetimes, byte_size
-from ...support.slices import Values, copy_of, slice_of
+from ...support.slices import Values, branch_around, copy_of, slice_of
 from ...support.slots import INDEPENDENT, SLOTS, loops_around
 
 _MIN_TRIPS = 8
@@ -169,35 +172,52 @@ def _most_trips(loop: scf.ForOp) -> int:
 
 def _group(loop: scf.ForOp, body: _Body, rows: int) -> None:
     """Split a loop as at the top of this file. `rows` is a power of two, and at most the trips of a
-    loop that is split. So each counter is one of the old loop's, and only the stride could wrap."""
+    loop that is split. Each row's counter is one of the old loop's. The stride is tested not to
+    wrap, and so is the step out of a group that is not full."""
     scalars, emitter = Scalars(), Emitter(InsertPoint.before(loop), loop)
     first, end, step = map(scalars.element, loop.operands[:3])
-    longest = intervals.of_width(step.kind.bits).high // rows
+    greatest, may_pad = intervals.of_width(step.kind.bits).high, rows > 2
     is_static = all(isinstance(bound.owner, arith.ConstantOp) for bound in loop.operands[:3])
-    if is_static and intervals.of_value(loop.step).high <= longest:
+    known_end, known_step = (intervals.of_value(bound).high for bound in (loop.ub, loop.step))
+    if is_static and max(known_end, 0) + rows * known_step <= greatest:
         left = _most_trips(loop) % rows
-        middle, stride = first + step * left if left else first, step * rows
+        may_pad &= left == rows - 1
+        middle, stride = first + step * left if left and not may_pad else first, step * rows
     else:
         later = apply("arith.divui", end - first - 1, step)  # The trips after the first.
         is_long = compare("slt", first, end) & compare("uge", later, _MIN_TRIPS - 1)
-        is_long &= compare("ule", step, longest)
-        middle = select(is_long, first + ((later + 1) & (rows - 1)) * step, end)
-        stride = select(is_long, step * rows, step)
+        is_long &= compare("ule", step, greatest // rows)
+        rest = (later + 1) & (rows - 1)
+        middle = first + rest * step
+        if may_pad:
+            has_room = compare("sle", end, constant(greatest, step.kind) - (step + step))
+            middle = select(compare("eq", rest, rows - 1) & has_room, first, middle)
+        middle, stride = select(is_long, middle, end), select(is_long, step * rows, step)
     lower, upper, wide = map(emitter.value, (middle, end, stride))
     block = Block([scf.YieldOp()], arg_types=[loop.lb.type])
     Emitter(InsertPoint.after(loop), loop).insert(scf.ForOp(lower, upper, wide, [], Region(block)))
     inside = Emitter(InsertPoint.at_start(block), loop)
     counter = scalars.element(block.args[0])
-    others = [inside.value(counter + step * row) for row in range(1, rows)]
-    _jam(loop, body, (block.args[0], *others), block)
+    others, is_full = [counter + step * row for row in range(1, rows)], None
+    if may_pad:
+        test = compare("ugt", end - counter, step * (rows - 1))
+        others[-1], is_full = select(test, others[-1], others[-2]), inside.value(test)
+    _jam(loop, body, (block.args[0], *map(inside.value, others)), block, is_full)
     if middle is first:
         Rewriter.erase_op(loop)
     else:
         loop.operands[1] = lower
 
 
-def _jam(loop: scf.ForOp, body: _Body, counters: Sequence[SSAValue], block: Block) -> None:
-    """Each group of parts gets its own copy of the branches around it."""
+def _jam(
+    loop: scf.ForOp,
+    body: _Body,
+    counters: Sequence[SSAValue],
+    block: Block,
+    is_full: SSAValue | None,
+) -> None:
+    """Each group of parts gets its own copy of the branches around it. The last row stores only if
+    `is_full` holds, or is None."""
     assert block.last_op is not None
     point, old = InsertPoint.before(block.last_op), loop.body.block
     copies: list[Values] = [{old.args[0]: counter} for counter in counters]
@@ -207,5 +227,8 @@ def _jam(loop: scf.ForOp, body: _Body, counters: Sequence[SSAValue], block: Bloc
     for group in (body.loads, *([nest] for nest in body.nests), body.stores):
         kept = slice_of(loop, (op for part in group for op in part.walk())) - done
         for values in copies:
-            Rewriter.insert_op(copy_of(old, kept, values), point)
+            ops = copy_of(old, kept, values)
+            if is_full is not None and group is body.stores and values is copies[-1]:
+                ops = [branch_around(ops, is_full, loop)]
+            Rewriter.insert_op(ops, point)
         done.update(op for op in kept if op.parent is old and not op.regions)
