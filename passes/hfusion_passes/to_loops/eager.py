@@ -1,8 +1,9 @@
 """Loads of a Triton kernel that stay where the author wrote them.
 
 Fusion moves a load down to its uses, and `a5-place` makes those that are equal only once. That
-leaves three kinds of waste: a transfer for each short row that a loop takes, one for each layout
-that different reductions want, and one for each use of memory that the kernel updates in place.
+leaves four kinds of waste: a transfer for each short row that a loop takes, one for each layout
+that different reductions want, one for each use of memory that the kernel updates in place, and one
+in each iteration for weights so long that the tiler cuts them.
 """
 
 from math import prod
@@ -14,12 +15,12 @@ from hfusion_xdsl.algebra.elements import kind_of
 from hfusion_xdsl.algebra.folds import is_reduction
 from hfusion_xdsl.algebra.from_ir import offset
 from hfusion_xdsl.dialects.shapes import shape_of
-from hfusion_xdsl.rules.registry import has_rule
+from hfusion_xdsl.rules.registry import Definition, has_rule
 from hfusion_xdsl.target import Target
 
 from ..nests.nest import reads_in
 from ..nests.views import source_of
-from .formulas import bytes_of
+from .formulas import bytes_of, is_at_hand
 from .fusion import Tensors
 from .hazards import anchor
 
@@ -32,6 +33,23 @@ def load_early(op: Operation, tensors: Tensors) -> None:
     for value in op.results if tensors.in_triton and tensors.fuses else ():
         if value in tensors and value not in tensors.addressing and _is_reloaded(value, tensors):
             tensors.share(value)
+
+
+def keep_invariants(op: Operation, tensors: Tensors) -> None:
+    """Keep in UB the large loads that an op in a loop takes from outside it. The tiler would cut
+    them, and each iteration would load the pieces again. That is decided at the first such use, so
+    the loop's own loads, which are often needed several times, have had their room first."""
+    for value in op.operands if tensors.may_crowd else ():
+        if value not in tensors or value in tensors.addressing:
+            continue
+        if not isinstance(loop := anchor(op, value), scf.ForOp) or loop is op:
+            continue
+        reads = (read for read in reads_in([tensors[value].element]) if not is_at_hand(read))
+        loads = [Definition(tensors[value].shape, read) for read in reads]
+        if any(tensors.is_large(load, tensors.tuning.shared_share) for load in loads):
+            size = sum(bytes_of(load) or 0 for load in loads)  # They are live in all of the loop.
+            if tensors.allocated_bytes() + size <= tensors.room_with(size):
+                tensors.share(value)
 
 
 def is_read_slowly(op: tensor.ExtractOp, tensors: Tensors) -> bool:

@@ -9,13 +9,14 @@ from typing import cast
 from xdsl.dialects import memref
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.algebra.elements import Apply, Element, Read
-from hfusion_xdsl.algebra.index import Index, Quotient, axes
-from hfusion_xdsl.algebra.nodes import Node, walk
+from hfusion_xdsl.algebra.elements import Apply, Element, Read, shape
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, Quotient, axes, axis
+from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.rules.registry import Definition
 
-from ..nests.bounds import is_linear, upper_bound
-from ..nests.nest import reads_in
+from ..nests.bounds import Domain, is_linear, upper_bound
+from ..nests.nest import reads_in, substitution
+from ..nests.simplify import simplifier
 from ..nests.views import View, address_of, dense_strides, is_tensor, source_of
 from .cases import in_box, sides_of
 from .tuning import Tuning
@@ -36,6 +37,24 @@ def tensors_read_by(nodes: Iterable[Node]) -> list[SSAValue]:
     sources = dict.fromkeys(read.source for read in reads_in(nodes))
     values = (cast(SSAValue, source) for source in sources if isinstance(source, SSAValue))
     return list(filter(is_tensor, values))
+
+
+def without_unit_dims(local: Definition) -> Definition:
+    """A definition in terms of operands, with the indices that a reshape gives to and takes from a
+    dim of length 1 made 0. Otherwise a mask on `c[None, :]` seems to cut its box along two dims."""
+
+    def step(node: Node) -> Node:
+        if not isinstance(node, Read) or isinstance(node.source, View):
+            return node
+        source, index = cast(SSAValue, node.source), node.index
+        if any(n is ONE for n in local.shape) and any(len(i.axes) > 1 for i in index):
+            drop = substitution([ZERO if n is ONE else axis(k) for k, n in enumerate(local.shape)])
+            index = tuple(drop(i) if len(i.axes) > 1 else i for i in index)
+        if any(n is ONE for n in shape(source)) and not all(map(is_linear, index)):
+            index = tuple(map(simplifier(Domain(local.shape)), index))
+        return Read(node.kind, source, index)
+
+    return Definition(local.shape, Rewrite(step)(local.element))
 
 
 def is_move(definition: Definition) -> bool:

@@ -50,12 +50,17 @@ from .formulas import (
     is_move,
     is_repeated,
     tensors_read_by,
+    without_unit_dims,
 )
 from .hazards import ProgramOrder, anchor
 from .queue import Queue
 from .rows import is_worth_staging, join_rows
 from .tuning import Tuning
 from .uses import flowing_into_addresses, flowing_into_reductions, held_scalars
+
+_CROWDING_SHARES = 4.75
+"""In units of `shared_share`: on the A5, three loads of 64 KiB, with room for tiles beside them. To
+move a large tensor again costs more than a second slot saves."""
 
 
 def as_type(buffer: SSAValue, type: builtin.MemRefType, emitter: Emitter) -> SSAValue:
@@ -65,11 +70,14 @@ def as_type(buffer: SSAValue, type: builtin.MemRefType, emitter: Emitter) -> SSA
 class Tensors:
     """The tensors of `scope`, which is a function or a single op.
 
-    Without `fuses`, each is stored as soon as it is made, by nests of its own.
+    Without `fuses`, each is stored as soon as it is made, by nests of its own. With `may_crowd`,
+    large loads are kept until they fill most of UB, and the caller must check that all fits.
     """
 
-    def __init__(self, scope: Operation, tuning: Tuning, fuses: bool = True):
-        self.scope, self.tuning, self.fuses = scope, tuning, fuses
+    def __init__(
+        self, scope: Operation, tuning: Tuning, fuses: bool = True, may_crowd: bool = False
+    ):
+        self.scope, self.tuning, self.fuses, self.may_crowd = scope, tuning, fuses, may_crowd
         self.target = target_of(scope)
         self.in_triton = _is_in_triton_kernel(scope)
         self.order = ProgramOrder(scope)
@@ -185,16 +193,23 @@ class Tensors:
         return size is not None and size <= self.tuning.shared_share * self.target.ub_bytes
 
     def _has_room(self, size: int | None) -> bool:
-        """For one more load to be kept. Those in use take at most three shares of UB, or two with
-        a large one. Any other is loaded by each of its users."""
+        """For one more load to be kept. Any other is loaded by each of its users."""
         self._staged = {
             root: taken
             for root, taken in self._staged.items()
             if any(self.order.is_live(v, self.current) for v in self._readers.get(root, ()))
         }
-        shares = 3 if self._is_small(size) else 2
-        room = shares * self.tuning.shared_share * self.target.ub_bytes
-        return size is not None and size + sum(self._staged.values()) <= room
+        return size is not None and size + sum(self._staged.values()) <= self.room_with(size)
+
+    def room_with(self, size: int) -> float:
+        """The bytes that the kept loads may take, once one of this size is among them."""
+        shares = 3 if self._is_small(size) else _CROWDING_SHARES if self.may_crowd else 2
+        return shares * self.tuning.shared_share * self.target.ub_bytes
+
+    def allocated_bytes(self) -> int:
+        """Of all buffers so far, live or not."""
+        allocs = (op for op in self.scope.walk() if isinstance(op, memref.AllocOp))
+        return sum(byte_size(op.memref) or 0 for op in allocs)
 
     def emitter(self) -> Emitter:
         return Emitter(InsertPoint.before(self.current), self.current)
@@ -220,6 +235,7 @@ class Tensors:
 
         Operands are stored first where fusing them would repeat work or tangle the indices.
         """
+        local = without_unit_dims(local)
         lengths = tuple(simplify(self.expand(length)) for length in local.shape)
         operands = [v for v in tensors_read_by([local.element]) if not self._shows_layout(v)]
         if self.addressing.isdisjoint(self.current.results):  # A row's offset is computed once.
@@ -357,8 +373,7 @@ class Tensors:
         if not is_argument or not is_worth_staging(pieces, self.target, self.tuning):
             return False
         # A Triton kernel's buffers all stay in UB. There must be room for this one, and for tiles.
-        allocs = (op for op in self.scope.walk() if isinstance(op, memref.AllocOp))
-        held = sum(byte_size(op.memref) or 0 for op in allocs) if self.in_triton else 0
+        held = self.allocated_bytes() if self.in_triton else 0
         return held <= (1 - 2 * self.tuning.staged_share) * self.target.ub_bytes
 
     def may_alias(self, a: SSAValue, b: SSAValue) -> bool:

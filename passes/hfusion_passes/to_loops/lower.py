@@ -32,7 +32,7 @@ from ..support.func import (
 from ..support.liveness import Lifetimes
 from ..support.sizes import publish_sizes
 from . import carry
-from .eager import load_early
+from .eager import keep_invariants, load_early
 from .fusion import Tensors
 from .handlers import handler_in, has_tensors
 from .tuning import Tuning
@@ -110,6 +110,7 @@ def _visit(outer: Operation, tensors: Tensors) -> list[Operation]:
         with lowering(op):
             tensors.protect(tensors.order.overwritten_after(op))
             if handler := handler_in(op, tensors):
+                keep_invariants(op, tensors)
                 handler(op, tensors)
                 if not isinstance(op, carry.Carrier | carry.Yield):
                     load_early(op, tensors)
@@ -133,26 +134,28 @@ def _as_memref(value: SSAValue) -> builtin.MemRefType:
 
 
 def _lower_to_fit(kernel: func.FuncOp, tuning: Tuning) -> None:
-    """A Triton kernel has no workspace. So if its buffers crowd UB, lower it again with no tensor
-    kept for several users, and take that if it needs less."""
-    spare = kernel.clone()
+    """A Triton kernel has no workspace. So if its buffers crowd UB, lower it again with fewer large
+    loads kept, then with no tensor kept for several users, and take whichever needs less."""
+    original = kernel.clone()
     with collect_remarks() as remarks:
-        _lower(kernel, tuning, fuse=True)
+        _lower(kernel, tuning, fuse=True, may_crowd=True)
     needed = Lifetimes(kernel).peak_bytes()
-    if needed > _MAX_BUFFER_SHARE * target_of(kernel).ub_bytes:
-        Rewriter.insert_op(spare, InsertPoint.after(kernel))
+    for sparing in (tuning, replace(tuning, shared_share=0)):
+        if needed <= _MAX_BUFFER_SHARE * target_of(kernel).ub_bytes:
+            break
+        Rewriter.insert_op(spare := original.clone(), InsertPoint.after(kernel))
         with collect_remarks() as others:
-            _lower(spare, replace(tuning, shared_share=0), fuse=True)
-        if Lifetimes(spare).peak_bytes() < needed:
+            _lower(spare, sparing, fuse=True)
+        if (peak := Lifetimes(spare).peak_bytes()) < needed:
             kernel.body.erase_block(kernel.body.block, safe_erase=False)
             spare.body.move_blocks(kernel.body)
-            remarks = others
+            needed, remarks = peak, others
         Rewriter.erase_op(spare)
     for remark in remarks:
         show(remark)
 
 
-def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool) -> None:
+def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool, may_crowd: bool = False) -> None:
     clean(function)
     block, end = function.body.block, function.body.block.last_op
     assert end is not None
@@ -164,7 +167,7 @@ def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool) -> None:
             append_argument(function, _as_memref(v), convention.RESULT, builtin.IntegerAttr(n, 64))
             for n, v in results
         ]
-    tensors = Tensors(function, tuning, fuse)
+    tensors = Tensors(function, tuning, fuse, may_crowd)
     for (_, value), home in zip(results, homes):
         home.name_hint = "result"
         tensors.homes.setdefault(value, home)
