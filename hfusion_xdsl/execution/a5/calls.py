@@ -1,12 +1,13 @@
 """Runs a call of a vector function, and its loops."""
 
 from collections.abc import Iterator
+from functools import cache, partial
 
 from xdsl.dialects import affine, func, scf
 from xdsl.ir import Block
 
 from hfusion_xdsl.dialects import hivm
-from hfusion_xdsl.execution.a5.cost import bill_of, fill_cycles
+from hfusion_xdsl.execution.a5.cost import bill_of, blocks_with_barriers, fill_cycles
 from hfusion_xdsl.execution.a5.hazards import Footprint, Overwrite, check_stores, unordered_loads
 from hfusion_xdsl.execution.a5.legality import (
     blocks_of,
@@ -58,7 +59,8 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
     check_limits(callee, machine.target)
     nests = [[machine.tally(block) for block in nest] for nest in _nests(callee)]
     tallies = [tally for nest in nests for tally in nest]
-    overhead = machine.target.call_cycles + fill_cycles(callee, machine.target)
+    waiting = list(map(machine.tally, blocks_with_barriers(callee)))
+    fill = cache(partial(fill_cycles, callee, machine.target))
     places, repeats = builder.slots(op.operands), Repeats(machine, callee)
     execute = _run_in_order if machine.is_laid_out(callee) else _run_in_any_order
 
@@ -78,7 +80,9 @@ def _call(op: func.CallOp, builder: Builder) -> Step:
                     machine.access(hivm.Pipe.V, op, machine.ub, place, write=write)
                 except Race as race:
                     raise machine.error(race, footprint.op_at(race.byte)) from None
-        machine.occupy(hivm.Pipe.V, op, overhead + bill.cycles, read.hulls, written.hulls)
+        entered = tuple(tally.block for tally in waiting if bill.runs.get(tally))
+        cycles = machine.target.call_cycles + fill(entered) + bill.cycles
+        machine.occupy(hivm.Pipe.V, op, cycles, read.hulls, written.hulls)
         charged = machine.statistics.profile.instruction_cycles
         for instruction, cycles in bill.instruction_cycles.items():
             charged[instruction] += cycles

@@ -1,7 +1,7 @@
 """The modelled cycles of a vector function, and each instruction's share of them."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from typing import NamedTuple
 
 from xdsl.dialects import affine, func, memref, scf
@@ -66,14 +66,22 @@ def _holds_loads(op: Operation) -> bool:
     return const_evaluate_operand(op.kind) in (Order.ALL, Order.STORE_LOAD)
 
 
-def fill_cycles(function: func.FuncOp, target: Target) -> int:
+def blocks_with_barriers(function: func.FuncOp) -> list[Block]:
+    """The bodies of outermost loops, such as guards, in which a barrier makes loads wait."""
+    loops = (op for op in function.body.ops if isinstance(op, scf.ForOp))
+    return [loop.body.block for loop in loops if any(map(_holds_loads, loop.body.ops))]
+
+
+def fill_cycles(function: func.FuncOp, target: Target, entered: Collection[Block]) -> int:
     """The latency of the critical path, which a call pays to fill the pipeline.
 
-    It pays again after each barrier between nests that makes loads wait for stores.
+    It pays again after each barrier between nests that makes loads wait for stores, and at each
+    of `blocks_with_barriers` that the call has `entered`.
     """
     stages: list[list[Operation]] = [[]]
     for op in function.body.ops:
-        stages += [[]] if _holds_loads(op) else []
+        is_entered = isinstance(op, scf.ForOp) and op.body.block in entered
+        stages += [[]] if is_entered or _holds_loads(op) else []
         stages[-1] += op.walk()
     *drained, last = (
         _propagate(ops, {operand: 0 for op in ops for operand in op.operands}, target)

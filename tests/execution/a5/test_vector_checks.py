@@ -215,3 +215,6 @@ def test_the_pipeline_fills_again_after_a_barrier():
 
     # The barrier's own 7 cycles, then a second chain of a load and a store.
     assert cycles(membar(1)) - cycles("") == pytest.approx(7 + 9 + 9, abs=1)
+    for trips, same in ((0, ""), (1, membar(1))):
+        guarded = f"scf.for %guard = %c0 to %c{trips} step %c1 {{\n{membar(1)}}}\n"
+        assert cycles(guarded) == pytest.approx(cycles(same), abs=1)
