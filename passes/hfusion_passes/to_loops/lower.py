@@ -1,6 +1,7 @@
 """The pass that turns tensor programs into fused loops over memrefs."""
 
 from dataclasses import dataclass, replace
+from math import prod
 from typing import ClassVar
 
 from xdsl.context import Context
@@ -140,8 +141,11 @@ def _lower_to_fit(kernel: func.FuncOp, tuning: Tuning) -> None:
     with collect_remarks() as remarks:
         _lower(kernel, tuning, fuse=True, may_crowd=True)
     needed = Lifetimes(kernel).peak_bytes()
-    for sparing in (tuning, replace(tuning, shared_share=0)):
-        if needed <= _MAX_BUFFER_SHARE * target_of(kernel).ub_bytes:
+    room = _MAX_BUFFER_SHARE * target_of(kernel).ub_bytes
+    # A large load that is kept saves less than a gather loses if its source finds no room.
+    tries = (tuning, room - _largest_table(original)), (replace(tuning, shared_share=0), room)
+    for sparing, limit in tries:
+        if needed <= limit:
             break
         Rewriter.insert_op(spare := original.clone(), InsertPoint.after(kernel))
         with collect_remarks() as others:
@@ -153,6 +157,13 @@ def _lower_to_fit(kernel: func.FuncOp, tuning: Tuning) -> None:
         Rewriter.erase_op(spare)
     for remark in remarks:
         show(remark)
+
+
+def _largest_table(kernel: func.FuncOp) -> int:
+    """The bytes of the largest source of a gather, which the tiler will want whole in UB."""
+    tables = (op.source for op in kernel.walk() if isinstance(op, hfusion.GatherOp))
+    sizes = (prod(n.constant or 0 for n in shape(t)) * kind_of(t.type).bytes for t in tables)
+    return max(sizes, default=0)
 
 
 def _lower(function: func.FuncOp, tuning: Tuning, fuse: bool, may_crowd: bool = False) -> None:

@@ -42,6 +42,14 @@ def weights_then_rows(x, w, y, rows, n, BLOCK: tl.constexpr):
         tl.store(y + (2 * r + 1) * n + c, v - tl.max(v, 0), mask=c < n)
 
 
+@jit
+def row_and_gather(x, table, index, y, BLOCK: tl.constexpr):
+    c = tl.arange(0, BLOCK)
+    v = tl.load(x + c)
+    found = tl.gather(tl.load(table + c), tl.load(index + c), 0)
+    tl.store(y + c, v - tl.max(v, 0) + found)
+
+
 def normal(shape, dtype=np.float32):
     return np.random.default_rng(np.prod(shape)).standard_normal(shape).astype(dtype)
 
@@ -79,3 +87,12 @@ def test_weights_give_way_to_a_row_that_must_be_kept():
     weights_then_rows[(1,)](x, w, y, 2, 20000, BLOCK=32768)
     np.testing.assert_array_equal(y, want)
     assert (x == 1).all()
+
+
+def test_a_row_gives_way_to_the_source_of_a_gather():
+    n = 32768
+    x, table, y = normal(n), normal(n) * 2, np.zeros(n, np.float32)
+    index = np.random.default_rng(0).permutation(n).astype(np.int32)
+    launch = row_and_gather[(1,)](x, table, index, y, BLOCK=n)
+    np.testing.assert_array_equal(y, x - x.max() + table[index])
+    assert passes_over(launch, x, table, index, y) < 1.5
