@@ -30,7 +30,7 @@ from ...support.func import kernels
 from ...support.liveness import Lifetime, Lifetimes, byte_size
 from ...support.options import buffer_bytes
 from ...support.slots import SLOTS, loops_around, slot_of
-from .pairs import pair_iterations
+from .groups import group_iterations
 from .reloads import reloads
 from .scalars import hoist_scalar_loads
 
@@ -60,7 +60,7 @@ class _Request:
 @dataclass(frozen=True)
 class PlaceBuffers(ModulePass):
     """Place buffers by live range. If there is room, a load that is repeated is made once,
-    a loop takes short rows in pairs, and the buffers that DMA moves in a loop get two slots."""
+    a loop takes short rows in groups, and the buffers that DMA moves in a loop get two slots."""
 
     name = "a5-place"
 
@@ -77,7 +77,7 @@ class PlaceBuffers(ModulePass):
         room = buffer_bytes(self.ub_bytes, target_of(kernel), kernel)
         hoist_scalar_loads(kernel)
         lifetimes = _remove_reloads(kernel, room)
-        if self.double_buffer and pair_iterations(kernel, target_of(kernel), room):
+        if self.double_buffer and group_iterations(kernel, target_of(kernel), room):
             clean(kernel)
             lifetimes = Lifetimes(kernel)
         loops = {life.alloc: loop for life in lifetimes.all if (loop := _moving_loop(life.alloc))}

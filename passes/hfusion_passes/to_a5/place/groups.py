@@ -70,10 +70,10 @@ class _Body(NamedTuple):
     stores: list[Operation]
 
 
-def pair_iterations(kernel: func.FuncOp, target: Target, room: int) -> bool:
+def group_iterations(kernel: func.FuncOp, target: Target, room: int) -> bool:
     """In each outermost loop where that pays, and UB has the room. False if there is none."""
     loops = [op for op in kernel.walk() if isinstance(op, scf.ForOp) and not any(loops_around(op))]
-    has_paired = False
+    has_grouped = False
     for loop in loops:
         if (body := _independent_parts(loop)) is None or (rows := _rows_wanted(body, target)) < 2:
             continue
@@ -81,8 +81,8 @@ def pair_iterations(kernel: func.FuncOp, target: Target, room: int) -> bool:
         rows = min(rows, (room // 2 - Lifetimes(kernel).peak_bytes()) // max(size, 1))
         if rows >= 2:
             _group(loop, body, 1 << (rows.bit_length() - 1))
-            has_paired = True
-    return has_paired
+            has_grouped = True
+    return has_grouped
 
 
 def _independent_parts(loop: scf.ForOp) -> _Body | None:
