@@ -11,7 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks, show
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.pass_group import PassGroup
@@ -118,7 +118,7 @@ class LoopsToA5(Pipeline):
     def steps(self, module: ModuleOp) -> Iterator[ModulePass]:
         """Only placement can tell whether the buffers that stay in UB leave gaps for the tiles.
         If they do not, go back, and let half as much stay, and then nothing."""
-        spare = None
+        spare, shown = None, set[str]()
         for step in super().steps(module):
             if isinstance(step, AssignSpaces) and any(map(assignment.has_choice, kernels(module))):
                 spare = module.clone()
@@ -128,9 +128,27 @@ class LoopsToA5(Pipeline):
                         break
                     module.body.erase_block(module.body.block, safe_erase=False)
                     spare.body.clone_into(module.body)
-                    yield AssignSpaces(budget)
-                    yield TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile)
-            yield step
+                    tile = TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile)
+                    yield from (_without_repeats(s, shown) for s in (AssignSpaces(budget), tile))
+                spare = None
+            yield step if spare is None else _without_repeats(step, shown)
+
+
+def _without_repeats(step: ModulePass, shown: set[str]) -> ModulePass:
+    """The same pass, which keeps back the remarks that an earlier try has shown."""
+
+    def apply(self: ModulePass, ctx: Context, op: ModuleOp) -> None:
+        remarks: list[Diagnostic] = []
+        try:
+            with collect_remarks() as remarks:
+                step.apply(ctx, op)
+        finally:
+            for remark in [each for each in remarks if str(each) not in shown]:
+                shown.add(str(remark))
+                show(remark)
+
+    members = {"apply": apply, "__doc__": step.__doc__, "__module__": step.__module__}
+    return type(type(step).__name__, (type(step),), members)(**vars(step))
 
 
 def _can_place(step: placement.PlaceBuffers, module: ModuleOp) -> bool:

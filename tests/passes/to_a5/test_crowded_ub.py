@@ -4,6 +4,7 @@ import numpy as np
 
 import hfusion_xdsl as hx
 from differential.case import Case
+from hfusion_xdsl.diagnostics import collect_remarks
 
 
 def temporaries(sizes, order, spaces=None):
@@ -43,3 +44,14 @@ def test_a_temporary_gives_way_to_a_later_buffer_that_must_be_in_ub():
 def test_a_small_ub_keeps_room_for_tiles():
     """Also where the passes are run one by one, with no second try."""
     Case(*temporaries([400, 400], [0, 1, 0, 1]), ub_bytes=4096).check(["round_trip"])
+
+
+def test_a_second_try_repeats_no_remark():
+    text, _, _ = temporaries([20000, 50000], [0, 1, 1, 0], {1: ", #hivm.address_space<ub>"})
+    scalar_store = """%c0 = arith.constant 0 : index
+      %first = memref.load %x0[%c0] : memref<20000xf32>
+      memref.store %first, %y0[%c0] : memref<20000xf32>
+      return"""
+    with collect_remarks() as remarks:
+        hx.apply(hx.parse(text.replace("return", scalar_store)), "loops-to-a5{cores=3}")
+    assert sum("runs on one core" in remark.message for remark in remarks) == 1
