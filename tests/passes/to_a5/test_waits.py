@@ -6,6 +6,7 @@ Programs run in turn here, so only the order of the code shows that a late flag 
 import numpy as np
 import pytest
 
+import hfusion_xdsl as hx
 from hfusion_xdsl.language import jit, tl
 
 
@@ -65,3 +66,22 @@ def test_a_scalar_is_loaded_after_the_wait_for_it():
     code = consume_gain[(2,)](np.zeros(1, np.int32), np.zeros(1, np.float32), x, y).asm["a5"]
     np.testing.assert_array_equal(y, (63 + x) * 3)
     assert waits_and_float_loads(code) == ["load", "wait", "load"]
+
+
+def test_a_load_is_repeated_after_a_flag_that_is_read_only_once():
+    @jit
+    def reread(flag, x, y):
+        i = tl.arange(0, 64)
+        if tl.program_id(0) == 0:
+            tl.store(x + i, 3)
+            tl.atomic_add(flag, 1)
+        else:
+            tl.store(y + i, tl.load(x + i) * 2)
+            if tl.load(flag, volatile=True) == 1:
+                tl.store(y + 64 + i, tl.load(x + i) + i)
+
+    arrays = [np.zeros(n, np.int32) for n in (1, 64, 128)]
+    code = reread.warmup(*arrays, grid=(2,)).asm["a5"]
+    report = hx.run(code, arrays, grid=2)
+    assert report.outputs["arg2"].tolist() == [6] * 64 + list(range(3, 67))
+    assert report.statistics.bytes_loaded >= 2 * 64 * 4

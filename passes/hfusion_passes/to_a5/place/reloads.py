@@ -19,6 +19,7 @@ from xdsl.rewriter import InsertPoint, Rewriter
 
 from hfusion_xdsl.algebra.ops import scalar_op
 from hfusion_xdsl.dialects import hivm
+from hfusion_xdsl.dialects.atomics import is_atomic
 from hfusion_xdsl.dialects.effects import effects_of, own_effects, viewed
 
 from ...nests.emit import Emitter
@@ -140,16 +141,24 @@ def _runs_before(
 
 
 def _may_change_between(first: hivm.LoadOp, load: hivm.LoadOp) -> bool:
-    """Whether an op between them writes their source, or is a `while`, which may wait for another
-    program to write it. The op that holds the second counts as a whole, since it may be a loop."""
+    """Whether an op between them writes their source, or may learn that another program has
+    written it. The op that holds the second counts as a whole, since it may be a loop."""
     op = first
     while not op.is_ancestor(load):
         op = op.next_op
         if op is None or root_of(load.src) in map(viewed, effects_of(op).writes):
             return True
-        if any(isinstance(inner, scf.WhileOp) for inner in op.walk()):
+        if any(map(_may_acquire, op.walk())):
             return True
     return False
+
+
+def _may_acquire(op: Operation) -> bool:
+    """Whether it may take another program's signal: a `while`, an atomic or a load of a flag."""
+    if isinstance(op, hivm.LoadOp):
+        return memref_type(op.src).get_shape() == (1,)
+    reads_flag = isinstance(op, memref.LoadOp) and not on_chip(root_of(op.memref))
+    return reads_flag or isinstance(op, scf.WhileOp) or is_atomic(op)
 
 
 def _as_invariant(
