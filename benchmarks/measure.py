@@ -3,9 +3,10 @@
 import gc
 import resource
 import tracemalloc
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cache
+from statistics import median
 from typing import TypeVar
 
 import numpy as np
@@ -34,6 +35,13 @@ def least_seconds(work: Callable[[], object], repeats: int = 3) -> float:
         work()
         times.append(cpu_seconds() - start)
     return min(times)
+
+
+def median_seconds(works: Sequence[Callable[[], object]], rounds: int) -> list[float]:
+    """For times that are compared closely. The works take turns, so that a slow spell
+    of the machine falls on all, and the median ignores a fast spell that only one meets."""
+    times = [[least_seconds(work, repeats=1) for work in works] for _ in range(rounds)]
+    return [median(column) for column in zip(*times)]
 
 
 def with_peak_bytes(work: Callable[[], _T]) -> tuple[_T, int]:

@@ -37,7 +37,7 @@ def flat(sizes: Sequence[int] = (MIB, 32 * MIB, 1024 * MIB)) -> Section:
     for row in zip(*map(tiled.suite, sizes)):
         texts = [program.function() for program in row]
         lines = [measure.compile_text(text).count("\n") for text in texts]
-        times = [measure.least_seconds(partial(measure.compile_text, text)) for text in texts]
+        times = measure.median_seconds([partial(measure.compile_text, text) for text in texts], 9)
         name = f"{row[0].name.removesuffix(' of')} {row[0].inputs[0].element}"
         section.add(name, *(f"{1000 * t:.0f} ms, {n} lines" for t, n in zip(times, lines)))
         for key, figures in zip(growth, (times, lines)):
@@ -77,7 +77,7 @@ def scaling(counts: tuple[int, int] = (100, 1000), repeats: int = 3) -> Section:
     return section
 
 
-def startup(repeats: int = 9) -> Section:
+def startup(rounds: int = 21) -> Section:
     """start-up times of the commands"""
     with tempfile.TemporaryDirectory() as folder:
         empty, kernel = Path(folder, "empty.mlir"), Path(folder, "kernel.mlir")
@@ -93,11 +93,9 @@ def startup(repeats: int = 9) -> Section:
         }
         # The first round leaves bytecode, as an installation does.
         environment = {**os.environ, "PYTHONPYCACHEPREFIX": folder, "PYTHONDONTWRITEBYTECODE": ""}
-        # In turns, so that a busy moment of the machine does not fall on one command.
-        rounds = [
-            [_command_seconds(environment, *c) for c in commands.values()] for _ in range(repeats)
-        ]
-    times = [min(column) for column in zip(*rounds)]
+        run = partial(subprocess.run, check=True, env=environment, capture_output=True)
+        works = [partial(run, [_SCRIPTS / script, *rest]) for script, *rest in commands.values()]
+        times = measure.median_seconds(works, rounds)
     section = Section(("Command", "ms"), [(c, 1000 * t) for c, t in zip(commands, times)])
     without, installed, usage, *_ = times
     goal = "`hfusion --help` in under half the time of `xdsl-opt`"
@@ -105,15 +103,6 @@ def startup(repeats: int = 9) -> Section:
     goal = "Installing us slows `xdsl-opt` by under 10%"
     section.expect(goal, f"{installed / without - 1:+.1%}", installed < 1.1 * without)
     return section
-
-
-def _command_seconds(
-    environment: dict[str, str], script: str | Path, *arguments: str | Path
-) -> float:
-    command = [_SCRIPTS / script, *arguments]
-    return measure.least_seconds(
-        lambda: subprocess.run(command, check=True, env=environment, capture_output=True), repeats=1
-    )
 
 
 def simulator(outputs: int = 4 * MIB) -> Section:
