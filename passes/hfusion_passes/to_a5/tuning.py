@@ -64,7 +64,7 @@ class Tuning:
     weigh little, since they mostly hide behind DMA. Moves: the columns."""
     latency_weight: float = 1 / 2
     """Added to that price for each cycle of the longest chain of instructions. A call waits for it
-    once, so it decides only among the plans of a small nest. Moves: the smallest broadcast."""
+    once, so it decides only among the plans of a small nest. Moves: none."""
     loop_weight: float = 1 / 4
     """Added to that price for each iteration of a loop, which the cost model takes to be free.
     Moves: the columns."""
