@@ -8,6 +8,7 @@ from math import prod
 import numpy as np
 from hypothesis import strategies as st
 
+from differential import meanings
 from differential.builder import ANY_NAN, ELEMENTS, INDEX, ROUNDED, WHOLE, Value, listed, typed
 from differential.operands import resized
 from differential.tensors import Graph
@@ -197,6 +198,16 @@ class Kernel(Graph):
         return self.move(
             f"func.call {name}({listed(operands)}) : ({types}) -> $", like, meaning, *operands
         )
+
+    def cast(self, name, x, element, sign="i"):
+        if not name.startswith("fpto") or element not in ("i8", "i16"):
+            return super().cast(name, x, element, sign)
+        like = x.but(element=element)
+
+        def low_bits(array):  # Triton's rule: by way of i32, which wraps.
+            return meanings.to_integer(array, np.dtype(np.int32)).astype(like.dtype)
+
+        return self.emit(f"arith.{name} {x} : {x.type} to $", like, low_bits, x, slack=ANY_NAN)
 
     def flip(self, x):
         if not self.chance(0.5):
