@@ -26,7 +26,7 @@ def showing_progress(level: str, engine: Engine) -> Generator[None]:
         while not done.is_set():
             parts = [f"{time.monotonic() - start:.0f} s", f"{engine.meter.steps:,} steps"]
             if engine.block_count > 1:
-                parts.append(f"{engine.block_index} of {engine.block_count} launches done")
+                parts.append(f"{engine.block_index} of {engine.block_count} programs done")
             print(f"{_CLEAR}running {level}: {', '.join(parts)}", end="", file=stream, flush=True)
             done.wait(DELAY_SECONDS / 4)
         print(_CLEAR, end="", file=stream, flush=True)

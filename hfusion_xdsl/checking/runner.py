@@ -52,6 +52,12 @@ class _Runner:
     def meter(self) -> Meter:
         return Meter(self.max_steps, self.max_memory)
 
+    def launch(
+        self, engine: Engine, level: Level, signature: Signature, inputs: dict[str, Array]
+    ) -> dict[str, Array]:
+        with showing_progress(level, engine) if self.progress else nullcontext():
+            return launch(engine, signature, inputs, self.grid, self.programs)
+
     def once(
         self,
         module: ModuleOp,
@@ -70,12 +76,9 @@ class _Runner:
         else:
             engine = Reference(module, self.meter())
         engine.echo = sys.stdout if echo else None
-        with (
-            showing_progress(level, engine) if self.progress else nullcontext(),
-            _on_seeded_inputs(engine.meter) if seeded else nullcontext(),
-        ):
+        with _on_seeded_inputs(engine.meter) if seeded else nullcontext():
             signature = find_entry(module, name)
-            outputs = launch(engine, signature, inputs, self.grid, self.programs)
+            outputs = self.launch(engine, level, signature, inputs)
         statistics, trace = getattr(engine, "statistics", None), getattr(engine, "trace", None)
         report = Report(name, level, module, inputs, outputs, statistics=statistics, trace=trace)
         return replace(
@@ -228,6 +231,7 @@ class Executable:
         *,
         grid: int | Sequence[int] = 1,
         trace: "bool | Trace" = False,
+        progress: bool = False,
         echo: bool = True,
         sample: int | None = None,
         max_steps: int = MAX_STEPS,
@@ -237,7 +241,7 @@ class Executable:
 
         With `sample`, only so many programs run at `level`, and the outputs are the reference's.
         """
-        runner = _Runner(as_grid(grid), max_steps, max_memory, trace)
+        runner = _Runner(as_grid(grid), max_steps, max_memory, trace, progress)
         arrays = checked_inputs(self.signature, inputs)
         with collect_remarks() as remarks:
             report, found = self._in_reference(runner, arrays, echo)
@@ -265,7 +269,7 @@ class Executable:
         module, signature = self.at("tensor"), self.signature
         found = run_sanitized(
             partial(Sanitizer, module, runner.meter, signature, self._plan),
-            partial(launch, signature=signature, inputs=inputs, grid=runner.grid),
+            partial(runner.launch, level="tensor", signature=signature, inputs=inputs),
             echo,
         )
         report = Report(signature.name, "tensor", module, inputs, found.outputs)

@@ -69,6 +69,7 @@ class Command:
             OBSERVERS.listeners.append(self._keep)
         self.session = simulate_npu(options.level, target)
         self.session.asks_vendor = options.vendor
+        SETTINGS.progress = True
         for limit in ("max_steps", "max_memory"):
             if (value := getattr(options, limit)) is not None:
                 setattr(SETTINGS, limit, value)

@@ -58,6 +58,29 @@ def test_in_one_pipe_the_scripts_output_comes_first(tmp_path, last, follows):
     assert first.startswith("__main__") and second.startswith(follows)
 
 
+def test_a_long_launch_shows_progress_on_a_terminal(tmp_path):
+    on_a_terminal = """
+import sys, threading
+from hfusion_xdsl.checking import progress, runner
+
+def slow_launch(*arguments, launch=runner.launch):
+    shown.clear()
+    assert shown.wait(60)
+    return launch(*arguments)
+
+def write(text, write=sys.stderr.write):
+    if "running" in text:
+        shown.set()
+    return write(text)
+
+shown, runner.launch, progress.DELAY_SECONDS = threading.Event(), slow_launch, 0.004
+sys.stderr.isatty, sys.stderr.write = lambda: True, write
+"""
+    done = python("-c", on_a_terminal + PROGRAM, "0", cwd=tmp_path)
+    assert done.returncode == 7, done.stderr
+    assert "running tensor: " in done.stderr and "running a5: " in done.stderr
+
+
 def test_a_fault_shows_the_users_lines_alone(tmp_path):
     done = python("--level=tensor", "-c", PROGRAM, "4", cwd=tmp_path)
     assert done.returncode == 1 and "hfusion_xdsl" not in done.stderr

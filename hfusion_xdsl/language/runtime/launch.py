@@ -318,6 +318,7 @@ class Launcher:
                 level,
                 grid=grid,
                 trace=not _is_trial.get() and OBSERVERS.trace(self),
+                progress=SETTINGS.progress,
                 echo=not _is_trial.get(),
                 sample=current_sample(),
                 max_steps=SETTINGS.max_steps,

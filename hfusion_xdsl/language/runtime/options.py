@@ -49,6 +49,8 @@ class Settings:
     target: Target = A5
     max_steps: int = MAX_STEPS
     max_memory: int = MAX_MEMORY
+    progress: bool = False
+    """Whether a long launch shows its progress on a terminal."""
 
 
 SETTINGS = Settings()
