@@ -25,7 +25,7 @@ from ..nests.overlap import may_overlap
 from ..nests.raising import raise_nest
 from ..nests.views import root_of
 from ..support.allocas import AllocaAsAlloc
-from ..support.cleanup import is_basic
+from ..support.cleanup import clean, is_basic
 from ..support.counted import WhileAsFor
 from ..support.func import bodies, lowering
 
@@ -90,4 +90,6 @@ class PrepareLoops(ModulePass):
             dce_enabled=False,
         )
         for function in bodies(op):
+            if any(isinstance(inner, memref.GetGlobalOp) for inner in function.walk()):
+                clean(function)  # Leaves one value for each global, so that its views share a root.
             PatternRewriteWalker(applier, apply_recursively=False).rewrite_region(function.body)
