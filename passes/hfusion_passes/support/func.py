@@ -97,6 +97,12 @@ def is_from_ttir(function: func.FuncOp) -> bool:
     return convention.ADDED in function.attributes
 
 
+def is_spread(function: func.FuncOp) -> bool:
+    """Whether a function is marked to run on several cores."""
+    count = function.attributes.get(convention.CORES)
+    return isinstance(count, builtin.IntegerAttr) and count.value.data > 1
+
+
 def check_nesting(outer: Operation) -> None:
     """Refuse regions that a pass has nested deeper than text may have them."""
     for op in (op for op in outer.walk() if op.regions):

@@ -38,6 +38,7 @@ from ...support.func import (
     append_argument,
     argument_attributes,
     bodies,
+    is_spread,
     kernels,
     lowering,
     set_signature,
@@ -109,7 +110,8 @@ class AssignSpaces(ModulePass):
 
     def _choose_workspaces(self, function: func.FuncOp) -> None:
         """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass
-        another argument, so in a Triton kernel all buffers stay in UB."""
+        another argument, so in a Triton kernel all buffers stay in UB. So do those of a function
+        that is already spread over cores, which would all share a workspace."""
         target = target_of(function)
         room = min(
             planned_ub_bytes(self.ub_bytes, target, function) * self.tuning.resident_share,
@@ -158,7 +160,8 @@ def has_choice(function: func.FuncOp) -> bool:
 
 
 def _must_be_in_ub(alloc: memref.AllocOp, function: func.FuncOp) -> bool:
-    return alloc.memref.type.memory_space == hivm.UB or is_triton_kernel(function)
+    has_workspaces = not (is_triton_kernel(function) or is_spread(function))
+    return alloc.memref.type.memory_space == hivm.UB or not has_workspaces
 
 
 def _allocate_upper_bound(alloc: memref.AllocOp) -> None:

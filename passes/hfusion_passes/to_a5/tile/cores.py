@@ -26,7 +26,7 @@ from ...nests.overlap import has_aliases, may_overlap
 from ...nests.parallel import NEST_OPS
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
-from ...support.func import is_from_ttir
+from ...support.func import is_from_ttir, is_spread, lowering
 from .strides import unproved_strides
 from .transfers import movable_pieces
 
@@ -53,18 +53,23 @@ def spread(function: func.FuncOp, count: int, target: Target) -> Cores:
     if not 1 <= count <= target.vector_cores:
         message = f"the target has 1 to {target.vector_cores} cores, not {count}"
         raise CompileError(message, function)
-    if count == 1:  # The other programs of a grid write what this one does.
-        written = effects_of(function).writes if is_from_ttir(function) else ()
+    if count == 1:  # The other programs of a launch write what this one does.
+        has_others = is_spread(function) or is_from_ttir(function)
+        written = effects_of(function).writes if has_others else ()
         return Cores(shared=frozenset(map(root_of, written)))
     if is_triton_kernel(function):
         raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
+    if is_spread(function) or any(isinstance(op, hivm.GetBlockIdxOp) for op in function.walk()):
+        message = f"this function shares out its own work: set `{convention.CORES}` on it"
+        raise CompileError(f"{message}, and not the option `cores`", function)
     if any(map(is_atomic, function.walk())):
         return _one_core(function, "it has atomics")
     ops = list(_unbranched(function.body.block.ops))
+    nests: list[Nest] = []
     try:
-        nests = [
-            p for op in ops if isinstance(op, NEST_OPS) for p in movable_pieces(raise_nest(op))
-        ]
+        for op in (op for op in ops if isinstance(op, NEST_OPS)):
+            with lowering(op):
+                nests += movable_pieces(raise_nest(op))
     except NeedsScalarUnit as reason:
         return _one_core(function, str(reason))
     shared = frozenset(root for nest in nests for root in nest.written_roots if not on_chip(root))
