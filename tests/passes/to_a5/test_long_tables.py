@@ -1,6 +1,7 @@
 """A gather from a table that is too long for UB walks it in pieces."""
 
 import numpy as np
+import pytest
 from xdsl.dialects import arith, builtin
 
 import hfusion_xdsl as hx
@@ -26,3 +27,23 @@ def test_pieces_of_a_table_of_any_length_are_told_apart_in_64_bits():
     at = np.random.default_rng(0).integers(0, table.size, 1024, np.int32)
     *_, found = hx.run(TEXT, [table, at], level="a5").outputs.values()
     np.testing.assert_array_equal(found, table[at])
+
+
+@pytest.mark.parametrize("steps", ["a5-assign-spaces,a5-tile", "loops-to-a5"])
+def test_the_last_piece_of_a_backward_table_is_read_in_bounds(steps):
+    text = """
+    !backward = memref<4100xi32, strided<[-1], offset: 4099>>
+    func.func @f(%table: memref<4100xi32>, %at: memref<300xi32>) {
+      %view = memref.reinterpret_cast %table to offset: [4099], sizes: [4100], strides: [-1]
+        : memref<4100xi32> to !backward
+      affine.for %i = 0 to 300 {
+        %k = memref.load %at[%i] : memref<300xi32>
+        %j = arith.index_cast %k : i32 to index
+        %v = memref.load %view[%j] : !backward
+        memref.store %v, %at[%i] : memref<300xi32>
+      }
+      return
+    }"""
+    table, at = np.arange(4100, dtype=np.int32), np.linspace(0, 4099, 300, dtype=np.int32)
+    code = hx.apply(text, f"{steps}{{ub_bytes=16384}}")
+    np.testing.assert_array_equal(hx.run(code, [table, at]).outputs["arg1"], table[::-1][at])

@@ -84,6 +84,8 @@ class Layout:
         self.dims = [Dim(ONE, ONE, pitch=1)]
         self.front = 0
         """Elements left free at the start, into which a backward gather can move its base."""
+        self.has_gaps = False
+        """Whether the transfer may also move elements that lie between those of the footprint."""
         for run in footprint.runs:
             if tile.count(run) > 1:
                 self._add(run)
@@ -94,6 +96,7 @@ class Layout:
             self._start_dim(run)
             step = 1
         dim = self.dims[-1]
+        self.has_gaps |= not dim.is_continued_by(step)
         dim.is_dense = dim.is_continued_by(step) and run.key not in self._tile.ragged
         dim.count += step * (self._tile.count(run) - 1)
         dim.parts.append((run, step))

@@ -111,6 +111,11 @@ class Tiles:
             self.buffers[destination] = self.buffers[source]
             self._transfer(destination).emit(self.emitter, load=False)
 
+    def overread_roots(self) -> set[SSAValue]:
+        """The buffers of which DMA may load more than the nest uses: tables, and gaps."""
+        sources = self.search.sources
+        return {fp.root for fp, layout in self.layouts.items() if layout.has_gaps or fp in sources}
+
     def _risks(self, whole: Sequence[Footprint], early: Sequence[Footprint]) -> list[Index]:
         """Margins to test first, so that no transfer runs for a nest that is empty.
 
@@ -269,6 +274,7 @@ class Tiles:
     def _gather_in_pieces(self, footprint: Footprint, local: dict[Node, Index]) -> dict[Node, Node]:
         """Walk a source that does not fit, and keep each element from the piece that has it."""
         keys = self._pieces(footprint)
+        backward = {run.key for run in footprint.runs if run.backwards}
         places = {access: self._temporary(access.kind) for access in footprint.members}
         starts, counts = dict(self.starts), dict(self.counts)
         with self._walk(keys, ZERO, ONE, independent=True):
@@ -279,7 +285,9 @@ class Tiles:
                 distance = resize(at, kind := self._index_kind(key)) - resize(start, kind)
                 inside = compare("ult", distance, self.tile.sizes[key])
                 hit = inside if hit is None else hit & inside
-                inner[key] = lookup(distance, self.tile.sizes[key])
+                # A backward run is laid out from its end, which comes early in the last piece.
+                reach = self.counts[key] if key in backward else self.tile.sizes[key]
+                inner[key] = lookup(distance, reach)
             assert hit is not None
             self._run(
                 *(

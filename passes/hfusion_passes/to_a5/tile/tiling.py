@@ -10,7 +10,7 @@ from typing import ClassVar
 
 from xdsl.context import Context
 from xdsl.dialects import builtin, func, scf
-from xdsl.ir import Block, Operation, Region
+from xdsl.ir import Block, Operation, Region, SSAValue
 from xdsl.passes import ModulePass
 from xdsl.pattern_rewriter import PatternRewriter, PatternRewriteWalker, RewritePattern
 from xdsl.rewriter import InsertPoint
@@ -20,6 +20,7 @@ from hfusion_xdsl.algebra.index import ONE, Index
 from hfusion_xdsl.algebra.nodes import walk
 from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.dialects.effects import effects_of
 from hfusion_xdsl.target.cost import repacking_cycles
 from hfusion_xdsl.target.record import target_of
 
@@ -32,12 +33,12 @@ from ...nests.parallel import NEST_OPS, Loop, check_repeats, is_innermost, paral
 from ...nests.raising import raise_nest
 from ...nests.refine import may_hoist
 from ...nests.simplify import guard_invariants
-from ...nests.views import on_chip, source_of
+from ...nests.views import on_chip, root_of, source_of
 from ...support.cleanup import clean
 from ...support.func import is_from_ttir, kernels, lowering
 from ...support.liveness import Lifetimes, byte_size
 from ...support.options import buffer_bytes
-from ...support.slots import SLOTS
+from ...support.slots import INDEPENDENT, SLOTS, loops_around
 from ..tuning import Tuning
 from .atomics import TileUpdates, plan_atomics, release_before_updates
 from .cores import Cores, may_load_its_stores, spread
@@ -225,6 +226,7 @@ class TileNest(RewritePattern):
             )
         if choice.fetches:
             remark("DMA fetches the elements of this gather one by one: its source is large", op)
+        _unmark_loops(op, tiles.overread_roots())
         has_aliases = may_load_its_stores(piece)
         if search.work is None:
             tiles.emit_copy(first, step)
@@ -236,6 +238,15 @@ class TileNest(RewritePattern):
                 Tiles(emitter, nest, search, sparse).emit(first, step, has_aliases)
         else:
             tiles.emit(first, step, has_aliases)
+
+
+def _unmark_loops(op: Operation, overread: set[SSAValue]) -> None:
+    """A loop that is marked parallel promises nothing of the elements that it does not use. If DMA
+    loads such elements, another iteration may be storing them."""
+    for loop in loops_around(op) if overread else ():
+        is_marked = INDEPENDENT in loop.attributes
+        if is_marked and not overread.isdisjoint(map(root_of, effects_of(loop).writes)):
+            del loop.attributes[INDEPENDENT]
 
 
 def _proved_parallel(op: Operation) -> tuple[Nest, list[Nest]] | None:
@@ -261,7 +272,8 @@ def _unwrap_points(loop: Loop, rewriter: PatternRewriter) -> bool:
     points: list[tuple[Operation, list[Nest]]] = []
     for op in (op for op in loop.body.walk() if isinstance(op, NEST_OPS)):
         try:
-            pieces = parallel_pieces(raise_nest(op)) if is_innermost(op) else None
+            with lowering(op):
+                pieces = parallel_pieces(raise_nest(op)) if is_innermost(op) else None
         except NeedsScalarUnit:
             return False
         if pieces is None or any(piece.extents for piece in pieces):

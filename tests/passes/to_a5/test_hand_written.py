@@ -1,0 +1,129 @@
+"""Loops that say themselves what is parallel, and other forms that no tensor program gives."""
+
+import numpy as np
+import pytest
+
+import hfusion_xdsl as hx
+
+ON_TWO_CORES = """
+func.func @f(%x: memref<2x600xi32>, %y: memref<2x600xi32>) attributes {hfusion.cores = 2} {
+  %core = hivm.hir.get_block_idx -> i64
+  %b = arith.index_cast %core : i64 to index
+  BODY
+  return
+}"""
+
+IN_A_PARALLEL_LOOP = """
+func.func @f(%x: memref<2x600xi32>, %y: memref<2x600xi32>) {
+  %c0 = arith.constant 0 : index
+  %c1 = arith.constant 1 : index
+  %c2 = arith.constant 2 : index
+  scf.for %b = %c0 to %c2 step %c1 {
+    BODY
+  } {hivm.parallel_loop}
+  return
+}"""
+
+# Each `b` takes every other element of a row, and then clears those.
+EVERY_OTHER = """
+  %zero = arith.constant 0 : i32
+  %row = arith.constant 0 : index
+  affine.for %i = 0 to 300 {
+    %even = arith.addi %i, %i : index
+    %j = arith.addi %even, %b : index
+    %v = memref.load %x[%row, %j] : memref<2x600xi32>
+    memref.store %v, %y[%b, %i] : memref<2x600xi32>
+  }
+  affine.for %i = 0 to 300 {
+    %even = arith.addi %i, %i : index
+    %j = arith.addi %even, %b : index
+    memref.store %zero, %x[%row, %j] : memref<2x600xi32>
+  }"""
+
+# Each `b` gathers from the rows that `y` names, and then clears row `b`.
+GATHER = """
+  %zero = arith.constant 0 : i32
+  affine.for %i = 0 to 600 {
+    %k = memref.load %y[%b, %i] : memref<2x600xi32>
+    %row = arith.index_cast %k : i32 to index
+    %v = memref.load %x[%row, %i] : memref<2x600xi32>
+    memref.store %v, %y[%b, %i] : memref<2x600xi32>
+  }
+  affine.for %i = 0 to 600 {
+    memref.store %zero, %x[%b, %i] : memref<2x600xi32>
+  }"""
+
+REVERSE_BY_A_BUFFER = """
+  %t = memref.alloc() : memref<600xi32>
+  affine.for %i = 0 to 600 {
+    %v = memref.load %x[%b, %i] : memref<2x600xi32>
+    affine.store %v, %t[%i] : memref<600xi32>
+  }
+  affine.for %i = 0 to 600 {
+    %v = affine.load %t[599 - %i] : memref<600xi32>
+    memref.store %v, %y[%b, %i] : memref<2x600xi32>
+  }"""
+
+X = np.arange(1, 1201, dtype=np.int32).reshape(2, 600)
+
+
+def run(text, *inputs, options="cores=1"):
+    code = hx.apply(text, f"loops-to-a5{{{options}}}")
+    return hx.run(code, [array.copy() for array in inputs]).outputs
+
+
+@pytest.mark.parametrize("frame", [ON_TWO_CORES, IN_A_PARALLEL_LOOP], ids=["cores", "loop"])
+def test_a_gap_in_a_load_races_with_no_store(frame):
+    outputs = run(frame.replace("BODY", EVERY_OTHER), X, X)
+    np.testing.assert_array_equal(outputs["arg0"], X * [[0], [1]])
+    np.testing.assert_array_equal(outputs["arg1"], np.hstack([X[0].reshape(-1, 2).T, X[:, 300:]]))
+
+
+def test_a_table_races_with_no_store_of_another_iteration():
+    rows = np.indices(X.shape, np.int32)[0]
+    outputs = run(IN_A_PARALLEL_LOOP.replace("BODY", GATHER), X, rows)
+    np.testing.assert_array_equal(outputs["arg0"], 0 * X)
+    np.testing.assert_array_equal(outputs["arg1"], X)
+
+
+def test_cores_share_no_workspace():
+    text = ON_TWO_CORES.replace("BODY", REVERSE_BY_A_BUFFER)
+    np.testing.assert_array_equal(run(text, X, X, options="ub_bytes=4000")["arg1"], X[:, ::-1])
+    with pytest.raises(hx.CompileError, match="fit in UB"):
+        run(text, X, X, options="ub_bytes=3000")
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_a_function_that_asks_for_its_core_is_not_spread_again(count):
+    text = ON_TWO_CORES.replace("BODY", REVERSE_BY_A_BUFFER).replace("= 2}", f"= {count}}}")
+    with pytest.raises(hx.CompileError, match="shares out its own work"):
+        hx.compile(text, cores=2)
+
+
+def test_a_copy_within_a_global_may_name_it_twice():
+    text = """
+    "memref.global"() <{sym_name = "g", type = memref<600xi32>, sym_visibility = "private",
+      initial_value = dense<0> : tensor<600xi32>}> : () -> ()
+    func.func @f(%x: memref<600xi32>) {
+      %g = memref.get_global @g : memref<600xi32>
+      %h = memref.get_global @g : memref<600xi32>
+      %from = memref.subview %g[0][597][1] : memref<600xi32> to memref<597xi32, strided<[1]>>
+      %to = memref.subview %h[3][597][1]
+        : memref<600xi32> to memref<597xi32, strided<[1], offset: 3>>
+      memref.copy %x, %g : memref<600xi32> to memref<600xi32>
+      memref.copy %from, %to
+        : memref<597xi32, strided<[1]>> to memref<597xi32, strided<[1], offset: 3>>
+      memref.copy %g, %x : memref<600xi32> to memref<600xi32>
+      return
+    }"""
+    np.testing.assert_array_equal(run(text, X[0])["arg0"], np.r_[X[0, :3], X[0, :597]])
+
+
+@pytest.mark.parametrize(
+    ("around", "options"), [("FILL", "cores=2"), ("affine.for %i = 0 to 3 { FILL }", "cores=1")]
+)
+def test_a_fill_that_converts_is_refused_wherever_it_stands(around, options):
+    fill = around.replace("FILL", "linalg.fill ins(%v : f32) outs(%x : memref<100xf16>)")
+    text = f"func.func @f(%x: memref<100xf16>, %v: f32) {{\n{fill}\nreturn\n}}"
+    with pytest.raises(hx.CompileError, match=r":2:\d+: .* puts f32 in a buffer of f16"):
+        hx.apply(text, f"loops-to-a5{{{options}}}")
