@@ -77,9 +77,9 @@ def handler_in(op: Operation, tensors: Tensors) -> Handler | None:
     if not tensors.scalars.isdisjoint(op.results):
         return _held_scalar
     is_select = isinstance(op, arith.SelectOp) and op.result not in tensors.addressing
-    return (
-        _select_by_mask if is_select and op.operands[0] in tensors.addressing else handler_for(op)
-    )
+    if is_select and is_tensor(op.operands[0]) and op.operands[0] in tensors.addressing:
+        return _select_by_mask
+    return handler_for(op)
 
 
 def handler_for(op: Operation) -> Handler | None:
