@@ -74,6 +74,10 @@ class Emitter:
         self.location = origin.location
         self._scopes = [_Scope(point, sealed=True)]
 
+    @property
+    def point(self) -> InsertPoint:
+        return self._scopes[-1].point
+
     def insert(self, op: Op, depth: int = -1) -> Op:
         op.location = self.location
         Rewriter.insert_op(op, self._scopes[depth].point)

@@ -10,10 +10,12 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import partial
 from typing import cast
 
 from xdsl.dialects import builtin
 from xdsl.ir import SSAValue
+from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.atoms import may_fault, opaque_atoms
@@ -32,9 +34,20 @@ from hfusion_xdsl.algebra.elements import (
     index_of,
     known,
     resize,
+    where,
 )
 from hfusion_xdsl.algebra.from_ir import scalar
-from hfusion_xdsl.algebra.index import ONE, ZERO, Quotient, axes, axis, minimum, product
+from hfusion_xdsl.algebra.index import (
+    ONE,
+    ZERO,
+    Index,
+    Quotient,
+    Test,
+    axes,
+    axis,
+    minimum,
+    product,
+)
 from hfusion_xdsl.algebra.linear import Linear
 from hfusion_xdsl.algebra.nodes import Node, Rewrite, walk
 from hfusion_xdsl.dialects import hfusion
@@ -118,7 +131,8 @@ def store(op: hfusion.IndirectStoreOp, tensors: Tensors) -> None:
     lanes = access.lanes(Linear(access.shape), access.per_lane(op.values))
 
     def boxes(lanes: Lanes) -> list[Nest] | None:
-        found = store_boxes(lanes.trimmed(), tensors.tuning.max_pieces_in_triton, tensors.in_triton)
+        lanes = _trimmed(lanes, access.emitter)
+        found = store_boxes(lanes, tensors.tuning.max_pieces_in_triton, tensors.in_triton)
         return found and join_rows(found, tensors.target, tensors.tuning)
 
     pieces = boxes(lanes)
@@ -157,13 +171,15 @@ class Access:
         is_shaped = is_tensor(value) or is_memref(value)
         return self.tensors[value].element if is_shaped else scalar(value)
 
-    def lanes(self, linear: Linear, data: Element) -> Lanes:
+    def lanes(self, linear: Linear, data: Element, point: InsertPoint | None = None) -> Lanes:
+        """What they all share is computed at `point`, by default just before the op."""
         op, memory = self.op, self.memory
         step = memory.strides[0] if len(memory.strides) == 1 else ONE
         address = memory.offset + linear.offset(self.per_lane(op.indices)) * step
         mask = constant(1, I1) if op.mask is None else linear.mask(self.per_lane(op.mask))
         lanes = Lanes(memory.root, self.shape, address, mask, data)
-        return lanes.given(_as_scalars(lanes.opaque, self.emitter)).counted()
+        emitter = self.emitter if point is None else partial(Emitter, point, op)
+        return lanes.given(_as_scalars(lanes.opaque, emitter)).counted()
 
     def staged(self, value: Element, emitter: Emitter) -> Element:
         """A value of each lane, read from a buffer into which it is computed now."""
@@ -189,7 +205,8 @@ class Access:
     def in_loops(self, lanes: Lanes, emitter: Emitter, reason: str = _NOT_LINEAR) -> None:
         """Where the signs in a division decide between boxes and elements, test them."""
         linear = Linear(self.shape, may_test=True)
-        if not lanes.scattering or (tested := self.lanes(linear, lanes.data)).scattering:
+        tested = self.lanes(linear, lanes.data, emitter.point) if lanes.scattering else None
+        if tested is None or tested.scattering:
             return self._loop(self._prepared(lanes, emitter, lanes.scattering), emitter, reason)
         conditions = list(linear.conditions)
         pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
@@ -217,7 +234,7 @@ class Access:
     def _loop(self, lanes: Lanes, emitter: Emitter, reason: str = _NOT_LINEAR) -> None:
         """Run through one counter, or one quotient, at a time, until the rest is boxes. A store
         takes its counters from the outside in, which keeps its lanes in order."""
-        lanes = lanes.given(_as_scalars(lanes.opaque, lambda: emitter)).trimmed()
+        lanes = _trimmed(lanes.given(_as_scalars(lanes.opaque, lambda: emitter)), lambda: emitter)
         with emitter.guard(lanes.guards), ExitStack() as after:
             lanes = replace(lanes, guards=())
             if all(extent is ONE for extent in lanes.extents):
@@ -264,11 +281,20 @@ class Access:
         return None if apart(lanes, trusts) else store_boxes(lanes, MAX_BOXES, trusts)
 
 
-def _as_scalars(atoms: Sequence[Symbol], emitter: Callable[[], Emitter]) -> dict[Node, Node]:
+def _as_scalars(
+    atoms: Sequence[Symbol], emitter: Callable[[], Emitter], guards: tuple[Index, ...] = ()
+) -> dict[Node, Node]:
     """Compute now the atoms that all lanes share, if they could give another result later, or
-    fault somewhere else."""
+    fault somewhere else. They are 0 if a guard is negative."""
     shared = (atom for atom in atoms if not atom.axes and may_fault(atom))
-    return {atom: index_of(Scalar(INDEX, emitter().value(atom.element))) for atom in shared}
+    values = ((atom, where(Test(guards), atom.element, 0)) for atom in shared)
+    return {atom: index_of(Scalar(INDEX, emitter().value(value))) for atom, value in values}
+
+
+def _trimmed(lanes: Lanes, emitter: Callable[[], Emitter]) -> Lanes:
+    """In the least box, more atoms may be the same in all lanes, as `table[i // 16]` is in 16."""
+    lanes = lanes.trimmed()
+    return lanes.given(_as_scalars(lanes.opaque, emitter, lanes.guards))
 
 
 def _is_widening(value: Apply) -> bool:

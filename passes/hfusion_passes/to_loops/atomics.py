@@ -11,6 +11,7 @@ from typing import Any, cast
 
 from xdsl.dialects import builtin, memref
 from xdsl.ir import Operation
+from xdsl.rewriter import InsertPoint
 
 from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import (
@@ -105,9 +106,9 @@ class _AtomicAccess(Access):
         self.is_store, self.are_apart = True, False
         """Whether the code being written runs only where no two lanes have one address."""
 
-    def lanes(self, linear: Linear, data: Element) -> Lanes:
+    def lanes(self, linear: Linear, data: Element, point: InsertPoint | None = None) -> Lanes:
         if isinstance(self.op, hfusion.IndirectAtomicOp):
-            return super().lanes(linear, data)
+            return super().lanes(linear, data, point)
         address = self.memory.address(axes(len(self.shape)))
         return Lanes(self.memory.root, self.shape, address, constant(1, I1), data)
 

@@ -9,7 +9,14 @@ from itertools import combinations
 
 from xdsl.ir import SSAValue
 
-from hfusion_xdsl.algebra.atoms import as_choice, atoms_of, comparable, margins_of, opaque_atoms
+from hfusion_xdsl.algebra.atoms import (
+    as_choice,
+    atoms_of,
+    comparable,
+    margins_of,
+    may_fault,
+    opaque_atoms,
+)
 from hfusion_xdsl.algebra.elements import Element, Read, Symbol, Where, index_of, known, where
 from hfusion_xdsl.algebra.index import (
     ONE,
@@ -102,7 +109,8 @@ class Lanes:
         return replace(self, mask=_map_tests(self.mask, as_count))
 
     def trimmed(self) -> Lanes:
-        """In the least box that the mask allows, and without the tests that then hold."""
+        """In the least box that the mask allows, and without the tests that then hold. An atom that
+        loses a test may fault in an empty box, so the guards then exclude that."""
         needed = [m for m in _needed(self.mask) if is_side(m)]
         starts, ends = [ZERO] * len(self.extents), list(self.extents)
         for margin in needed:
@@ -114,9 +122,15 @@ class Lanes:
 
         shift = substitution([axis(k) + simplify(start) for k, start in enumerate(starts)])
         extents = tuple(natural(end - start) for start, end in zip(starts, ends))
-        guards = (*self.guards, *(margin for margin in needed if not margin.axes))
-        inside = self.map(assuming(needed)).map(shift)
-        return replace(inside, extents=extents, guards=guards).map(simplifier(Domain(extents)))
+        assume, tidy = assuming(needed), simplifier(Domain(extents))
+        guards = [*self.guards, *(margin for margin in needed if not margin.axes)]
+        for atom in filter(may_fault, self.opaque):
+            value = shift(assume(atom.element))
+            relied_on = atom.axes if tidy(value) is value else range(len(extents))
+            margins = (extents[k] - 1 for k in sorted(relied_on) if k not in tidy(value).axes)
+            guards += (margin for margin in margins if not Domain().holds(margin))
+        inside = self.map(assume).map(shift).map(tidy)
+        return replace(inside, extents=extents, guards=tuple(dict.fromkeys(guards)))
 
     def place(self, address: Index | None = None) -> Read:
         """The element of memory, in a view with a dim for each counter if the address is linear."""

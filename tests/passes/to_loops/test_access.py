@@ -266,3 +266,78 @@ def test_lanes_may_be_compared_with_any_i64(name):
     offsets, mask = lanes(np, np.arange(32), n)
     load_limited[(1,)](x, y, n, lanes)
     np.testing.assert_array_equal(y, np.where(mask, x[offsets], -1))
+
+
+@jit
+def store_at_loaded_base(bases, x, y, n):
+    r = tl.arange(0, 8)[:, None]
+    tile = r * 32 + tl.arange(0, 32)[None, :]
+    values = tl.load(x + tile)
+    tl.store(y + (tl.load(bases + r // 8, mask=r < n, other=0) + tile), values, mask=r < n)
+    tl.store(bases + tile, values + 1)
+
+
+@jit
+def store_over_own_base(x, n):
+    r = tl.arange(0, 8)[:, None]
+    tile = r * 32 + tl.arange(0, 32)[None, :]
+    tl.store(x + (tl.load(x + r // 8, mask=r < n, other=0) + tile), tile + 3, mask=r < n)
+
+
+@pytest.mark.parametrize("n", [0, 5, 8])
+def test_a_base_that_all_rows_load_is_read_before_it_is_overwritten(n):
+    bases, x, y = np.full(256, 5, np.int32), np.arange(256, dtype=np.int32), np.zeros(261, np.int32)
+    assert not store_at_loaded_base[(1,)](bases, x, y, n).report.remarks
+    np.testing.assert_array_equal(y, np.pad(x[: 32 * n], (5, 256 - 32 * n)))
+    np.testing.assert_array_equal(bases, x + 1)
+    own = np.zeros(256, np.int32)
+    store_over_own_base[(1,)](own, n)
+    np.testing.assert_array_equal(own, np.where(x < 32 * n, x + 3, 0))
+
+
+@jit
+def store_pages(pages, y, n):
+    i, j = tl.arange(0, 4)[:, None, None], tl.arange(0, 4)[None, :, None]
+    tile = j * 32 + tl.arange(0, 32)[None, None, :]
+    page = tl.load(pages + i + j * 0, mask=j < n, other=0)
+    tl.store(y + (page * 128 + tile), i + tile, mask=j < n)
+
+
+@pytest.mark.parametrize(("pages", "n"), [([2, 0, 3, 1], 3), ([0], 0)])
+def test_an_offset_is_loaded_only_if_some_lane_loads_it(pages, n):
+    y, want = np.zeros((2, 4, 128), np.int32)
+    want[pages, : 32 * n] = np.arange(len(pages))[:, None] + np.arange(32 * n)
+    store_pages[(1,)](np.array(pages, np.int32), y, n)
+    np.testing.assert_array_equal(y, want)
+
+
+@jit
+def add_rows_at_loaded_base(x, stride, shift, width):
+    r, c = tl.arange(0, 8)[:, None], tl.arange(0, 16)[None, :]
+    tl.atomic_add(x + tl.load(x + 0 * c) + r * stride + c, r + c, mask=(c + shift) % width < 5)
+
+
+@pytest.mark.parametrize(("stride", "shift"), [(16, 3), (3, 3), (3, -4)])
+def test_an_atomic_is_versioned_by_both_its_stride_and_its_signs(stride, shift):
+    x, want = np.zeros((2, 128), np.int32)
+    r, c = np.mgrid[:8, :16]
+    np.add.at(want, r * stride + c, np.where(np.fmod(c + shift, 9) < 5, r + c, 0))
+    add_rows_at_loaded_base[(1,)](x, stride, shift, 9)
+    np.testing.assert_array_equal(x, want)
+
+
+@pytest.mark.parametrize("n", [0, 1])
+def test_a_select_may_share_the_scalar_mask_of_a_load(n):
+    text = """
+    func.func @f(%m: memref<8xf32>, %i: tensor<8xi32>, %n: i32, %a: tensor<8xf32>) -> tensor<8xf32> {
+      %zero = arith.constant 0 : i32
+      %c = arith.cmpi sgt, %n, %zero : i32
+      %x = hfusion.indirect_load ins(%m : memref<8xf32>, %i : tensor<8xi32>, %c : i1,
+        %a : tensor<8xf32>) outs(%a : tensor<8xf32>) -> tensor<8xf32>
+      %minus = arith.negf %x : tensor<8xf32>
+      %y = arith.select %c, %x, %minus : tensor<8xf32>
+      return %y : tensor<8xf32>
+    }"""
+    x, at = np.arange(8, dtype=np.float32), np.arange(8, dtype=np.int32) ^ 5
+    report = hx.run(text, [x, at, n, x + 10], level="a5")
+    np.testing.assert_array_equal(report.outputs["result0"], x[at] if n else -x - 10)
