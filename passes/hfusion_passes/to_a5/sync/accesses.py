@@ -97,7 +97,7 @@ class Accesses:
             written = {None, *(a.root for found in self.own.values() for a in found if a.writes)}
             for found in self.own.values():
                 found[:] = [access for access in found if access.root in written]
-        self._release_loads()
+        self._release()
         self.slow_paths = list(self._take_slow_paths(kernel))
 
     def steps(self, op: Operation) -> list[Step]:
@@ -109,15 +109,18 @@ class Accesses:
     def holds_opaque(self, op: Operation) -> bool:
         return any(map(op.is_ancestor, self.opaque))
 
-    def _release_loads(self) -> None:
-        """An atomic may tell another program that it can overwrite what this one has loaded. So it
-        counts as a write of the GM that the kernel both loads and stores, and waits for loads."""
-        atomics = [op for op in self.own if is_atomic(op)]
-        plain = [a for op, found in self.own.items() if op not in atomics for a in found]
+    def _release(self) -> None:
+        """A signal may tell another program to read what this one has stored, or to overwrite what
+        it has loaded. So it counts as a write of all GM that the kernel both loads and writes.
+        A signal is an atomic, or a store to a flag: memory of which a `while` loads one element."""
+        flags = {root_of(op.src) for op in self.own if isinstance(op, hivm.LoadOp) and _polls(op)}
+        stores = [op for op in self.own if isinstance(op, hivm.StoreOp)]
+        plain = (a for op, found in self.own.items() if not is_atomic(op) for a in found)
         loaded = {a.root for a in plain if a.root is not None and not a.writes}
-        updated = loaded.intersection(a.root for a in plain if a.writes)
-        for op in atomics:
-            self.own[op] += (Access(Pipe.MTE3, True, root) for root in updated)
+        shared = loaded.intersection(a.root for own in self.own.values() for a in own if a.writes)
+        for op in stores:
+            if is_atomic(op) or root_of(op.dst) in flags:
+                self.own[op] += (Access(Pipe.MTE3, True, root) for root in shared)
 
     def _take_slow_paths(self, kernel: func.FuncOp) -> Iterator[SlowPath]:
         branches = (op for op in kernel.walk() if isinstance(op, scf.IfOp))
@@ -143,6 +146,14 @@ class Accesses:
             if (start := (address - slot_of(loop) * size).constant) is not None:
                 return Access(pipe, writes, None, start, start + SLOTS * size, loop)
         return Access(pipe, writes, None, 0, ub_bytes)
+
+
+def _polls(load: hivm.LoadOp) -> bool:
+    """Whether it loads one element, and the innermost loop around it is a `while`."""
+    around = load.parent_op()
+    while isinstance(around, scf.IfOp):
+        around = around.parent_op()
+    return isinstance(around, scf.WhileOp) and memref_type(load.src).get_shape() == (1,)
 
 
 def _is_known(root: SSAValue, kernel: func.FuncOp) -> bool:
