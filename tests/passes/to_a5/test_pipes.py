@@ -136,6 +136,25 @@ def test_pipes_keep_the_order_of_the_program(seed):
     check(seed)
 
 
+def test_loads_that_pad_with_other_values_are_both_made():
+    short, part = f"memref<5xi32, {GM}>", "memref<5xi32, strided<[1]>, #hivm.address_space<ub>>"
+    lines = [f"func.func @f(%x: {short}, %y1: memref<8xi32, {GM}>, %y2: memref<8xi32, {GM}>) {{"]
+    for k in (1, 2):
+        pad = f"pad_mode = <PadValue> pad_value = %pad{k} : i32"
+        lines += (
+            f"%pad{k} = arith.constant {k} : i32",
+            f"%row{k} = memref.alloc() : {UB}",
+            f"%part{k} = memref.subview %row{k}[0] [5] [1] : {UB} to {part}",
+            f"hivm.hir.load ins(%x : {short}) outs(%part{k} : {part}) {pad}",
+            f"hivm.hir.store ins(%row{k} : {UB}) outs(%y{k} : memref<8xi32, {GM}>)",
+        )
+    module = hx.apply("\n".join([*lines, "return", "}"]), "a5-place,a5-synchronise")
+    x = np.arange(5, dtype=np.int32)
+    outputs = hx.run(module, [x, np.zeros(8, np.int32), np.zeros(8, np.int32)]).outputs
+    for k in (1, 2):
+        np.testing.assert_array_equal(outputs[f"arg{k}"], np.pad(x, (0, 3), constant_values=k))
+
+
 if __name__ == "__main__":
     first, number = map(int, sys.argv[1:])
     for seed in range(first, first + number):

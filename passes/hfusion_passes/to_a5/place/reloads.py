@@ -122,10 +122,10 @@ def _loads_in(op: Operation) -> list[hivm.LoadOp]:
 def _loaded_buffers(
     loads: Iterable[hivm.LoadOp], writers: Counter[SSAValue]
 ) -> Iterator[tuple[hivm.LoadOp, memref.AllocOp]]:
-    """The loads that alone write their buffer."""
+    """The loads that alone write their buffer, and do not pad it."""
     for load in loads:
-        alloc = root_of(load.dst).owner
-        if not isinstance(alloc, memref.AllocOp) or alloc.operands:
+        alloc, may_pad = root_of(load.dst).owner, load.pad_mode or len(load.operands) > 2
+        if not isinstance(alloc, memref.AllocOp) or alloc.operands or may_pad:
             continue
         if writers[alloc.memref] == 1 and is_buffer(root_of(load.src)):
             yield load, alloc
