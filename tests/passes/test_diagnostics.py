@@ -100,6 +100,15 @@ def test_overflow_of_ub_lists_the_live_buffers():
         assert f"160000 bytes (40000xf32) from <input>:{line}" in str(error.value)
 
 
+def test_overflow_of_ub_says_if_gaps_are_the_cause():
+    types = [f"memref<{8 * n}xf32, #hivm.address_space<ub>>" for n in (3, 2, 1, 3, 2)]
+    lines = [f"%b{k} = memref.alloc() : {type}" for k, type in enumerate(types)]
+    lines += (f"memref.store %v, %b{k}[%i] : {types[k]}" for k in (1, 2, 3, 3, 4, 2, 0, 0, 4, 1))
+    text = "\n".join(["func.func @f(%v: f32, %i: index) {", *lines, "return", "}"])
+    with pytest.raises(CompileError, match=r"because of the gaps.* 224 bytes of 224"):
+        hfusion_xdsl.apply(text, "a5-place{ub_bytes=1248}")
+
+
 @pytest.mark.parametrize(
     ("text", "message"),
     [

@@ -96,7 +96,7 @@ class PlaceBuffers(ModulePass):
             # The slots of any other loop may have pushed the crowd apart.
             if not _take_room(given, culprits) and not _take_room(given, given):
                 if (found := _fit_at_both_ends(requests, room)) is None:
-                    raise _overflow(crowd, room)
+                    raise _overflow(requests, room)
                 break
         if is_triton_kernel(kernel):  # Its tiles are the author's, and often leave room.
             span = lifetimes.spans[kernel]  # With bytes of its own, a buffer waits for no other.
@@ -224,8 +224,10 @@ def _fit_at_both_ends(requests: Sequence[_Request], room: int) -> dict[_Request,
     return addresses
 
 
-def _overflow(crowd: Sequence[_Request], room: int) -> CompileError:
-    moments = ([r for r in crowd if r.life.start <= at.life.start <= r.life.end] for at in crowd)
+def _overflow(requests: Sequence[_Request], room: int) -> CompileError:
+    """Lists the buffers that are live where most bytes are."""
+    starts = (request.life.start for request in requests)
+    moments = ([r for r in requests if r.life.start <= at <= r.life.end] for at in starts)
     live = sorted(max(moments, key=lambda rs: sum(r.size for r in rs)), key=lambda r: -r.size)
     lines: list[str] = []
     for request in live:
@@ -235,4 +237,9 @@ def _overflow(crowd: Sequence[_Request], room: int) -> CompileError:
         lines.append(f"  {request.size} bytes ({shape})" + (f" from {at[0]}:{at[1]}" if at else ""))
     needed = sum(request.size for request in live)
     message = f"these buffers are live at once, and do not fit in UB ({needed} bytes in {room}):"
+    if needed <= room:
+        message = (
+            "the buffers do not fit in UB because of the gaps between them: each keeps its address "
+            f"while it is live. At most {needed} bytes of {room} are live at once, in these:"
+        )
     return CompileError("\n".join([message, *lines]), live[0].life.alloc)
