@@ -67,10 +67,10 @@ class Packing:
         return self.slots != (0,)
 
 
-def _most_iterations(nest: Nest, number: int) -> float:
-    """Of one loop. If its bound is not known, it still cannot leave the buffers that it walks."""
+def _most_iterations(nest: Nest, number: int, enough: int) -> float:
+    """Of one loop. If its bound is above `enough`, it still cannot leave the buffers it walks."""
     most = Domain().upper(nest.extents[number])
-    for access in nest.accesses if most == inf else ():
+    for access in nest.accesses if most > enough else ():
         (address,), size = access.index, byte_size(source_of(access).root)
         if size and is_linear(address) and (stride := address.stride(number).constant):
             most = min(most, ceil(size / abs(stride * access.kind.bytes)))
@@ -107,20 +107,30 @@ class Lanes:
         trips, start = ceil_div(self.nest.extents[number], step), ZERO
         phases = dict([self.packing.phased]).get(number, 1)
         if phases > 1:
-            phase = axis(len(self.loops))
-            self.loops.append(as_index(phases))
-            self.origins.append(number)
+            phase = self._loop(number, as_index(phases))
             left = (
                 trips // phases if trips.is_multiple_of(phases) else ceil_div(trips - phase, phases)
             )
             trips, start, step = left, phase * step, step * phases
-        if max(_most_iterations(self.nest, number) / step, phases) > self.target.max_trip_count:
+        limit = self.target.max_trip_count
+        most = _most_iterations(self.nest, number, limit * step) / step
+        if phases > limit or (most > limit and (most == inf or limit == 1)):
             raise PlanFailed("a loop may be too long for the vector unit")
+        strips = [1]  # A loop that may be too long is strip-mined, as often as it takes.
+        while most > strips[-1] * limit:
+            strips.append(strips[-1] * limit)
+        for strip in reversed(strips[1:]):
+            done = self._loop(number, ceil_div(trips, strip)) * strip
+            trips, start = minimum(trips - done, strip), start + done * step
         if Domain(self.loops).upper(trips) > 1 or phases > 1:
-            start += axis(len(self.loops)) * step
-            self.loops.append(trips)
-            self.origins.append(number)
+            start += self._loop(number, trips) * step
         return start
+
+    def _loop(self, number: int, trips: Index) -> Index:
+        """Add a vector loop that walks a loop of the nest, and give its counter."""
+        self.loops.append(trips)
+        self.origins.append(number)
+        return axis(len(self.loops) - 1)
 
     @cached_property
     def coordinates(self) -> dict[int, dict[int, int]]:
