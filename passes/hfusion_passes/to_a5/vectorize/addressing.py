@@ -33,6 +33,8 @@ from .graph import (
 )
 from .packing import Lanes
 
+STORES_APART = "its stores are too far apart"
+
 
 def buffer_of(access: Read) -> Buffer:
     return Buffer(source_of(access).root, access.kind)
@@ -218,7 +220,7 @@ class Addressing:
             (value,) = values
             return [strided_store(buffer, start, address.stride(lanes.top), lanes.active, value)]
         if lanes.holes and (len(values) > 1 or not is_aligned(buffer, start)):
-            raise PlanFailed("only an aligned store can skip lanes")
+            raise PlanFailed(STORES_APART)  # Only an aligned store can skip lanes.
         stores: list[VectorOp] = []
         whole = [v if v.kind.bytes == lanes.width else view(v, lanes.kind) for v in values]
         for number, value in enumerate(_interleave_all(whole)):

@@ -23,7 +23,7 @@ from ...nests.bounds import Domain, upper_bound
 from ...nests.nest import NeedsScalarUnit, Nest, Store
 from ...nests.normalize import distribute, natural, normalize
 from ..tuning import Tuning
-from .addressing import buffer_of, is_aligned
+from .addressing import STORES_APART, buffer_of, is_aligned
 from .contraction import contracted
 from .folding import Folder
 from .graph import Buffer, Gather, Named, PlanFailed, Selected, is_unaligned
@@ -35,7 +35,8 @@ from .select import Group, Selector
 
 class Plan(NamedTuple):
     program: Program
-    uses_one_lane: bool = False
+    why_one_lane: str = ""
+    """If it uses one lane of each register: what keeps it from using more."""
     part: Nest | None = None
     """What it runs, if that is only some of the iterations."""
 
@@ -125,10 +126,22 @@ def _whole_or_parts(nest: Nest, target: Target, tuning: Tuning) -> list[Plan]:
     if len(parts) > 1:
         return [plan for part in parts for plan in _whole_or_parts(part, target, tuning)]
     try:
-        singles = distribute(nest, lambda store: [store])
-        return [Plan(_build(part, Packing(4, (), 1), target, tuning), True) for part in singles]
+        singles, why = distribute(nest, lambda store: [store]), _why_one_lane(nest, target, tuning)
+        return [Plan(_build(part, Packing(4, (), 1), target, tuning), why) for part in singles]
     except PlanFailed as reason:
         raise NeedsScalarUnit(str(reason)) from None
+
+
+def _why_one_lane(nest: Nest, target: Target, tuning: Tuning) -> str:
+    """Why the first packing of a nest fails, where all do."""
+    width = max(lane_width(nest, target), 2)
+    lanes = target.register_bytes // width
+    try:
+        for packing in _packings(nest, width, lanes) if nest.extents else [Packing(width, (), 1)]:
+            _build(nest, packing, target, tuning)
+    except PlanFailed as reason:
+        return str(reason)
+    return STORES_APART
 
 
 def _groups(nest: Nest) -> list[Group]:

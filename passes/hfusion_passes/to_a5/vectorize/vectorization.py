@@ -166,8 +166,8 @@ class _Vectorizer:
             remark(f"this loop runs on the scalar unit: {reason}", op)
             self._planned |= dict.fromkeys(op.walk())
             return None
-        if any(plan.uses_one_lane for _, plan in planned):
-            remark("this loop uses one lane of each register: its stores are too far apart", op)
+        if why := next((plan.why_one_lane for _, plan in planned if plan.why_one_lane), None):
+            remark(f"this loop uses one lane of each register: {why}", op)
         return [Piece(plan.program, piece, _guards(piece, plan), op) for piece, plan in planned]
 
 
