@@ -6,7 +6,7 @@ part, and a reshape into loops over its factors.
 
 from __future__ import annotations
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from math import gcd
 
@@ -40,19 +40,49 @@ def refine(nest: Nest, limit: int) -> list[Nest] | None:
 
     The iterations of the nest must be free to run in any order.
     """
+    pieces = _refine(nest, limit, _first_cut)
+    if pieces and _interleave_apart(pieces):
+        aligned = _refine(nest, limit, _unroll_last)
+        if aligned and not _interleave_apart(aligned):
+            return aligned
+    return pieces
+
+
+def _refine(nest: Nest, limit: int, cut: Callable[[Nest], list[Nest] | None]) -> list[Nest] | None:
     done: list[Nest] = []
     work = [nest]
     for _ in range(4 * limit):
         if not work:
             return _merge_alike(done, any(store.accumulation for store in nest.stores))
         if (piece := tidy(work.pop())) is not None:
-            if (parts := next(_cuts(piece), None)) is None:
+            if (parts := cut(piece)) is None:
                 done.append(piece)
             else:
                 work += reversed(parts)
         if sum(map(_weight, done + work)) > limit:
             break
     return None
+
+
+def _first_cut(nest: Nest) -> list[Nest] | None:
+    return next(_cuts(nest), None)
+
+
+def _unroll_last(nest: Nest) -> list[Nest] | None:
+    """Copies that are unrolled after the other cuts have equal extents, and so can share a loop."""
+    cuts = (parts for parts in _cuts(nest) if len(parts[0].extents) >= len(nest.extents))
+    return next(cuts, None) or _first_cut(nest)
+
+
+def _interleave_apart(pieces: list[Nest]) -> bool:
+    """Whether pieces fill each other's gaps, so that DMA would store single elements."""
+    phases: dict[int, set[int]] = {}
+    for piece in (piece for piece in pieces if piece.extents and not _is_short(piece.extents[-1])):
+        for store in piece.stores:
+            stride = store.address.stride(len(piece.extents) - 1).constant or 0
+            if len(piece.stores) < stride:
+                phases.setdefault(stride, set()).add(store.address.offset % stride)
+    return any(len(found) == stride for stride, found in phases.items())
 
 
 def _weight(piece: Nest) -> int:

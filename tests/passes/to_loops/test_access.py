@@ -341,3 +341,21 @@ def test_a_select_may_share_the_scalar_mask_of_a_load(n):
     x, at = np.arange(8, dtype=np.float32), np.arange(8, dtype=np.int32) ^ 5
     report = hx.run(text, [x, at, n, x + 10], level="a5")
     np.testing.assert_array_equal(report.outputs["result0"], x[at] if n else -x - 10)
+
+
+@jit
+def interleave_unequal(a, b, out, n, m):
+    i, o = tl.arange(0, 256), tl.arange(0, 512)
+    even, odd = tl.load(a + i, mask=i < n, other=0), tl.load(b + i, mask=i < m, other=-1)
+    tl.store(out + o, tl.interleave(even, odd), mask=o < 2 * n - 1)
+
+
+@pytest.mark.parametrize(("n", "m"), [(256, 256), (250, 3), (100, 200), (0, 5)])
+def test_operands_with_different_masks_are_interleaved_in_registers(n, m):
+    a, b = np.arange(512, dtype=np.int32).reshape(2, 256)
+    out, want = np.full((2, 512), 7, np.int32)
+    pairs = np.stack([a, np.where(np.arange(256) < m, b, -1)], axis=1).ravel()
+    want[: max(2 * n - 1, 0)] = pairs[: max(2 * n - 1, 0)]
+    launch = interleave_unequal[(1,)](a, b, out, n, m)
+    np.testing.assert_array_equal(out, want)
+    assert launch.cycles < 1000  # A burst for each element would take over 4,000.
