@@ -37,7 +37,23 @@ def keeps_offsets(op: Operation) -> bool:
     range, as a hash's are, are not."""
     if isinstance(op, tt.BitcastOp):
         return tt.is_pointer(op.result.type)
+    if isinstance(op, arith.SubiOp) and _is_rounded(op.rhs, op.lhs):  # It is a remainder.
+        return False
     return type(op) in MOVES or isinstance(op, _OFFSET_ARITHMETIC + CONTROL + BUFFER_OPS)
+
+
+def _is_rounded(value: SSAValue, whole: SSAValue) -> bool:
+    """Whether a value is `whole // n * n`, or `whole >> n << n`."""
+    if isinstance(op := value.owner, arith.MuliOp):
+        undone, orders = (arith.DivSIOp, arith.DivUIOp), ((op.lhs, op.rhs), (op.rhs, op.lhs))
+    elif isinstance(op, arith.ShLIOp):
+        undone, orders = (arith.ShRSIOp, arith.ShRUIOp), ((op.lhs, op.rhs),)
+    else:
+        return False
+    return any(
+        isinstance(part.owner, undone) and all(map(_is_same, part.owner.operands, (whole, n)))
+        for part, n in orders
+    )
 
 
 def lacks_other(op: Operation) -> bool:
@@ -61,13 +77,13 @@ def takes_ticket(op: Operation) -> bool:
 
 
 def _is_same(a: SSAValue | None, b: SSAValue | None, depth: int = 6) -> bool:
-    """Whether two masks are one value, or are computed alike from the same values."""
+    """Whether two values are one, or are computed alike from the same values."""
     if a is b or not depth or a is None or b is None:
         return a is b
     x, y = a.owner, b.owner
     if not isinstance(x, Operation) or not isinstance(y, type(x)) or len(x.results) != 1:
         return False
-    if type(x) not in NAMES and type(x) not in MOVES:
+    if type(x) not in NAMES and type(x) not in MOVES and not isinstance(x, arith.ConstantOp):
         return False
     pairs = zip(x.operands, y.operands)
     is_alike = (a.type, x.properties) == (b.type, y.properties)

@@ -200,6 +200,10 @@ def test_an_overflow_that_stays_inside_is_a_warning(level):
         lambda i, k: (i * k).to(tl.uint32) >> 29,
         lambda i, k: tl.abs(i * k % 8),
         lambda i, k: (i * k >> 29) + 4,
+        lambda i, k: i * k - i * k // 4 * 4 + 3,
+        lambda i, k: (h := i * k) - (n := k % 2 + 3) * (h // n) + 3,
+        lambda i, k: (h := (i * k).to(tl.uint32)) - h // 7 * 7,
+        lambda i, k: (h := i * k) - (h >> 3 << 3),
         lambda i, k: tl.where(i * k % 7 < 0, i * k % 7 + 7, i * k % 7),
         lambda i, k: (k.to(tl.int64) << 32 | i).to(tl.int32),
         lambda i, k: tl.where(i < 1, i * k, i),
@@ -207,6 +211,11 @@ def test_an_overflow_that_stays_inside_is_a_warning(level):
 )
 def test_hashes_and_unselected_lanes_may_wrap(index):
     assert not warnings_of(lookup[(1,)](ints(8), ints(4), 2**31 - 5, index))
+
+
+def test_a_difference_that_is_no_remainder_keeps_its_overflow():
+    launch = lookup[(1,)](ints(8), ints(4), 2**30, lambda i, k: i * k - i * k // 2 * 2 // 2 * 2)
+    assert "overflow" in str(warnings_of(launch)[0])
 
 
 @jit
