@@ -5,7 +5,8 @@ from __future__ import annotations
 import sys
 import time
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Generator, Iterator
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, replace
 
 from xdsl.context import Context
@@ -13,6 +14,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.passes import ModulePass
 
 from hfusion_xdsl import text
+from hfusion_xdsl.diagnostics import Diagnostic, collect_remarks, show
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -42,6 +44,8 @@ class PassRunner:
     verify: Callable[[ModuleOp], None] = text.verify
     depth: int = 0
     """How many groups are around the passes that it runs."""
+    shown: set[str] | None = None
+    """In a group, the remarks of its passes so far. A pass that is tried again repeats none."""
 
     def run(self, step: ModulePass, module: ModuleOp) -> float:
         """Apply a pass. Returns its seconds, which leave out printing and verifying."""
@@ -49,7 +53,8 @@ class PassRunner:
             seconds = self.run_inside(step, module)
         else:
             start = time.perf_counter()
-            step.apply(self.ctx, module)
+            with nullcontext() if self.shown is None else _without_repeats(self.shown):
+                step.apply(self.ctx, module)
             seconds = time.perf_counter() - start
         if self.time_passes:
             print(f"{'  ' * self.depth}{step.name}: {seconds:.3f} s", file=sys.stderr)
@@ -66,5 +71,18 @@ class PassRunner:
             print_between_passes=self.print_between_passes or group.print_between_passes,
             time_passes=self.time_passes or group.time_passes,
             depth=self.depth + 1,
+            shown=set[str](),
         )
         return sum(inner.run(step, module) for step in group.steps(module))
+
+
+@contextmanager
+def _without_repeats(shown: set[str]) -> Generator[None]:
+    remarks: list[Diagnostic] = []
+    try:
+        with collect_remarks() as remarks:
+            yield
+    finally:
+        for remark in [each for each in remarks if str(each) not in shown]:
+            shown.add(str(remark))
+            show(remark)

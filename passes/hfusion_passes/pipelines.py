@@ -11,7 +11,8 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from hfusion_xdsl.diagnostics import CompileError, Diagnostic, collect_remarks, show
+from hfusion_xdsl.convention import is_triton_kernel
+from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.pass_group import PassGroup
@@ -29,17 +30,34 @@ from .order import check_lowered, in_order
 from .support.cleanup import BASIC_OPS
 from .support.func import kernels
 from .support.liveness import byte_size
-from .support.options import buffer_bytes
+from .support.options import buffer_bytes, planned_ub_bytes
 from .to_a5.place import placement
 from .to_a5.prepare import PrepareLoops
 from .to_a5.spaces import assignment
+from .to_a5.spaces.kept_loads import drop_kept_loads
 from .to_a5.sync import synchronisation
 from .to_a5.tile import tiling
 from .to_a5.vectorize import vectorization
 from .to_loops import lower
 
+
+class _AssignSpaces(assignment.AssignSpaces):
+    """Arguments and constants are in GM. A buffer is in UB, unless it has to be a workspace."""
+
+    def apply(self, ctx: Context, op: ModuleOp) -> None:
+        for kernel in kernels(op):
+            target = target_of(kernel)
+            asked = self.ub_bytes or target.ub_bytes
+            if asked > target.ub_bytes:
+                remark(f"ub_bytes={asked} is taken as the target's {target.ub_bytes}", kernel)
+            elif asked < target.ub_bytes and is_triton_kernel(kernel):
+                room = buffer_bytes(asked, target, kernel) * self.tuning.resident_share
+                drop_kept_loads(kernel, room)
+        super().apply(ctx, op)
+
+
 LowerTensors = in_order(lower.LowerTensors)
-AssignSpaces = in_order(assignment.AssignSpaces)
+AssignSpaces = in_order(_AssignSpaces)
 TileLoops = in_order(tiling.TileLoops)
 PlaceBuffers = in_order(placement.PlaceBuffers)
 VectorizeLoops = in_order(vectorization.VectorizeLoops)
@@ -118,37 +136,21 @@ class LoopsToA5(Pipeline):
     def steps(self, module: ModuleOp) -> Iterator[ModulePass]:
         """Only placement can tell whether the buffers that stay in UB leave gaps for the tiles.
         If they do not, go back, and let half as much stay, and then nothing."""
-        spare, shown = None, set[str]()
+        spare = None
         for step in super().steps(module):
             if isinstance(step, AssignSpaces) and any(map(assignment.has_choice, kernels(module))):
                 spare = module.clone()
             if isinstance(step, PlaceBuffers) and spare is not None:
-                for budget in ((self.ub_bytes or target_of(module).ub_bytes) // 2 + 1, 1):
+                planned = planned_ub_bytes(self.ub_bytes, target_of(module), module)
+                for budget in (planned // 2 + 1, 1):
                     if _can_place(step, module):
                         break
                     module.body.erase_block(module.body.block, safe_erase=False)
                     spare.body.clone_into(module.body)
-                    tile = TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile)
-                    yield from (_without_repeats(s, shown) for s in (AssignSpaces(budget), tile))
+                    yield AssignSpaces(budget)
+                    yield TileLoops(self.cores, self.ub_bytes, self.double_buffer, self.tile)
                 spare = None
-            yield step if spare is None else _without_repeats(step, shown)
-
-
-def _without_repeats(step: ModulePass, shown: set[str]) -> ModulePass:
-    """The same pass, which keeps back the remarks that an earlier try has shown."""
-
-    def apply(self: ModulePass, ctx: Context, op: ModuleOp) -> None:
-        remarks: list[Diagnostic] = []
-        try:
-            with collect_remarks() as remarks:
-                step.apply(ctx, op)
-        finally:
-            for remark in [each for each in remarks if str(each) not in shown]:
-                shown.add(str(remark))
-                show(remark)
-
-    members = {"apply": apply, "__doc__": step.__doc__, "__module__": step.__module__}
-    return type(type(step).__name__, (type(step),), members)(**vars(step))
+            yield step
 
 
 def _can_place(step: placement.PlaceBuffers, module: ModuleOp) -> bool:

@@ -1,4 +1,4 @@
-"""The options that several passes share. One that cannot be honoured is refused."""
+"""The options that several passes share."""
 
 from xdsl.ir import Operation
 
@@ -7,13 +7,12 @@ from hfusion_xdsl.target.description import Target
 
 
 def planned_ub_bytes(ub_bytes: int | None, target: Target, kernel: Operation) -> int:
-    """The UB that the option `ub_bytes` lets a kernel use: by default, all of it."""
+    """The UB that the option `ub_bytes` lets a kernel use: by default, and at most, all of it."""
     if ub_bytes is None:
         return target.ub_bytes
-    if not 1 <= ub_bytes <= target.ub_bytes:
-        message = f"ub_bytes is from 1 to the {target.ub_bytes} that the target has, not {ub_bytes}"
-        raise CompileError(message, kernel)
-    return ub_bytes
+    if ub_bytes < 1:
+        raise CompileError(f"ub_bytes is at least 1, not {ub_bytes}", kernel)
+    return min(ub_bytes, target.ub_bytes)
 
 
 def buffer_bytes(ub_bytes: int | None, target: Target, kernel: Operation) -> int:

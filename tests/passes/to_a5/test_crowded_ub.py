@@ -1,10 +1,12 @@
-"""A temporary that would leave no room for the tiles goes to a workspace."""
+"""A temporary that would leave no room for the tiles goes to a workspace, or is loaded again."""
 
 import numpy as np
+import pytest
 
 import hfusion_xdsl as hx
 from differential.case import Case
 from hfusion_xdsl.diagnostics import collect_remarks
+from hfusion_xdsl.language import jit, tl
 
 
 def temporaries(sizes, order, spaces=None):
@@ -55,3 +57,49 @@ def test_a_second_try_repeats_no_remark():
     with collect_remarks() as remarks:
         hx.apply(hx.parse(text.replace("return", scalar_store)), "loops-to-a5{cores=3}")
     assert sum("runs on one core" in remark.message for remark in remarks) == 1
+
+
+@jit
+def centred(x, y, n, ROWS: tl.constexpr, WIDTH: tl.constexpr):
+    at = tl.arange(0, ROWS)[:, None] * n + tl.arange(0, WIDTH)[None, :]
+    inside = tl.arange(0, WIDTH)[None, :] < n
+    rows = tl.load(x + at, mask=inside, other=0)
+    tl.store(y + at, rows - tl.sum(rows, 1)[:, None], mask=inside)
+
+
+@pytest.mark.parametrize(("rows", "width"), [(1, 32768), (4, 8192)])
+def test_a_kept_load_is_given_up_for_a_smaller_ub(rows, width):
+    x = np.random.default_rng(0).integers(-99, 99, (rows, width - 5), np.int32)
+    inputs = [x, np.zeros_like(x), np.int32(width - 5)]
+    loops = centred.warmup(*inputs, rows, width, grid=(1,)).asm["loops"]
+    assert f"{width}xi32>" in "".join(line for line in loops.splitlines() if "alloc" in line)
+    report = hx.run(hx.apply(loops, "loops-to-a5{ub_bytes=32768}"), inputs)
+    np.testing.assert_array_equal(report.outputs["arg1"], x - x.sum(1, keepdims=True))
+    assert report.statistics.peak_ub <= 32768
+
+
+KEPT = """func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %a: i32, %b: i32, %c: i32, %d: i32,
+                %e: i32, %f: i32) attributes {{global_kernel = "local"}} {{
+  %zero = arith.constant 0 : index
+  %one = arith.constant 1 : index
+  %filled = arith.constant {filled} : index
+  %all = arith.constant 4096 : index
+  %kept = memref.alloc() : memref<4096xf32>
+  scf.for %i = %zero to %filled step %one {{
+    %v = memref.load %x[%i] : memref<?xf32>
+    memref.store %v, %kept[%i] : memref<4096xf32>
+  }}
+  scf.for %i = %zero to %all step %one {{
+    %v = memref.load %kept[%i] : memref<4096xf32>
+    %j = arith.addi %i, %one : index
+    memref.store %v, {target}[%j] : memref<?xf32>
+  }}
+  return
+}}"""
+
+
+def test_a_load_stays_if_its_source_is_written_or_more_is_read_than_was_loaded():
+    hx.apply(KEPT.format(filled=4096, target="%y"), pipeline := "loops-to-a5{ub_bytes=8192}")
+    for filled, target in ((4096, "%x"), (4095, "%y")):
+        with pytest.raises(hx.CompileError, match="these buffers are live"):
+            hx.apply(KEPT.format(filled=filled, target=target), pipeline)

@@ -135,8 +135,6 @@ def test_without_fusion_each_op_has_its_own_nest():
         ("tile=100,70", {"dma_max_rows": 64}, "DMA moves at most 64 rows"),
         ("tile=4,4,4", {}, r"has rank 3, but this nest has rank 2 \(300x70\)"),
         ("tile=0,8", {}, "has a size below 1"),
-        ("ub_bytes=253984", {}, "ub_bytes is from 1 to the 253952 that the target has"),
-        ("ub_bytes=32768", {"ub_bytes": 16384}, "from 1 to the 16384"),
         ("ub_bytes=0", {}, "not 0"),
         ("cores=65", {}, "1 to 64 cores, not 65"),
         ("cores=3", {"vector_cores": 2}, "1 to 2 cores, not 3"),
@@ -145,6 +143,16 @@ def test_without_fusion_each_op_has_its_own_nest():
 def test_what_cannot_be_honoured_is_refused_at_a_line(options, machine, message):
     with pytest.raises(hx.CompileError, match=rf"<input>:\d+:\d+: error: .*{message}"):
         lowered(TRANSPOSE, options, replace(hx.A5, **machine))
+
+
+@pytest.mark.parametrize("machine", [hx.A5, replace(hx.A5, ub_bytes=16384)])
+def test_more_ub_than_the_target_has_is_all_of_it(machine):
+    with collect_remarks() as remarks:
+        code = hx.apply(TRANSPOSE, "hfusion-to-loops,loops-to-a5{ub_bytes=262144}", target=machine)
+    assert hx.to_mlir(code) == hx.to_mlir(hx.compile(TRANSPOSE, target=machine))
+    assert [each.message for each in remarks] == [
+        f"ub_bytes=262144 is taken as the target's {machine.ub_bytes}"
+    ]
 
 
 def test_a_tile_is_refused_where_nothing_is_tiled():

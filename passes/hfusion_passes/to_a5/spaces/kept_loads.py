@@ -1,0 +1,104 @@
+"""Gives up the loads that a Triton kernel keeps in UB, where they crowd it.
+
+Fusion keeps a load for several users if the target's UB has room. It does not know that the back
+end will be asked to plan for less. Each user can load from the argument instead.
+"""
+
+from xdsl.dialects import builtin, func, memref, scf
+from xdsl.ir import Operation, SSAValue
+from xdsl.rewriter import InsertPoint, Rewriter
+
+from hfusion_xdsl.algebra.elements import Read, UnsupportedError, position
+from hfusion_xdsl.algebra.from_ir import Scalars, offset
+from hfusion_xdsl.algebra.index import ONE, ZERO, Index, axis, ceil_div
+from hfusion_xdsl.dialects.effects import effects_of
+
+from ...nests.bounds import Domain
+from ...nests.emit import Emitter
+from ...nests.nest import NeedsScalarUnit, reads_in, substitution
+from ...nests.raising import raise_nest
+from ...nests.views import memref_type, root_of, source_of
+from ...support.liveness import Lifetimes, byte_size
+from ...support.slots import loops_around
+
+
+def drop_kept_loads(kernel: func.FuncOp, room: float) -> None:
+    """The largest first, until the buffers take at most `room` bytes."""
+    allocs = [life.alloc for life in Lifetimes(kernel).all]
+    for alloc in sorted(allocs, key=lambda alloc: -(byte_size(alloc.memref) or 0)):
+        if Lifetimes(kernel).peak_bytes() <= room:
+            return
+        if isinstance(memref_type(alloc.memref).memory_space, builtin.NoneAttr):
+            _forward(alloc, kernel)
+
+
+def _forward(alloc: memref.AllocOp, kernel: func.FuncOp) -> None:
+    """Remove a buffer, if each element that is read from it was copied from an argument."""
+    users = [use.operation for use in alloc.memref.uses]
+    loads = [op for op in users if isinstance(op, memref.LoadOp)]
+    others = [op for op in users if not isinstance(op, memref.LoadOp)]
+    if len(others) != 1 or not isinstance(store := others[0], memref.StoreOp):
+        return
+    copy = _nest_around(store)
+    if (found := _copied(copy, kernel)) is None:
+        return
+    source, lengths, dims = found
+    if not all(_follows(load, copy) and _is_within(load, lengths) for load in loads):
+        return
+    for load in loads:
+        read = substitution([offset(load.indices[dim]) for dim in dims])(source)
+        Rewriter.replace_op(load, (), [Emitter(InsertPoint.before(load), load).value(read)])
+    Rewriter.erase_op(copy)
+    Rewriter.erase_op(alloc)
+
+
+def _nest_around(op: Operation) -> Operation:
+    """The loops around a store whose counters are its indices."""
+    counters = {value.owner for value in op.operands}
+    while isinstance(loop := op.parent_op(), scf.ForOp) and loop.body.block in counters:
+        op = loop
+    return op
+
+
+def _copied(op: Operation, kernel: func.FuncOp) -> tuple[Read, list[Index], list[int]] | None:
+    """If it only copies from an argument that the kernel never writes to the start of a buffer:
+    what it reads, the sizes of the part that it fills, and the dim that each loop runs along."""
+    if not isinstance(op, scf.ForOp):
+        return None
+    try:
+        nest = raise_nest(op)
+    except (NeedsScalarUnit, UnsupportedError):
+        return None
+    if len(nest.stores) != 1 or (store := nest.stores[0]).mask is not None:
+        return None
+    read, index = store.value, store.target.index
+    if not isinstance(read, Read) or reads_in([read, *nest.extents]) != [read]:
+        return None
+    if not _is_constant(source_of(read).root, kernel):
+        return None
+    counters = {axis(k): extent for k, extent in enumerate(nest.extents)}
+    if any(index.count(each) != 1 for each in counters) or set(index) - {ZERO, *counters}:
+        return None
+    return read, [counters.get(i, ONE) for i in index], [index.index(each) for each in counters]
+
+
+def _is_constant(root: SSAValue, kernel: func.FuncOp) -> bool:
+    effects = (effects_of(op) for block in kernel.body.blocks for op in block.ops)
+    changes = (each.is_unknown or root in map(root_of, each.writes) for each in effects)
+    return root in kernel.args and not any(changes)
+
+
+def _follows(op: Operation, earlier: Operation) -> bool:
+    outer = earlier.parent and earlier.parent.find_ancestor_op_in_block(op)
+    return outer is not None and earlier.is_before_in_block(outer)
+
+
+def _is_within(load: memref.LoadOp, lengths: list[Index]) -> bool:
+    """Whether the bounds of the loops around a load keep its indices from 0 to below `lengths`."""
+    scalars, extents = Scalars(), list[Index]()
+    for loop in reversed(list(loops_around(load))):
+        if isinstance((counter := loop.body.block.args[0]).type, builtin.IndexType):
+            start, end, step = map(scalars.index, (loop.lb, loop.ub, loop.step))
+            scalars.bound[counter] = position(start + step * axis(len(extents)))
+            extents.append(ceil_div(end - start, step))
+    return all(map(Domain(extents).within, map(scalars.index, load.indices), lengths))
