@@ -78,6 +78,26 @@ def test_a_kept_load_is_given_up_for_a_smaller_ub(rows, width):
     assert report.statistics.peak_ub <= 32768
 
 
+@jit
+def sums(x, y):
+    rows, columns = tl.arange(0, 16), tl.arange(0, 64)
+    block = tl.load(x + tl.program_id(0) * 1024 + rows[:, None] * 64 + columns[None, :])
+    out = y + tl.program_id(0) * 81
+    tl.store(out + rows, tl.sum(block, 1))
+    tl.store(out + 16 + columns, tl.sum(block, 0))
+    tl.store(out + 80, tl.max(tl.reshape(block, 1024)) + tl.sum(block))
+
+
+def test_so_is_one_that_is_read_in_another_shape():
+    x = np.random.default_rng(0).integers(-9999, 9999, (2, 16, 64), np.int32)
+    inputs = [x, np.zeros((2, 81), np.int32)]
+    loops = sums.warmup(*inputs, grid=(2,)).asm["loops"]
+    assert "memref.alloc() : memref<16x64xi32>" in loops
+    report = hx.run(hx.apply(loops, "loops-to-a5{ub_bytes=4096}"), inputs, grid=2)
+    expected = np.c_[x.sum(2), x.sum(1), x.max((1, 2)) + x.sum((1, 2))]
+    np.testing.assert_array_equal(report.outputs["arg1"], expected)
+
+
 KEPT = """func.func @main(%x: memref<?xf32>, %y: memref<?xf32>, %a: i32, %b: i32, %c: i32, %d: i32,
                 %e: i32, %f: i32) attributes {{global_kernel = "local"}} {{
   %zero = arith.constant 0 : index

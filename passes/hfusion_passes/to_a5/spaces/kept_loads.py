@@ -4,6 +4,9 @@ Fusion keeps a load for several users if the target's UB has room. It does not k
 end will be asked to plan for less. Each user can load from the argument instead.
 """
 
+from contextlib import suppress
+from dataclasses import dataclass
+
 from xdsl.dialects import builtin, func, memref, scf
 from xdsl.ir import Operation, SSAValue
 from xdsl.rewriter import InsertPoint, Rewriter
@@ -17,9 +20,32 @@ from ...nests.bounds import Domain
 from ...nests.emit import Emitter
 from ...nests.nest import NeedsScalarUnit, reads_in, substitution
 from ...nests.raising import raise_nest
-from ...nests.views import memref_type, root_of, source_of
+from ...nests.views import View, address_of, memref_type, root_of, source_of, users_of, view_of
 from ...support.liveness import Lifetimes, byte_size
 from ...support.slots import loops_around
+
+
+@dataclass(frozen=True)
+class _Copy:
+    """A nest that only copies from an argument to the start of each dim of a buffer."""
+
+    source: Read
+    target: Read
+    lengths: tuple[Index, ...]
+    """Of the part that it fills."""
+
+    def origin(self, load: memref.LoadOp) -> Read | None:
+        """Where the element that a load reads was copied from, if it is proved to have been."""
+        buffer, view = source_of(self.target), view_of(load.memref)
+        index = [offset(value) for value in load.indices]
+        shift = address_of(self.source) - address_of(self.target)
+        if load.memref is buffer.root and _is_within(load, self.lengths):
+            places = dict(zip(self.target.index, index))
+            return substitution([places[axis(k)] for k in sorted(self.target.axes)])(self.source)
+        if self.lengths == buffer.sizes and not shift.axes:  # All of it, in the argument's layout.
+            root = source_of(self.source).root
+            return View(root, view.offset + shift, view.sizes, view.strides).read(index)
+        return None
 
 
 def drop_kept_loads(kernel: func.FuncOp, room: float) -> None:
@@ -29,27 +55,25 @@ def drop_kept_loads(kernel: func.FuncOp, room: float) -> None:
         if Lifetimes(kernel).peak_bytes() <= room:
             return
         if isinstance(memref_type(alloc.memref).memory_space, builtin.NoneAttr):
-            _forward(alloc, kernel)
+            with suppress(NeedsScalarUnit, UnsupportedError):
+                _forward(alloc.memref, kernel)
 
 
-def _forward(alloc: memref.AllocOp, kernel: func.FuncOp) -> None:
-    """Remove a buffer, if each element that is read from it was copied from an argument."""
-    users = [use.operation for use in alloc.memref.uses]
+def _forward(buffer: SSAValue, kernel: func.FuncOp) -> None:
+    """Leave a buffer unused, if each element that is read from it was copied from an argument."""
+    users = [op for op, _ in users_of(buffer)]
     loads = [op for op in users if isinstance(op, memref.LoadOp)]
     others = [op for op in users if not isinstance(op, memref.LoadOp)]
     if len(others) != 1 or not isinstance(store := others[0], memref.StoreOp):
         return
-    copy = _nest_around(store)
-    if (found := _copied(copy, kernel)) is None:
+    if store.memref is not buffer or (copy := _as_copy(loop := _nest_around(store))) is None:
         return
-    source, lengths, dims = found
-    if not all(_follows(load, copy) and _is_within(load, lengths) for load in loads):
-        return
-    for load in loads:
-        read = substitution([offset(load.indices[dim]) for dim in dims])(source)
-        Rewriter.replace_op(load, (), [Emitter(InsertPoint.before(load), load).value(read)])
-    Rewriter.erase_op(copy)
-    Rewriter.erase_op(alloc)
+    origins = (copy.origin(load) for load in loads if _follows(load, loop))
+    reads = [read for read in origins if read is not None]
+    if len(reads) == len(loads) and _is_constant(source_of(copy.source).root, kernel):
+        for load, read in zip(loads, reads):
+            Rewriter.replace_op(load, (), [Emitter(InsertPoint.before(load), load).value(read)])
+        Rewriter.erase_op(loop)
 
 
 def _nest_around(op: Operation) -> Operation:
@@ -60,26 +84,19 @@ def _nest_around(op: Operation) -> Operation:
     return op
 
 
-def _copied(op: Operation, kernel: func.FuncOp) -> tuple[Read, list[Index], list[int]] | None:
-    """If it only copies from an argument that the kernel never writes to the start of a buffer:
-    what it reads, the sizes of the part that it fills, and the dim that each loop runs along."""
+def _as_copy(op: Operation) -> _Copy | None:
     if not isinstance(op, scf.ForOp):
         return None
-    try:
-        nest = raise_nest(op)
-    except (NeedsScalarUnit, UnsupportedError):
-        return None
+    nest = raise_nest(op)
     if len(nest.stores) != 1 or (store := nest.stores[0]).mask is not None:
         return None
     read, index = store.value, store.target.index
     if not isinstance(read, Read) or reads_in([read, *nest.extents]) != [read]:
         return None
-    if not _is_constant(source_of(read).root, kernel):
-        return None
     counters = {axis(k): extent for k, extent in enumerate(nest.extents)}
     if any(index.count(each) != 1 for each in counters) or set(index) - {ZERO, *counters}:
         return None
-    return read, [counters.get(i, ONE) for i in index], [index.index(each) for each in counters]
+    return _Copy(read, store.target, tuple(counters.get(i, ONE) for i in index))
 
 
 def _is_constant(root: SSAValue, kernel: func.FuncOp) -> bool:
@@ -93,7 +110,7 @@ def _follows(op: Operation, earlier: Operation) -> bool:
     return outer is not None and earlier.is_before_in_block(outer)
 
 
-def _is_within(load: memref.LoadOp, lengths: list[Index]) -> bool:
+def _is_within(load: memref.LoadOp, lengths: tuple[Index, ...]) -> bool:
     """Whether the bounds of the loops around a load keep its indices from 0 to below `lengths`."""
     scalars, extents = Scalars(), list[Index]()
     for loop in reversed(list(loops_around(load))):
