@@ -11,8 +11,7 @@ from xdsl.dialects.builtin import ModuleOp
 from xdsl.ir import Operation
 from xdsl.passes import ModulePass
 
-from hfusion_xdsl.convention import is_triton_kernel
-from hfusion_xdsl.diagnostics import CompileError, remark
+from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.dialects import hfusion
 from hfusion_xdsl.levels import Level, level_of
 from hfusion_xdsl.pass_group import PassGroup
@@ -34,30 +33,13 @@ from .support.options import buffer_bytes, planned_ub_bytes
 from .to_a5.place import placement
 from .to_a5.prepare import PrepareLoops
 from .to_a5.spaces import assignment
-from .to_a5.spaces.kept_loads import drop_kept_loads
 from .to_a5.sync import synchronisation
 from .to_a5.tile import tiling
 from .to_a5.vectorize import vectorization
 from .to_loops import lower
 
-
-class _AssignSpaces(assignment.AssignSpaces):
-    """Arguments and constants are in GM. A buffer is in UB, unless it has to be a workspace."""
-
-    def apply(self, ctx: Context, op: ModuleOp) -> None:
-        for kernel in kernels(op):
-            target = target_of(kernel)
-            asked = self.ub_bytes or target.ub_bytes
-            if asked > target.ub_bytes:
-                remark(f"ub_bytes={asked} is taken as the target's {target.ub_bytes}", kernel)
-            elif asked < target.ub_bytes and is_triton_kernel(kernel):
-                room = buffer_bytes(asked, target, kernel) * self.tuning.resident_share
-                drop_kept_loads(kernel, room)
-        super().apply(ctx, op)
-
-
 LowerTensors = in_order(lower.LowerTensors)
-AssignSpaces = in_order(_AssignSpaces)
+AssignSpaces = in_order(assignment.AssignSpaces)
 TileLoops = in_order(tiling.TileLoops)
 PlaceBuffers = in_order(placement.PlaceBuffers)
 VectorizeLoops = in_order(vectorization.VectorizeLoops)

@@ -123,3 +123,14 @@ def test_a_load_stays_if_its_source_is_written_or_more_is_read_than_was_loaded()
     for filled, target in ((4096, "%x"), (4095, "%y")):
         with pytest.raises(hx.CompileError, match="these buffers are live"):
             hx.apply(KEPT.format(filled=filled, target=target), pipeline)
+
+
+def test_a_kept_load_may_index_itself():
+    text = KEPT.format(filled=4096, target="%y").replace("f32", "i32")
+    twice = """%u = memref.load %kept[%i] : memref<4096xi32>
+    %k = arith.index_cast %u : i32 to index
+    %v = memref.load %kept[%k]"""
+    text = text.replace("%v = memref.load %kept[%i]", twice)
+    x = np.random.default_rng(0).permutation(4096).astype(np.int32)
+    report = hx.run(hx.apply(text, "loops-to-a5{ub_bytes=8192}"), [x, np.zeros(4097, np.int32)])
+    np.testing.assert_array_equal(report.outputs["arg1"][1:], x[x])

@@ -24,7 +24,7 @@ from hfusion_xdsl.algebra.elements import (
 )
 from hfusion_xdsl.algebra.index import as_index, interval_of
 from hfusion_xdsl.convention import is_triton_kernel
-from hfusion_xdsl.diagnostics import CompileError
+from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import annotation, hacc, hivm
 from hfusion_xdsl.levels import modules_in
 from hfusion_xdsl.target.record import target_of
@@ -51,6 +51,7 @@ from ...support.slots import INDEPENDENT
 from ..tuning import Tuning
 from .debugging import Debugging, lower_debugging
 from .entry import make_entry
+from .kept_loads import drop_kept_loads
 
 _TILE_REGISTERS = 4
 """However small UB is, this many registers' worth of it is left for tiles."""
@@ -95,6 +96,7 @@ class AssignSpaces(ModulePass):
         for function in functions:
             _check(function)
         for function in entries:
+            self._plan_for_ub_bytes(function)
             lower_debugging(function)
             self._choose_workspaces(function)
             make_entry(function)
@@ -107,6 +109,15 @@ class AssignSpaces(ModulePass):
             core_type = hivm.ModuleCoreTypeAttr(hivm.ModuleCoreType.AIV)
             module.attributes.setdefault("hacc.target", hacc.TargetAttr(target_of(module).chip))
             module.attributes["hivm.module_core_type"] = core_type
+
+    def _plan_for_ub_bytes(self, kernel: func.FuncOp) -> None:
+        target = target_of(kernel)
+        asked = self.ub_bytes or target.ub_bytes
+        if asked > target.ub_bytes:
+            remark(f"ub_bytes={asked} is taken as the target's {target.ub_bytes}", kernel)
+        elif asked < target.ub_bytes and is_triton_kernel(kernel):
+            room = buffer_bytes(asked, target, kernel) * self.tuning.resident_share
+            drop_kept_loads(kernel, room)
 
     def _choose_workspaces(self, function: func.FuncOp) -> None:
         """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass

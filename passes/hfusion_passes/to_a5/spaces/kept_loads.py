@@ -68,10 +68,11 @@ def _forward(buffer: SSAValue, kernel: func.FuncOp) -> None:
         return
     if store.memref is not buffer or (copy := _as_copy(loop := _nest_around(store))) is None:
         return
-    origins = (copy.origin(load) for load in loads if _follows(load, loop))
-    reads = [read for read in origins if read is not None]
-    if len(reads) == len(loads) and _is_constant(source_of(copy.source).root, kernel):
-        for load, read in zip(loads, reads):
+    are_copied = all(_follows(load, loop) and copy.origin(load) is not None for load in loads)
+    if are_copied and _is_constant(source_of(copy.source).root, kernel):
+        for load in loads:
+            read = copy.origin(load)  # Found anew, as its index may come from a load just replaced.
+            assert read is not None
             Rewriter.replace_op(load, (), [Emitter(InsertPoint.before(load), load).value(read)])
         Rewriter.erase_op(loop)
 
