@@ -4,12 +4,14 @@ from itertools import accumulate
 from math import prod
 
 import numpy as np
+from hypothesis import reject
 
 from differential import meanings
 from differential.builder import (
     ANY_NAN,
     BYTE_FLOATS,
     COMMON,
+    EXACT,
     FLOATS,
     INTEGERS,
     Value,
@@ -174,13 +176,17 @@ class Folds(Maps):
         if x.element not in COMMON or prod(x.shape) > 1100 or self.has_float_sum:
             return None
         likes = [x, x.but(element="i32")][: self.between(1, 2)]
-        results = [self.fresh(like, x.slack) for like in likes]
+        slack = ANY_NAN if x.slack == EXACT else x.slack  # Different NaNs have no stated order.
+        results = [self.fresh(like, slack) for like in likes]
         how = f"descending = {str(is_descending).lower()} sort_axis = {axis}"
         types = listed(like.type for like in likes)
         self.line(f"{listed(results)} = hfusion.sort ins({typed(x)}) {how} -> {types}")
 
         def step():
             order = meanings.sorting_order(array := self.get(x), axis, is_descending)
+            nans = meanings.unsigned(array)[array != array]
+            if results[1:] and len(nans if x.slack == ANY_NAN else set(nans)) > 1:
+                reject()
             self.bind(results, [np.take_along_axis(array, order, axis), order.astype(np.int32)])
 
         self.do(step)
