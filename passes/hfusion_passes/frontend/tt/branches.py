@@ -4,10 +4,12 @@ from collections.abc import Sequence
 from graphlib import CycleError, TopologicalSorter
 
 from xdsl.dialects import cf, scf
-from xdsl.ir import Block, Operation, Region, SSAValue
+from xdsl.ir import Block, Region, SSAValue
 
 from hfusion_xdsl.diagnostics import CompileError
 from hfusion_xdsl.text.limits import NESTING
+
+from ...support.slices import end_of
 
 MAX_COPIED_OPS = 50_000
 
@@ -32,24 +34,19 @@ def structure(region: Region) -> None:
     region.add_block(entry)
 
 
-def _end(block: Block) -> Operation:
-    assert block.last_op is not None
-    return block.last_op
-
-
 def _post_dominators(entry: Block) -> dict[Block, Block | None]:
     """The first block that all paths from each reachable block meet in. `None` is the exit."""
     graph: dict[Block, Sequence[Block]] = {}
     waiting = [entry]
     while waiting:
         if (block := waiting.pop()) not in graph:
-            graph[block] = list(_end(block).successors)
+            graph[block] = list(end_of(block).successors)
             waiting += graph[block]
     try:
         last_first = list(TopologicalSorter(graph).static_order())
     except CycleError as error:
         message = "cannot lower a loop that is made of branches: use `scf.for` or `scf.while`"
-        raise CompileError(message, _end(error.args[1][0])) from None
+        raise CompileError(message, end_of(error.args[1][0])) from None
     height = {None: -1} | {block: number for number, block in enumerate(last_first)}
     found: dict[Block, Block | None] = {}
     for block in last_first:
@@ -64,7 +61,7 @@ def _post_dominators(entry: Block) -> dict[Block, Block | None]:
 class _Copier:
     def __init__(self, region: Region):
         self.joins = _post_dominators(region.blocks[0])
-        self.a_return = next(_end(block) for block in self.joins if not _end(block).successors)
+        self.a_return = next(end_of(block) for block in self.joins if not end_of(block).successors)
         self.values: dict[SSAValue, SSAValue] = {}
         self.budget = MAX_COPIED_OPS + sum(1 for _ in region.walk())
 
@@ -107,8 +104,8 @@ class _Copier:
             sides, op.successors, (op.then_arguments, op.else_arguments)
         ):
             side.add_op(scf.YieldOp(*self.copy(target, self._copies(given), join, side, depth)))
-            _end(side).location = op.location
-        types = _end(sides[0]).operand_types
+            end_of(side).location = op.location
+        types = end_of(sides[0]).operand_types
         branch = scf.IfOp(self._copies([op.cond])[0], types, [sides[0]], [sides[1]])
         branch.location = op.location
         into.add_op(branch)
