@@ -18,4 +18,4 @@ def planned_ub_bytes(ub_bytes: int | None, target: Target, kernel: Operation) ->
 def buffer_bytes(ub_bytes: int | None, target: Target, kernel: Operation) -> int:
     """The part of that which buffers may take. Four registers' worth stays free at the top, since
     a vector load has no mask, and reads whole registers."""
-    return planned_ub_bytes(ub_bytes, target, kernel) - 4 * target.register_bytes
+    return max(planned_ub_bytes(ub_bytes, target, kernel) - 4 * target.register_bytes, 0)

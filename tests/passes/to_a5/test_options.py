@@ -136,6 +136,7 @@ def test_without_fusion_each_op_has_its_own_nest():
         ("tile=4,4,4", {}, r"has rank 3, but this nest has rank 2 \(300x70\)"),
         ("tile=0,8", {}, "has a size below 1"),
         ("ub_bytes=0", {}, "not 0"),
+        ("ub_bytes=100", {}, "leaves no room for buffers"),
         ("cores=65", {}, "1 to 64 cores, not 65"),
         ("cores=3", {"vector_cores": 2}, "1 to 2 cores, not 3"),
     ],

@@ -237,7 +237,12 @@ def _overflow(requests: Sequence[_Request], room: int) -> CompileError:
         lines.append(f"  {request.size} bytes ({shape})" + (f" from {at[0]}:{at[1]}" if at else ""))
     needed = sum(request.size for request in live)
     message = f"these buffers are live at once, and do not fit in UB ({needed} bytes in {room}):"
-    if needed <= room:
+    if not room:
+        message = (
+            "`ub_bytes` leaves no room for buffers, since four registers' worth of UB stays free. "
+            f"These need {needed} bytes more than that:"
+        )
+    elif needed <= room:
         message = (
             "the buffers do not fit in UB because of the gaps between them: each keeps its address "
             f"while it is live. At most {needed} bytes of {room} are live at once, in these:"
