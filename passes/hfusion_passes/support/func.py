@@ -97,10 +97,10 @@ def is_from_ttir(function: func.FuncOp) -> bool:
     return convention.ADDED in function.attributes
 
 
-def is_spread(function: func.FuncOp) -> bool:
-    """Whether a function is marked to run on several cores."""
+def cores_of(function: func.FuncOp) -> int:
+    """How many cores a function is marked to run on."""
     count = function.attributes.get(convention.CORES)
-    return isinstance(count, builtin.IntegerAttr) and count.value.data > 1
+    return max(count.value.data, 1) if isinstance(count, builtin.IntegerAttr) else 1
 
 
 def check_nesting(outer: Operation) -> None:

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 import hfusion_xdsl as hx
+from hfusion_xdsl.diagnostics import collect_remarks
 
 ON_TWO_CORES = """
 func.func @f(%x: memref<2x600xi32>, %y: memref<2x600xi32>) attributes {hfusion.cores = 2} {
@@ -86,18 +87,62 @@ def test_a_table_races_with_no_store_of_another_iteration():
     np.testing.assert_array_equal(outputs["arg1"], X)
 
 
-def test_cores_share_no_workspace():
+# A buffer of a run-time size, whose second half is read through a chain of views.
+BY_VIEWS = """
+  %row = memref.subview %x[%b, 0][1, 600][1, 1] : memref<2x600xi32> to !row
+  %out = memref.subview %y[%b, 0][1, 300][1, 1] : memref<2x600xi32> to !out
+  %t = memref.alloc(%n) : memref<?xi32>
+  %all = memref.cast %t : memref<?xi32> to memref<600xi32>
+  %half = memref.subview %all[300][300][1] : memref<600xi32> to !half
+  memref.copy %row, %all : !row to memref<600xi32>
+  memref.copy %half, %out : !half to !out"""
+
+
+@pytest.mark.parametrize("ub_bytes", [3000, 65536])
+def test_cores_share_no_workspace(ub_bytes):
     text = ON_TWO_CORES.replace("BODY", REVERSE_BY_A_BUFFER)
-    np.testing.assert_array_equal(run(text, X, X, options="ub_bytes=4000")["arg1"], X[:, ::-1])
-    with pytest.raises(hx.CompileError, match="fit in UB"):
-        run(text, X, X, options="ub_bytes=3000")
+    outputs = run(text, X, X, options=f"ub_bytes={ub_bytes}")
+    np.testing.assert_array_equal(outputs["arg1"], X[:, ::-1])
+
+
+def test_each_core_has_its_own_workspace_of_a_run_time_size():
+    types = """!row = memref<600xi32, strided<[1], offset: ?>>
+    !out = memref<300xi32, strided<[1], offset: ?>>
+    !half = memref<300xi32, strided<[1], offset: 300>>"""
+    text = ON_TWO_CORES.replace("BODY", BY_VIEWS).replace(") attributes", ", %n: index) attributes")
+    outputs = run(types + text, X, X, np.int64(600))
+    np.testing.assert_array_equal(outputs["arg1"], np.tile(X[:, 300:], 2))
 
 
 @pytest.mark.parametrize("count", [1, 2])
 def test_a_function_that_asks_for_its_core_is_not_spread_again(count):
     text = ON_TWO_CORES.replace("BODY", REVERSE_BY_A_BUFFER).replace("= 2}", f"= {count}}}")
-    with pytest.raises(hx.CompileError, match="shares out its own work"):
-        hx.compile(text, cores=2)
+    with collect_remarks() as remarks:
+        outputs = run(text, X, X, options="cores=3")
+    np.testing.assert_array_equal(outputs["arg1"], np.vstack([X[:count, ::-1], X[count:]]))
+    assert "cores=3 is ignored" in remarks[0].message
+
+
+def test_a_marked_function_that_does_not_ask_for_its_core_is_spread():
+    text = ON_TWO_CORES.replace(
+        "BODY", "memref.copy %x, %y : memref<2x600xi32> to memref<2x600xi32>"
+    )
+    np.testing.assert_array_equal(run(text, X, 0 * X, options="cores=3")["arg1"], X)
+
+
+def test_an_overlapping_copy_of_a_varying_length_says_what_it_needs():
+    text = """!from = memref<?xi32, strided<[1]>>
+    !to = memref<?xi32, strided<[1], offset: 1>>
+    func.func @f(%x: memref<600xi32>) {
+      affine.for %n = 1 to 5 {
+        %from = memref.subview %x[0][%n][1] : memref<600xi32> to !from
+        %to = memref.subview %x[1][%n][1] : memref<600xi32> to !to
+        memref.copy %from, %to : !from to !to
+      }
+      return
+    }"""
+    with pytest.raises(hx.CompileError, match=r":7:\d+: error: this needs a temporary buffer"):
+        hx.compile(text)
 
 
 def test_a_copy_within_a_global_may_name_it_twice():

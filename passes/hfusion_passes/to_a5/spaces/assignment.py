@@ -15,14 +15,16 @@ from hfusion_xdsl import convention
 from hfusion_xdsl.algebra.elements import (
     I1,
     I8,
+    I64,
     Element,
     Scalar,
     UnsupportedError,
     apply,
     compare,
+    index_of,
     resize,
 )
-from hfusion_xdsl.algebra.index import as_index, interval_of
+from hfusion_xdsl.algebra.index import Index, as_index, interval_of, product
 from hfusion_xdsl.convention import is_triton_kernel
 from hfusion_xdsl.diagnostics import CompileError, remark
 from hfusion_xdsl.dialects import annotation, hacc, hivm
@@ -32,13 +34,13 @@ from hfusion_xdsl.text.writer import vendor_name
 
 from ...nests.bounds import Domain
 from ...nests.emit import Emitter
-from ...nests.views import VIEW_OPS, is_memref, memref_type, root_of, view_of
+from ...nests.views import VIEW_OPS, is_memref, memref_type, root_of, users_of, view_of
 from ...support.cleanup import clean, is_basic
 from ...support.func import (
     append_argument,
     argument_attributes,
     bodies,
-    is_spread,
+    cores_of,
     kernels,
     lowering,
     set_signature,
@@ -121,8 +123,7 @@ class AssignSpaces(ModulePass):
 
     def _choose_workspaces(self, function: func.FuncOp) -> None:
         """Part of UB may hold whole buffers; the rest is for tiles. Triton's launcher cannot pass
-        another argument, so in a Triton kernel all buffers stay in UB. So do those of a function
-        that is already spread over cores, which would all share a workspace."""
+        another argument, so in a Triton kernel all buffers stay in UB."""
         target = target_of(function)
         room = min(
             planned_ub_bytes(self.ub_bytes, target, function) * self.tuning.resident_share,
@@ -149,19 +150,7 @@ class AssignSpaces(ModulePass):
                 if fixed or (fits and space != hivm.GM):
                     kept.append(life)
                     continue
-                unit, sizes = builtin.UnitAttr(), list(life.alloc.dynamic_sizes)
-                workspace = append_argument(function, buffer.type, convention.WORKSPACE, unit)
-                workspace.name_hint = "workspace"
-                publish_sizes(function, sizes, life.alloc)
-                for op in function.walk():  # All iterations of a loop share a workspace.
-                    op.attributes.pop(INDEPENDENT, None)
-                if sizes:  # Keep what the program knows of the sizes.
-                    emitter = Emitter(InsertPoint.before(life.alloc), life.alloc)
-                    known = view_of(buffer)
-                    view = type(known)(workspace, known.offset, known.sizes, known.strides)
-                    cast_op = memref.CastOp.get(emitter.memref(view), memref_type(buffer))
-                    workspace = emitter.insert(cast_op).dest
-                Rewriter.replace_op(life.alloc, (), [workspace])
+                _move_to_workspace(life.alloc, function)
 
 
 def has_choice(function: func.FuncOp) -> bool:
@@ -171,8 +160,40 @@ def has_choice(function: func.FuncOp) -> bool:
 
 
 def _must_be_in_ub(alloc: memref.AllocOp, function: func.FuncOp) -> bool:
-    has_workspaces = not (is_triton_kernel(function) or is_spread(function))
-    return alloc.memref.type.memory_space == hivm.UB or not has_workspaces
+    return alloc.memref.type.memory_space == hivm.UB or is_triton_kernel(function)
+
+
+def _move_to_workspace(alloc: memref.AllocOp, function: func.FuncOp) -> None:
+    """If the function runs on several cores, the workspace has a first dim for the core."""
+    type, cores, sizes = memref_type(alloc.memref), cores_of(function), list(alloc.dynamic_sizes)
+    if cores > 1:
+        shape = [cores, *type.get_shape()]
+        type = builtin.MemRefType(type.element_type, shape, memory_space=type.memory_space)
+    workspace = append_argument(function, type, convention.WORKSPACE, builtin.UnitAttr())
+    workspace.name_hint = "workspace"
+    try:
+        publish_sizes(function, sizes, alloc)
+    except UnsupportedError as reason:
+        raise CompileError(f"this needs a temporary buffer in GM: {reason}", alloc) from None
+    for op in function.walk():  # All iterations of a loop share a workspace.
+        op.attributes.pop(INDEPENDENT, None)
+    emitter, known = Emitter(InsertPoint.before(alloc), alloc), view_of(alloc.memref)
+    if cores > 1:
+        core = index_of(Scalar(I64, emitter.insert(hivm.GetBlockIdxOp()).result))
+        return _rebase(alloc, workspace, core * product(known.sizes))
+    if sizes:  # Keep what the program knows of the sizes.
+        view = emitter.memref(replace(known, root=workspace, value=None))
+        workspace = emitter.insert(memref.CastOp.get(view, type)).dest
+    Rewriter.replace_op(alloc, (), [workspace])
+
+
+def _rebase(alloc: memref.AllocOp, root: SSAValue, start: Index) -> None:
+    """Put a buffer at an offset in another. Its views are made anew, as their types change."""
+    for op, old in list(users_of(alloc.memref)):
+        view = view_of(old)
+        view = replace(view, root=root, offset=view.offset + start, value=None)
+        new = Emitter(InsertPoint.before(op), op).memref(view)
+        op.operands = [new if operand is old else operand for operand in op.operands]
 
 
 def _allocate_upper_bound(alloc: memref.AllocOp) -> None:

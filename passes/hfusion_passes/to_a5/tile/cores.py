@@ -26,7 +26,7 @@ from ...nests.overlap import has_aliases, may_overlap
 from ...nests.parallel import NEST_OPS
 from ...nests.raising import raise_nest
 from ...nests.views import on_chip, root_of
-from ...support.func import is_from_ttir, is_spread, lowering
+from ...support.func import cores_of, is_from_ttir, lowering
 from .strides import unproved_strides
 from .transfers import movable_pieces
 
@@ -54,14 +54,15 @@ def spread(function: func.FuncOp, count: int, target: Target) -> Cores:
         message = f"the target has 1 to {target.vector_cores} cores, not {count}"
         raise CompileError(message, function)
     if count == 1:  # The other programs of a launch write what this one does.
-        has_others = is_spread(function) or is_from_ttir(function)
+        has_others = cores_of(function) > 1 or is_from_ttir(function)
         written = effects_of(function).writes if has_others else ()
         return Cores(shared=frozenset(map(root_of, written)))
     if is_triton_kernel(function):
         raise CompileError("a Triton kernel is spread by its grid, not by `cores`", function)
-    if is_spread(function) or any(isinstance(op, hivm.GetBlockIdxOp) for op in function.walk()):
-        message = f"this function shares out its own work: set `{convention.CORES}` on it"
-        raise CompileError(f"{message}, and not the option `cores`", function)
+    if any(isinstance(op, hivm.GetBlockIdxOp) for op in function.walk()):
+        reason = f"this function shares out its own work, over the cores of `{convention.CORES}`"
+        remark(f"cores={count} is ignored: {reason}", function)
+        return spread(function, 1, target)
     if any(map(is_atomic, function.walk())):
         return _one_core(function, "it has atomics")
     ops = list(_unbranched(function.body.block.ops))
