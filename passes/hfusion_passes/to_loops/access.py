@@ -10,7 +10,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack
 from dataclasses import replace
-from functools import partial
 from typing import cast
 
 from xdsl.dialects import builtin
@@ -178,8 +177,12 @@ class Access:
         address = memory.offset + linear.offset(self.per_lane(op.indices)) * step
         mask = constant(1, I1) if op.mask is None else linear.mask(self.per_lane(op.mask))
         lanes = Lanes(memory.root, self.shape, address, mask, data)
-        emitter = self.emitter if point is None else partial(Emitter, point, op)
+        emitter = self.emitter if point is None else self._at(point)
         return lanes.given(_as_scalars(lanes.opaque, emitter)).counted()
+
+    def _at(self, point: InsertPoint) -> Callable[[], Emitter]:
+        """New emitters. The one that writes the stores would reuse a load after them."""
+        return lambda: Emitter(point, self.op)
 
     def staged(self, value: Element, emitter: Emitter) -> Element:
         """A value of each lane, read from a buffer into which it is computed now."""
@@ -209,7 +212,7 @@ class Access:
         if tested is None or tested.scattering:
             return self._loop(self._prepared(lanes, emitter, lanes.scattering), emitter, reason)
         conditions = list(linear.conditions)
-        pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), lambda: emitter))
+        pin = Rewrite(given=_as_scalars(opaque_atoms(conditions), self._at(emitter.point)))
         with emitter.guard(conditions := list(map(pin, conditions))):
             self._loop(self._prepared(tested, emitter), emitter)
         with emitter.guard([fails(conditions)]):

@@ -359,3 +359,16 @@ def test_operands_with_different_masks_are_interleaved_in_registers(n, m):
     launch = interleave_unequal[(1,)](a, b, out, n, m)
     np.testing.assert_array_equal(out, want)
     assert launch.cycles < 1000  # A burst for each element would take over 4,000.
+
+
+@jit
+def add_to_own_shift(x, width):
+    c = tl.arange(0, 32)
+    tl.atomic_add(x + 0 * c, c + 1, mask=(c + tl.load(x + 0 * c)) % width < 2)
+
+
+@pytest.mark.parametrize("shift", [3, -9])
+def test_an_atomic_reloads_the_element_that_its_mask_has_read(shift):
+    x, c = np.array([shift], np.int32), np.arange(32)
+    add_to_own_shift[(1,)](x, 7)
+    assert x[0] == shift + (c + 1)[np.fmod(c + shift, 7) < 2].sum()
