@@ -44,6 +44,7 @@ from .elements import (
 )
 from .from_ir import Scalars, is_arithmetic
 from .index import (
+    ONE,
     Index,
     Test,
     as_index,
@@ -155,8 +156,7 @@ class Linear:
         a, b = value.operands[0], value.operands[-1]
         match value.name:
             case "arith.extsi" | "arith.index_cast" | "arith.trunci":
-                # A position is an `arange`, whose start may be any value of the narrow type.
-                room = value.kind.bits + isinstance(a, Position)
+                room = value.kind.bits + _is_arange(a, value.kind.bits, is_offset)
                 is_kept = a.kind.bits <= value.kind.bits or self._always.fits(a, room)
                 return read(a) if is_kept else None
             case "arith.extui":
@@ -385,6 +385,18 @@ def _product(a: Index, b: Index, is_offset: bool) -> Index | None:
         return a * b
     is_small = all(abs(factor) <= _MAX_FACTOR for monomial, factor in (a * b).terms if monomial)
     return a * b if is_small and not (a.children and b.children) else None
+
+
+def _is_arange(value: Element, bits: int, is_offset: bool) -> bool:
+    """Whether a value counts from a run-time start of that width. It is then a sum of that width,
+    and is taken not to overflow as any other is."""
+    if not isinstance(value, Position):
+        return False
+    index, whole = value.index, intervals.of_width(bits)
+    start = index.fixed - index.offset
+    is_narrow = all(whole.low <= end <= whole.high for end in (*interval_of(start), index.offset))
+    has_strides = _product(index - start, ONE, is_offset) is not None
+    return start.constant is None and is_narrow and has_strides
 
 
 def _power(shift: Element) -> int | None:

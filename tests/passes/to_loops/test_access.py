@@ -372,3 +372,40 @@ def test_an_atomic_reloads_the_element_that_its_mask_has_read(shift):
     x, c = np.array([shift], np.int32), np.arange(32)
     add_to_own_shift[(1,)](x, 7)
     assert x[0] == shift + (c + 1)[np.fmod(c + shift, 7) < 2].sum()
+
+
+@pytest.mark.parametrize(
+    ("step", "start", "scale"), [(2**28, 0, 0), (1, 2**31 - 8, 0), (2**27, 0, 1), (1, 0, 2**24)]
+)
+def test_a_mask_on_a_position_that_is_cast_to_i32_wraps(step, start, scale):
+    text = f"""
+    func.func @f(%m: memref<16xf32>, %i: tensor<16xi32>, %n: i32, %a: tensor<16xf32>)
+        -> tensor<16xf32> {{
+      %step = arith.constant {step} : index
+      %start = arith.constant {start} : index
+      %scale = arith.constant {scale} : index
+      %bits = arith.constant {255 if scale > 1 else -1} : i32
+      %low = arith.andi %n, %bits : i32
+      %wide = arith.index_cast %low : i32 to index
+      %scaled = arith.muli %wide, %scale : index
+      %base = arith.addi %scaled, %start : index
+      %cast = linalg.generic {{indexing_maps = [affine_map<(i) -> (i)>],
+          iterator_types = ["parallel"]}} outs(%i : tensor<16xi32>) {{
+      ^bb0(%out: i32):
+        %lane = linalg.index 0 : index
+        %moved = arith.muli %lane, %step : index
+        %sum = arith.addi %moved, %base : index
+        %narrow = arith.index_cast %sum : index to i32
+        linalg.yield %narrow : i32
+      }} -> tensor<16xi32>
+      %zero = arith.constant dense<0> : tensor<16xi32>
+      %c = arith.cmpi slt, %cast, %zero : tensor<16xi32>
+      %x = hfusion.indirect_load ins(%m : memref<16xf32>, %i : tensor<16xi32>, %c : tensor<16xi1>,
+        %a : tensor<16xf32>) outs(%a : tensor<16xf32>) -> tensor<16xf32>
+      return %x : tensor<16xf32>
+    }}"""
+    x, lane, n = np.arange(16, dtype=np.float32), np.arange(16), 2**30 + 200
+    base = (n & 255 if scale > 1 else n) * scale + start
+    report = hx.run(text, [x, lane.astype(np.int32), n, x - 20], level="loops")
+    wraps = (lane * step + base).astype(np.int32) < 0
+    np.testing.assert_array_equal(report.outputs["result0"], np.where(wraps, x, x - 20))
