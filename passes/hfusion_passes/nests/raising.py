@@ -10,6 +10,7 @@ from xdsl.dialects.linalg import ops as linalg
 from xdsl.ir import Block, Operation, SSAValue
 
 from hfusion_xdsl import convention
+from hfusion_xdsl.algebra.atoms import may_fault
 from hfusion_xdsl.algebra.conditions import as_test
 from hfusion_xdsl.algebra.elements import (
     INDEX,
@@ -18,14 +19,13 @@ from hfusion_xdsl.algebra.elements import (
     Read,
     UnsupportedError,
     kind_of,
-    may_trap,
     position,
     resize,
     where,
 )
 from hfusion_xdsl.algebra.from_ir import Scalars
 from hfusion_xdsl.algebra.index import Index, as_index, axes, axis, ceil_div
-from hfusion_xdsl.algebra.nodes import Rewrite, walk
+from hfusion_xdsl.algebra.nodes import Rewrite
 from hfusion_xdsl.dialects import hivm
 
 from .bounds import Domain, is_linear
@@ -153,7 +153,7 @@ class _Raiser:
         if reads_in(layout) or not is_linear(view.offset) or any(s.axes for s in view.strides):
             raise NeedsScalarUnit("it makes a view at an offset that depends on data")
         parts = [*layout, *view.sizes]
-        if any(part.axes for part in parts) or any(map(may_trap, walk(parts))):
+        if any(part.axes for part in parts) or may_fault(*parts):
             return flat_view(view.root).read([view.address(index)])
         return replace(view, value=None).read(index)
 

@@ -409,3 +409,34 @@ def test_a_mask_on_a_position_that_is_cast_to_i32_wraps(step, start, scale):
     report = hx.run(text, [x, lane.astype(np.int32), n, x - 20], level="loops")
     wraps = (lane * step + base).astype(np.int32) < 0
     np.testing.assert_array_equal(report.outputs["result0"], np.where(wraps, x, x - 20))
+
+
+@pytest.mark.parametrize(("slot", "n"), [(1, 9), (WILD, 0)])
+def test_the_size_of_a_view_is_loaded_only_under_its_condition(slot, n):
+    text = """
+    func.func @f(%sizes: memref<4xi32>, %x: memref<64xi32>, %at: memref<64xi32>,
+        %y: memref<64xi32>, %slot: index, %n: index) {
+      %c0 = arith.constant 0 : index
+      %c1 = arith.constant 1 : index
+      %c64 = arith.constant 64 : index
+      %zero = arith.constant 0 : i32
+      scf.for %i = %c0 to %c64 step %c1 {
+        %c = arith.cmpi slt, %i, %n : index
+        %r = scf.if %c -> i32 {
+          %loaded = memref.load %sizes[%slot] : memref<4xi32>
+          %size = arith.index_cast %loaded : i32 to index
+          %view = memref.subview %x[0] [%size] [1] : memref<64xi32> to memref<?xi32, strided<[1]>>
+          %a = memref.load %at[%i] : memref<64xi32>
+          %j = arith.index_cast %a : i32 to index
+          %found = memref.load %view[%j] : memref<?xi32, strided<[1]>>
+          scf.yield %found : i32
+        } else {
+          scf.yield %zero : i32
+        }
+        memref.store %r, %y[%i] : memref<64xi32>
+      }
+      return
+    }"""
+    i = np.arange(64, dtype=np.int32)
+    report = hx.run(text, [np.full(4, 8, np.int32), i + 1, i % 8, -i, slot, n], level="a5")
+    np.testing.assert_array_equal(report.outputs["arg3"], np.where(i < n, i % 8 + 1, 0))
