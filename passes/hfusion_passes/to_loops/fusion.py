@@ -88,6 +88,8 @@ class Tensors:
         """The result arguments in which returned values are stored, if they have to be."""
         self.carried: dict[SSAValue, View] = {}
         """The buffer of each tensor that a loop or a branch carries."""
+        self.loaded_sizes: dict[Index, SSAValue] = {}
+        """The value of each size that a rule has taken from memory that is never written."""
         self._own_buffers: set[SSAValue] = set()
         self._definitions: dict[SSAValue, Definition] = {}
         self._readers: dict[SSAValue, dict[SSAValue, None]] = {}

@@ -55,6 +55,7 @@ from .lanes import Lanes
 from .products import add_in_place, store_factors
 from .reductions import reduce
 from .scans import scan
+from .sizes import with_loaded_sizes
 from .sorts import sort
 
 Handler = Callable[[Any, Tensors], None]
@@ -106,7 +107,8 @@ def apply_rule(op: Operation, tensors: Tensors, rule: Rule | None = None) -> Non
     """An op with an element rule defines its results, or on memrefs writes its `outs`."""
     rule = rule or rule_for(type(op))
     assert rule is not None
-    fused = [tensors.fuse(local) for local in store_folds(tensors, rule.define(op))]
+    definitions = with_loaded_sizes(tensors, rule.define(op))
+    fused = [tensors.fuse(local) for local in store_folds(tensors, definitions)]
     if len(fused) > 1 and not op.results:
         raise UnsupportedError("it writes to several memrefs")
     for destination, definition in zip(destinations(op), fused):
