@@ -160,3 +160,20 @@ def test_insert_slice_with_a_runtime_stride():
     expected = y.copy()
     expected[2:29:3] = x
     Case(text, [x, y, 3], {"result0": expected}).check()
+
+
+@pytest.mark.parametrize("last", [1, 11])
+def test_an_index_that_stops_inside_a_block(last):
+    text = f"""func.func @main(%x: memref<98xi32>, %y: memref<96xi32>) {{
+      %last = arith.constant {last} : index
+      %table = memref.alloc() : memref<98xi32>
+      memref.copy %x, %table : memref<98xi32> to memref<98xi32>
+      affine.for %i = 0 to 96 {{
+        %at = arith.minsi %i, %last : index
+        %item = memref.load %table[%at] : memref<98xi32>
+        affine.store %item, %y[%i] : memref<96xi32>
+      }}
+      return
+    }}"""
+    x, y = inputs(("i32", (98,), "wild"), ("i32", (96,), "wild"))
+    Case(text, [x, y], {"arg1": x[np.minimum(np.arange(96), last)]}, only_moves=True).check()

@@ -46,7 +46,7 @@ from hfusion_xdsl.target.a5_instructions import FLOATS, INTEGERS
 from hfusion_xdsl.target.description import Target
 from hfusion_xdsl.target.instructions import Match
 
-from ..nests.bounds import Domain, as_lookup, upper_bound, varying
+from ..nests.bounds import Domain, as_lookup, is_linear, upper_bound, varying
 from ..nests.nest import NeedsScalarUnit, Nest, Store
 from . import bit_counts, casts, division, exponentials, float8, int64, powers, trigonometry
 from .expansions import expand
@@ -302,6 +302,8 @@ class Legalizer:
         return self.pair(resize(quotient, I64))
 
     def _address(self, address: Index) -> Index:
+        if not is_linear(address, lookups=True):
+            raise NeedsScalarUnit("an address is neither linear nor a lookup")
         parts: list[Node] = []
         for atom in address.children:
             found = as_lookup(atom) if atom in varying(address) else None

@@ -47,7 +47,8 @@ def cut_into_blocks(nest: Nest, most: int) -> Nest | None:
     ]
     cut = replace(pieces[0], stores=tuple(store for piece in pieces for store in piece.stores))
     cut = cut.map(Rewrite(lambda node: _decided(node, cut.domain))).map(simplifier(cut.domain))
-    return None if _clamps(cut) else cut
+    # A clamp that is proved idle goes too, and may leave an index that is still not linear.
+    return cut if all(is_linear(read.index[0]) for read in cut.reads) else None
 
 
 def _clamps(nest: Nest) -> list[Node]:
