@@ -13,6 +13,12 @@ from ..nests.overlap import separation
 from ..nests.views import View
 
 
+def has_gaps(nest: Nest) -> bool:
+    """Whether a nest has too few stores to fill a constant step of its last loop."""
+    step = nest.stores[0].address.stride(len(nest.extents) - 1).constant if nest.extents else None
+    return abs(step or 0) > len(nest.stores)
+
+
 def interleave(a: Nest, b: Nest) -> bool:
     """Whether the stores of two nests all lie within one step of their last loop."""
     if a.extents != b.extents or not a.extents or a.written_roots != b.written_roots:

@@ -9,7 +9,7 @@ from xdsl.rewriter import InsertPoint
 from ..nests.emit import Emitter
 from ..nests.nest import Nest, slow_arguments
 from ..nests.overlap import writes_overlap
-from .pairs import interleave, paired_if_apart
+from .pairs import has_gaps, interleave, paired_if_apart
 from .tuning import Tuning
 
 
@@ -46,6 +46,7 @@ class Queue:
         """Join a nest to an earlier one that reads the same memory, if it may run that early."""
         nest = new.nest
         reads, writes = nest.read_roots, nest.written_roots
+        must_pair = False
         for earlier in reversed(self._waiting[-self.tuning.look_back :]):
             other = earlier.nest
             if other.written_roots & reads or other.read_roots & writes:
@@ -53,7 +54,11 @@ class Queue:
             is_paired = interleave(other, nest) and not writes_overlap(other, nest)
             clashes = (earlier.batches.get(root, b) is not b for root, b in new.batches.items())
             if not is_paired and any(clashes):
-                break
+                if not has_gaps(nest) or writes_overlap(other, nest):
+                    break
+                must_pair = True  # The piece that fills its gaps may lie further back.
+            if must_pair and not is_paired:
+                continue
             if (
                 earlier.may_join
                 and (other.extents, other.guards) == (nest.extents, nest.guards)

@@ -440,3 +440,27 @@ def test_the_size_of_a_view_is_loaded_only_under_its_condition(slot, n):
     i = np.arange(64, dtype=np.int32)
     report = hx.run(text, [np.full(4, 8, np.int32), i + 1, i % 8, -i, slot, n], level="a5")
     np.testing.assert_array_equal(report.outputs["arg3"], np.where(i < n, i % 8 + 1, 0))
+
+
+@jit
+def store_pairs(a, b, out, n, m, CLEARS: tl.constexpr):
+    i = tl.arange(0, 512)
+    x, y = tl.load(a + i, i < n, other=2), tl.load(b + i, i < m, other=3)
+    tl.store(out + 2 * i, x + y, i < n)
+    if CLEARS:
+        tl.store(out + 3 * i, -1, i < 100)
+    tl.store(out + 2 * i + 1, x * y, i < n)
+
+
+@pytest.mark.parametrize("clears", [False, True])
+@pytest.mark.parametrize(("n", "m"), [(500, 512), (500, 77), (0, 9)])
+def test_stores_to_even_and_odd_places_are_paired_piece_by_piece(n, m, clears):
+    a, b = np.arange(512, dtype=np.int32), np.arange(512, dtype=np.int32) + 5
+    out, want = np.zeros((2, 1024), np.int32)
+    x, y = a[:n], np.where(a < m, b, 3)[:n]
+    want[: 2 * n : 2] = x + y
+    want[: 300 * clears : 3] = -1
+    want[1 : 2 * n : 2] = x * y
+    launch = store_pairs[(1,)](a, b, out, n, m, clears)
+    np.testing.assert_array_equal(out, want)
+    assert clears or launch.cycles < 2000  # A burst for each element would take over 8,000.
