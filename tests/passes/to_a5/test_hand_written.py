@@ -172,3 +172,60 @@ def test_a_fill_that_converts_is_refused_wherever_it_stands(around, options):
     text = f"func.func @f(%x: memref<100xf16>, %v: f32) {{\n{fill}\nreturn\n}}"
     with pytest.raises(hx.CompileError, match=r":2:\d+: .* puts f32 in a buffer of f16"):
         hx.apply(text, f"loops-to-a5{{{options}}}")
+
+
+# Each `b` copies, and then clears, the elements of row 0 of `x` that its row of `y` marks.
+MARKED_ELEMENTS = """
+  %zero = arith.constant 0 : i32
+  %row = arith.constant 0 : index
+  affine.for %i = 0 to 600 {
+    %mark = memref.load %y[%b, %i] : memref<2x600xi32>
+    %mine = arith.cmpi ne, %mark, %zero : i32
+    %v = scf.if %mine -> (i32) {
+      %w = memref.load %x[%row, %i] : memref<2x600xi32>
+      scf.yield %w : i32
+    } else {
+      scf.yield %zero : i32
+    }
+    memref.store %v, %y[%b, %i] : memref<2x600xi32>
+  }
+  affine.for %i = 0 to 300 {
+    %even = arith.addi %i, %i : index
+    %j = arith.addi %even, %b : index
+    memref.store %zero, %x[%row, %j] : memref<2x600xi32>
+  }"""
+
+
+@pytest.mark.parametrize("frame", [ON_TWO_CORES, IN_A_PARALLEL_LOOP], ids=["cores", "loop"])
+def test_a_load_under_a_condition_races_with_no_store_of_another(frame):
+    marks = (np.arange(600) % 2 == np.arange(2)[:, None]).astype(np.int32)
+    outputs = run(frame.replace("BODY", MARKED_ELEMENTS), X, marks)
+    np.testing.assert_array_equal(outputs["arg1"], X[0] * marks)
+
+
+# Each half of a buffer is a table, by a view that is made in the loop.
+HALVES_AS_TABLES = """
+  %t = memref.alloc() : memref<600xi32>
+  %half = arith.constant 300 : index
+  affine.for %i = 0 to 600 {
+    %v = memref.load %x[%b, %i] : memref<2x600xi32>
+    memref.store %v, %t[%i] : memref<600xi32>
+  }
+  affine.for %h = 0 to 2 {
+    %start = arith.muli %h, %half : index
+    %table = memref.subview %t[%start][300][1] : memref<600xi32> to !table
+    affine.for %i = 0 to 300 {
+      %j = arith.addi %start, %i : index
+      %k = memref.load %y[%b, %j] : memref<2x600xi32>
+      %at = arith.index_cast %k : i32 to index
+      %v = memref.load %table[%at] : !table
+      memref.store %v, %y[%b, %j] : memref<2x600xi32>
+    }
+  }""".replace("!table", "memref<300xi32, strided<[1], offset: ?>>")
+
+
+def test_a_gather_loads_no_workspace_of_another_core():
+    at = X * 7 % 300
+    outputs = run(ON_TWO_CORES.replace("BODY", HALVES_AS_TABLES), X, at, options="ub_bytes=3000")
+    expected = np.take_along_axis(X, at + np.arange(600) // 300 * 300, 1)
+    np.testing.assert_array_equal(outputs["arg1"], expected)

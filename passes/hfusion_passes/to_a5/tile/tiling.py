@@ -108,6 +108,10 @@ class TileNest(RewritePattern):
     ):
         self.resources, self.cores, self.shape = resources, cores, shape
         self.lifetimes, self.is_triton = Lifetimes(function), is_triton_kernel(function)
+        # Where the user shares out the work, nothing says which elements another core writes.
+        self.is_from_ttir = is_from_ttir(function)
+        is_by_hand = cores.count == 1 and not self.is_from_ttir
+        self.contended = cores.shared if is_by_hand else frozenset[SSAValue]()
 
     def match_and_rewrite(self, op: Operation, rewriter: PatternRewriter) -> None:
         if not isinstance(op, NEST_OPS):
@@ -125,6 +129,8 @@ class TileNest(RewritePattern):
                     emitter.nest(raise_nest(op))
                 rewriter.erase(op)
             return
+        if not self.is_from_ttir:  # DMA may load these where their condition fails.
+            _unmark_loops(op, {source_of(r).root for r in whole.reads if r in whole.conditional})
         with lowering(op), ExitStack() as stack:
             if conditions:
                 stack.enter_context(emitter.guard(whole.guards))
@@ -142,10 +148,10 @@ class TileNest(RewritePattern):
         if self.is_triton:
             whole = raise_nest(op, trusts_views=True)
             pieces = list(map(with_forward_views, movable_pieces(whole)))
-        elif proved := _proved_parallel(op):
+        elif proved := _proved_parallel(op, self.contended):
             whole, pieces = proved
         else:  # Take the views that it stores to as free of overlap, and test that at run time.
-            pieces = movable_pieces(whole := raise_nest(op, trusts_views=True))
+            pieces = movable_pieces(whole := raise_nest(op, trusts_views=True), self.contended)
             conditions += (m for s in whole.stores for m in separation(source_of(s.target)))
         check_repeats(pieces, self.resources.target.max_trip_count)
         conditions += (stride for piece in pieces for stride in unproved_strides(piece))
@@ -161,7 +167,7 @@ class TileNest(RewritePattern):
             emitter.insert(op.clone())
             return
         with ExitStack() as stack:
-            while (pieces := _proved_pieces(nest)) is None and nest.extents:
+            while (pieces := _proved_pieces(nest, self.contended)) is None and nest.extents:
                 loop = stack.enter_context(emitter.loop(nest.extents[0]))
                 nest = nest.subdivide(0, (), counter_of(loop))
             if pieces is None:
@@ -249,18 +255,18 @@ def _unmark_loops(op: Operation, overread: set[SSAValue]) -> None:
             del loop.attributes[INDEPENDENT]
 
 
-def _proved_parallel(op: Operation) -> tuple[Nest, list[Nest]] | None:
+def _proved_parallel(op: Operation, shared: frozenset[SSAValue]) -> tuple[Nest, list[Nest]] | None:
     """A nest and its pieces, if it is parallel even where a view may overlap itself."""
     try:
-        return (whole := raise_nest(op)), movable_pieces(whole)
+        return (whole := raise_nest(op)), movable_pieces(whole, shared)
     except NeedsScalarUnit:
         return None
 
 
-def _proved_pieces(nest: Nest) -> list[Nest] | None:
+def _proved_pieces(nest: Nest, shared: frozenset[SSAValue]) -> list[Nest] | None:
     """The parallel pieces of a nest, if they need no test at run time."""
     try:
-        pieces = parallel_pieces(nest)
+        pieces = parallel_pieces(nest, shared)
     except NeedsScalarUnit:
         return None
     return None if any(map(unproved_strides, pieces)) else pieces

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Container, Iterable, Sequence
 from contextlib import ExitStack
 from dataclasses import dataclass, replace
 from math import prod
@@ -60,9 +60,9 @@ class Transfer:
         return len(sizes) <= 2 and any(size - size // extent * extent is ZERO for size in sizes)
 
 
-def movable_pieces(nest: Nest) -> list[Nest]:
+def movable_pieces(nest: Nest, shared: Container[SSAValue] = ()) -> list[Nest]:
     """As `parallel_pieces`, for data of the types that DMA moves."""
-    pieces = parallel_pieces(nest)
+    pieces = parallel_pieces(nest, shared)
     for root in (root for piece in pieces for root in piece.read_roots | piece.written_roots):
         if (kind := kind_of(root.type)) in UNMOVABLE and not on_chip(root):
             raise NeedsScalarUnit(f"DMA does not move {kind}")
