@@ -177,3 +177,12 @@ def test_an_index_that_stops_inside_a_block(last):
     }}"""
     x, y = inputs(("i32", (98,), "wild"), ("i32", (96,), "wild"))
     Case(text, [x, y], {"arg1": x[np.minimum(np.arange(96), last)]}, only_moves=True).check()
+
+
+def test_a_gather_of_i64_is_vector_code():
+    text = """func.func @main(%x: tensor<40xi64>, %at: tensor<40xi16>) -> tensor<40xi64> {
+      %r = hfusion.gather ins(%x, %at : tensor<40xi64>, tensor<40xi16>) outs(%x : tensor<40xi64>) axis = 0 -> tensor<40xi64>
+      return %r : tensor<40xi64>
+    }"""
+    x, at = inputs(("i64", (40,), "wild"), ("i16", (40,), (0, 39)))
+    Case(text, [x, at], {"result0": x[at]}, only_moves=True).check()

@@ -302,7 +302,8 @@ class Legalizer:
         return self.pair(resize(quotient, I64))
 
     def _address(self, address: Index) -> Index:
-        if not is_linear(address, lookups=True):
+        rest = from_terms(t for t in address.terms if not any(isinstance(a, Picked) for a in t[0]))
+        if not is_linear(rest, lookups=True):
             raise NeedsScalarUnit("an address is neither linear nor a lookup")
         parts: list[Node] = []
         for atom in address.children:
