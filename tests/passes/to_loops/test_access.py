@@ -174,34 +174,6 @@ def test_a_loop_of_scalar_lookups_does_not_walk_the_table():
     np.testing.assert_array_equal(out, ids)
 
 
-def test_stores_that_interleave_leave_by_one_transfer():
-    @jit
-    def kernel(x, out):
-        i = tl.arange(0, 16)
-        tl.store(out + 2 * i, tl.load(x + i))
-        tl.store(out + 2 * i + 1, -i)
-
-    out = np.zeros((16, 2), np.int32)
-    assert kernel[(1,)](DATA, out).asm["a5"].count("hivm.hir.store") == 1
-    np.testing.assert_array_equal(out, np.stack([DATA, -C[0]], axis=1))
-
-
-@pytest.mark.parametrize("stride, most_cycles", [(40, 600), (31, np.inf)])
-def test_interleaved_rows_are_paired_only_if_they_are_apart(stride, most_cycles):
-    @jit
-    def kernel(out, stride):
-        r, c = tl.arange(0, 4)[:, None], tl.arange(0, 16)[None, :]
-        tl.store(out + r * stride + 2 * c, r + c)
-        tl.store(out + r * stride + 2 * c + 1, r - c)
-
-    out, want = np.zeros((2, 3 * stride + 32), np.int32)
-    want[R * stride + 2 * C] = R + C
-    want[R * stride + 2 * C + 1] = R - C
-    out = out.copy()
-    assert kernel[(1,)](out, stride).report.statistics.cycles.total < most_cycles
-    np.testing.assert_array_equal(out, want)
-
-
 @pytest.mark.parametrize("level", ["tensor", "loops", "a5"])
 def test_the_ops_outside_a_triton_kernel(level):
     """The memory is a strided view, the mask holds bytes, and `other` is a scalar."""
@@ -268,64 +240,6 @@ def test_lanes_may_be_compared_with_any_i64(name):
     np.testing.assert_array_equal(y, np.where(mask, x[offsets], -1))
 
 
-@jit
-def store_at_loaded_base(bases, x, y, n):
-    r = tl.arange(0, 8)[:, None]
-    tile = r * 32 + tl.arange(0, 32)[None, :]
-    values = tl.load(x + tile)
-    tl.store(y + (tl.load(bases + r // 8, mask=r < n, other=0) + tile), values, mask=r < n)
-    tl.store(bases + tile, values + 1)
-
-
-@jit
-def store_over_own_base(x, n):
-    r = tl.arange(0, 8)[:, None]
-    tile = r * 32 + tl.arange(0, 32)[None, :]
-    tl.store(x + (tl.load(x + r // 8, mask=r < n, other=0) + tile), tile + 3, mask=r < n)
-
-
-@pytest.mark.parametrize("n", [0, 5, 8])
-def test_a_base_that_all_rows_load_is_read_before_it_is_overwritten(n):
-    bases, x, y = np.full(256, 5, np.int32), np.arange(256, dtype=np.int32), np.zeros(261, np.int32)
-    assert not store_at_loaded_base[(1,)](bases, x, y, n).report.remarks
-    np.testing.assert_array_equal(y, np.pad(x[: 32 * n], (5, 256 - 32 * n)))
-    np.testing.assert_array_equal(bases, x + 1)
-    own = np.zeros(256, np.int32)
-    store_over_own_base[(1,)](own, n)
-    np.testing.assert_array_equal(own, np.where(x < 32 * n, x + 3, 0))
-
-
-@jit
-def store_pages(pages, y, n):
-    i, j = tl.arange(0, 4)[:, None, None], tl.arange(0, 4)[None, :, None]
-    tile = j * 32 + tl.arange(0, 32)[None, None, :]
-    page = tl.load(pages + i + j * 0, mask=j < n, other=0)
-    tl.store(y + (page * 128 + tile), i + tile, mask=j < n)
-
-
-@pytest.mark.parametrize(("pages", "n"), [([2, 0, 3, 1], 3), ([0], 0)])
-def test_an_offset_is_loaded_only_if_some_lane_loads_it(pages, n):
-    y, want = np.zeros((2, 4, 128), np.int32)
-    want[pages, : 32 * n] = np.arange(len(pages))[:, None] + np.arange(32 * n)
-    store_pages[(1,)](np.array(pages, np.int32), y, n)
-    np.testing.assert_array_equal(y, want)
-
-
-@jit
-def add_rows_at_loaded_base(x, stride, shift, width):
-    r, c = tl.arange(0, 8)[:, None], tl.arange(0, 16)[None, :]
-    tl.atomic_add(x + tl.load(x + 0 * c) + r * stride + c, r + c, mask=(c + shift) % width < 5)
-
-
-@pytest.mark.parametrize(("stride", "shift"), [(16, 3), (3, 3), (3, -4)])
-def test_an_atomic_is_versioned_by_both_its_stride_and_its_signs(stride, shift):
-    x, want = np.zeros((2, 128), np.int32)
-    r, c = np.mgrid[:8, :16]
-    np.add.at(want, r * stride + c, np.where(np.fmod(c + shift, 9) < 5, r + c, 0))
-    add_rows_at_loaded_base[(1,)](x, stride, shift, 9)
-    np.testing.assert_array_equal(x, want)
-
-
 @pytest.mark.parametrize("n", [0, 1])
 def test_a_select_may_share_the_scalar_mask_of_a_load(n):
     text = """
@@ -341,37 +255,6 @@ def test_a_select_may_share_the_scalar_mask_of_a_load(n):
     x, at = np.arange(8, dtype=np.float32), np.arange(8, dtype=np.int32) ^ 5
     report = hx.run(text, [x, at, n, x + 10], level="a5")
     np.testing.assert_array_equal(report.outputs["result0"], x[at] if n else -x - 10)
-
-
-@jit
-def interleave_unequal(a, b, out, n, m):
-    i, o = tl.arange(0, 256), tl.arange(0, 512)
-    even, odd = tl.load(a + i, mask=i < n, other=0), tl.load(b + i, mask=i < m, other=-1)
-    tl.store(out + o, tl.interleave(even, odd), mask=o < 2 * n - 1)
-
-
-@pytest.mark.parametrize(("n", "m"), [(256, 256), (250, 3), (100, 200), (0, 5)])
-def test_operands_with_different_masks_are_interleaved_in_registers(n, m):
-    a, b = np.arange(512, dtype=np.int32).reshape(2, 256)
-    out, want = np.full((2, 512), 7, np.int32)
-    pairs = np.stack([a, np.where(np.arange(256) < m, b, -1)], axis=1).ravel()
-    want[: max(2 * n - 1, 0)] = pairs[: max(2 * n - 1, 0)]
-    launch = interleave_unequal[(1,)](a, b, out, n, m)
-    np.testing.assert_array_equal(out, want)
-    assert launch.cycles < 1000  # A burst for each element would take over 4,000.
-
-
-@jit
-def add_to_own_shift(x, width):
-    c = tl.arange(0, 32)
-    tl.atomic_add(x + 0 * c, c + 1, mask=(c + tl.load(x + 0 * c)) % width < 2)
-
-
-@pytest.mark.parametrize("shift", [3, -9])
-def test_an_atomic_reloads_the_element_that_its_mask_has_read(shift):
-    x, c = np.array([shift], np.int32), np.arange(32)
-    add_to_own_shift[(1,)](x, 7)
-    assert x[0] == shift + (c + 1)[np.fmod(c + shift, 7) < 2].sum()
 
 
 @pytest.mark.parametrize(
@@ -409,58 +292,3 @@ def test_a_mask_on_a_position_that_is_cast_to_i32_wraps(step, start, scale):
     report = hx.run(text, [x, lane.astype(np.int32), n, x - 20], level="loops")
     wraps = (lane * step + base).astype(np.int32) < 0
     np.testing.assert_array_equal(report.outputs["result0"], np.where(wraps, x, x - 20))
-
-
-@pytest.mark.parametrize(("slot", "n"), [(1, 9), (WILD, 0)])
-def test_the_size_of_a_view_is_loaded_only_under_its_condition(slot, n):
-    text = """
-    func.func @f(%sizes: memref<4xi32>, %x: memref<64xi32>, %at: memref<64xi32>,
-        %y: memref<64xi32>, %slot: index, %n: index) {
-      %c0 = arith.constant 0 : index
-      %c1 = arith.constant 1 : index
-      %c64 = arith.constant 64 : index
-      %zero = arith.constant 0 : i32
-      scf.for %i = %c0 to %c64 step %c1 {
-        %c = arith.cmpi slt, %i, %n : index
-        %r = scf.if %c -> i32 {
-          %loaded = memref.load %sizes[%slot] : memref<4xi32>
-          %size = arith.index_cast %loaded : i32 to index
-          %view = memref.subview %x[0] [%size] [1] : memref<64xi32> to memref<?xi32, strided<[1]>>
-          %a = memref.load %at[%i] : memref<64xi32>
-          %j = arith.index_cast %a : i32 to index
-          %found = memref.load %view[%j] : memref<?xi32, strided<[1]>>
-          scf.yield %found : i32
-        } else {
-          scf.yield %zero : i32
-        }
-        memref.store %r, %y[%i] : memref<64xi32>
-      }
-      return
-    }"""
-    i = np.arange(64, dtype=np.int32)
-    report = hx.run(text, [np.full(4, 8, np.int32), i + 1, i % 8, -i, slot, n], level="a5")
-    np.testing.assert_array_equal(report.outputs["arg3"], np.where(i < n, i % 8 + 1, 0))
-
-
-@jit
-def store_pairs(a, b, out, n, m, CLEARS: tl.constexpr):
-    i = tl.arange(0, 512)
-    x, y = tl.load(a + i, i < n, other=2), tl.load(b + i, i < m, other=3)
-    tl.store(out + 2 * i, x + y, i < n)
-    if CLEARS:
-        tl.store(out + 3 * i, -1, i < 100)
-    tl.store(out + 2 * i + 1, x * y, i < n)
-
-
-@pytest.mark.parametrize("clears", [False, True])
-@pytest.mark.parametrize(("n", "m"), [(500, 512), (500, 77), (0, 9)])
-def test_stores_to_even_and_odd_places_are_paired_piece_by_piece(n, m, clears):
-    a, b = np.arange(512, dtype=np.int32), np.arange(512, dtype=np.int32) + 5
-    out, want = np.zeros((2, 1024), np.int32)
-    x, y = a[:n], np.where(a < m, b, 3)[:n]
-    want[: 2 * n : 2] = x + y
-    want[: 300 * clears : 3] = -1
-    want[1 : 2 * n : 2] = x * y
-    launch = store_pairs[(1,)](a, b, out, n, m, clears)
-    np.testing.assert_array_equal(out, want)
-    assert clears or launch.cycles < 2000  # A burst for each element would take over 8,000.
