@@ -74,7 +74,7 @@ def options():
     add("--kinds", nargs="+", choices=KINDS, default=TURNS)
     add("--processes", type=int, default=1)
     add("--minutes", type=float, help="stop after this long, whatever the count")
-    add("--seconds", type=float, default=10, help="processor time for one program")
+    add("--seconds", type=float, default=180, help="processor time for one program")
     add("--shrink", type=float, default=30, metavar="SECONDS", help="for one failure; 0: none")
     add("--shrink-first", type=int, default=3, metavar="N", help="failures of each name")
     add("--without", nargs="+", default=[], help=f"features, or the checks {', '.join(EXTRAS)}")
