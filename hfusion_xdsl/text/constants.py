@@ -117,6 +117,10 @@ def _nest(literals: Sequence[str], shape: Sequence[int]) -> str:
 def print_dense(printer: Printer, attr: DenseIntOrFPElementsAttr) -> None:
     """Print `dense<...>`, as hex data where a list would be long or inexact."""
     type, data = attr.get_element_type(), attr.data.data
+    if isinstance(type, ComplexType) and not all(
+        map(math.isfinite, type.element_type.iter_unpack(data))
+    ):
+        return printer.print_string(f'dense<"0x{data.hex().upper()}">')
     if isinstance(type, ComplexType) or not data:
         return attr.print_without_type(printer)
     size, shape = type.compile_time_size, attr.get_shape()

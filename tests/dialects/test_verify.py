@@ -99,6 +99,7 @@ arith.truncf %x upward : f32 to f16   # rounding mode
 arith.addf %x, %nowhere : f32   # undefined value %nowhere
 hfusion.interleve %a, %a   # did you mean 'hfusion.interleave'
 "affine.for"() <{lowerBoundMap = affine_map<() -> (0)>, upperBoundMap = affine_map<() -> (4)>, step = 0 : index, operandSegmentSizes = array<i32: 0, 0, 0>}> ({ ^bb0(%j: index): affine.yield }) : () -> ()   # positive step
+%e = tensor.empty() : tensor<4xindex> %mapped = "linalg.map"(%e) ({ %at = "linalg.index"() <{dim = 0 : f32}> : () -> index linalg.yield %at : index }) : (tensor<4xindex>) -> tensor<4xindex>   # integer `dim`
 "hfusion.flip"(%r) <{flip_axis = 0}> {flip_axis = 1} : (!r) -> !r   # both as a property
 arith.negf %x {mode = #hfusion.round_mod<rint>} : f32   # 'hfusion.round_mod' is not registered
 func.call @f(%x) : (f32) -> ()   # but are (f32)

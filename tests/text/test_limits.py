@@ -46,6 +46,7 @@ PAST_A_LIMIT = {
     "rank": (attribute(f"tensor<{'1x' * 33}f32>"), "rank 33 is above the limit of 32"),
     "dim": (attribute(f"tensor<{2**63}xf32>"), "below 2\\^63"),
     "index": (attribute(f"{2**63} : index"), "64 signed bits"),
+    "step": (f"affine.for %i = 0 to 4 step {2**63} {{}}", "below 2\\^63"),
     "width": (attribute("1 : i99999999999"), "1 to 4096 bits"),
     "digits": (attribute("9" * DEEP), "digits"),
     "splat": (attribute("dense<0> : tensor<99999999999xi8>"), "limit of 256 MiB"),

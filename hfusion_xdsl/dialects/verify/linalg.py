@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerType
+from xdsl.dialects.builtin import AnyFloat, IndexType, IntegerAttr, IntegerType
 from xdsl.ir import Attribute
 from xdsl.utils.exceptions import VerifyException
 
@@ -86,4 +86,6 @@ def check_index(op: Any) -> None:
         loops = len(shape_of(parent.operand_types[0]))
     else:
         raise VerifyException("must be in the region of a linalg op")
+    if not isinstance(op.properties.get("dim"), IntegerAttr):
+        raise VerifyException("needs an integer `dim`")
     shapes.expect_axis("dim", op.dim.value.data, loops)

@@ -55,8 +55,8 @@ def _affine_access(op: Any) -> None:
 
 @rule("affine.for")
 def _affine_for(op: Any) -> None:
-    if (step := op.step.value.data) <= 0:
-        raise VerifyException(f"needs a positive step, but has {step}")
+    if not 0 < (step := op.step.value.data) < 2**63:
+        raise VerifyException(f"needs a positive step below 2^63, but has {step}")
 
 
 @rule("affine.if")
