@@ -114,7 +114,11 @@ def test_a_value_that_fails_has_its_error_in_its_row():
     assert not swept and good.report and small.report is None and small.cycles is None
     assert "no room for buffers" in str(small.error) and "multiple of 32" in str(invalid.error)
     for shown in (str(swept).splitlines(), [" ".join(row) for row in page(swept).rows()]):
-        assert "fit in UB" in shown[1] and "multiple of 32" in shown[2] and "match" in shown[3]
+        assert (
+            "no room for buffers" in shown[1]
+            and "multiple of 32" in shown[2]
+            and "match" in shown[3]
+        )
     assert not page(sweep(FLIP, register_bytes=[100])).all("svg")
 
 
